@@ -1,0 +1,1 @@
+//! Write capiwasm plugins in Rust.

@@ -1,0 +1,2 @@
+//! Builds the bundled plugins.
+fn main() {}

@@ -1,0 +1,1 @@
+//! The bundled plugins, built from source and embedded.

@@ -1,0 +1,1 @@
+//! Go's text/template with Sprig's hermetic functions, as Cluster API runs them.

@@ -1,0 +1,1 @@
+//! Reads and writes Kubernetes manifests as Kubernetes tools do, keeping source positions.

@@ -1,0 +1,1 @@
+//! The config file, plugin sources and rule levels; plugins as a Runtime Extension.

@@ -1,0 +1,1 @@
+//! The Runtime SDK's wire types, and the trait that an extension implements.

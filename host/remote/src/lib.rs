@@ -1,0 +1,1 @@
+//! Calls another Runtime Extension over HTTPS, as Cluster API does.

@@ -1,0 +1,1 @@
+//! Test suites and fleet diffs.

@@ -1,0 +1,1 @@
+//! The Runtime Extension server: HTTPS, discovery, reload and metrics.

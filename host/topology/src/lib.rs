@@ -1,0 +1,1 @@
+//! Manifests in, the topology controller's desired objects out.
