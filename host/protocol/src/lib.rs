@@ -1,1 +1,23 @@
 //! The Runtime SDK's wire types, and the trait that an extension implements.
+//!
+//! The server and the offline commands both reach plugins through [`Extension`], which is why an
+//! offline result predicts the live one.
+
+mod answer;
+mod extension;
+mod hook;
+mod json;
+mod patch;
+mod request;
+mod role;
+mod version;
+pub mod wire;
+
+pub use answer::{Answer, Cause, Failure, Finding, Level, LogLevel, LogLine, Usage};
+pub use extension::{Extension, PluginInfo, Rule};
+pub use hook::{API_VERSION, Hook};
+pub use json::{Json, MAX_DEPTH};
+pub use patch::{Operation, Patch, PatchError, PatchType, Patcher};
+pub use request::{ClusterName, HolderReference, Item, Metadata, Object, Request, Variable};
+pub use role::{Part, Role, UnknownRole, WorkerKind};
+pub use version::CapiVersion;

@@ -1,0 +1,63 @@
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Answer, Level, Patch, Request};
+
+/// A Runtime Extension. Calls block, and may come from many threads at once.
+///
+/// `handler` is the name that discovery advertises, without the ExtensionConfig's name.
+pub trait Extension: Send + Sync {
+    /// The patches for the request's items, to be applied in order.
+    fn generate_patches(&self, handler: &str, request: &Request) -> Answer<Vec<Patch>>;
+
+    /// Accepts or refuses the patched items.
+    fn validate_topology(&self, handler: &str, request: &Request) -> Answer<()>;
+
+    /// Variable definitions, each `{name, required, schema: {openAPIV3Schema}}`.
+    fn discover_variables(&self, handler: &str, request: &Request) -> Answer<Vec<Value>>;
+
+    /// Offline only: whether the provider would accept the update from one set of patched items to
+    /// the other. `handler` is any of the plugin's. `None` means that it has no such check.
+    fn compare(&self, _handler: &str, _before: &Request, _after: &Request) -> Option<Answer<()>> {
+        None
+    }
+
+    /// The names of its plugins, in the config's order, without loading any.
+    fn plugin_names(&self) -> Vec<&str> {
+        Vec::new()
+    }
+
+    /// What is known of a plugin, loading it if need be.
+    fn plugin(&self, _name: &str) -> Option<PluginInfo> {
+        None
+    }
+}
+
+/// What is known of a configured plugin.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct PluginInfo {
+    /// Its name in the config.
+    pub name: String,
+    /// `sha256:` and the hash of its component. Empty if that could not be read.
+    pub digest: String,
+    /// The version that it gives itself.
+    pub version: String,
+    /// The rules that it declares and the config leaves on, at their configured levels.
+    pub rules: Vec<Rule>,
+    /// Template kinds whose provider updates them in place, once [`Extension::compare`] accepts.
+    pub updated_in_place: Vec<String>,
+    /// Why it could not be loaded. Its handlers then answer `Failure`.
+    pub error: Option<String>,
+}
+
+/// A check that a plugin may report.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rule {
+    /// Such as `AKS20`.
+    pub id: String,
+    /// What a finding does to its hook.
+    pub level: Level,
+    /// What must hold.
+    #[serde(default)]
+    pub summary: String,
+}

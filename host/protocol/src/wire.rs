@@ -1,0 +1,218 @@
+//! The JSON bodies of requests and responses, for the server and for a client.
+
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::request::or_default;
+use crate::{API_VERSION, Answer, Cause, ClusterName, Extension, Failure, Hook, Patch, Request};
+
+/// The largest request, as for Cluster API's own extension server.
+pub const MAX_REQUEST_BYTES: usize = 20 << 20;
+
+/// How long Cluster API is told to wait for a handler.
+pub const TIMEOUT_SECONDS: u64 = 10;
+
+/// The response of any hook.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Response {
+    /// `Success` or `Failure`.
+    #[serde(default)]
+    pub status: String,
+    /// Why it failed.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub message: String,
+    /// Of GeneratePatches.
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "Vec::is_empty"
+    )]
+    pub items: Vec<Patch>,
+    /// Of DiscoverVariables.
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "Vec::is_empty"
+    )]
+    pub variables: Vec<Value>,
+}
+
+/// One answered call.
+#[derive(Debug)]
+pub struct Reply {
+    /// The response, to be sent with status 200 even for a failure, since a failure policy can
+    /// swallow any other status.
+    pub body: Vec<u8>,
+    /// The Cluster that the request was about.
+    pub cluster: Option<ClusterName>,
+    /// How the call went.
+    pub answer: Answer<()>,
+}
+
+impl Reply {
+    /// The reply to a call that never reached a plugin.
+    pub fn failed(hook: Hook, cause: Cause, message: impl Into<String>) -> Self {
+        Self::new(hook, None, Answer::failed(cause, message))
+    }
+
+    /// The reply to a request over [`MAX_REQUEST_BYTES`].
+    pub fn too_large(hook: Hook) -> Self {
+        let message = format!(
+            "the request is larger than the limit of {} MiB",
+            MAX_REQUEST_BYTES >> 20
+        );
+        Self::failed(hook, Cause::BadRequest, message)
+    }
+
+    fn new(hook: Hook, cluster: Option<ClusterName>, answer: Answer<Response>) -> Self {
+        let mut response = Response::default();
+        let answer = answer.map(|payload| response = payload);
+        (response.status, response.message) = match &answer.result {
+            Ok(()) => ("Success".into(), String::new()),
+            Err(failure) => ("Failure".into(), failure.message.clone()),
+        };
+        Self {
+            body: envelope(hook.name(), "Response", &response),
+            cluster,
+            answer,
+        }
+    }
+}
+
+/// Answers one hook call from its body.
+pub fn answer(
+    extension: &dyn Extension,
+    hook: Hook,
+    handler: &str,
+    body: &[u8],
+    deadline: Option<Instant>,
+) -> Reply {
+    if body.len() > MAX_REQUEST_BYTES {
+        return Reply::too_large(hook);
+    }
+    let request = match parse_request(hook, body) {
+        Ok(request) => Request {
+            deadline,
+            ..request
+        },
+        Err(failure) => return Reply::new(hook, None, Err(failure).into()),
+    };
+    let answer = match hook {
+        Hook::GeneratePatches => {
+            extension
+                .generate_patches(handler, &request)
+                .map(|items| Response {
+                    items,
+                    ..Response::default()
+                })
+        }
+        Hook::ValidateTopology => extension
+            .validate_topology(handler, &request)
+            .map(|()| Response::default()),
+        Hook::DiscoverVariables => {
+            extension
+                .discover_variables(handler, &request)
+                .map(|variables| Response {
+                    variables,
+                    ..Response::default()
+                })
+        }
+    };
+    Reply::new(hook, request.cluster(), answer)
+}
+
+/// Reads a request, and checks that it is one for this hook.
+pub fn parse_request(hook: Hook, body: &[u8]) -> Result<Request<'_>, Failure> {
+    let name = hook.name();
+    let bad = |problem| Failure {
+        cause: Cause::BadRequest,
+        message: format!("the body is not a {name}Request: {problem}"),
+    };
+    let text = std::str::from_utf8(body).map_err(|error| bad(error.to_string()))?;
+    // Serde would read an array as a struct's fields in order.
+    if !text.trim_start().starts_with('{') {
+        return Err(bad("it is not a JSON object".into()));
+    }
+    let request: Request =
+        serde_json::from_str(text).map_err(|error| bad(without_value(&error)))?;
+    if !request.kind.is_empty() && request.kind.strip_suffix("Request") != Some(name) {
+        return Err(bad(format!("its kind is {:.64}", request.kind)));
+    }
+    if request.items.is_empty() && hook != Hook::DiscoverVariables {
+        return Err(bad("it has no items".into()));
+    }
+    Ok(request)
+}
+
+/// Serde quotes a value of the wrong type, and that may be a secret.
+fn without_value(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    match message.rsplit_once(", expected ") {
+        Some((_, expected)) if error.is_data() => format!("expected {expected}"),
+        _ => message,
+    }
+}
+
+/// The body that Cluster API would send for this request.
+pub fn request_body(hook: Hook, request: &Request) -> Vec<u8> {
+    envelope(hook.name(), "Request", request)
+}
+
+/// The Discovery response: three handlers for each plugin, whether or not it loaded.
+pub fn discovery(extension: &dyn Extension) -> Vec<u8> {
+    let handler = |plugin, hook: Hook| {
+        json!({
+            "name": hook.handler(plugin),
+            "requestHook": {"apiVersion": API_VERSION, "hook": hook},
+            "timeoutSeconds": TIMEOUT_SECONDS,
+            // `Ignore` would apply the templates unpatched, and so replace every machine.
+            "failurePolicy": "Fail",
+        })
+    };
+    let handlers: Vec<_> = extension
+        .plugin_names()
+        .into_iter()
+        .flat_map(|plugin| Hook::ALL.map(|hook| handler(plugin, hook)))
+        .collect();
+    envelope(
+        "Discovery",
+        "Response",
+        &json!({"status": "Success", "handlers": handlers}),
+    )
+}
+
+fn envelope(hook: &str, direction: &str, content: &impl Serialize) -> Vec<u8> {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Envelope<T> {
+        api_version: &'static str,
+        kind: String,
+        #[serde(flatten)]
+        content: T,
+    }
+    let envelope = Envelope {
+        api_version: API_VERSION,
+        kind: format!("{hook}{direction}"),
+        content,
+    };
+    serde_json::to_vec(&envelope).expect("every key is a string")
+}
+
+/// Text as Go writes a `[]byte`.
+pub(crate) mod base64_text {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    use serde::de::Error;
+    use serde::{Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&BASE64_STANDARD.encode(text))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+        let encoded: String = super::or_default(deserializer)?;
+        String::from_utf8(BASE64_STANDARD.decode(encoded).map_err(D::Error::custom)?)
+            .map_err(D::Error::custom)
+    }
+}
