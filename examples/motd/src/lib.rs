@@ -1,0 +1,32 @@
+//! Greets whoever logs in to a machine with the name of its cluster.
+
+use capiwasm_sdk::prelude::*;
+
+/// The message of the day. A pool may override it.
+#[derive(Deserialize, JsonSchema)]
+struct Message {
+    /// Shown after each login.
+    #[schemars(length(min = 1, max = 1000))]
+    text: String,
+}
+
+struct Motd;
+export!(Motd);
+
+impl Plugin for Motd {
+    const VARIABLES: &[Variable] = &[Variable::optional::<Message>("motd")];
+
+    fn generate(topology: &mut Topology, variables: &Variables) -> Result {
+        let cluster = topology.cluster()?;
+        for template in topology.select_mut(kubeadm::KINDS)? {
+            if let Some(message) = variables.for_template::<Message>(template)? {
+                let content = format!("Cluster {}: {}\n", cluster.name, message.text);
+                kubeadm::set_files(template, [kubeadm::File::new("/etc/motd", content)])?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests;

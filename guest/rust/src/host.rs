@@ -1,0 +1,48 @@
+//! The host as the rest of the crate sees it: the real one in WebAssembly, a fixture in tests.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use serde::de::DeserializeOwned;
+
+use crate::{Error, Result};
+
+/// `wit/plugin.wit` for one topology. A template is known by its index, and JSON is text.
+pub(crate) trait Host {
+    fn template_count(&self) -> usize;
+    fn role(&self, template: usize) -> String;
+    fn api_version(&self, template: usize) -> String;
+    fn kind(&self, template: usize) -> String;
+    fn object(&self, template: usize) -> String;
+    fn builtin(&self, template: Option<usize>) -> String;
+    fn variable(&self, name: &str, template: Option<usize>) -> Option<String>;
+    fn json_patch(&self, template: usize, patch: &str);
+    fn settings(&self) -> String;
+    fn report(&self, rule: &str, template: Option<usize>, field: &str, message: &str);
+}
+
+pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(|error| Error::mismatch(&error))
+}
+
+/// Parses repeated text once: the pools of a class share their templates and most variables.
+///
+/// It remembers the last text of each length, so a look-up costs at most one comparison.
+pub(crate) struct ParseCache<T: ?Sized>(RefCell<BTreeMap<usize, (String, Rc<T>)>>);
+
+impl<T: ?Sized> ParseCache<T> {
+    pub(crate) fn new() -> Self {
+        Self(RefCell::default())
+    }
+
+    pub(crate) fn get(&self, json: String, parse: fn(&str) -> Result<Rc<T>>) -> Result<Rc<T>> {
+        let mut seen = self.0.borrow_mut();
+        if let Some((_, parsed)) = seen.get(&json.len()).filter(|(text, _)| *text == json) {
+            return Ok(Rc::clone(parsed));
+        }
+        let parsed = parse(&json)?;
+        seen.insert(json.len(), (json, Rc::clone(&parsed)));
+        Ok(parsed)
+    }
+}
