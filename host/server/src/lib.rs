@@ -1,1 +1,35 @@
 //! The Runtime Extension server: HTTPS, discovery, reload and metrics.
+//!
+//! It knows plugins only as an [`Extension`](capiwasm_protocol::Extension). One thread does all
+//! I/O and never runs a plugin; a pool of workers runs the calls; reloading and logging have threads
+//! of their own. Whatever becomes of a call, its answer is HTTP 200, since a failure policy can
+//! swallow any other status.
+
+mod buffer;
+mod connection;
+mod error;
+mod health;
+mod hooks;
+mod http;
+mod metrics;
+mod options;
+mod plugin_set;
+mod pool;
+mod record;
+mod reload;
+mod report;
+mod route;
+mod run;
+mod tls;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use error::Error;
+pub use options::{Endpoints, Identity, Options};
+pub use reload::Watch;
+pub use run::serve;
+
+/// Locks here guard only counts and queues, and a server that is down is worse than a wrong count.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

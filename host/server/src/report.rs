@@ -1,0 +1,264 @@
+//! Logs calls that failed or warned, from a thread of its own: a slow log or disk delays no answer.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, Hash};
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::mpsc::{self, SyncSender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use capiwasm_protocol::{Answer, Cause, ClusterName, Failure, Hook, Level, LogLevel, wire};
+use tracing::{debug, error, info, warn};
+
+use crate::buffer::Buffer;
+use crate::hooks::NO_PLUGIN;
+use crate::metrics::{Event, Metrics};
+use crate::plugin_set::PluginSet;
+use crate::record::Recorder;
+
+/// How many reports may wait. More are counted and dropped.
+const BACKLOG: usize = 256;
+
+/// How many findings one line names.
+const MAX_FINDINGS: usize = 20;
+
+/// One call of a handler.
+#[derive(Clone)]
+pub(crate) struct Call {
+    pub plugins: Arc<PluginSet>,
+    pub hook: Hook,
+    pub handler: Arc<str>,
+    /// The handler's plugin, or [`NO_PLUGIN`].
+    pub plugin: Arc<str>,
+    /// Its body, once all of it has arrived.
+    pub request: Option<Arc<Buffer>>,
+}
+
+impl Call {
+    pub fn new(plugins: Arc<PluginSet>, hook: Hook, handler: &str) -> Self {
+        let plugin = plugins.owner(hook, handler).cloned();
+        Self {
+            plugins,
+            hook,
+            handler: handler.into(),
+            plugin: plugin.unwrap_or_else(|| NO_PLUGIN.into()),
+            request: None,
+        }
+    }
+
+    pub fn request(&self) -> Option<&[u8]> {
+        self.request.as_deref().map(Buffer::as_ref)
+    }
+}
+
+enum Report {
+    Call(Box<(Call, Option<ClusterName>, Answer<()>)>),
+    FailedHandshake(SocketAddr, io::Error),
+    Flush(SyncSender<()>),
+}
+
+pub(crate) struct Reporter {
+    reports: SyncSender<Report>,
+    metrics: Arc<Metrics>,
+    plugin_messages: bool,
+    recording: bool,
+}
+
+impl Reporter {
+    pub fn start(
+        recorder: Option<Recorder>,
+        plugin_messages: bool,
+        metrics: Arc<Metrics>,
+    ) -> io::Result<Self> {
+        let (reports, backlog) = mpsc::sync_channel(BACKLOG);
+        let recording = recorder.is_some();
+        let mut log = Log {
+            recorder,
+            plugin_messages,
+            warnings: Seen::new(Duration::from_secs(3600)),
+            handshakes: Seen::new(Duration::from_secs(60)),
+        };
+        thread::Builder::new()
+            .name("report".into())
+            .spawn(move || backlog.into_iter().for_each(|report| log.write(report)))?;
+        Ok(Self {
+            reports,
+            metrics,
+            plugin_messages,
+            recording,
+        })
+    }
+
+    pub fn call(&self, call: &Call, cluster: Option<ClusterName>, mut answer: Answer<()>) {
+        if !self.plugin_messages {
+            answer.logs.clear();
+        }
+        let failed = answer.result.is_err();
+        if !failed && answer.findings.is_empty() && answer.logs.is_empty() {
+            return;
+        }
+        let mut call = call.clone();
+        // A body that waits here takes room from its plugin's calls.
+        call.request
+            .take_if(|_| !(failed && (self.recording || cluster.is_none())));
+        self.send(Report::Call(Box::new((call, cluster, answer))));
+    }
+
+    pub fn failed_handshake(&self, peer: SocketAddr, error: io::Error) {
+        self.send(Report::FailedHandshake(peer, error));
+    }
+
+    /// Waits briefly for all that was reported to be written.
+    pub fn flush(&self) {
+        let (done, wait) = mpsc::sync_channel(1);
+        if self.reports.try_send(Report::Flush(done)).is_ok() {
+            let _ = wait.recv_timeout(Duration::from_secs(1));
+        }
+    }
+
+    fn send(&self, report: Report) {
+        if self.reports.try_send(report).is_err() {
+            self.metrics.count(Event::DroppedReport);
+        }
+    }
+}
+
+struct Log {
+    recorder: Option<Recorder>,
+    plugin_messages: bool,
+    warnings: Seen,
+    handshakes: Seen,
+}
+
+impl Log {
+    fn write(&mut self, report: Report) {
+        match report {
+            Report::Call(report) => self.call(&report.0, report.1, &report.2),
+            Report::FailedHandshake(peer, error) => {
+                let (peer, error) = (peer.ip(), error.to_string());
+                if self.handshakes.is_new((peer, &error)) {
+                    warn!(%peer, error, "TLS handshake failed");
+                }
+            }
+            Report::Flush(done) => _ = done.send(()),
+        }
+    }
+
+    fn call(&mut self, call: &Call, cluster: Option<ClusterName>, answer: &Answer<()>) {
+        // A call that ran out of time in the queue was never parsed.
+        let name = cluster.or_else(|| {
+            wire::parse_request(call.hook, call.request()?)
+                .ok()?
+                .cluster()
+        });
+        let cluster = name
+            .as_ref()
+            .map(|name| format!("{:.63}/{:.253}", name.namespace, name.name));
+        let (plugin, handler) = (&*call.plugin, format!("{:.80}", call.handler));
+        let digest = call.plugins.plugins.get(plugin).map(|info| &*info.digest);
+
+        for line in &answer.logs {
+            let text = &line.message;
+            match line.level {
+                LogLevel::Debug => debug!(cluster, plugin, text, "plugin logged"),
+                LogLevel::Info => info!(cluster, plugin, text, "plugin logged"),
+                LogLevel::Warn => warn!(cluster, plugin, text, "plugin logged"),
+            }
+        }
+        if let Some(findings) = self.findings(answer, Level::Warning)
+            && self
+                .warnings
+                .is_new((&cluster, &handler, digest, &findings))
+        {
+            warn!(cluster, plugin, digest, handler, findings, "plugin warned");
+        }
+        if let Err(failure) = &answer.result {
+            let recorded = digest.and_then(|_| self.record(call, name.as_ref()));
+            let shown = self.plugin_messages || is_in_our_words(failure);
+            error!(
+                cluster,
+                plugin,
+                digest,
+                handler,
+                cause = failure.cause.label(),
+                findings = self.findings(answer, Level::Error),
+                error = shown.then_some(&failure.message),
+                recorded,
+                "call failed"
+            );
+        }
+    }
+
+    /// Rules and roles only, unless asked: a field's path can hold a key from a variable's value.
+    fn findings(&self, answer: &Answer<()>, level: Level) -> Option<String> {
+        let mut findings = answer
+            .findings
+            .iter()
+            .filter(|finding| finding.level == level);
+        let mut named: Vec<_> = findings
+            .by_ref()
+            .take(MAX_FINDINGS)
+            .map(|finding| match &finding.role {
+                _ if self.plugin_messages => finding.to_string(),
+                Some(role) => format!("{} {role}", finding.rule),
+                None => finding.rule.clone(),
+            })
+            .collect();
+        named.dedup();
+        if let more @ 1.. = findings.count() {
+            named.push(format!("and {more} more"));
+        }
+        (!named.is_empty()).then(|| named.join("; "))
+    }
+
+    fn record(&self, call: &Call, cluster: Option<&ClusterName>) -> Option<String> {
+        let recorder = self.recorder.as_ref()?;
+        recorder
+            .save(&call.handler, cluster, call.request()?)
+            .inspect_err(|error| warn!(%error, "cannot record a failed call"))
+            .map(|path| path.display().to_string())
+            .ok()
+    }
+}
+
+/// Whether a message is the host's alone. A plugin's error, panic or patch may quote a variable.
+fn is_in_our_words(failure: &Failure) -> bool {
+    matches!(
+        failure.cause,
+        Cause::BadRequest
+            | Cause::UnknownHandler
+            | Cause::NotLoaded
+            | Cause::Limit
+            | Cause::Timeout
+            | Cause::Overloaded
+    )
+}
+
+/// What was logged lately. Cluster API repeats each call on every reconcile.
+struct Seen {
+    hashes: HashSet<u64>,
+    since: Instant,
+    period: Duration,
+}
+
+impl Seen {
+    const CAPACITY: usize = 100_000;
+
+    fn new(period: Duration) -> Self {
+        Self {
+            hashes: HashSet::new(),
+            since: Instant::now(),
+            period,
+        }
+    }
+
+    fn is_new(&mut self, line: impl Hash) -> bool {
+        if self.since.elapsed() > self.period || self.hashes.len() >= Self::CAPACITY {
+            *self = Self::new(self.period);
+        }
+        let hash = self.hashes.hasher().hash_one(line);
+        self.hashes.insert(hash)
+    }
+}

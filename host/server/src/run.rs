@@ -1,0 +1,203 @@
+//! A server's life, from binding its addresses to its last answer.
+
+use std::fmt::Display;
+use std::future::pending;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use arc_swap::ArcSwap;
+use capiwasm_protocol::Extension;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::time::sleep;
+use tracing::info;
+
+use crate::buffer::Budget;
+use crate::connection::Listener;
+use crate::health::Health;
+use crate::hooks::Hooks;
+use crate::metrics::Metrics;
+use crate::plugin_set::PluginSet;
+use crate::pool::{Pool, STACK_BYTES};
+use crate::record::Recorder;
+use crate::reload::{self, Reloadable, Subject};
+use crate::report::Reporter;
+use crate::tls::Tls;
+use crate::{Endpoints, Error, Identity, Options, Watch};
+
+/// Serves until SIGTERM or SIGINT, and returns once the calls in flight are answered.
+///
+/// `load` reads the config, at start and for each reload, and names to the [`Watch`] each file that
+/// it depends on. Only at start is its error returned. `on_ready` is called once.
+pub fn serve<L, E>(options: &Options, load: L, on_ready: impl FnOnce(&Endpoints)) -> Result<(), E>
+where
+    L: FnMut(&mut Watch) -> Result<Arc<dyn Extension>, E> + Send + 'static,
+    E: From<Error> + Display + Send + 'static,
+{
+    if matches!(options.identity, Identity::SelfSigned { .. }) && !options.listen.ip().is_loopback()
+    {
+        return Err(Error::NotLoopback(options.listen).into());
+    }
+    // One thread does all I/O. It is a small part of a call's cost, and with more of them a call
+    // would wake more threads than it needs.
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .thread_stack_size(STACK_BYTES)
+        .build()
+        .map_err(Error::System)?;
+    let result = runtime.block_on(run(options, load, on_ready));
+    // The first load may still be compiling.
+    runtime.shutdown_background();
+    result
+}
+
+async fn run<L, E>(
+    options: &Options,
+    mut load: L,
+    on_ready: impl FnOnce(&Endpoints),
+) -> Result<(), E>
+where
+    L: FnMut(&mut Watch) -> Result<Arc<dyn Extension>, E> + Send + 'static,
+    E: From<Error> + Display + Send + 'static,
+{
+    let mut stop = StopSignals::listen()?;
+    let mut hangup = signal(SignalKind::hangup()).map_err(Error::System)?;
+    let listener = Listener::bind(options.listen)?;
+    let health_listener = Listener::bind(options.health_listen)?;
+    let mut tls_files = Watch::default();
+    let (tls, ca_file) = Tls::load(options, &mut tls_files)?;
+    let recorder = options
+        .record_failures
+        .as_deref()
+        .map(Recorder::open)
+        .transpose()?;
+    let endpoints = Endpoints {
+        hooks: listener.address,
+        health: health_listener.address,
+        ca_file: ca_file.as_ref().map(|file| file.path().to_owned()),
+    };
+
+    let metrics = Arc::new(Metrics::default());
+    let health = Arc::new(Health {
+        ready: AtomicBool::new(false),
+        metrics: metrics.clone(),
+        pool: Pool::start(options.workers).map_err(Error::System)?,
+        budget: Budget::new(options.buffer_bytes),
+    });
+    tokio::spawn(health_listener.serve(health.clone(), options.idle_timeout, pending()));
+
+    let first_load = tokio::task::spawn_blocking(move || {
+        let mut files = Watch::default();
+        load(&mut files).map(|extension| (PluginSet::load(extension), files, load))
+    });
+    let (set, config_files, load) = tokio::select! {
+        loaded = first_load => loaded.map_err(|panic| Error::System(panic.into()))??,
+        _ = stop.next() => return Ok(()),
+    };
+    set.announce(None);
+    metrics.follow(&set);
+
+    let hooks = Arc::new(Hooks {
+        tls: tls.current.clone(),
+        plugins: Arc::new(ArcSwap::from_pointee(set)),
+        pool: health.pool.clone(),
+        budget: health.budget.clone(),
+        metrics: metrics.clone(),
+        reporter: Reporter::start(recorder, options.log_plugin_messages, metrics.clone())
+            .map_err(Error::System)?,
+    });
+    let config = Config {
+        load,
+        serving: hooks.plugins.clone(),
+        metrics: metrics.clone(),
+    };
+    let triggers = [
+        reload::spawn(config, config_files, metrics.clone()).map_err(Error::System)?,
+        reload::spawn(tls, tls_files, metrics).map_err(Error::System)?,
+    ];
+    tokio::spawn(async move {
+        while hangup.recv().await.is_some() {
+            triggers.iter().for_each(reload::Trigger::pull);
+        }
+    });
+
+    health.ready.store(true, Ordering::Relaxed);
+    info!(
+        listen = %endpoints.hooks,
+        health = %endpoints.health,
+        ca = endpoints.ca_file.as_ref().map(|path| tracing::field::display(path.display())),
+        "serving"
+    );
+    on_ready(&endpoints);
+
+    let stopped = async {
+        let signal = stop.next().await;
+        health.ready.store(false, Ordering::Relaxed);
+        info!("stopping");
+        if signal == SignalKind::terminate() {
+            tokio::select! {
+                () = sleep(options.shutdown_delay) => {}
+                _ = stop.next() => {}
+            }
+        }
+    };
+    listener
+        .serve(hooks.clone(), options.idle_timeout, stopped)
+        .await;
+    hooks.reporter.flush();
+    info!("stopped");
+    Ok(())
+}
+
+struct StopSignals {
+    terminate: Signal,
+    interrupt: Signal,
+}
+
+impl StopSignals {
+    fn listen() -> Result<Self, Error> {
+        Ok(Self {
+            terminate: signal(SignalKind::terminate()).map_err(Error::System)?,
+            interrupt: signal(SignalKind::interrupt()).map_err(Error::System)?,
+        })
+    }
+
+    async fn next(&mut self) -> SignalKind {
+        tokio::select! {
+            _ = self.terminate.recv() => SignalKind::terminate(),
+            _ = self.interrupt.recv() => SignalKind::interrupt(),
+        }
+    }
+}
+
+/// The config and its plugins.
+struct Config<L> {
+    load: L,
+    serving: Arc<ArcSwap<PluginSet>>,
+    metrics: Arc<Metrics>,
+}
+
+impl<L, E> Reloadable for Config<L>
+where
+    L: FnMut(&mut Watch) -> Result<Arc<dyn Extension>, E> + Send + 'static,
+    E: Display,
+{
+    const SUBJECT: Subject = Subject::Config;
+    type Loaded = PluginSet;
+
+    fn load(&mut self, watch: &mut Watch) -> Result<PluginSet, String> {
+        let extension = (self.load)(watch).map_err(|error| format!("{error:#}"))?;
+        let set = PluginSet::load(extension);
+        set.check_replaces(&self.serving.load())?;
+        Ok(set)
+    }
+
+    fn install(&self, set: PluginSet) {
+        set.announce(Some(&self.serving.load()));
+        self.metrics.follow(&set);
+        self.serving.store(Arc::new(set));
+    }
+
+    fn is_incomplete(&self) -> bool {
+        self.serving.load().broken().next().is_some()
+    }
+}
