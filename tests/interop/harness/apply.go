@@ -1,0 +1,165 @@
+package harness
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// ApplyMode is one of the two ways in which kubectl applies an object.
+type ApplyMode int
+
+const (
+	// ServerSide is `kubectl apply --server-side --force-conflicts`.
+	ServerSide ApplyMode = iota
+	// ClientSide is plain `kubectl apply`: a three-way merge with the last-applied annotation.
+	ClientSide
+)
+
+// Apply applies copies of the objects, moved into this namespace, and returns the API server's first refusal.
+//
+// Templates go first, then classes, then Clusters, and each class is reconciled before going on, so that the webhook
+// knows its variables. Kinds that are not served get stand-ins ([Management.InstallStandIns]). A class's handlers are
+// pointed at the extensions of [Namespace.Register].
+func (ns *Namespace) Apply(mode ApplyMode, objects ...*Object) error {
+	ns.t.Helper()
+	ns.management.InstallStandIns(ns.t, objects...)
+	stage := func(o *Object) int { return slices.Index([]string{"ClusterClass", "Cluster"}, o.GetKind()) }
+	inOrder := slices.SortedStableFunc(slices.Values(objects), func(a, b *Object) int { return cmp.Compare(stage(a), stage(b)) })
+	for _, object := range inOrder {
+		object = ns.adopt(object)
+		apply := ns.applyServerSide
+		if mode == ClientSide {
+			apply = ns.applyClientSide
+		}
+		if err := apply(object); err != nil {
+			return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
+		}
+		ns.waitUntilSeen(object)
+	}
+	return nil
+}
+
+// MustApply is [Namespace.Apply], and fails the test on a refusal.
+func (ns *Namespace) MustApply(mode ApplyMode, objects ...*Object) {
+	ns.t.Helper()
+	must(ns.t, ns.Apply(mode, objects...))
+}
+
+// adopt returns a copy of the object that belongs to this namespace.
+func (ns *Namespace) adopt(object *Object) *Object {
+	object = object.DeepCopy()
+	object.SetNamespace(ns.Name)
+	switch object.GetKind() {
+	case "Cluster":
+		unstructured.RemoveNestedField(object.Object, "spec", "topology", "classRef", "namespace")
+		unstructured.RemoveNestedField(object.Object, "spec", "topology", "classNamespace")
+	case "ClusterClass":
+		spec, _ := object.Object["spec"].(map[string]any)
+		for key, value := range spec {
+			if key != "variables" && key != "patches" {
+				ns.moveTemplateRefs(value)
+			}
+		}
+		patches, _ := spec["patches"].([]any)
+		for _, patch := range patches {
+			patch, _ := patch.(map[string]any)
+			external, _ := patch["external"].(map[string]any)
+			for key, value := range external {
+				name, _ := value.(string)
+				if handler, extension, _ := strings.Cut(name, "."); ns.extensions[extension] != "" {
+					external[key] = handler + "." + ns.extensions[extension]
+				}
+			}
+		}
+	}
+	return object
+}
+
+// moveTemplateRefs rewrites the namespaces that a v1beta1 class may have in its references.
+func (ns *Namespace) moveTemplateRefs(value any) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			ns.moveTemplateRefs(item)
+		}
+	case map[string]any:
+		if value["kind"] != nil && value["namespace"] != nil {
+			value["namespace"] = ns.Name
+		}
+		for _, field := range value {
+			ns.moveTemplateRefs(field)
+		}
+	}
+}
+
+const strict = client.FieldValidation(metav1.FieldValidationStrict)
+
+func (ns *Namespace) applyServerSide(object *Object) error {
+	return ns.Client.Apply(ns.t.Context(), client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("kubectl"), client.ForceOwnership)
+}
+
+func (ns *Namespace) applyClientSide(object *Object) error {
+	ctx, owner := ns.t.Context(), client.FieldOwner("kubectl-client-side-apply")
+	asWritten, err := object.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{corev1.LastAppliedConfigAnnotation: string(asWritten)}))
+	live := object.DeepCopy()
+	if err := ns.Client.Get(ctx, client.ObjectKeyFromObject(object), live); apierrors.IsNotFound(err) {
+		return ns.Client.Create(ctx, object, owner, strict)
+	} else if err != nil {
+		return err
+	}
+	wanted, err := object.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	current, err := live.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	lastApplied := live.GetAnnotations()[corev1.LastAppliedConfigAnnotation]
+	patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch([]byte(lastApplied), wanted, current)
+	if err != nil {
+		return err
+	}
+	return ns.Client.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch), owner, strict)
+}
+
+// waitUntilSeen waits until the manager's cache has a class, reconciled, or a template, so that the webhooks and the
+// next reconcile work from what was just applied.
+func (ns *Namespace) waitUntilSeen(applied *Object) {
+	ns.t.Helper()
+	var seen client.Object
+	switch {
+	case applied.GetKind() == "ClusterClass":
+		seen = &clusterv1.ClusterClass{}
+	case strings.HasSuffix(applied.GetKind(), "Template"):
+		seen = applied.DeepCopy()
+	default:
+		return
+	}
+	Eventually(ns.t, func() error {
+		err := ns.management.manager.Load().GetClient().Get(ns.t.Context(), ns.key(applied.GetName()), seen)
+		if err == nil && revision(seen) < revision(applied) {
+			err = fmt.Errorf("the manager has not seen the new %s %s", applied.GetKind(), applied.GetName())
+		}
+		if class, ok := seen.(*clusterv1.ClusterClass); ok && err == nil {
+			_, err = currentCondition(class, clusterv1.ClusterClassVariablesReadyCondition)
+		}
+		return err
+	})
+}

@@ -1,0 +1,3 @@
+module sigs.k8s.io/cluster-api/capiwasm-bridge
+
+go 1.26.0

@@ -1,0 +1,138 @@
+package harness
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"strconv"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/api/runtime/catalog"
+	hooks "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
+	runtimeclient "sigs.k8s.io/cluster-api/exp/runtime/client"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+)
+
+const topologyFieldManager = "capi-topology"
+
+// Reconcile is what the topology controller did in one pass over a Cluster.
+type Reconcile struct {
+	// Calls are the handlers that it called by name, in order, as `HANDLER.EXTENSIONCONFIG`.
+	Calls []string
+	// Applied are the bodies of the server-side applies that the API server accepted, in order. Dry runs are left out.
+	Applied []*Object
+
+	cluster client.ObjectKey
+	// revision is the resourceVersion of the Cluster that it started from.
+	revision int64
+	ended    bool
+}
+
+// observer records the topology controller's work without changing it.
+type observer struct {
+	mu         sync.Mutex
+	byID       map[types.UID]*Reconcile
+	reconciles []*Reconcile
+}
+
+// begin notes a reconcile at its first read of the Cluster. It ends when controller-runtime cancels its context.
+func (o *observer) begin(ctx context.Context, cluster *clusterv1.Cluster) {
+	id := controller.ReconcileIDFromContext(ctx)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if id == "" || o.byID[id] != nil {
+		return
+	}
+	if o.byID == nil {
+		o.byID = map[types.UID]*Reconcile{}
+	}
+	o.byID[id] = &Reconcile{cluster: client.ObjectKeyFromObject(cluster), revision: revision(cluster)}
+	o.reconciles = append(o.reconciles, o.byID[id])
+	context.AfterFunc(ctx, func() { o.update(ctx, func(r *Reconcile) { r.ended = true }) })
+}
+
+// update changes the record of the topology reconcile that the context belongs to, if any.
+func (o *observer) update(ctx context.Context, change func(*Reconcile)) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if r := o.byID[controller.ReconcileIDFromContext(ctx)]; r != nil {
+		change(r)
+	}
+}
+
+func (o *observer) ended(cluster client.ObjectKey) []Reconcile {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	var found []Reconcile
+	for _, r := range o.reconciles {
+		if r.cluster == cluster && r.ended {
+			found = append(found, *r)
+		}
+	}
+	return found
+}
+
+// revision orders the versions of one object. With etcd behind the API server, a resourceVersion is always a number.
+func revision(object client.Object) int64 {
+	number, _ := strconv.ParseInt(object.GetResourceVersion(), 10, 64)
+	return number
+}
+
+type observedClient struct {
+	client.Client
+	observer *observer
+}
+
+func (c observedClient) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
+	err := c.Client.Get(ctx, key, object, options...)
+	if cluster, ok := object.(*clusterv1.Cluster); ok && err == nil {
+		c.observer.begin(ctx, cluster)
+	}
+	return err
+}
+
+type observedExtensions struct {
+	runtimeclient.Client
+	observer *observer
+}
+
+func (e observedExtensions) CallExtension(ctx context.Context, hook catalog.Hook, forObject client.Object, name string,
+	request hooks.RequestObject, response hooks.ResponseObject, options ...runtimeclient.CallExtensionOption,
+) error {
+	e.observer.update(ctx, func(r *Reconcile) { r.Calls = append(r.Calls, name) })
+	return e.Client.CallExtension(ctx, hook, forObject, name, request, response, options...)
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
+
+func (o *observer) transport(next http.RoundTripper) http.RoundTripper {
+	return roundTripper(func(request *http.Request) (*http.Response, error) {
+		query := request.URL.Query()
+		if request.Header.Get("Content-Type") != string(types.ApplyYAMLPatchType) ||
+			query.Get("fieldManager") != topologyFieldManager || query.Has("dryRun") {
+			return next.RoundTrip(request)
+		}
+		defer request.Body.Close()
+		body, err := io.ReadAll(request.Body)
+		if err != nil {
+			return nil, err
+		}
+		applied := &Object{}
+		if err := applied.UnmarshalJSON(body); err != nil {
+			return nil, err
+		}
+		again := request.Clone(request.Context())
+		again.Body = io.NopCloser(bytes.NewReader(body))
+		response, err := next.RoundTrip(again)
+		if err == nil && response.StatusCode < http.StatusMultipleChoices {
+			o.update(request.Context(), func(r *Reconcile) { r.Applied = append(r.Applied, applied) })
+		}
+		return response, err
+	})
+}
