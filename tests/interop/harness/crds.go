@@ -120,10 +120,7 @@ func (m *Management) installOwnCRDs() error {
 		if err != nil {
 			return err
 		}
-		paths = append(paths, slices.DeleteFunc(all, func(path string) bool {
-			group, _, _ := strings.Cut(filepath.Base(path), ".")
-			return group == "addons" || group == "ipam"
-		})...)
+		paths = append(paths, slices.DeleteFunc(all, isLeftOut)...)
 	}
 	return m.installCRDFiles(append(paths, m.options.CRDs...))
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -99,6 +101,11 @@ func (m *Management) providers() []string {
 	return []string{"core"}
 }
 
+// isLeftOut tells the CRDs and webhooks of the groups that a topology has no use for. Their kinds can have stand-ins.
+func isLeftOut(name string) bool {
+	return strings.Contains(name, "addons.cluster.x-k8s.io") || strings.Contains(name, "ipam.cluster.x-k8s.io")
+}
+
 func (m *Management) startAPIServer() error {
 	var log logBuffer
 	etcd := &envtest.Etcd{Out: &log, Err: &log}
@@ -148,6 +155,9 @@ func (m *Management) webhookConfigurations() (envtest.WebhookInstallOptions, err
 		for _, object := range objects {
 			// All providers use the same names, until kustomize prefixes them.
 			object.SetName(fmt.Sprintf("%s-%d", object.GetName(), i))
+			object.Object["webhooks"] = slices.DeleteFunc(object.Object["webhooks"].([]any), func(webhook any) bool {
+				return isLeftOut(webhook.(map[string]any)["name"].(string))
+			})
 			if object.GetKind() == "MutatingWebhookConfiguration" {
 				err = appendAs[admissionv1.MutatingWebhookConfiguration](&options.MutatingWebhooks, object)
 			} else {
