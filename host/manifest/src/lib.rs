@@ -1,1 +1,33 @@
 //! Reads and writes Kubernetes manifests as Kubernetes tools do, keeping source positions.
+//!
+//! A [`Loader`] turns [`Input`]s into [`Document`]s. Each can [locate](Document::locate) a
+//! [`FieldPath`] in its file, and a [`Diagnostic`] shows that place to the user.
+
+mod diagnostic;
+mod document;
+mod error;
+mod field_path;
+mod file;
+mod load;
+mod location;
+mod origin;
+mod own_format;
+mod source;
+mod suggest;
+mod terminal;
+mod variables;
+mod yaml;
+
+pub use diagnostic::{Diagnostic, Label, Level};
+pub use document::Document;
+pub use error::{Error, ErrorKind};
+pub use field_path::{FieldPath, Segment};
+pub use file::{MAX_INPUT_BYTES, MalformedText, decode, read_stream, read_text, write_atomically};
+pub use load::{Input, Loaded, Loader};
+pub use location::Location;
+pub use origin::Origin;
+pub use own_format::{Placed, parse_own_format};
+pub use suggest::did_you_mean;
+pub use terminal::{terminal_safe, terminal_safe_lines};
+pub use variables::Variables;
+pub use yaml::{MAX_DEPTH, YamlError, first_document, to_yaml};

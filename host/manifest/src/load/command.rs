@@ -1,0 +1,136 @@
+//! The output of a program as an input.
+
+use std::io::{self, Read};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use wait_timeout::ChildExt;
+
+use crate::{Diagnostic, Error, read_stream};
+
+pub(super) const TIME_LIMIT: Duration = Duration::from_secs(120);
+
+/// How much of a failed program's standard error is shown.
+const MAX_STDERR_BYTES: u64 = 4096;
+
+/// Runs a program that messages call `name`, and gives its standard output.
+pub(super) fn output(
+    name: &str,
+    argv: &[String],
+    folder: &Path,
+    allowed: bool,
+    time_limit: Duration,
+) -> Result<String, Error> {
+    let failure = |problem: String| Diagnostic::error(format!("the command {name} {problem}"));
+    if !allowed {
+        return Err(Error::unreadable(
+            failure("may not run".into()).help("pass --allow-exec if you trust this config"),
+        ));
+    }
+    let deadline = Instant::now() + time_limit;
+    let time_left = || deadline.saturating_duration_since(Instant::now());
+    let too_slow = || Error::unreadable(failure(format!("ran past the limit of {time_limit:?}")));
+
+    let mut child = spawn(argv, folder)
+        .map_err(|error| Error::unreadable(failure(format!("could not start: {error}"))))?;
+    let stream_name = name.to_owned();
+    let stdout = in_background(child.0.stdout.take(), move |stdout| {
+        read_stream(&stream_name, stdout)
+    });
+    let stderr = in_background(child.0.stderr.take(), start_of);
+
+    let text = stdout.recv_timeout(time_left()).map_err(|_| too_slow())??;
+    let status = child
+        .0
+        .wait_timeout(time_left())
+        .ok()
+        .flatten()
+        .ok_or_else(too_slow)?;
+    if status.success() {
+        return Ok(text);
+    }
+    let mut diagnostic = failure(format!("failed ({status})"));
+    diagnostic.notes.extend(
+        stderr
+            .recv_timeout(time_left())
+            .ok()
+            .filter(|stderr| !stderr.is_empty()),
+    );
+    Err(Error::unreadable(diagnostic))
+}
+
+/// A process that ends with the call that started it.
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        // These fail only if it has already gone.
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+fn spawn(argv: &[String], folder: &Path) -> io::Result<Running> {
+    let (program, arguments) = argv
+        .split_first()
+        .ok_or_else(|| io::Error::other("it is empty"))?;
+    let folder = std::path::absolute(Path::new(".").join(folder))?;
+    let program = if program.contains('/') {
+        folder.join(program)
+    } else {
+        program.into()
+    };
+    Command::new(program)
+        .args(arguments)
+        .current_dir(folder)
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .map(Running)
+}
+
+/// The thread is not joined: a grandchild could keep the pipe open for ever.
+fn in_background<P: Send + 'static, T: Send + 'static>(
+    pipe: Option<P>,
+    read: impl FnOnce(P) -> T + Send + 'static,
+) -> Receiver<T> {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || pipe.map(|pipe| sender.send(read(pipe))).is_some());
+    receiver
+}
+
+/// Drains a pipe, so that its writer never blocks, and keeps the start.
+fn start_of(mut pipe: impl Read) -> String {
+    let mut start = Vec::new();
+    let _ = pipe.by_ref().take(MAX_STDERR_BYTES).read_to_end(&mut start);
+    let _ = io::copy(&mut pipe, &mut io::sink());
+    String::from_utf8_lossy(&start).trim_end().to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_that_never_ends_is_stopped() {
+        for script in ["exec sleep 600", "exec sleep 600 >&-"] {
+            let argv = ["sh", "-c", script].map(String::from);
+            let error = output(
+                "<sh>",
+                &argv,
+                Path::new(""),
+                true,
+                Duration::from_millis(50),
+            )
+            .unwrap_err();
+            assert_eq!(
+                error.to_string(),
+                "the command <sh> ran past the limit of 50ms"
+            );
+        }
+    }
+}

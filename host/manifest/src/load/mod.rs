@@ -1,0 +1,164 @@
+//! From the inputs that a user names to Kubernetes objects.
+
+mod command;
+mod generators;
+mod objects;
+mod walk;
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use crate::file::cannot_read;
+use crate::source::Source;
+use crate::{Document, Error, Variables, read_stream};
+use walk::Walk;
+
+/// Somewhere to read manifests from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Input {
+    /// A file, or a folder with all below it.
+    Path(PathBuf),
+    /// Standard input.
+    Stdin,
+    /// Text that is already in memory.
+    Text {
+        /// What messages call it.
+        name: String,
+        /// YAML or JSON.
+        text: String,
+    },
+    /// The standard output of a program, run without a shell.
+    Command {
+        /// The program and its arguments.
+        argv: Vec<String>,
+        /// Where it runs.
+        folder: PathBuf,
+    },
+}
+
+impl Input {
+    /// A `PATH` of the command line, where `-` is standard input.
+    pub fn from_argument(path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        if path.as_os_str() == "-" {
+            Self::Stdin
+        } else {
+            Self::Path(path)
+        }
+    }
+}
+
+/// What some inputs hold.
+#[derive(Clone, Debug, Default)]
+pub struct Loaded {
+    /// Every Kubernetes object, in the order of the inputs, with lists replaced by their items.
+    pub documents: Vec<Document>,
+    /// How many documents were skipped because they are not Kubernetes objects.
+    pub foreign: usize,
+}
+
+/// How to read inputs. The default substitutes nothing and runs nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Loader {
+    /// If present, `${VAR}` is substituted as clusterctl does it.
+    pub variables: Option<Variables>,
+    /// Whether an [`Input::Command`] may run.
+    pub allow_exec: bool,
+    /// A folder, and the prefix that messages show in its place, such as `git:main:` for a
+    /// temporary copy of a revision.
+    pub shown_as: Option<(PathBuf, String)>,
+}
+
+impl Loader {
+    /// Reads all inputs, or reports all that is wrong with them.
+    pub fn load(&self, inputs: &[Input]) -> Result<Loaded, Error> {
+        let mut walk = Walk::new(self);
+        let mut seen_stdin = false;
+        let mut jobs = Vec::new();
+        for input in inputs {
+            match input {
+                Input::Path(path) => {
+                    jobs.extend(walk.files(path).into_iter().map(|file| file.map(Job::File)))
+                }
+                Input::Stdin if std::mem::replace(&mut seen_stdin, true) => {}
+                Input::Stdin => {
+                    jobs.push(Job::text("<stdin>", |name| read_stream(name, io::stdin())))
+                }
+                Input::Text { name, text } => {
+                    jobs.push(Job::text(name, |_| {
+                        Ok(text.trim_start_matches('\u{feff}').to_owned())
+                    }));
+                }
+                Input::Command { argv, folder } => {
+                    jobs.push(Job::text(&format!("<{}>", argv.join(" ")), |name| {
+                        command::output(name, argv, folder, self.allow_exec, command::TIME_LIMIT)
+                    }))
+                }
+            }
+        }
+        let parts: Vec<_> = jobs.into_par_iter().map(|job| self.run(job?)).collect();
+        let mut loaded = Loaded::default();
+        let mut errors = Vec::new();
+        for part in parts {
+            match part {
+                Ok(part) => {
+                    loaded.documents.extend(part.documents);
+                    loaded.foreign += part.foreign;
+                }
+                Err(error) => errors.push(error),
+            }
+        }
+        errors
+            .into_iter()
+            .reduce(Error::and)
+            .map_or(Ok(loaded), Err)
+    }
+
+    fn run(&self, job: Job) -> Result<Loaded, Error> {
+        let source = match job {
+            Job::File(path) => Source::new(self.name(&path), self.read(&path)?),
+            Job::Text(source) => source,
+        };
+        objects::objects(match &self.variables {
+            Some(variables) => source.substituted(variables)?,
+            None => source,
+        })
+    }
+
+    fn read(&self, path: &Path) -> Result<String, Error> {
+        let name = self.name(path);
+        read_stream(
+            &name,
+            File::open(path).map_err(|error| cannot_read(&name, &error))?,
+        )
+    }
+
+    /// What messages call a path.
+    fn name(&self, path: &Path) -> String {
+        let within = |(folder, shown): &(PathBuf, String)| {
+            Some(format!(
+                "{shown}{}",
+                path.strip_prefix(folder).ok()?.display()
+            ))
+        };
+        self.shown_as
+            .as_ref()
+            .and_then(within)
+            .unwrap_or_else(|| path.display().to_string())
+    }
+}
+
+/// Text to parse. Files are read late, so that they are read in parallel.
+enum Job {
+    File(PathBuf),
+    Text(Source),
+}
+
+impl Job {
+    fn text(name: &str, read: impl FnOnce(&str) -> Result<String, Error>) -> Result<Self, Error> {
+        Ok(Self::Text(Source::new(name.to_owned(), read(name)?)))
+    }
+}

@@ -1,0 +1,98 @@
+//! Which documents are Kubernetes objects.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{Loaded, generators};
+use crate::source::Source;
+use crate::{Diagnostic, Document, Error, FieldPath, Origin, yaml};
+
+/// The objects of one input, or all that is wrong with it.
+pub(super) fn objects(source: Source) -> Result<Loaded, Error> {
+    let source = Arc::new(source);
+    let mut sorter = Sorter::default();
+    for (span, parsed) in yaml::documents(source.text()) {
+        match parsed {
+            Ok(value) => sorter.add(value, Origin::new(source.clone(), span)),
+            Err(fault) => {
+                let at = span.start + fault.offset;
+                let location = source.locate(at..at + 1, Some(span));
+                sorter.errors.push(
+                    Diagnostic::error(format!("invalid YAML: {}", fault.message)).at(location),
+                );
+            }
+        }
+    }
+    sorter
+        .errors
+        .into_iter()
+        .map(Error::refused)
+        .reduce(Error::and)
+        .map_or(Ok(sorter.loaded), Err)
+}
+
+#[derive(Default)]
+struct Sorter {
+    loaded: Loaded,
+    errors: Vec<Diagnostic>,
+}
+
+impl Sorter {
+    fn add(&mut self, value: Value, origin: Origin) {
+        let mut document = Document { value, origin };
+        if matches!(document.kind(), "Secret" | "SecretList") {
+            document.origin = document.origin.without_excerpts();
+        }
+        let has_metadata = document.value["metadata"].is_object();
+        let has_items = matches!(
+            document.value.get("items"),
+            Some(Value::Array(_) | Value::Null)
+        );
+        match (document.api_version(), document.kind()) {
+            _ if document.value.is_null() => {}
+            (_, kind) if kind.ends_with("List") && has_items => self.add_items(document),
+            ("", "") => self.loaded.foreign += 1,
+            ("", _) if has_metadata => self.lacks("apiVersion", &document),
+            (_, "") if has_metadata => self.lacks("kind", &document),
+            ("", _) | (_, "") => self.loaded.foreign += 1,
+            (api_version, _) if api_version.starts_with("kustomize.config.k8s.io/") => {
+                self.errors.push(generators::stray_kustomization(&document));
+            }
+            _ => self.loaded.documents.push(document),
+        }
+    }
+
+    fn add_items(&mut self, mut list: Document) {
+        let Value::Array(items) = list.value["items"].take() else {
+            return;
+        };
+        let item_kind = list.kind().strip_suffix("List").unwrap_or_default();
+        for (index, mut item) in items.into_iter().enumerate() {
+            // The API server leaves both out of the items of a typed list.
+            if let Value::Object(item) = &mut item
+                && !item.contains_key("apiVersion")
+                && !item.contains_key("kind")
+            {
+                item.insert("apiVersion".into(), list.api_version().into());
+                item.insert("kind".into(), item_kind.into());
+            }
+            self.add(item, list.origin.list_item(index));
+        }
+    }
+
+    /// An object with half of its type is a mistake, and skipping it would hide that.
+    fn lacks(&mut self, field: &str, document: &Document) {
+        // Without its kind, it may be a Secret.
+        let location = document
+            .origin
+            .clone()
+            .without_excerpts()
+            .locate(&FieldPath::keys([field]));
+        self.errors.push(
+            Diagnostic::error(format!("this object has no `{field}`"))
+                .at(location)
+                .help("a Kubernetes object needs `apiVersion` and `kind`, both strings"),
+        );
+    }
+}

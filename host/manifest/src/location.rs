@@ -1,0 +1,104 @@
+//! A place in a file.
+
+use std::fmt;
+use std::ops::Range;
+
+use serde::Serialize;
+
+use crate::terminal::acts_on_terminal;
+use crate::terminal_safe;
+
+/// How much of a long line an excerpt keeps on each side of the place.
+const CONTEXT_BYTES: usize = 200;
+
+/// A place in a file, shown as `file:line:column`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+pub struct Location {
+    /// The file as the user named it, or a name such as `<stdin>`.
+    pub file: String,
+    /// Counted from 1.
+    pub line: usize,
+    /// Counted from 1, in characters.
+    pub column: usize,
+    #[serde(skip)]
+    pub(crate) excerpt: Option<Box<Excerpt>>,
+}
+
+/// The line of a [`Location`], or the part of it around the place.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Excerpt {
+    pub before: String,
+    pub marked: String,
+    pub after: String,
+}
+
+impl Location {
+    /// A place that is shown without an excerpt.
+    pub fn new(file: impl Into<String>, line: usize, column: usize) -> Self {
+        Self {
+            file: file.into(),
+            line,
+            column,
+            excerpt: None,
+        }
+    }
+
+    /// The place of the bytes `span` in `text`, with an excerpt. It costs one pass over `text`.
+    pub fn in_text(file: impl Into<String>, text: &str, span: Range<usize>) -> Self {
+        let Position { line, column } =
+            Position::START.after(&text[..text.floor_char_boundary(span.start)]);
+        Self::new(file, line, column).with_excerpt(text, span)
+    }
+
+    pub(crate) fn with_excerpt(mut self, text: &str, span: Range<usize>) -> Self {
+        let start = text.floor_char_boundary(span.start);
+        let before = &text[text.floor_char_boundary(start.saturating_sub(CONTEXT_BYTES))..start];
+        let rest = &text[start..text.floor_char_boundary(start + CONTEXT_BYTES)];
+        let rest = rest.lines().next().unwrap_or_default();
+        let (marked, after) = rest.split_at(rest.floor_char_boundary(span.len()));
+        let printable = |part: &str| part.replace(|c| c != '\t' && acts_on_terminal(c), "\u{fffd}");
+        self.excerpt = Some(Box::new(Excerpt {
+            before: printable(before.rsplit('\n').next().unwrap_or_default()),
+            marked: printable(marked),
+            after: printable(after),
+        }));
+        self
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}:{}:{}",
+            terminal_safe(&self.file),
+            self.line,
+            self.column
+        )
+    }
+}
+
+/// A line and a column, both counted from 1.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Position {
+    pub const START: Self = Self { line: 1, column: 1 };
+
+    /// Where `text` ends if it starts here.
+    pub fn after(self, text: &str) -> Self {
+        match text.rsplit_once('\n') {
+            Some((_, last)) => Self {
+                line: self.line + text.matches('\n').count(),
+                column: last.chars().count() + 1,
+            },
+            None => Self {
+                line: self.line,
+                column: self.column + text.chars().count(),
+            },
+        }
+    }
+}

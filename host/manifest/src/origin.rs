@@ -1,0 +1,89 @@
+//! Where an object was read.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use crate::source::Source;
+use crate::yaml::Outline;
+use crate::{FieldPath, Location};
+
+/// The text that a value was read from. It is shared, so a clone is cheap.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    document: Arc<DocumentText>,
+    /// Where the object is in the document, if that is a list.
+    item: FieldPath,
+    secret: bool,
+}
+
+#[derive(Debug)]
+struct DocumentText {
+    source: Arc<Source>,
+    span: Range<usize>,
+    outline: OnceLock<Outline>,
+}
+
+impl Origin {
+    /// The first YAML document of any text, such as a config file, to [locate](Self::locate) its fields.
+    pub fn of_text(name: impl Into<String>, text: impl Into<String>) -> Self {
+        let source = Source::new(name.into(), text.into());
+        let span = 0..source.text().len();
+        Self::new(Arc::new(source), span)
+    }
+
+    pub(crate) fn new(source: Arc<Source>, span: Range<usize>) -> Self {
+        let document = Arc::new(DocumentText {
+            source,
+            span,
+            outline: OnceLock::new(),
+        });
+        Self {
+            document,
+            item: FieldPath::root(),
+            secret: false,
+        }
+    }
+
+    pub(crate) fn list_item(&self, index: usize) -> Self {
+        Self {
+            document: self.document.clone(),
+            item: self.item.key("items").index(index),
+            secret: self.secret,
+        }
+    }
+
+    pub(crate) fn without_excerpts(self) -> Self {
+        Self {
+            secret: true,
+            ..self
+        }
+    }
+
+    /// The file as the user named it, or a name such as `<stdin>`.
+    pub fn file(&self) -> &str {
+        &self.document.source.name
+    }
+
+    /// The place of a field, or of the nearest field above it that the text has.
+    ///
+    /// The first call parses the one document again, so call it only for a message that will be shown.
+    pub fn locate(&self, path: &FieldPath) -> Location {
+        let DocumentText {
+            source,
+            span,
+            outline,
+        } = &*self.document;
+        let outline = outline.get_or_init(|| Outline::of(&source.text()[span.clone()]));
+        let object = outline.nearest(self.item.segments());
+        let in_source = |inner: &Range<usize>| span.start + inner.start..span.start + inner.end;
+        let within = if self.item.is_root() {
+            span.clone()
+        } else {
+            in_source(&object.span)
+        };
+        source.locate(
+            in_source(&object.nearest(path.segments()).mark),
+            (!self.secret).then_some(within),
+        )
+    }
+}

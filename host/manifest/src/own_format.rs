@@ -1,0 +1,135 @@
+//! capiwasm's own files, which are typed, unlike manifests: the config and test suites.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_saphyr::{Spanned, UserMessageFormatter};
+
+use crate::{Diagnostic, Error, Location};
+
+#[derive(Debug)]
+struct File {
+    name: String,
+    text: String,
+}
+
+thread_local! {
+    /// Serde has no way to hand a field's `Deserialize` the file that is being read.
+    static FILE: RefCell<Option<Arc<File>>> = const { RefCell::new(None) };
+}
+
+impl File {
+    fn locate(&self, place: serde_saphyr::Location) -> Location {
+        let span = place.span();
+        match span.byte_offset().zip(span.byte_len()) {
+            Some((start, length)) => Location::in_text(
+                &self.name,
+                &self.text,
+                start as usize..(start + length) as usize,
+            ),
+            None => Location::new(&self.name, place.line() as usize, place.column() as usize),
+        }
+    }
+}
+
+/// Reads one YAML document into a type. Only `true` and `false` are booleans, so `off` is a word.
+pub fn parse_own_format<T: DeserializeOwned>(name: &str, text: &str) -> Result<T, Error> {
+    let file = Arc::new(File {
+        name: name.to_owned(),
+        text: text.to_owned(),
+    });
+    FILE.set(Some(file.clone()));
+    let parsed = serde_saphyr::from_str_with_options(
+        text,
+        serde_saphyr::options! { strict_booleans: true, with_snippet: false },
+    );
+    FILE.set(None);
+    parsed.map_err(|error| {
+        let message = serde_saphyr::MessageFormatter::format_message(&UserMessageFormatter, &error)
+            .into_owned();
+        let location = error
+            .location()
+            .map_or_else(|| Location::new(name, 1, 1), |place| file.locate(place));
+        let diagnostic = Diagnostic::error(message).at(location);
+        Error::unreadable(match &error {
+            serde_saphyr::Error::SerdeUnknownField {
+                field: given,
+                expected,
+                ..
+            }
+            | serde_saphyr::Error::SerdeUnknownVariant {
+                variant: given,
+                expected,
+                ..
+            } => diagnostic.suggest(given, expected),
+            _ => diagnostic,
+        })
+    })
+}
+
+/// A value that remembers where [`parse_own_format`] read it, for errors that are found later.
+#[derive(Clone, Debug, Default)]
+pub struct Placed<T> {
+    value: T,
+    place: Option<(Arc<File>, serde_saphyr::Location)>,
+}
+
+impl<T> Placed<T> {
+    /// Where it was read, unless it came from no file.
+    pub fn location(&self) -> Option<Location> {
+        self.place.as_ref().map(|(file, place)| file.locate(*place))
+    }
+}
+
+impl<T> From<T> for Placed<T> {
+    fn from(value: T) -> Self {
+        Self { value, place: None }
+    }
+}
+
+impl<T> Deref for Placed<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Placed<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Spanned {
+            value, referenced, ..
+        } = Spanned::deserialize(deserializer)?;
+        Ok(Self {
+            value,
+            place: FILE
+                .with_borrow(Clone::clone)
+                .map(|file| (file, referenced)),
+        })
+    }
+}
+
+impl<T: Serialize> Serialize for Placed<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.value.serialize(serializer)
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for Placed<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        T::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        generator.subschema_for::<T>()
+    }
+}

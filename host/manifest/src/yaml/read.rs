@@ -1,0 +1,263 @@
+//! One YAML document to a JSON value: anchors, merge keys and limits.
+
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+
+use granit_parser::{Event, ScalarStyle, Tag};
+use serde_json::{Map, Value};
+
+use super::dialect::{self, Events};
+use super::scalar::Scalar;
+use super::{Fault, MAX_DEPTH};
+
+/// Aliases may repeat this many times the length of their document in text.
+const MAX_ALIAS_GROWTH: usize = 100;
+
+/// A document, and what follows it.
+pub(super) struct Read {
+    pub value: Value,
+    /// Where text starts that is not part of the document.
+    pub ignored_text: Option<usize>,
+}
+
+pub(super) fn first_document(text: &str) -> Result<Read, Fault> {
+    dialect::check_characters(text)?;
+    let text = dialect::without_touching_comments(text);
+    let mut reader = Reader {
+        events: Events::strict(&text),
+        anchors: HashMap::new(),
+        total: Size { nodes: 1, bytes: 0 },
+        aliased: Size::default(),
+        max_aliased_bytes: text.len().saturating_mul(MAX_ALIAS_GROWTH),
+        deepest: 0,
+    };
+    let (event, span) = reader.events.next()?;
+    if matches!(event, Event::StreamEnd { .. }) {
+        return Ok(Read {
+            value: Value::Null,
+            ignored_text: None,
+        });
+    }
+    let value = reader.value(event, span, 0)?;
+
+    Ok(Read {
+        value,
+        ignored_text: reader.events.end_document()?,
+    })
+}
+
+/// The meaning of a scalar as it was written.
+pub(super) fn scalar<'a>(
+    text: Cow<'a, str>,
+    style: ScalarStyle,
+    tag: Option<&Tag>,
+) -> Result<Scalar<'a>, String> {
+    match tag.map(standard_name) {
+        Some(Some(name)) => Scalar::tagged(&name, text),
+        None if matches!(style, ScalarStyle::Plain { .. }) => Ok(Scalar::plain(text)),
+        _ => Ok(Scalar::String(text)),
+    }
+}
+
+fn standard_name(tag: &Tag) -> Option<Cow<'_, str>> {
+    tag.suffix_in_namespace("tag:yaml.org,2002:")
+}
+
+fn is_merge_key(event: &Event<'_>) -> bool {
+    let Some(("<<", style)) = event.scalar() else {
+        return false;
+    };
+    match event.tag() {
+        Some(tag) => {
+            tag.original() == "!" || standard_name(tag).is_some_and(|name| name == "merge")
+        }
+        None => matches!(style, ScalarStyle::Plain { .. }),
+    }
+}
+
+#[derive(Clone)]
+enum Node<'a> {
+    Scalar(Scalar<'a>),
+    Collection(Value),
+}
+
+#[derive(Clone, Copy, Default)]
+struct Size {
+    nodes: usize,
+    bytes: usize,
+}
+
+impl Size {
+    fn add(&mut self, other: Self) {
+        self.nodes += other.nodes;
+        self.bytes += other.bytes;
+    }
+}
+
+struct Anchored<'a> {
+    node: Node<'a>,
+    size: Size,
+    height: usize,
+}
+
+struct Reader<'a> {
+    events: Events<'a>,
+    anchors: HashMap<usize, Anchored<'a>>,
+    total: Size,
+    aliased: Size,
+    max_aliased_bytes: usize,
+    /// The greatest depth reached within the node that is being read.
+    deepest: usize,
+}
+
+impl<'a> Reader<'a> {
+    fn value(
+        &mut self,
+        event: Event<'a>,
+        span: Range<usize>,
+        depth: usize,
+    ) -> Result<Value, Fault> {
+        match self.node(event, span.start, depth)? {
+            Node::Scalar(scalar) => scalar
+                .into_value()
+                .map_err(|message| Fault::new(span.start, message)),
+            Node::Collection(value) => Ok(value),
+        }
+    }
+
+    /// Reads the node that `event` starts, within `depth` collections.
+    fn node(&mut self, event: Event<'a>, at: usize, depth: usize) -> Result<Node<'a>, Fault> {
+        let anchor = event.anchor_id();
+        let before = self.total;
+        let outer_deepest = std::mem::replace(&mut self.deepest, depth);
+        self.total.nodes += 1;
+        let node = match event {
+            Event::Scalar {
+                value, style, tag, ..
+            } => {
+                self.total.bytes += value.len();
+                Node::Scalar(
+                    scalar(value, style, tag.as_deref())
+                        .map_err(|message| Fault::new(at, message))?,
+                )
+            }
+            Event::Alias { anchor_id, .. } => self.alias(anchor_id, at, depth)?,
+            _ if depth == MAX_DEPTH => return Err(Fault::too_deep(at)),
+            Event::SequenceStart { .. } => Node::Collection(self.sequence(depth + 1)?),
+            Event::MappingStart { .. } => Node::Collection(self.mapping(depth + 1)?),
+            _ => return Err(Fault::new(at, "expected a value")),
+        };
+        if let Some(anchor) = anchor {
+            let size = Size {
+                nodes: self.total.nodes - before.nodes,
+                bytes: self.total.bytes - before.bytes,
+            };
+            self.anchors.insert(
+                anchor,
+                Anchored {
+                    node: node.clone(),
+                    size,
+                    height: self.deepest - depth,
+                },
+            );
+        }
+        self.deepest = self.deepest.max(outer_deepest);
+        Ok(node)
+    }
+
+    fn alias(&mut self, anchor: usize, at: usize, depth: usize) -> Result<Node<'a>, Fault> {
+        let anchored = self
+            .anchors
+            .get(&anchor)
+            .ok_or_else(|| Fault::new(at, "this alias is inside its own anchor"))?;
+        self.deepest = depth + anchored.height;
+        if self.deepest > MAX_DEPTH {
+            return Err(Fault::too_deep(at));
+        }
+        self.total.add(anchored.size);
+        self.aliased.add(anchored.size);
+        if let Some(percent) = exceeded_alias_share(self.aliased.nodes, self.total.nodes) {
+            let message =
+                format!("aliases make up more than the limit of {percent:.0}% of this document");
+            return Err(Fault::new(at, message));
+        }
+        if self.aliased.bytes > self.max_aliased_bytes {
+            let message = format!(
+                "aliases expand this document past the limit of {MAX_ALIAS_GROWTH} times its size"
+            );
+            return Err(Fault::new(at, message));
+        }
+        Ok(anchored.node.clone())
+    }
+
+    fn sequence(&mut self, depth: usize) -> Result<Value, Fault> {
+        self.deepest = depth;
+        let mut items = Vec::new();
+        loop {
+            match self.events.next()? {
+                (Event::SequenceEnd { .. }, _) => return Ok(Value::Array(items)),
+                (event, span) => items.push(self.value(event, span, depth)?),
+            }
+        }
+    }
+
+    fn mapping(&mut self, depth: usize) -> Result<Value, Fault> {
+        self.deepest = depth;
+        let mut map = Map::new();
+        let mut converted_keys = BTreeSet::new();
+        loop {
+            let (event, Range { start: at, .. }) = self.events.next()?;
+            if matches!(event, Event::MappingEnd { .. }) {
+                return Ok(Value::Object(map));
+            }
+            if is_merge_key(&event) {
+                self.merge(&mut map, depth)?;
+                continue;
+            }
+            let Node::Scalar(key) = self.node(event, at, depth)? else {
+                return Err(Fault::new(
+                    at,
+                    "a key cannot be a map or a list; quote text that starts with `{{`",
+                ));
+            };
+            let converted = !matches!(key, Scalar::String(_));
+            let key = key.into_key().map_err(|message| Fault::new(at, message))?;
+            if converted != converted_keys.contains(&key) && map.contains_key(&key) {
+                let message = "this key equals another once both are strings, and Kubernetes keeps one at random";
+                return Err(Fault::new(at, message));
+            }
+            if converted {
+                converted_keys.insert(key.clone());
+            }
+            let (event, span) = self.events.next()?;
+            map.insert(key, self.value(event, span, depth)?);
+        }
+    }
+
+    /// Unlike the YAML standard, go-yaml lets a merge replace the keys before it.
+    fn merge(&mut self, map: &mut Map<String, Value>, depth: usize) -> Result<(), Fault> {
+        let (event, span) = self.events.next()?;
+        let at = span.start;
+        let is_list = matches!(event, Event::SequenceStart { .. });
+        let sources = match self.value(event, span, depth)? {
+            Value::Array(sources) if is_list => sources,
+            source => vec![source],
+        };
+        for source in sources.into_iter().rev() {
+            let Value::Object(source) = source else {
+                return Err(Fault::new(at, "`<<` needs a map or a list of maps"));
+            };
+            map.extend(source);
+        }
+        Ok(())
+    }
+}
+
+/// go-yaml's limit in percent, if it is passed: it falls from 99 to 10 as a document grows.
+fn exceeded_alias_share(aliased: usize, total: usize) -> Option<f64> {
+    let growth = ((total as f64 - 400_000.0) / 3_600_000.0).clamp(0.0, 1.0);
+    let allowed = 0.99 - 0.89 * growth;
+    (aliased > 100 && total > 1000 && aliased as f64 / total as f64 > allowed)
+        .then_some(allowed * 100.0)
+}

@@ -1,0 +1,100 @@
+//! A file of many documents, as kubectl reads it.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use super::{Fault, MAX_DEPTH, number, read};
+
+/// The bytes of a document, and its value. A fault's offset counts from the document's start.
+pub(crate) type Parsed = (Range<usize>, Result<Value, Fault>);
+
+/// The documents of `text`: JSON values one after another, or YAML.
+pub(crate) fn documents(text: &str) -> Vec<Parsed> {
+    let mut documents = Vec::new();
+    let mut start = 0;
+    if text.trim_start().starts_with('{') {
+        let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+        while let Some(next) = values.next() {
+            match next {
+                Ok(mut value) => {
+                    let result = settle_json(&mut value, 0).map(|()| value);
+                    documents.push((start..values.byte_offset(), result));
+                    start = values.byte_offset();
+                }
+                // After two values kubectl no longer tries YAML.
+                Err(error) if documents.len() > 1 => {
+                    let offset = text[start..].len() - text[start..].trim_start().len();
+                    documents.push((
+                        start..text.len(),
+                        Err(Fault::new(offset, format!("invalid JSON: {error}"))),
+                    ));
+                    return documents;
+                }
+                Err(_) => break,
+            }
+        }
+    }
+    let parse = |span: Range<usize>| (span.clone(), yaml_document(&text[span]));
+    documents.par_extend(split(text, start).into_par_iter().map(parse));
+    documents
+}
+
+/// Cuts before each line that starts with `---`, whatever YAML would make of it.
+fn split(text: &str, start: usize) -> Vec<Range<usize>> {
+    let cuts = text[start..]
+        .match_indices("\n---")
+        .map(|(at, _)| start + at + 1);
+    let starts: Vec<_> = [start]
+        .into_iter()
+        .chain(cuts)
+        .chain([text.len()])
+        .collect();
+    starts.windows(2).map(|pair| pair[0]..pair[1]).collect()
+}
+
+fn yaml_document(text: &str) -> Result<Value, Fault> {
+    // kubectl ends every line, which shows in a block scalar at the end of a file.
+    if !text.ends_with('\n') {
+        return yaml_document(&format!("{text}\n"));
+    }
+    let mut skipped = 0;
+    if let Some(rest) = text.strip_prefix("---") {
+        let line = rest.split_inclusive('\n').next().unwrap_or_default();
+        if !line.trim().is_empty() && !line.trim().starts_with('#') {
+            return Err(Fault::new(0, "only a comment may follow `---` on its line"));
+        }
+        skipped = "---".len() + line.len();
+    }
+    let read = read::first_document(&text[skipped..])
+        .map_err(|fault| Fault::new(skipped + fault.offset, fault.message))?;
+    match read.ignored_text {
+        Some(offset) => Err(Fault::new(
+            skipped + offset,
+            "the document has ended, and kubectl would drop this text: check its indentation, or put `---` before it",
+        )),
+        None => Ok(read.value),
+    }
+}
+
+/// Gives JSON the numbers and the limit of depth that YAML has.
+fn settle_json(value: &mut Value, depth: usize) -> Result<(), Fault> {
+    match value {
+        Value::Array(_) | Value::Object(_) if depth == MAX_DEPTH => Err(Fault::too_deep(0)),
+        Value::Array(items) => items
+            .iter_mut()
+            .try_for_each(|item| settle_json(item, depth + 1)),
+        Value::Object(map) => map
+            .values_mut()
+            .try_for_each(|item| settle_json(item, depth + 1)),
+        Value::Number(found) if !found.is_i64() => {
+            *value = found
+                .as_f64()
+                .and_then(number::after_json)
+                .map_or(Value::Null, Value::Number);
+            Ok(())
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,129 @@
+//! Each limit from both sides, and input that is simply broken.
+
+use std::io::{self, Read};
+
+use capiwasm_manifest::{
+    ErrorKind, FieldPath, Loader, MAX_DEPTH, MAX_INPUT_BYTES, Variables, first_document,
+    read_stream,
+};
+
+use crate::{load_with, refusal, shown};
+
+fn message(text: &str) -> String {
+    first_document(text).unwrap_err().message
+}
+
+#[test]
+fn nesting_stops_at_the_limit() {
+    let shapes: [fn(usize) -> String; 4] = [
+        |depth| "[".repeat(depth) + &"]".repeat(depth),
+        |depth| "- ".repeat(depth),
+        |depth| "- ".repeat(50) + &"[".repeat(depth - 50) + &"]".repeat(depth - 50),
+        |depth| {
+            format!(
+                "- &a {}{}\n- {}*a",
+                "[".repeat(50),
+                "]".repeat(50),
+                "- ".repeat(depth - 51)
+            )
+        },
+    ];
+    for shape in shapes {
+        first_document(&shape(MAX_DEPTH)).unwrap();
+        for depth in [MAX_DEPTH + 1, 100_000] {
+            assert!(message(&shape(depth)).contains("limit of 100"));
+        }
+    }
+    let json = |depth| r#"{"a":"#.repeat(depth) + "1" + &"}".repeat(depth);
+    load_with(&Loader::default(), &json(MAX_DEPTH)).unwrap();
+    for depth in [MAX_DEPTH + 1, 100_000] {
+        assert!(refusal(&json(depth)).contains("limit of 100"));
+    }
+}
+
+#[test]
+fn alias_bombs_are_refused() {
+    let laughs = |levels: usize| {
+        let level = |n: usize| format!("- &a{} [{}]\n", n + 1, format!("*a{n},").repeat(9));
+        "- &a0 x\n".to_owned() + &(0..levels).map(level).collect::<String>()
+    };
+    first_document(&laughs(3)).unwrap();
+    assert!(message(&laughs(30)).contains("limit of 99%"));
+
+    let copies = |count| format!("- &a {}\n{}", "x".repeat(100_000), "- *a\n".repeat(count));
+    first_document(&copies(90)).unwrap();
+    assert!(message(&copies(200)).contains("limit of 100 times its size"));
+}
+
+#[test]
+fn keys_that_kubernetes_would_pick_between_are_refused() {
+    assert!(message("1: a\n'1': b").contains("at random"));
+    assert!(message("'true': a\nyes: b").contains("at random"));
+}
+
+#[test]
+fn an_endless_stream_is_refused() {
+    let error =
+        read_stream("<stdin>", io::repeat(b'#').take(2 * MAX_INPUT_BYTES as u64)).unwrap_err();
+    assert_eq!(error.kind, ErrorKind::Refused);
+    assert!(
+        error
+            .to_string()
+            .contains("<stdin> is larger than the limit of 256 MiB")
+    );
+}
+
+#[test]
+fn substitution_cannot_nest_or_grow_without_end() {
+    let variables = Variables::from_iter([("A", "a".repeat(1000))]);
+    let nested =
+        |operator: &str, depth| format!("${{A{operator}").repeat(depth) + "x" + &"}".repeat(depth);
+    let error = |text: &str| {
+        variables
+            .substitute("in.yaml", text)
+            .unwrap_err()
+            .to_string()
+    };
+    variables.substitute("in.yaml", &nested(":-", 32)).unwrap();
+    assert!(error(&nested(":-", 33)).contains("limit of 32"));
+    assert!(error(&nested("//a/", 4).replace('x', "xx")).contains("limit of 256 MiB"));
+}
+
+#[test]
+fn random_text_gives_objects_or_an_error_that_can_be_shown() {
+    #[rustfmt::skip]
+    const PIECES: &[&str] = &[
+        "apiVersion: v1\n", "kind: List\n", "kind: A\n", "items:\n", "- ", "  ", "a: ", "\n", "\r", "\t", "---", "...", "é", "\u{feff}", "{", "}", "[",
+        "]", "\"", "'", "#", "|", "? ", "&a ", "*a", "!t ", "<<: ", "${A}", "${ B }", "${U}", "$$", "${", "\\",
+    ];
+    let mut random = fastrand::Rng::with_seed(1);
+    let variables = Some(Variables::from_iter([("A", "é\nb: 1"), ("B", "")]));
+    let loaders = [
+        Loader::default(),
+        Loader {
+            variables,
+            ..Loader::default()
+        },
+    ];
+    let (mut loaded, mut refused) = (0, 0);
+    for round in 0..4000 {
+        let tail: String = (0..random.usize(0..8))
+            .map(|_| PIECES[random.usize(..PIECES.len())])
+            .collect();
+        let head = ["", "apiVersion: v1\nkind: A\na: "][random.usize(..2)];
+        match load_with(&loaders[round % 2], &format!("{head}{tail}")) {
+            Ok(all) => {
+                loaded += all
+                    .documents
+                    .iter()
+                    .filter(|document| document.locate(&FieldPath::keys(["a"])).line > 0)
+                    .count()
+            }
+            Err(error) => refused += usize::from(shown(&error).contains("in.yaml:")),
+        }
+    }
+    assert!(
+        loaded > 200 && refused > 200,
+        "{loaded} loaded, {refused} refused"
+    );
+}
