@@ -1,2 +1,43 @@
-//! The command line.
-fn main() {}
+//! The command line: arguments and printing only.
+
+mod commands;
+mod exit;
+mod plugin_args;
+mod print;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Sandboxed WebAssembly plugins for Cluster API, and ClusterClasses rendered, tested and diffed offline.
+#[derive(Parser)]
+#[command(
+    version,
+    max_term_width = 100,
+    after_help = "Exit status: 0 fine; 1 the input was refused, a test failed or a diff crossed --fail-on; \
+                  2 wrong usage or an unreadable file."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Serve(commands::serve::Args),
+    Call(commands::call::Args),
+    Manifests(commands::manifests::Args),
+    /// Compiles a component for the parent process.
+    #[command(name = plugin_args::COMPILE_SUBCOMMAND, hide = true)]
+    Compile { arguments: Vec<u64> },
+}
+
+fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Serve(args) => commands::serve::run(args),
+        Command::Manifests(args) => commands::manifests::run(args),
+        Command::Call(args) => commands::call::run(args),
+        Command::Compile { arguments } => Ok(capiwasm_sandbox::run_compiler(&arguments)),
+    };
+    result.unwrap_or_else(|error| exit::report(&error))
+}

@@ -37,19 +37,20 @@ impl File {
     }
 }
 
-/// Reads one YAML document into a type. Only `true` and `false` are booleans, so `off` is a word.
+/// Reads the one YAML document that is not empty into a type.
+/// Only `true` and `false` are booleans, so `off` is a word.
 pub fn parse_own_format<T: DeserializeOwned>(name: &str, text: &str) -> Result<T, Error> {
     let file = Arc::new(File {
         name: name.to_owned(),
         text: text.to_owned(),
     });
     FILE.set(Some(file.clone()));
-    let parsed = serde_saphyr::from_str_with_options(
+    let parsed = serde_saphyr::from_multiple_with_options(
         text,
         serde_saphyr::options! { strict_booleans: true, with_snippet: false },
     );
     FILE.set(None);
-    parsed.map_err(|error| {
+    let documents: Vec<T> = parsed.map_err(|error| {
         let message = serde_saphyr::MessageFormatter::format_message(&UserMessageFormatter, &error)
             .into_owned();
         let location = error
@@ -69,7 +70,18 @@ pub fn parse_own_format<T: DeserializeOwned>(name: &str, text: &str) -> Result<T
             } => diagnostic.suggest(given, expected),
             _ => diagnostic,
         })
-    })
+    })?;
+    let count = documents.len();
+    documents
+        .into_iter()
+        .next()
+        .filter(|_| count == 1)
+        .ok_or_else(|| {
+            let problem = format!("{name} must hold one YAML document, and has {count}");
+            Error::unreadable(
+                Diagnostic::error(problem).help("a file of this kind starts with `version: 1`"),
+            )
+        })
 }
 
 /// A value that remembers where [`parse_own_format`] read it, for errors that are found later.

@@ -1,1 +1,24 @@
 //! The config file, plugin sources and rule levels; plugins as a Runtime Extension.
+//!
+//! [`Plugins`] takes the traps of the protocol off a plugin's author: it orders templates by role,
+//! hides what is random, checks every patch, and turns findings into one stable message.
+
+mod answer;
+mod config;
+mod description;
+mod input;
+mod loaded;
+mod patches;
+mod plugins;
+mod policy;
+mod source;
+mod survival;
+
+pub use config::{
+    CONFIG_FILE, CommandInput, Config, Exception, ExtensionConfig, InputConfig, PluginConfig,
+    RuleLevel,
+};
+pub use description::Description;
+pub use loaded::{Environment, LoadedPlugin};
+pub use plugins::Plugins;
+pub use source::{Bundled, Source};

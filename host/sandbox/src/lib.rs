@@ -1,1 +1,27 @@
 //! Runs a plugin component in wasmtime: compiled once, a fresh instance for each call.
+//!
+//! A call sees only its [`Topology`] and settings. It has no files, network, environment or real
+//! time, and is bounded by [`Limits`]. So the same call passes or fails the same everywhere, but
+//! for the deadline and for a stack that is nearly full.
+
+mod cache;
+mod call;
+mod compiler;
+mod engine;
+mod error;
+mod exports;
+mod host;
+mod limiter;
+mod limits;
+mod log;
+mod meter;
+mod plugin;
+mod wasi;
+
+pub use call::{Call, Outcome};
+pub use compiler::{Compiler, run_compiler};
+pub use error::{CallError, LoadError};
+pub use exports::{CONTRACT_VERSION, Interface};
+pub use host::{Output, Patch, Report, Template, Topology};
+pub use limits::{Exceeded, Limits, Period, Size};
+pub use plugin::{Plugin, Sandbox, digest};

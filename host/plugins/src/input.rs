@@ -1,0 +1,89 @@
+//! From a request to what a plugin may see.
+
+use std::collections::{BTreeMap, HashSet};
+
+use capiwasm_protocol::{Cause, Failure, Item, Request, Role, Variable};
+use capiwasm_sandbox::{Template, Topology};
+
+/// A request's items in the order of their roles, which unlike the request's own never varies.
+pub(crate) struct Items<'a>(pub Vec<(Role, &'a Item<'a>)>);
+
+fn bad_request(message: String) -> Failure {
+    Failure {
+        cause: Cause::BadRequest,
+        message,
+    }
+}
+
+impl<'a> Items<'a> {
+    pub fn of(request: &'a Request) -> Result<Self, Failure> {
+        let with_role = |item: &'a Item| {
+            let holder = &item.holder_reference;
+            let unknown = || {
+                bad_request(format!(
+                    "the request has a template at {:.128} of a {:.64}, whose role is unknown or lacks its builtin variables",
+                    holder.field_path, holder.kind
+                ))
+            };
+            item.role().map(|role| (role, item)).ok_or_else(unknown)
+        };
+        let mut items = request
+            .items
+            .iter()
+            .map(with_role)
+            .collect::<Result<Vec<_>, _>>()?;
+        items.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        match items.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            Some(pair) => Err(bad_request(format!(
+                "the request has two templates for {}",
+                pair[0].0
+            ))),
+            None => Ok(Self(items)),
+        }
+    }
+
+    /// A patch finds its template by uid.
+    pub fn check_uids(&self) -> Result<(), Failure> {
+        let mut seen = HashSet::from([""]);
+        match self.0.iter().find(|(_, item)| !seen.insert(&item.uid)) {
+            Some((role, _)) => Err(bad_request(format!(
+                "the request's item for {role} has no uid of its own"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Without user variables: Cluster API sends validation those of another patch.
+    pub fn topology(&self, request: &Request) -> Topology {
+        let template = |(role, item): &(Role, &Item)| Template {
+            role: role.to_string(),
+            api_version: item.object.api_version.to_string(),
+            kind: item.object.kind.to_string(),
+            object: serde_json::to_string(&item.object).expect("every key is a string"),
+            builtin: item.builtin().unwrap_or("{}").to_owned(),
+            overrides: BTreeMap::new(),
+        };
+        Topology {
+            builtin: request.builtin().unwrap_or("{}").to_owned(),
+            variables: BTreeMap::new(),
+            templates: self.0.iter().map(template).collect(),
+        }
+    }
+
+    pub fn topology_with_variables(&self, request: &Request) -> Topology {
+        let mut topology = self.topology(request);
+        topology.variables = user_values(&request.variables);
+        for (template, (_, item)) in topology.templates.iter_mut().zip(&self.0) {
+            template.overrides = user_values(&item.variables);
+        }
+        topology
+    }
+}
+
+fn user_values(variables: &[Variable]) -> BTreeMap<String, String> {
+    let own = variables
+        .iter()
+        .filter(|variable| variable.name != "builtin");
+    own.map(|variable| (variable.name.to_string(), variable.value.text().to_owned()))
+        .collect()
+}

@@ -1,0 +1,174 @@
+use std::mem;
+
+use capiwasm_manifest::Diagnostic;
+use capiwasm_protocol::{Answer, CapiVersion, Failure, Patch, Request, Role, Rule};
+use capiwasm_sandbox::{Call, Interface, Plugin, Sandbox};
+use serde_json::{Map, Value};
+
+use crate::input::Items;
+use crate::policy::Policy;
+use crate::{Bundled, Description, PluginConfig, patches};
+
+/// What loading a plugin needs from the program around it.
+#[derive(Clone, Debug)]
+pub struct Environment {
+    /// Compiles components.
+    pub sandbox: Sandbox,
+    /// What `builtin:` sources mean.
+    pub bundled: Vec<Bundled>,
+}
+
+/// A compiled plugin with its config, ready to answer hooks.
+pub struct LoadedPlugin {
+    /// Its name in the config.
+    pub name: String,
+    /// `sha256:` and the hash of its component.
+    pub digest: String,
+    /// The bytes of its component.
+    pub size: usize,
+    /// What it says of itself.
+    pub description: Description,
+    /// Its code.
+    pub plugin: Plugin,
+    pub(crate) policy: Policy,
+    settings: Map<String, Value>,
+}
+
+impl LoadedPlugin {
+    /// Reads, compiles and describes a plugin.
+    pub fn load(config: &PluginConfig, environment: &Environment) -> Result<Self, Diagnostic> {
+        Self::of_component(
+            config,
+            &config.read_component(environment)?,
+            &environment.sandbox,
+        )
+    }
+
+    /// Like [`load`](Self::load), for bytes that are already read.
+    pub fn of_component(
+        config: &PluginConfig,
+        component: &[u8],
+        sandbox: &Sandbox,
+    ) -> Result<Self, Diagnostic> {
+        let plugin = sandbox
+            .load(component, config.limits.clone())
+            .map_err(|error| config.problem(error))?;
+        let json = plugin
+            .describe()
+            .result
+            .map_err(|error| config.problem(error))?;
+        let description = Description::parse(&json).map_err(|problem| {
+            config.problem(format_args!("gives a bad description: {problem}"))
+        })?;
+        Ok(Self {
+            name: (*config.name).clone(),
+            digest: capiwasm_sandbox::digest(component),
+            size: component.len(),
+            policy: Policy::new(config, &description.rules)?,
+            settings: config.settings.clone(),
+            description,
+            plugin,
+        })
+    }
+
+    /// Its variable definitions, each with `required`, which Cluster API's CRD demands.
+    pub fn discover_variables(&self, request: &Request) -> Answer<Vec<Value>> {
+        self.answer(self.plugin.discover(self.call(request)), &[], || None, |json, _| {
+            if !self.plugin.exports(Interface::Variables) {
+                return Ok(Vec::new());
+            }
+            let definitions: Vec<Map<String, Value>> =
+                serde_json::from_str(&json).map_err(|error| format!("gave variables that are no list of definitions: {error}"))?;
+            let complete = |mut definition: Map<String, Value>| {
+                definition.entry("required").or_insert(false.into());
+                let definition = Value::Object(definition);
+                if definition["name"].is_string() && definition["required"].is_boolean() && definition["schema"]["openAPIV3Schema"].is_object() {
+                    return Ok(definition);
+                }
+                Err(format!("gave a variable, {}, that is not {{name, required, schema: {{openAPIV3Schema}}}}", definition["name"]))
+            };
+            definitions.into_iter().map(complete).collect()
+        })
+    }
+
+    pub(crate) fn generate_patches(
+        &self,
+        version: CapiVersion,
+        request: &Request,
+    ) -> Result<Answer<Vec<Patch>>, Failure> {
+        let items = Items::of(request)?;
+        items.check_uids()?;
+        let mut outcome = self
+            .plugin
+            .generate(self.call(request), items.topology_with_variables(request));
+        let (patches, topologies) = (
+            mem::take(&mut outcome.output.patches),
+            mem::take(&mut outcome.topologies),
+        );
+        Ok(self.answer(
+            outcome,
+            &roles(&[&items]),
+            || request.cluster(),
+            |(), reports| {
+                patches::checked(version, &items, &topologies[0].templates, patches, reports)
+            },
+        ))
+    }
+
+    pub(crate) fn validate_topology(&self, request: &Request) -> Result<Answer<()>, Failure> {
+        let items = Items::of(request)?;
+        let outcome = self
+            .plugin
+            .validate(self.call(request), items.topology(request));
+        Ok(self.answer(
+            outcome,
+            &roles(&[&items]),
+            || request.cluster(),
+            |(), _| Ok(()),
+        ))
+    }
+
+    pub(crate) fn compare(&self, before: &Request, after: &Request) -> Result<Answer<()>, Failure> {
+        let (old, new) = (Items::of(before)?, Items::of(after)?);
+        let outcome =
+            self.plugin
+                .compare(self.call(after), old.topology(before), new.topology(after));
+        Ok(self.answer(
+            outcome,
+            &roles(&[&old, &new]),
+            || after.cluster(),
+            |(), _| Ok(()),
+        ))
+    }
+
+    /// The declared rules that the config leaves on, at their configured levels.
+    pub(crate) fn active_rules(&self) -> Vec<Rule> {
+        let active = |rule: &Rule| {
+            Some(Rule {
+                level: self.policy.treatment(&rule.id)?.level(None)?,
+                ..rule.clone()
+            })
+        };
+        self.description.rules.iter().filter_map(active).collect()
+    }
+
+    fn call(&self, request: &Request) -> Call {
+        let sent = request
+            .settings
+            .iter()
+            .map(|(key, value)| (key.clone(), value.as_str().into()));
+        let settings = Value::Object(sent.chain(self.settings.clone()).collect());
+        Call {
+            settings: settings.to_string(),
+            deadline: request.deadline,
+        }
+    }
+}
+
+fn roles<'a>(topologies: &[&'a Items]) -> Vec<&'a Role> {
+    topologies
+        .iter()
+        .flat_map(|items| &items.0)
+        .map(|(role, _)| role)
+        .collect()
+}

@@ -1,0 +1,160 @@
+use std::sync::OnceLock;
+
+use capiwasm_manifest::{Diagnostic, Error, did_you_mean, terminal_safe};
+use capiwasm_protocol::{
+    Answer, CapiVersion, Cause, Extension, Failure, Hook, Patch, PluginInfo, Request,
+};
+use capiwasm_sandbox::Interface;
+use serde_json::Value;
+
+use crate::{Config, Environment, LoadedPlugin, PluginConfig};
+
+/// A config's plugins as one Runtime Extension.
+///
+/// Each is loaded when first needed, and only once. One that cannot load answers `Failure` and
+/// affects no other.
+pub struct Plugins {
+    slots: Vec<Slot>,
+    capi_version: CapiVersion,
+    environment: Environment,
+}
+
+struct Slot {
+    config: PluginConfig,
+    loaded: OnceLock<Result<LoadedPlugin, Diagnostic>>,
+}
+
+impl Plugins {
+    /// Loads nothing yet.
+    pub fn new(config: &Config, environment: Environment) -> Self {
+        let slots = config.plugins.iter().map(|config| Slot {
+            config: config.clone(),
+            loaded: OnceLock::new(),
+        });
+        Self {
+            slots: slots.collect(),
+            capi_version: config.capi_version,
+            environment,
+        }
+    }
+
+    /// Checks that every source can be read and matches its pin, without compiling any. A server
+    /// must carry on without a plugin; an offline command should stop.
+    pub fn check_sources(&self) -> Result<(), Error> {
+        let problems = self
+            .slots
+            .iter()
+            .filter_map(|slot| slot.config.read_component(&self.environment).err());
+        problems
+            .map(Error::unreadable)
+            .reduce(Error::and)
+            .map_or(Ok(()), Err)
+    }
+
+    fn slot(&self, name: &str) -> Option<&Slot> {
+        self.slots.iter().find(|slot| *slot.config.name == name)
+    }
+
+    fn load<'a>(&self, slot: &'a Slot) -> Result<&'a LoadedPlugin, Failure> {
+        slot.loaded
+            .get_or_init(|| LoadedPlugin::load(&slot.config, &self.environment))
+            .as_ref()
+            .map_err(|problem| Failure {
+                cause: Cause::NotLoaded,
+                message: problem.to_string(),
+            })
+    }
+
+    fn handler(&self, hook: Hook, handler: &str) -> Result<&LoadedPlugin, Failure> {
+        let slot = Hook::of_handler(handler)
+            .filter(|(_, its_hook)| *its_hook == hook)
+            .and_then(|(name, _)| self.slot(name));
+        self.load(slot.ok_or_else(|| self.unknown_handler(hook, handler))?)
+    }
+
+    fn unknown_handler(&self, hook: Hook, handler: &str) -> Failure {
+        let known: Vec<_> = self
+            .slots
+            .iter()
+            .map(|slot| hook.handler(&slot.config.name))
+            .collect();
+        let hint = match did_you_mean(handler, &known) {
+            Some(meant) => format!("did you mean {meant}?"),
+            None if known.is_empty() => "no plugin is configured".into(),
+            None => format!("there are {}", known.join(", ")),
+        };
+        let message = format!(
+            "there is no {} handler named {:.80}; {hint}",
+            hook.name(),
+            terminal_safe(handler)
+        );
+        Failure {
+            cause: Cause::UnknownHandler,
+            message,
+        }
+    }
+}
+
+fn flatten<T>(answer: Result<Answer<T>, Failure>) -> Answer<T> {
+    answer.unwrap_or_else(|failure| Err(failure).into())
+}
+
+impl Extension for Plugins {
+    fn generate_patches(&self, handler: &str, request: &Request) -> Answer<Vec<Patch>> {
+        flatten(
+            self.handler(Hook::GeneratePatches, handler)
+                .and_then(|plugin| plugin.generate_patches(self.capi_version, request)),
+        )
+    }
+
+    fn validate_topology(&self, handler: &str, request: &Request) -> Answer<()> {
+        flatten(
+            self.handler(Hook::ValidateTopology, handler)
+                .and_then(|plugin| plugin.validate_topology(request)),
+        )
+    }
+
+    fn discover_variables(&self, handler: &str, request: &Request) -> Answer<Vec<Value>> {
+        flatten(
+            self.handler(Hook::DiscoverVariables, handler)
+                .map(|plugin| plugin.discover_variables(request)),
+        )
+    }
+
+    fn compare(&self, handler: &str, before: &Request, after: &Request) -> Option<Answer<()>> {
+        let hook = Hook::of_handler(handler).map_or(Hook::GeneratePatches, |(_, hook)| hook);
+        match self.handler(hook, handler) {
+            Ok(loaded) if !loaded.plugin.exports(Interface::Changes) => None,
+            loaded => Some(flatten(
+                loaded.and_then(|plugin| plugin.compare(before, after)),
+            )),
+        }
+    }
+
+    fn plugin_names(&self) -> Vec<&str> {
+        self.slots
+            .iter()
+            .map(|slot| slot.config.name.as_str())
+            .collect()
+    }
+
+    fn plugin(&self, name: &str) -> Option<PluginInfo> {
+        let info = PluginInfo {
+            name: name.to_owned(),
+            ..PluginInfo::default()
+        };
+        Some(match self.load(self.slot(name)?) {
+            Ok(plugin) => PluginInfo {
+                digest: plugin.digest.clone(),
+                version: plugin.description.version.clone(),
+                rules: plugin.active_rules(),
+                updated_in_place: plugin.description.updated_in_place.clone(),
+                ..info
+            },
+            Err(failure) => PluginInfo {
+                error: Some(failure.message),
+                ..info
+            },
+        })
+    }
+}

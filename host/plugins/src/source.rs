@@ -1,0 +1,174 @@
+use std::borrow::Cow;
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use capiwasm_manifest::Diagnostic;
+use serde::{Deserialize, Serialize};
+
+use crate::{Environment, PluginConfig};
+
+/// A plugin that is embedded in the binary.
+#[derive(Clone, Copy, Debug)]
+pub struct Bundled {
+    /// What follows `builtin:`.
+    pub name: &'static str,
+    /// What follows the `@`. A version's patches never change.
+    pub version: u32,
+    /// Its bytes.
+    pub component: &'static [u8],
+}
+
+/// Where a plugin's bytes come from.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(try_from = "String", into = "String")]
+pub enum Source {
+    /// `builtin:NAME@VERSION`. Without a version it means the first, for ever.
+    Builtin {
+        /// The bundled plugin's name.
+        name: String,
+        /// Its version.
+        version: u32,
+    },
+    /// `oci://REFERENCE`.
+    Oci(String),
+    /// A component on disk.
+    File(PathBuf),
+}
+
+impl Source {
+    /// Its path, if it is a file.
+    pub fn path(&self) -> Option<&PathBuf> {
+        match self {
+            Self::File(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// The name of a plugin that is given none.
+    pub fn default_name(&self) -> String {
+        match self {
+            Self::Builtin { name, .. } => name.clone(),
+            Self::Oci(reference) => reference
+                .rsplit('/')
+                .next()
+                .and_then(|last| last.split([':', '@']).next())
+                .unwrap_or_default()
+                .to_owned(),
+            // Cargo writes a crate's hyphens as underscores.
+            Self::File(path) => path
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .replace('_', "-"),
+        }
+    }
+}
+
+impl PluginConfig {
+    /// The component, checked against the pin if there is one.
+    pub fn read_component(
+        &self,
+        environment: &Environment,
+    ) -> Result<Cow<'static, [u8]>, Diagnostic> {
+        let component = match &self.source {
+            Source::Builtin { name, version } => {
+                let found = environment
+                    .bundled
+                    .iter()
+                    .find(|plugin| plugin.name == name && plugin.version == *version);
+                let known = environment
+                    .bundled
+                    .iter()
+                    .map(|plugin| format!("builtin:{}@{}", plugin.name, plugin.version));
+                let unknown = || {
+                    self.problem("is not bundled").help(format!(
+                        "there are {}",
+                        known.collect::<Vec<_>>().join(", ")
+                    ))
+                };
+                Cow::Borrowed(found.ok_or_else(unknown)?.component)
+            }
+            Source::Oci(_) => {
+                return Err(self.problem("cannot be read: OCI sources are not supported"));
+            }
+            Source::File(path) => {
+                let mut component = Vec::new();
+                // One byte past the limit is enough for the sandbox to refuse it.
+                let most = (self.limits.component_size.0 as u64).saturating_add(1);
+                File::open(path)
+                    .and_then(|file| file.take(most).read_to_end(&mut component))
+                    .map_err(|error| self.problem(format_args!("cannot be read: {error}")))?;
+                Cow::Owned(component)
+            }
+        };
+        if let Some(pin) = self.pinned_digest() {
+            let digest = capiwasm_sandbox::digest(&component);
+            if pin != digest {
+                return Err(self.problem(format_args!(
+                    "has the digest {digest}, but is pinned to {pin}"
+                )));
+            }
+        }
+        Ok(component)
+    }
+
+    /// An error about this plugin, at its place in the config. `problem` follows its name.
+    pub(crate) fn problem(&self, problem: impl fmt::Display) -> Diagnostic {
+        let diagnostic =
+            Diagnostic::error(format!("plugin {} ({}) {problem}", *self.name, self.source));
+        self.name
+            .location()
+            .into_iter()
+            .fold(diagnostic, Diagnostic::at)
+    }
+}
+
+impl FromStr for Source {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if let Some(builtin) = text.strip_prefix("builtin:") {
+            let (name, version) = builtin.split_once('@').unwrap_or((builtin, "1"));
+            let version = version.parse().map_err(
+                |_| "a bundled plugin's version is a whole number, as in builtin:kubeadm@1",
+            )?;
+            Ok(Self::Builtin {
+                name: name.to_owned(),
+                version,
+            })
+        } else if let Some(reference) = text.strip_prefix("oci://") {
+            Ok(Self::Oci(reference.to_owned()))
+        } else if text.is_empty() || text.contains("://") {
+            Err("a source is builtin:NAME@VERSION, oci://REFERENCE or a path")
+        } else {
+            Ok(Self::File(text.into()))
+        }
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Builtin { name, version } => write!(f, "builtin:{name}@{version}"),
+            Self::Oci(reference) => write!(f, "oci://{reference}"),
+            Self::File(path) => path.display().fmt(f),
+        }
+    }
+}
+
+impl TryFrom<String> for Source {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+impl From<Source> for String {
+    fn from(source: Source) -> Self {
+        source.to_string()
+    }
+}

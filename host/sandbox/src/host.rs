@@ -1,0 +1,286 @@
+//! The `host` interface of the contract. A handle is an index into the call's input.
+
+use std::collections::BTreeMap;
+
+use capiwasm_protocol::{LogLevel, PatchType};
+use wasmtime::Result;
+use wasmtime::component::{HasSelf, Linker, Resource};
+
+use crate::Exceeded;
+use crate::call::State;
+
+mod bindings {
+    wasmtime::component::bindgen!({
+        path: "../../wit",
+        interfaces: "import capiwasm:plugin/host@1.0.0;",
+        imports: { default: trappable },
+    });
+}
+pub(crate) use bindings::capiwasm::plugin::host as contract;
+
+/// What the host keeps for each patch or finding, beside its text.
+const ENTRY_BYTES: usize = 128;
+
+/// One Cluster's templates, as a plugin sees them. Values are JSON text.
+#[derive(Clone, Debug, Default)]
+pub struct Topology {
+    /// The Cluster's builtin variables.
+    pub builtin: String,
+    /// The Cluster's values, by name.
+    pub variables: BTreeMap<String, String>,
+    /// In the order of their roles.
+    pub templates: Vec<Template>,
+}
+
+/// One template, as a plugin sees it.
+#[derive(Clone, Debug, Default)]
+pub struct Template {
+    /// Such as `control-plane/machine`.
+    pub role: String,
+    /// Its API version.
+    pub api_version: String,
+    /// Its kind.
+    pub kind: String,
+    /// Its JSON.
+    pub object: String,
+    /// The JSON of its own builtin variables.
+    pub builtin: String,
+    /// The JSON of the values that replace the Cluster's, by name.
+    pub overrides: BTreeMap<String, String>,
+}
+
+/// What a plugin handed to the host, unchecked. A template is known by its position in the call's
+/// topology; in a comparison, those of `after` follow those of `before`.
+#[derive(Debug, Default)]
+pub struct Output {
+    /// In call order.
+    pub patches: Vec<Patch>,
+    /// In call order.
+    pub reports: Vec<Report>,
+}
+
+/// A patch, as the plugin gave it.
+#[derive(Debug)]
+pub struct Patch {
+    /// Its target.
+    pub template: usize,
+    /// Its format.
+    pub patch_type: PatchType,
+    /// Its text.
+    pub text: String,
+}
+
+/// A finding, as the plugin gave it.
+#[derive(Debug)]
+pub struct Report {
+    /// The rule's id.
+    pub rule: String,
+    /// What it is about; none for the variables.
+    pub template: Option<usize>,
+    /// A path in that.
+    pub field: String,
+    /// What is wrong.
+    pub message: String,
+}
+
+/// The input and the output of one call.
+#[derive(Default)]
+pub(crate) struct Exchange {
+    pub topologies: Vec<Topology>,
+    pub settings: String,
+    pub output: Output,
+    output_bytes: usize,
+    patch_bytes: BTreeMap<usize, usize>,
+}
+
+impl Exchange {
+    pub fn new(topologies: Vec<Topology>, settings: String) -> Self {
+        Self {
+            topologies,
+            settings,
+            ..Self::default()
+        }
+    }
+}
+
+pub(crate) fn add_to_linker(linker: &mut Linker<State>) -> Result<()> {
+    contract::add_to_linker::<_, HasSelf<_>>(linker, |state| state)
+}
+
+impl State {
+    /// A guest cannot forge a handle, so each is one that this call gave out.
+    fn template(&self, handle: &Resource<contract::Template>) -> &Template {
+        let mut templates = self
+            .exchange
+            .topologies
+            .iter()
+            .flat_map(|topology| &topology.templates);
+        templates
+            .nth(handle.rep() as usize)
+            .expect("the host made this handle")
+    }
+
+    fn copy_out(&self, text: &str) -> Result<String> {
+        self.meter.charge_call(text.len());
+        Ok(text.to_owned())
+    }
+
+    fn keep(&mut self, bytes: usize) -> Result<()> {
+        self.meter.charge_call(bytes);
+        self.exchange.output_bytes += ENTRY_BYTES + bytes;
+        let limit = self.limiter.limits.output;
+        if self.exchange.output_bytes > limit.0 {
+            Err(Exceeded::Output(limit).into())
+        } else {
+            Ok(())
+        }
+    }
+
+    fn patch(
+        &mut self,
+        target: Resource<contract::Template>,
+        patch_type: PatchType,
+        text: String,
+    ) -> Result<()> {
+        self.keep(text.len())?;
+        let template = target.rep() as usize;
+        let bytes = self.exchange.patch_bytes.entry(template).or_default();
+        *bytes += text.len();
+        let limit = self.limiter.limits.transfer;
+        if *bytes > limit.0 {
+            return Err(Exceeded::Transfer(limit).into());
+        }
+        self.exchange.output.patches.push(Patch {
+            template,
+            patch_type,
+            text,
+        });
+        Ok(())
+    }
+}
+
+impl contract::Host for State {
+    fn settings(&mut self) -> Result<String> {
+        self.copy_out(&self.exchange.settings)
+    }
+
+    fn report(
+        &mut self,
+        rule: String,
+        about: Option<Resource<contract::Template>>,
+        field: String,
+        message: String,
+    ) -> Result<()> {
+        self.keep(rule.len() + field.len() + message.len())?;
+        let template = about.map(|handle| handle.rep() as usize);
+        self.exchange.output.reports.push(Report {
+            rule,
+            template,
+            field,
+            message,
+        });
+        Ok(())
+    }
+
+    fn log(&mut self, level: String, message: String) -> Result<()> {
+        self.meter.charge_call(level.len() + message.len());
+        let level = match level.as_str() {
+            "debug" => LogLevel::Debug,
+            "info" => LogLevel::Info,
+            _ => LogLevel::Warn,
+        };
+        self.log.line(level, &message);
+        Ok(())
+    }
+}
+
+impl contract::HostTemplate for State {
+    fn role(&mut self, this: Resource<contract::Template>) -> Result<String> {
+        self.copy_out(&self.template(&this).role)
+    }
+
+    fn api_version(&mut self, this: Resource<contract::Template>) -> Result<String> {
+        self.copy_out(&self.template(&this).api_version)
+    }
+
+    fn kind(&mut self, this: Resource<contract::Template>) -> Result<String> {
+        self.copy_out(&self.template(&this).kind)
+    }
+
+    fn object(&mut self, this: Resource<contract::Template>) -> Result<String> {
+        self.copy_out(&self.template(&this).object)
+    }
+
+    fn builtin(&mut self, this: Resource<contract::Template>) -> Result<String> {
+        self.copy_out(&self.template(&this).builtin)
+    }
+
+    fn drop(&mut self, _: Resource<contract::Template>) -> Result<()> {
+        self.meter.charge_call(0);
+        Ok(())
+    }
+}
+
+impl contract::HostTopology for State {
+    fn builtin(&mut self, this: Resource<contract::Topology>) -> Result<String> {
+        self.copy_out(&self.exchange.topologies[this.rep() as usize].builtin)
+    }
+
+    fn templates(
+        &mut self,
+        this: Resource<contract::Topology>,
+    ) -> Result<Vec<Resource<contract::Template>>> {
+        let (earlier, rest) = self.exchange.topologies.split_at(this.rep() as usize);
+        let first: usize = earlier
+            .iter()
+            .map(|topology| topology.templates.len())
+            .sum();
+        let count = rest[0].templates.len();
+        // Making a handle takes about as long as fifty instructions.
+        self.meter.charge_call(count * 50);
+        Ok((first..first + count)
+            .map(|position| Resource::new_own(position as u32))
+            .collect())
+    }
+
+    fn drop(&mut self, _: Resource<contract::Topology>) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl contract::HostPatcher for State {
+    fn variable(
+        &mut self,
+        _: Resource<contract::Patcher>,
+        name: String,
+        of: Option<Resource<contract::Template>>,
+    ) -> Result<Option<String>> {
+        self.meter.charge_call(name.len());
+        let overridden = of.and_then(|template| self.template(&template).overrides.get(&name));
+        let value = overridden.or_else(|| self.exchange.topologies[0].variables.get(&name));
+        self.meter.charge(value.map_or(0, String::len));
+        Ok(value.cloned())
+    }
+
+    fn json_patch(
+        &mut self,
+        _: Resource<contract::Patcher>,
+        target: Resource<contract::Template>,
+        patch: String,
+    ) -> Result<()> {
+        self.patch(target, PatchType::Json, patch)
+    }
+
+    fn merge_patch(
+        &mut self,
+        _: Resource<contract::Patcher>,
+        target: Resource<contract::Template>,
+        patch: String,
+    ) -> Result<()> {
+        self.patch(target, PatchType::Merge, patch)
+    }
+
+    fn drop(&mut self, _: Resource<contract::Patcher>) -> Result<()> {
+        Ok(())
+    }
+}
