@@ -28,21 +28,28 @@ pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
 
 /// Parses repeated text once: the pools of a class share their templates and most variables.
 ///
-/// It remembers the last text of each length, so a look-up costs at most one comparison.
-pub(crate) struct ParseCache<T: ?Sized>(RefCell<BTreeMap<usize, (String, Rc<T>)>>);
+/// It keeps only the first few texts of each length, which bounds the cost of a look-up.
+pub(crate) struct ParseCache<T: ?Sized>(RefCell<BTreeMap<usize, Parsed<T>>>);
+
+type Parsed<T> = Vec<(String, Rc<T>)>;
 
 impl<T: ?Sized> ParseCache<T> {
+    const TEXTS_OF_A_LENGTH: usize = 8;
+
     pub(crate) fn new() -> Self {
         Self(RefCell::default())
     }
 
     pub(crate) fn get(&self, json: String, parse: fn(&str) -> Result<Rc<T>>) -> Result<Rc<T>> {
-        let mut seen = self.0.borrow_mut();
-        if let Some((_, parsed)) = seen.get(&json.len()).filter(|(text, _)| *text == json) {
+        let mut by_length = self.0.borrow_mut();
+        let seen = by_length.entry(json.len()).or_default();
+        if let Some((_, parsed)) = seen.iter().find(|(text, _)| *text == json) {
             return Ok(Rc::clone(parsed));
         }
         let parsed = parse(&json)?;
-        seen.insert(json.len(), (json, Rc::clone(&parsed)));
+        if seen.len() < Self::TEXTS_OF_A_LENGTH {
+            seen.push((json, Rc::clone(&parsed)));
+        }
         Ok(parsed)
     }
 }

@@ -54,12 +54,12 @@ fn pools(pools: &[(&str, Value)]) -> Fixture {
 
 #[test]
 fn an_override_wins_and_pools_that_share_a_template_stay_apart() -> Result {
-    let outcome = pools(&[("a", json!({})), ("b", json!({}))])
+    let outcome = pools(&[("a", json!({})), ("b", json!({})), ("c", json!({}))])
         .variable("size", json!(1))
         .variable_for("MachinePool/b", "size", json!(2))
         .generate::<Sizes>()?;
     assert_eq!(
-        outcome.spec("MachinePool/a/machine"),
+        outcome.spec("MachinePool/c/machine"),
         &json!({"size": 1, "parsedOnce": true})
     );
     assert_eq!(
