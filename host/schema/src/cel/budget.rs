@@ -1,0 +1,39 @@
+//! The bound on a rule's work and memory.
+
+use super::{Evaluated, Failure};
+
+const PER_RULE: usize = 1_000_000;
+const PER_VALUE: usize = 10_000_000;
+
+/// Kubernetes' limits, in units close to its own: an operation, an item, or ten bytes of text.
+#[derive(Default)]
+pub(crate) struct Budget {
+    this_rule: usize,
+    all_rules: usize,
+}
+
+impl Budget {
+    pub(super) fn start_rule(&mut self) {
+        self.this_rule = 0;
+    }
+
+    pub(super) fn spend(&mut self, units: usize) -> Evaluated<()> {
+        self.this_rule = self.this_rule.saturating_add(units);
+        self.all_rules = self.all_rules.saturating_add(units);
+        if self.this_rule > PER_RULE {
+            return Err(Failure::Limit(format!(
+                "the cost limit of {PER_RULE} for one rule was exceeded"
+            )));
+        }
+        if self.all_rules > PER_VALUE {
+            return Err(Failure::Limit(format!(
+                "the cost limit of {PER_VALUE} for all rules was exceeded"
+            )));
+        }
+        Ok(())
+    }
+
+    pub(super) fn spend_on_text(&mut self, bytes: usize) -> Evaluated<()> {
+        self.spend(bytes / 10)
+    }
+}

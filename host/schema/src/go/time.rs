@@ -1,0 +1,79 @@
+//! Dates, times and durations. A duration is a count of nanoseconds.
+
+use chrono::{DateTime, FixedOffset, NaiveDate, NaiveTime};
+
+use super::{fixed_regex, is_match};
+
+/// Midnight UTC of a day written as `2006-01-02`.
+pub(crate) fn date(text: &str) -> Option<DateTime<FixedOffset>> {
+    let day: NaiveDate = Some(text)
+        .filter(|text| is_match!("^[0-9]{4}-[0-9]{2}-[0-9]{2}$", text))?
+        .parse()
+        .ok()?;
+    Some(day.and_time(NaiveTime::MIN).and_utc().fixed_offset())
+}
+
+/// RFC 3339 as Go reads it: capital letters only, and no leap second.
+pub(crate) fn timestamp(text: &str) -> Option<DateTime<FixedOffset>> {
+    let is_strict = is_match!("^.{10}T..:..:[0-5][^z]*$", text);
+    DateTime::parse_from_rfc3339(text)
+        .ok()
+        .filter(|_| is_strict)
+}
+
+/// The names of each unit, and its length. The last name may be followed by more letters.
+const UNITS: [(&[&str], i64); 8] = [
+    (&["ns", "nano"], 1),
+    (&["us", "µs", "micro"], 1_000),
+    (&["ms", "milli"], 1_000_000),
+    (&["s", "sec"], 1_000_000_000),
+    (&["m", "min"], 60_000_000_000),
+    (&["h", "hr", "hour"], 3_600_000_000_000),
+    (&["d", "day"], 86_400_000_000_000),
+    (&["w", "wk", "week"], 604_800_000_000_000),
+];
+
+fn unit_length(name: &str) -> Option<i64> {
+    let is_named = |names: &[&str]| {
+        names.contains(&name) || names.last().is_some_and(|last| name.starts_with(last))
+    };
+    UNITS
+        .iter()
+        .find(|(names, _)| is_named(names))
+        .map(|(_, length)| *length)
+}
+
+/// `time.ParseDuration`.
+pub(crate) fn duration(text: &str) -> Option<i64> {
+    if !is_match!(
+        r"^[-+]?(0|(([0-9]+\.?[0-9]*|\.[0-9]+)([nuµμm]?s|m|h))+)$",
+        text
+    ) {
+        return None;
+    }
+    let mut total = 0_i128;
+    for term in fixed_regex!(r"([0-9]*)(\.[0-9]*)?([a-zµμ]+)").captures_iter(text) {
+        let unit = unit_length(&term[3].replace('μ', "u"))?;
+        let whole: u64 = format!("0{}", &term[1]).parse().ok()?;
+        let fraction: f64 = format!("0{}", term.get(2).map_or("", |digits| digits.as_str()))
+            .parse()
+            .ok()?;
+        // The nudge undoes the error of reading a decimal fraction into a binary one.
+        total += i128::from(whole) * i128::from(unit) + (fraction * unit as f64 + 1e-3) as i128;
+    }
+    i64::try_from(if text.starts_with('-') { -total } else { total }).ok()
+}
+
+/// The `duration` format: Go's, or any text with a count and a unit in it, such as `3 days`.
+pub(crate) fn loose_duration(text: &str) -> Option<i64> {
+    duration(text).or_else(|| {
+        let mut total = None;
+        for term in fixed_regex!(r"([0-9]+)[ \t\n\f\r]*([A-Za-zµ]+)").captures_iter(text) {
+            let count: i64 = term[1].parse().ok()?;
+            if let Some(unit) = unit_length(&term[2].to_lowercase()) {
+                total = Some(count.wrapping_mul(unit).wrapping_add(total.unwrap_or(0)));
+            }
+        }
+        total
+    })
+}

@@ -1,0 +1,267 @@
+//! Cluster API's checks on a structural schema: its defaults, examples, enums and rules.
+
+use serde_json::Value;
+
+use crate::cel::{self, CompileError, Program};
+use crate::path::Trail;
+use crate::rules::{self, Ratchet, Rule};
+use crate::schema::{Part, Schema};
+use crate::violation::stop_at;
+use crate::{Reason, Violation, openapi, prune};
+
+const TYPES: [&str; 6] = ["array", "boolean", "integer", "number", "object", "string"];
+const REASONS: [&str; 4] = [
+    "FieldValueDuplicate",
+    "FieldValueForbidden",
+    "FieldValueInvalid",
+    "FieldValueRequired",
+];
+const MAX_RULE_ESTIMATE: u64 = 10_000_000;
+const MAX_TOTAL_ESTIMATE: u64 = 100_000_000;
+
+pub(super) fn check(schema: &Schema, at: &Trail<'_>) -> Result<(), Vec<Violation>> {
+    let mut admission = Admission::default();
+    admission.check_node(
+        schema,
+        Scope {
+            occurrences: Some(1),
+            is_in_list: false,
+        },
+        at,
+    );
+    if admission.total_estimate > MAX_TOTAL_ESTIMATE {
+        let what = "x-kubernetes-validations estimated rule & messageExpression cost total for entire OpenAPIv3 schema";
+        admission
+            .found
+            .push(over_budget(what, MAX_TOTAL_ESTIMATE, at));
+    }
+    // Unlike Cluster API, defaults come last, so that a faulty rule is reported where it is written.
+    stop_at(admission.found)?;
+    let mut found = Vec::new();
+    check_defaults(schema, at, &mut found);
+    stop_at(found)
+}
+
+fn check_defaults(schema: &Schema, at: &Trail<'_>, found: &mut Vec<Violation>) {
+    if let Some(default) = &schema.default {
+        let at = at.key("default");
+        if !prune::unknown_fields(schema, default).is_empty() {
+            found.push(Violation::invalid(
+                &at,
+                default.clone(),
+                "must not have unknown fields",
+            ));
+        }
+        let mut faults = openapi::validate(schema, default, None);
+        if faults.is_empty() {
+            faults = rules::validate(schema, default, Some(default), Ratchet::Off);
+        }
+        found.extend(faults.into_iter().map(|fault| fault.below(&at)));
+    }
+    schema.each_part(at, |part, schema, at| {
+        // Kubernetes never looks at the defaults within a map's values.
+        if part != Part::Values {
+            check_defaults(schema, at, found);
+        }
+    });
+}
+
+#[derive(Clone, Copy)]
+struct Scope {
+    /// How often the node can occur in one value, if the schema bounds that.
+    occurrences: Option<u64>,
+    is_in_list: bool,
+}
+
+#[derive(Default)]
+struct Admission {
+    found: Vec<Violation>,
+    total_estimate: u64,
+}
+
+impl Admission {
+    fn check_node(&mut self, schema: &Schema, scope: Scope, at: &Trail<'_>) {
+        if !schema.r#type.is_empty() && !TYPES.contains(&schema.r#type.as_str()) {
+            return self.found.push(Violation::not_supported(
+                &at.key("type"),
+                &schema.r#type.as_str().into(),
+                &TYPES,
+            ));
+        }
+        let before = self.found.len();
+        self.check_samples(schema, at, |sample| openapi::validate(schema, sample, None));
+        if schema.additional_properties.is_some() && !schema.properties.is_empty() {
+            let detail = "additionalProperties and properties are mutually exclusive";
+            self.found
+                .push(Violation::new(at, Reason::Forbidden, detail));
+        }
+        schema.each_part(at, |part, child, at| {
+            let count = match part {
+                Part::Items => schema.max_items,
+                Part::Values => schema.max_properties,
+                Part::Property => Some(1),
+            };
+            let occurrences = scope
+                .occurrences
+                .zip(count)
+                .map(|(outer, count)| outer.saturating_mul(count.max(0) as u64));
+            self.check_node(
+                child,
+                Scope {
+                    occurrences,
+                    is_in_list: scope.is_in_list || part == Part::Items,
+                },
+                at,
+            );
+        });
+        schema.each_branch(at, |branch, at| self.check_node(branch, scope, at));
+
+        let rules_at = at.key("x-kubernetes-validations");
+        for (index, rule) in schema.rules.iter().enumerate() {
+            let at = rules_at.index(index);
+            let faults = check_rule_fields(rule, schema, &at);
+            if faults.is_empty() {
+                self.check_programs(rule, schema, scope, &at);
+            }
+            self.found.extend(faults);
+        }
+        if !schema.rules.is_empty() && self.found.len() == before {
+            self.check_samples(schema, at, |sample| {
+                rules::validate(schema, sample, None, Ratchet::Off)
+            });
+        }
+    }
+
+    /// Holds the `example` and the `enum` to `check`.
+    fn check_samples(
+        &mut self,
+        schema: &Schema,
+        at: &Trail<'_>,
+        check: impl Fn(&Value) -> Vec<Violation>,
+    ) {
+        let options_at = at.key("enum");
+        let options = schema
+            .r#enum
+            .iter()
+            .enumerate()
+            .map(|(index, option)| (option, options_at.index(index)));
+        let example = schema
+            .example
+            .iter()
+            .map(|example| (example, at.key("example")));
+        for (sample, at) in example
+            .chain(options)
+            .filter(|(sample, _)| !sample.is_null())
+        {
+            self.found
+                .extend(check(sample).into_iter().map(|fault| fault.below(&at)));
+        }
+    }
+
+    fn check_programs(&mut self, rule: &Rule, schema: &Schema, scope: Scope, at: &Trail<'_>) {
+        let occurrences = scope
+            .occurrences
+            .unwrap_or_else(|| cel::max_occurrences(schema));
+        let program = rule.program(schema);
+        self.check_program(program, "rule", occurrences, at);
+        let Ok(program) = program else { return };
+        if scope.is_in_list && program.uses_old_self() {
+            let detail = "oldSelf cannot be used on the uncorrelatable portion of the schema";
+            self.found.push(Violation::invalid(
+                &at.key("rule"),
+                rule.rule.as_str(),
+                format!("{detail} within a list's items"),
+            ));
+        }
+        if let Some(program) = rule.message_program(schema) {
+            self.check_program(program, "messageExpression", 1, at);
+        }
+    }
+
+    fn check_program(
+        &mut self,
+        program: &Result<Program, CompileError>,
+        field: &str,
+        occurrences: u64,
+        at: &Trail<'_>,
+    ) {
+        let at = at.key(field);
+        match program {
+            Err(error) => self.found.push(Violation {
+                suggestion: error.suggestion.clone(),
+                ..Violation::new(&at, Reason::Invalid, &error.message)
+            }),
+            Ok(program) => {
+                let estimate = program.estimated_cost().saturating_mul(occurrences);
+                self.total_estimate = self.total_estimate.saturating_add(estimate);
+                if estimate > MAX_RULE_ESTIMATE {
+                    self.found.push(over_budget(
+                        &format!("estimated {field} cost"),
+                        MAX_RULE_ESTIMATE,
+                        &at,
+                    ));
+                }
+            }
+        }
+    }
+}
+
+fn over_budget(what: &str, budget: u64, at: &Trail<'_>) -> Violation {
+    let advice = "try simplifying the rule, or adding maxItems, maxProperties, and maxLength where arrays, maps, and strings are declared";
+    Violation::new(
+        at,
+        Reason::Forbidden,
+        format!("{what} exceeds budget of {budget} ({advice})"),
+    )
+}
+
+fn check_rule_fields(rule: &Rule, schema: &Schema, at: &Trail<'_>) -> Vec<Violation> {
+    let has_breaks = |text: &str| text.trim().contains(['\n', '\r']);
+    let is_blank = |text: &str| !text.is_empty() && text.trim().is_empty();
+    let required = |field, detail| Violation::new(&at.key(field), Reason::Required, detail);
+    let bad_message =
+        |detail| Violation::invalid(&at.key("message"), rule.message.as_str(), detail);
+    let mut found = Vec::new();
+    if rule.rule.trim().is_empty() {
+        found.push(required("rule", "rule is not specified"));
+    } else if is_blank(&rule.message) {
+        found.push(bad_message("message must be non-empty if specified"));
+    } else if rule.message.len() > 2048 {
+        found.push(Violation::new(
+            &at.key("message"),
+            Reason::Invalid,
+            "message must have a maximum length of 2048 characters",
+        ));
+    } else if has_breaks(&rule.message) {
+        found.push(bad_message("message must not contain line breaks"));
+    } else if has_breaks(&rule.rule) && rule.message.is_empty() {
+        found.push(required(
+            "message",
+            "message must be specified if rule contains line breaks",
+        ));
+    }
+    if is_blank(&rule.message_expression) {
+        found.push(required(
+            "messageExpression",
+            "messageExpression must be non-empty if specified",
+        ));
+    }
+    if !rule.reason.is_empty() && !REASONS.contains(&rule.reason.as_str()) {
+        found.push(Violation::not_supported(
+            &at.key("reason"),
+            &rule.reason.as_str().into(),
+            &REASONS,
+        ));
+    }
+    let bad_path =
+        |detail: &str| Violation::invalid(&at.key("fieldPath"), rule.field_path.as_str(), detail);
+    if rule.field_path.contains(['\n', '\r']) {
+        found.push(bad_path("fieldPath must not contain line breaks"));
+    }
+    if let Err(error) = rules::resolve_field_path(&rule.field_path, schema) {
+        found.push(bad_path(&format!(
+            "fieldPath must be a valid path: {error}"
+        )));
+    }
+    found
+}

@@ -1,0 +1,117 @@
+//! What makes a schema structural: every node has a type, and branches only constrain values.
+
+use crate::path::Trail;
+use crate::schema::{Part, Schema};
+use crate::{Reason, Violation};
+
+pub(super) fn check(schema: &Schema, at: &Trail<'_>) -> Vec<Violation> {
+    let mut found = Vec::new();
+    check_node(Part::Property, schema, at, &mut found);
+    found
+}
+
+fn check_node(part: Part, schema: &Schema, at: &Trail<'_>, found: &mut Vec<Violation>) {
+    if schema.r#type == "array" && schema.items.is_none() {
+        found.push(Violation::new(
+            &at.key("items"),
+            Reason::Required,
+            "must be specified",
+        ));
+    }
+    if schema.r#type.is_empty() && !schema.int_or_string && !schema.preserves_unknown {
+        let what = if part == Part::Items {
+            "array items"
+        } else {
+            "object fields"
+        };
+        found.push(Violation::new(
+            &at.key("type"),
+            Reason::Required,
+            format!("must not be empty for specified {what}"),
+        ));
+    }
+    if schema.int_or_string && schema.preserves_unknown {
+        let at = at.key("x-kubernetes-preserve-unknown-fields");
+        found.push(Violation::invalid(
+            &at,
+            true,
+            "must be false if x-kubernetes-int-or-string is true",
+        ));
+    }
+    check_pattern(schema, at, found);
+    schema.each_part(at, |part, schema, at| check_node(part, schema, at, found));
+
+    // The one place where a branch may have a type: the spelled-out form of int-or-string.
+    let exempt: Vec<_> = [Some(schema), schema.all_of.first()]
+        .into_iter()
+        .flatten()
+        .filter(|holder| {
+            holder
+                .any_of
+                .iter()
+                .map(|branch| branch.r#type.as_str())
+                .eq(["integer", "string"])
+        })
+        .flat_map(|holder| &holder.any_of)
+        .collect();
+    schema.each_branch(at, |branch, at| check_branch(branch, &exempt, at, found));
+}
+
+fn check_branch(branch: &Schema, exempt: &[&Schema], at: &Trail<'_>, found: &mut Vec<Violation>) {
+    let may_have_type = exempt.iter().any(|exempt| std::ptr::eq(*exempt, branch));
+    let forbidden = [
+        ("type", !branch.r#type.is_empty() && !may_have_type, "empty"),
+        (
+            "additionalProperties",
+            branch.additional_properties.is_some(),
+            "undefined",
+        ),
+        ("default", branch.default.is_some(), "undefined"),
+        (
+            "x-kubernetes-preserve-unknown-fields",
+            branch.preserves_unknown,
+            "false",
+        ),
+        ("x-kubernetes-int-or-string", branch.int_or_string, "false"),
+        (
+            "x-kubernetes-validations",
+            !branch.rules.is_empty(),
+            "empty",
+        ),
+    ];
+    for (keyword, _, wanted) in forbidden.into_iter().filter(|(_, is_set, _)| *is_set) {
+        found.push(Violation::new(
+            &at.key(keyword),
+            Reason::Forbidden,
+            format!("must be {wanted} to be structural"),
+        ));
+    }
+    if branch.properties.contains_key("metadata") {
+        let detail = "must not be specified in a nested context";
+        found.push(Violation::new(
+            &at.key("properties").key("metadata"),
+            Reason::Forbidden,
+            detail,
+        ));
+    }
+    check_pattern(branch, at, found);
+    branch.each_branch(at, |branch, at| check_branch(branch, exempt, at, found));
+    branch.each_part(at, |part, branch, at| {
+        if part != Part::Values {
+            check_branch(branch, exempt, at, found);
+        }
+    });
+}
+
+fn check_pattern(schema: &Schema, at: &Trail<'_>, found: &mut Vec<Violation>) {
+    if let Some(pattern) = &schema.pattern
+        && let Err(error) = pattern.regex()
+    {
+        let detail = format!("must be a valid regular expression, but isn't: {error}");
+        found.push(Violation::invalid(
+            &at.key("pattern"),
+            pattern.source.as_str(),
+            detail,
+        ));
+    }
+}
