@@ -62,8 +62,15 @@ impl<P> Component<P> {
 impl<P: Package> exports::description::Guest for Component<P> {
     fn describe() -> String {
         let name = P::NAME.strip_prefix("capiwasm-").unwrap_or(P::NAME);
-        json!({"name": name, "version": P::VERSION, "summary": P::DESCRIPTION, "rules": P::RULES})
-            .to_string()
+        let in_place: Vec<_> = P::UPDATED_IN_PLACE.iter().map(|kind| kind.name).collect();
+        json!({
+            "name": name,
+            "version": P::VERSION,
+            "summary": P::DESCRIPTION,
+            "rules": P::RULES,
+            "updatedInPlace": in_place,
+        })
+        .to_string()
     }
 }
 

@@ -1,7 +1,7 @@
 use std::rc::Rc;
 
 use crate::host::Host;
-use crate::{Result, Rule, Template, Topology, Variable, Variables};
+use crate::{Kind, Result, Rule, Template, Topology, Variable, Variables};
 
 /// A plugin. Implement the hooks that it needs and name it in [`export!`](crate::export).
 ///
@@ -14,6 +14,11 @@ pub trait Plugin {
 
     /// The rules that it may report.
     const RULES: &[Rule] = &[];
+
+    /// The kinds whose provider updates them in place and replaces no machine, once
+    /// [`compare`](Self::compare) accepts the change. For any other kind that a provider manages,
+    /// `capiwasm diff` says that the effect of a change is unknown.
+    const UPDATED_IN_PLACE: &[Kind] = &[];
 
     /// Edits the templates; the patches are derived from the edits. Any other output for the same
     /// input replaces machines in running clusters.
