@@ -28,6 +28,7 @@ pub use error::Error;
 pub use options::{Endpoints, Identity, Options};
 pub use reload::Watch;
 pub use run::serve;
+pub use tls::check_client_ca;
 
 /// Locks here guard only counts and queues, and a server that is down is worse than a wrong count.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -111,6 +111,11 @@ impl Source {
     }
 }
 
+/// Whether a file would do as [`Options::client_ca`].
+pub fn check_client_ca(path: &Path) -> Result<(), Error> {
+    client_verifier(path, &mut Watch::default()).map(drop)
+}
+
 fn client_verifier(path: &Path, watch: &mut Watch) -> Result<Arc<dyn ClientCertVerifier>, Error> {
     let mut roots = RootCertStore::empty();
     for certificate in read_certificates(path, watch)? {

@@ -1,0 +1,128 @@
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::ensure;
+use capiwasm_install::{DEFAULT_NAMESPACE, Install};
+use capiwasm_manifest::{read_text, to_yaml};
+use clap::builder::NonEmptyStringValueParser;
+use clap::{ValueEnum, value_parser};
+use serde_json::json;
+
+use super::serve::require_pins;
+use crate::plugin_args::PluginArgs;
+
+/// Print the Kubernetes objects that install the server and register it
+#[derive(clap::Args)]
+#[command(
+    after_help = "The cluster needs cert-manager, as Cluster API does. Every plugin is loaded first.
+
+Example:
+  capiwasm manifests --image registry.example.com/platform/capiwasm:0.1.0 | kubectl apply --server-side -f -"
+)]
+pub struct Args {
+    /// The image of this version of capiwasm
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    image: String,
+
+    /// The name of the ExtensionConfig, which classes put after a handler's, and of the other objects
+    #[arg(long, default_value = "capiwasm", value_parser = name)]
+    name: String,
+
+    /// Where the server runs
+    #[arg(long, default_value = DEFAULT_NAMESPACE, value_parser = label::<63>)]
+    namespace: String,
+
+    /// Leave out the Namespace object
+    #[arg(long)]
+    existing_namespace: bool,
+
+    /// How many servers run
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u16).range(1..))]
+    replicas: u16,
+
+    /// Require a client certificate from one of the CAs in this PEM file
+    #[arg(long, value_name = "FILE")]
+    client_ca: Option<PathBuf>,
+
+    /// A docker-registry Secret in that namespace, for the image and for OCI plugins
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    registry_secret: Option<String>,
+
+    /// JSON is one v1 List
+    #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
+    output: Format,
+
+    #[command(flatten)]
+    plugins: PluginArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Yaml,
+    Json,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let config = args.plugins.config()?;
+    require_pins(&config)?;
+    let install = Install {
+        name: args.name,
+        namespace: args.namespace,
+        existing_namespace: args.existing_namespace,
+        image: args.image,
+        replicas: args.replicas,
+        client_ca: args.client_ca.as_deref().map(certificates).transpose()?,
+        registry_secret: args.registry_secret,
+    };
+    let objects = install.objects(&config, &args.plugins.environment())?;
+    let text = match args.output {
+        Format::Yaml => objects
+            .iter()
+            .map(to_yaml)
+            .collect::<Vec<_>>()
+            .join("---\n"),
+        Format::Json => format!(
+            "{:#}\n",
+            json!({"apiVersion": "v1", "kind": "List", "items": objects})
+        ),
+    };
+    io::stdout().write_all(text.as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn certificates(file: &Path) -> anyhow::Result<String> {
+    capiwasm_server::check_client_ca(file)?;
+    let pem = read_text(file)?;
+    ensure!(
+        !pem.contains("PRIVATE KEY"),
+        "{} holds a private key, which must not go into a ConfigMap",
+        file.display()
+    );
+    Ok(pem)
+}
+
+/// A Service's name starts with a letter, and the CA's common name has three more characters of its 64.
+fn name(text: &str) -> Result<String, String> {
+    if text.starts_with(|first: char| first.is_ascii_digit()) {
+        return Err("start with a letter".into());
+    }
+    label::<61>(text)
+}
+
+fn label<const MAX_LENGTH: usize>(text: &str) -> Result<String, String> {
+    let is_word = |word: &str| {
+        word.bytes()
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9'))
+    };
+    if (1..=MAX_LENGTH).contains(&text.len())
+        && text.split('-').all(is_word)
+        && text.trim_matches('-') == text
+    {
+        Ok(text.to_owned())
+    } else {
+        Err(format!(
+            "use at most {MAX_LENGTH} of a-z, 0-9 and inner hyphens"
+        ))
+    }
+}

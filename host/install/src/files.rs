@@ -1,0 +1,87 @@
+//! The files that the server is given. They share one ConfigMap, so that they change together.
+
+use std::collections::BTreeMap;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use capiwasm_manifest::{Diagnostic, Error, to_yaml};
+use capiwasm_plugins::{CONFIG_FILE, Config, Environment, LoadedPlugin, PluginConfig, Source};
+use capiwasm_sandbox::{Limits, digest};
+use serde_json::{Value, json};
+
+pub(crate) const CLIENT_CA_FILE: &str = "client-ca.crt";
+
+/// What the API server allows a ConfigMap's values together.
+const MAX_BYTES: usize = 1 << 20;
+
+#[derive(Default)]
+pub(crate) struct Files {
+    text: BTreeMap<&'static str, String>,
+    components: BTreeMap<String, Vec<u8>>,
+    /// Of the config and of every plugin's bytes.
+    pub digest: String,
+}
+
+impl Files {
+    pub fn of(
+        config: &Config,
+        environment: &Environment,
+        client_ca: Option<&str>,
+    ) -> Result<Self, Error> {
+        let mut files = Self::default();
+        let (mut plugins, mut digests) = (Vec::new(), String::new());
+        for plugin in &config.plugins {
+            let component = plugin
+                .read_component(environment)
+                .map_err(Error::unreadable)?;
+            let loaded = LoadedPlugin::of_component(plugin, &component, &environment.sandbox)
+                .map_err(Error::refused)?;
+            let mut entry = entry(plugin);
+            if let Source::File(_) = plugin.source {
+                let file = format!("{}.wasm", loaded.name);
+                entry["source"] = format!("./{file}").into();
+                entry["sha256"] = loaded.digest.trim_start_matches("sha256:").into();
+                files.components.insert(file, component.into_owned());
+            }
+            plugins.push(entry);
+            digests += &loaded.digest;
+        }
+        let served =
+            to_yaml(&json!({"version": 1, "capiVersion": config.capi_version, "plugins": plugins}));
+        files.digest = digest((digests + &served).as_bytes());
+        files.text.insert(CONFIG_FILE, served);
+        files
+            .text
+            .extend(client_ca.map(|pem| (CLIENT_CA_FILE, pem.to_owned())));
+        files.check_size()?;
+        Ok(files)
+    }
+
+    pub fn fill(&self, config_map: &mut Value) {
+        config_map["data"] = json!(self.text);
+        for (name, component) in &self.components {
+            config_map["binaryData"][name] = BASE64_STANDARD.encode(component).into();
+        }
+    }
+
+    fn check_size(&self) -> Result<(), Error> {
+        let text = self.text.values().map(String::len);
+        let bytes: usize = text.chain(self.components.values().map(Vec::len)).sum();
+        if bytes <= MAX_BYTES {
+            return Ok(());
+        }
+        let problem = format!(
+            "the config and its plugin files have {bytes} bytes, and a ConfigMap holds {MAX_BYTES}"
+        );
+        let help = "publish plugins with `capiwasm push`, and name them by an oci:// source and its sha256";
+        Err(Error::refused(Diagnostic::error(problem).help(help)))
+    }
+}
+
+/// A plugin as the config has it. Limits that it leaves alone go on following capiwasm's defaults.
+fn entry(plugin: &PluginConfig) -> Value {
+    let (mut entry, defaults) = (json!(plugin), json!(Limits::default()));
+    if let Some(Value::Object(limits)) = entry.get_mut("limits") {
+        limits.retain(|name, limit| *limit != defaults[name]);
+    }
+    entry
+}

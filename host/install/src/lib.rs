@@ -1,0 +1,113 @@
+//! The Kubernetes objects that install the server and register it with Cluster API.
+
+mod certificates;
+mod files;
+mod workload;
+
+use capiwasm_manifest::Error;
+use capiwasm_plugins::{Config, Environment};
+use serde_json::{Value, json};
+
+use files::Files;
+
+/// The namespace that an install has to itself, unless it is given another.
+pub const DEFAULT_NAMESPACE: &str = "capiwasm-system";
+
+/// Changes with the plugins and their config. Any write to an ExtensionConfig makes Cluster API
+/// discover it again.
+const DIGEST_ANNOTATION: &str = "capiwasm/plugin-set-digest";
+
+const SERVICE_PORT: u16 = 443;
+
+/// What an install needs beside its config.
+#[derive(Clone, Debug)]
+pub struct Install {
+    /// The name of the ExtensionConfig, and of the other objects.
+    pub name: String,
+    /// Where the server runs.
+    pub namespace: String,
+    /// Whether the namespace is there already, and so is not among the objects.
+    pub existing_namespace: bool,
+    /// An image whose entry point is `capiwasm`.
+    pub image: String,
+    /// How many servers run.
+    pub replicas: u16,
+    /// The CAs of Cluster API's client certificate, in PEM.
+    pub client_ca: Option<String>,
+    /// A `kubernetes.io/dockerconfigjson` Secret, for the image and for OCI plugins.
+    pub registry_secret: Option<String>,
+}
+
+impl Install {
+    /// The objects, in the order in which to apply them. Every plugin is loaded first, and one that
+    /// cannot be is an error.
+    pub fn objects(&self, config: &Config, environment: &Environment) -> Result<Vec<Value>, Error> {
+        let files = Files::of(config, environment, self.client_ca.as_deref())?;
+        let namespace = (!self.existing_namespace).then(|| self.namespace());
+        let mut config_map = self.object("v1", "ConfigMap", &self.name);
+        files.fill(&mut config_map);
+        Ok(namespace
+            .into_iter()
+            .chain(self.certificates())
+            .chain([
+                config_map,
+                self.deployment(config),
+                self.service(),
+                self.disruption_budget(),
+                self.extension_config(&files.digest),
+            ])
+            .collect())
+    }
+
+    fn namespace(&self) -> Value {
+        let mut namespace =
+            json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self.namespace}});
+        // Another namespace may hold Pods that this level would shut out.
+        if self.namespace == DEFAULT_NAMESPACE {
+            namespace["metadata"]["labels"] =
+                json!({"pod-security.kubernetes.io/enforce": "restricted"});
+        }
+        namespace
+    }
+
+    fn extension_config(&self, digest: &str) -> Value {
+        let Self {
+            name, namespace, ..
+        } = self;
+        let secret = format!("{namespace}/{}", self.tls_secret());
+        json!({
+            "apiVersion": "runtime.cluster.x-k8s.io/v1beta2",
+            "kind": "ExtensionConfig",
+            "metadata": {
+                "name": name,
+                "labels": self.labels(),
+                "annotations": {
+                    "runtime.cluster.x-k8s.io/inject-ca-from-secret": secret,
+                    DIGEST_ANNOTATION: digest,
+                },
+            },
+            "spec": {
+                "clientConfig": {"service": {"name": name, "namespace": namespace, "port": SERVICE_PORT}},
+            },
+        })
+    }
+
+    /// Also the Pods' selector, which can never change.
+    fn labels(&self) -> Value {
+        json!({"app.kubernetes.io/name": "capiwasm", "app.kubernetes.io/instance": self.name})
+    }
+
+    fn object(&self, api_version: &str, kind: &str, name: &str) -> Value {
+        json!({
+            "apiVersion": api_version,
+            "kind": kind,
+            "metadata": {"name": name, "namespace": self.namespace, "labels": self.labels()},
+        })
+    }
+
+    fn with_spec(&self, api_version: &str, kind: &str, name: &str, spec: Value) -> Value {
+        let mut object = self.object(api_version, kind, name);
+        object["spec"] = spec;
+        object
+    }
+}

@@ -1,0 +1,177 @@
+//! The servers, and the way to them.
+
+use capiwasm_plugins::{CONFIG_FILE, Config};
+use serde_json::{Value, json};
+
+use crate::files::CLIENT_CA_FILE;
+use crate::{Install, SERVICE_PORT};
+
+const HOOKS_PORT: u16 = 9443;
+const HEALTH_PORT: u16 = 9440;
+
+/// Each volume is mounted under its own name, in this working directory.
+const HOME: &str = "/capiwasm";
+
+/// Set, since the default follows the node's cores and the memory limit must not.
+const WORKERS: usize = 4;
+
+/// The server itself, the compiler, and full buffers.
+const MEMORY_BESIDE_PLUGINS_MIB: usize = 512;
+
+const NON_ROOT: u32 = 65532;
+
+impl Install {
+    /// The Pods do not restart for a new config: a reload can refuse a bad one, and a new Pod cannot.
+    pub(crate) fn deployment(&self, config: &Config) -> Value {
+        let volumes = self.volumes();
+        let spread = |key| {
+            json!({
+                "topologyKey": key,
+                "maxSkew": 1,
+                "whenUnsatisfiable": "ScheduleAnyway",
+                "labelSelector": {"matchLabels": self.labels()},
+            })
+        };
+        let mut pod = json!({
+            "automountServiceAccountToken": false,
+            "enableServiceLinks": false,
+            // The delay before the drain, and then Cluster API's longest timeout.
+            "terminationGracePeriodSeconds": 40,
+            "nodeSelector": {"kubernetes.io/os": "linux"},
+            // As Cluster API's own controllers, which may run where there are no workers.
+            "tolerations": [{"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}],
+            "topologySpreadConstraints": [spread("kubernetes.io/hostname"), spread("topology.kubernetes.io/zone")],
+            "securityContext": {
+                "runAsNonRoot": true,
+                "runAsUser": NON_ROOT,
+                "runAsGroup": NON_ROOT,
+                "seccompProfile": {"type": "RuntimeDefault"},
+            },
+            "containers": [self.container(config, &volumes)],
+            "volumes": volumes,
+        });
+        if let Some(secret) = &self.registry_secret {
+            pod["imagePullSecrets"] = json!([{"name": secret}]);
+        }
+        self.with_spec("apps/v1", "Deployment", &self.name, json!({
+            "replicas": self.replicas,
+            "strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": 0, "maxSurge": 1}},
+            "selector": {"matchLabels": self.labels()},
+            "template": {"metadata": {"labels": self.labels()}, "spec": pod},
+        }))
+    }
+
+    pub(crate) fn service(&self) -> Value {
+        self.with_spec(
+            "v1",
+            "Service",
+            &self.name,
+            json!({
+                "selector": self.labels(),
+                "ports": [
+                    {"name": "https", "port": SERVICE_PORT, "targetPort": "https"},
+                    {"name": "metrics", "port": HEALTH_PORT, "targetPort": "metrics"},
+                ],
+            }),
+        )
+    }
+
+    pub(crate) fn disruption_budget(&self) -> Value {
+        self.with_spec(
+            "policy/v1",
+            "PodDisruptionBudget",
+            &self.name,
+            json!({
+                "maxUnavailable": 1,
+                "unhealthyPodEvictionPolicy": "AlwaysAllow",
+                "selector": {"matchLabels": self.labels()},
+            }),
+        )
+    }
+
+    fn container(&self, config: &Config, volumes: &[Value]) -> Value {
+        let mounts = volumes.iter().filter_map(|volume| volume["name"].as_str()).map(|name| {
+            json!({"name": name, "mountPath": format!("{HOME}/{name}"), "readOnly": name != "cache"})
+        });
+        let mut environment = vec![
+            json!({"name": "POD_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}}),
+            json!({"name": "CAPIWASM_CACHE_DIR", "value": format!("{HOME}/cache")}),
+        ];
+        if self.registry_secret.is_some() {
+            environment.push(json!({"name": "DOCKER_CONFIG", "value": format!("{HOME}/registry")}));
+        }
+        let hungriest = config
+            .plugins
+            .iter()
+            .map(|plugin| plugin.limits.memory.0)
+            .max();
+        let memory = MEMORY_BESIDE_PLUGINS_MIB + WORKERS * hungriest.unwrap_or(0).div_ceil(1 << 20);
+        let probe = |path, period, failures| {
+            json!({
+                "httpGet": {"path": path, "port": "metrics"},
+                "periodSeconds": period,
+                "timeoutSeconds": 5,
+                "failureThreshold": failures,
+            })
+        };
+        json!({
+            "name": "capiwasm",
+            "image": self.image,
+            "workingDir": HOME,
+            "args": self.arguments(),
+            "env": environment,
+            "ports": [
+                {"name": "https", "containerPort": HOOKS_PORT},
+                {"name": "metrics", "containerPort": HEALTH_PORT},
+            ],
+            // `/healthz` answers while plugins compile, so there is no startup probe.
+            "livenessProbe": probe("/healthz", 10, 6),
+            "readinessProbe": probe("/readyz", 5, 3),
+            // No CPU limit: throttling one plugin's loop would stall every other.
+            "resources": {
+                "requests": {"cpu": "100m", "memory": "128Mi"},
+                "limits": {"memory": format!("{memory}Mi")},
+            },
+            "securityContext": {
+                "allowPrivilegeEscalation": false,
+                "readOnlyRootFilesystem": true,
+                "capabilities": {"drop": ["ALL"]},
+            },
+            "terminationMessagePolicy": "FallbackToLogsOnError",
+            "volumeMounts": mounts.collect::<Vec<_>>(),
+        })
+    }
+
+    fn arguments(&self) -> Vec<String> {
+        let mut arguments = vec![
+            "serve".into(),
+            format!("--config=config/{CONFIG_FILE}"),
+            "--cert-dir=tls".into(),
+            // The brackets are for IPv6, and harmless around IPv4.
+            format!("--listen=[$(POD_IP)]:{HOOKS_PORT}"),
+            format!("--health-listen=[$(POD_IP)]:{HEALTH_PORT}"),
+            format!("--workers={WORKERS}"),
+            "--shutdown-delay=5s".into(),
+            "--log-format=json".into(),
+        ];
+        if self.client_ca.is_some() {
+            arguments.push(format!("--client-ca=config/{CLIENT_CA_FILE}"));
+        }
+        arguments
+    }
+
+    fn volumes(&self) -> Vec<Value> {
+        let mut volumes = vec![
+            json!({"name": "config", "configMap": {"name": self.name}}),
+            json!({"name": "tls", "secret": {"secretName": self.tls_secret()}}),
+            json!({"name": "cache", "emptyDir": {}}),
+        ];
+        if let Some(secret) = &self.registry_secret {
+            let items = json!([{"key": ".dockerconfigjson", "path": "config.json"}]);
+            volumes.push(
+                json!({"name": "registry", "secret": {"secretName": secret, "items": items}}),
+            );
+        }
+        volumes
+    }
+}
