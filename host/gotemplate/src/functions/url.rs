@@ -1,0 +1,238 @@
+//! URLs as Go's `net/url` splits and joins them. Unlike a browser, it normalises next to nothing.
+
+use std::net::Ipv6Addr;
+
+use percent_encoding::percent_decode_str;
+
+use super::call::Parameter::{Map, Text};
+use super::call::{Call, Function, fixed, nil_dereference};
+use crate::error::{Result, fail, refuse};
+use crate::value::{Element, Value, utf8};
+
+pub const FUNCTIONS: &[Function] = &[
+    fixed("urlParse", &[Text], to_dict),
+    fixed("urlJoin", &[Map], join),
+];
+
+// What each part leaves unescaped, besides letters, digits and `-_.~`.
+const HOST: &str = "!$&'()*+,;=:[]<>\"";
+const USER: &str = "$&+,;=";
+const PATH: &str = "$&+,/:;=@";
+const FRAGMENT: &str = "$&+,/:;=?@!()*";
+
+fn is_plain(byte: u8, also: &str) -> bool {
+    byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte) || also.as_bytes().contains(&byte)
+}
+
+fn escape(bytes: &[u8], plain: &str) -> String {
+    let mut escaped = String::new();
+    for &byte in bytes {
+        if is_plain(byte, plain) {
+            escaped.push(byte.into());
+        } else {
+            escaped += percent_encoding::percent_encode_byte(byte);
+        }
+    }
+    escaped
+}
+
+pub fn escape_query(bytes: &[u8]) -> String {
+    escape(bytes, " ").replace(' ', "+")
+}
+
+/// Go's message would show the URL, and with it any password.
+fn invalid<T>(problem: &str) -> Result<T> {
+    fail(format!("unable to parse url: {problem}"))
+}
+
+fn unescape(text: &str) -> Result<Vec<u8>> {
+    let is_escape = |after: &str| {
+        after
+            .as_bytes()
+            .get(..2)
+            .is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit))
+    };
+    if !text.split('%').skip(1).all(is_escape) {
+        return invalid("invalid URL escape");
+    }
+    Ok(percent_decode_str(text).collect())
+}
+
+#[derive(Default)]
+struct Url<'a> {
+    scheme: String,
+    opaque: &'a str,
+    userinfo: String,
+    host: &'a str,
+    hostname: &'a str,
+    path: Vec<u8>,
+    query: &'a str,
+    fragment: Vec<u8>,
+}
+
+fn parse(text: &str) -> Result<Url<'_>> {
+    let (text, fragment) = text.split_once('#').unwrap_or((text, ""));
+    if text.contains(|c: char| c.is_ascii_control()) {
+        return invalid("invalid control character in URL");
+    }
+    let is_scheme = |name: &str| {
+        name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
+    };
+    let (scheme, rest) = text
+        .split_once(':')
+        .filter(|(name, _)| is_scheme(name))
+        .unwrap_or(("", text));
+    let (mut rest, query) = rest.split_once('?').unwrap_or((rest, ""));
+    let mut url = Url {
+        scheme: scheme.to_lowercase(),
+        query,
+        fragment: unescape(fragment)?,
+        ..Url::default()
+    };
+    if !scheme.is_empty() && !rest.starts_with('/') {
+        return Ok(Url {
+            opaque: rest,
+            ..url
+        });
+    }
+    if first_segment_has_colon(rest) {
+        return invalid("first path segment in URL cannot contain colon");
+    }
+    if let Some(after) = rest
+        .strip_prefix("//")
+        .filter(|after| !scheme.is_empty() || !after.starts_with('/'))
+    {
+        let (authority, path) = after.split_at(after.find('/').unwrap_or(after.len()));
+        let (userinfo, host) = authority.rsplit_once('@').unwrap_or(("", authority));
+        (url.host, url.hostname, url.userinfo) =
+            (host, hostname(host)?, normalized_userinfo(userinfo)?);
+        rest = path;
+    }
+    Ok(Url {
+        path: unescape(rest)?,
+        ..url
+    })
+}
+
+fn first_segment_has_colon(path: &str) -> bool {
+    path.split('/')
+        .next()
+        .is_some_and(|segment| segment.contains(':'))
+}
+
+fn hostname(host: &str) -> Result<&str> {
+    let (name, port) = match host.rsplit_once(':') {
+        Some((name, port)) if !host.starts_with('[') || name.ends_with(']') => (name, port),
+        _ => (host, ""),
+    };
+    if !port.bytes().all(|byte| byte.is_ascii_digit()) {
+        return invalid("invalid port after host");
+    }
+    let address = name
+        .strip_prefix('[')
+        .and_then(|name| name.strip_suffix(']'));
+    match address {
+        Some(address) if address.parse::<Ipv6Addr>().is_ok() => Ok(address),
+        _ if name.contains(['[', ':', '%']) => refuse(
+            "a URL with an escape, a zone, or a stray colon or bracket in its host: versions of Go differ on it",
+        ),
+        _ if name
+            .bytes()
+            .all(|byte| !byte.is_ascii() || is_plain(byte, HOST)) =>
+        {
+            Ok(name)
+        }
+        _ => invalid("invalid character in host name"),
+    }
+}
+
+fn normalized_userinfo(userinfo: &str) -> Result<String> {
+    if !userinfo
+        .bytes()
+        .all(|byte| is_plain(byte, ":!$&'()*+,;=%@"))
+    {
+        return invalid("invalid userinfo");
+    }
+    let parts = userinfo
+        .splitn(2, ':')
+        .map(|part| Ok(escape(&unescape(part)?, USER)));
+    Ok(parts.collect::<Result<Vec<_>>>()?.join(":"))
+}
+
+fn to_dict(call: &Call) -> Result<Value> {
+    let url = parse(call.text(0)?)?;
+    let entries: [(&str, Value); 8] = [
+        ("scheme", url.scheme.into()),
+        ("opaque", url.opaque.into()),
+        ("userinfo", url.userinfo.into()),
+        ("host", url.host.into()),
+        ("hostname", url.hostname.into()),
+        ("path", url.path.into()),
+        ("query", url.query.into()),
+        ("fragment", url.fragment.into()),
+    ];
+    Ok(call
+        .context
+        .dict(
+            Element::Any,
+            entries.map(|(key, value)| (key.into(), value)),
+        )?
+        .into())
+}
+
+fn join(call: &Call) -> Result<Value> {
+    let part = |key| match call.dict(0).get(key) {
+        None => Ok(String::new()),
+        Some(Value::String(bytes)) => Ok(utf8(&bytes)?.to_owned()),
+        Some(Value::Nil) => nil_dereference(),
+        Some(other) => fail(format!(
+            "unable to parse {key} key, must be of type string, but {} found",
+            other.kind()
+        )),
+    };
+    let [scheme, host, path, query, opaque, fragment, userinfo] = [
+        "scheme", "host", "path", "query", "opaque", "fragment", "userinfo",
+    ]
+    .map(part);
+    let (scheme, host, path, query, opaque, fragment, userinfo) =
+        (scheme?, host?, path?, query?, opaque?, fragment?, userinfo?);
+    if userinfo.contains(['/', '?', '#']) {
+        return refuse("`urlJoin` with an unescaped /, ? or # in `userinfo`");
+    }
+    let marked = |before: &str, part: &str, after: &str| {
+        if part.is_empty() {
+            String::new()
+        } else {
+            [before, part, after].concat()
+        }
+    };
+    let authority =
+        marked("", &normalized_userinfo(&userinfo)?, "@") + &escape(host.as_bytes(), HOST);
+    let path = if path == "*" {
+        path
+    } else {
+        escape(path.as_bytes(), PATH)
+    };
+
+    let mut url = marked("", &scheme, ":");
+    if opaque.is_empty() {
+        if !authority.is_empty() || (!scheme.is_empty() && !path.is_empty()) {
+            url.extend(["//", &authority]);
+        }
+        if !host.is_empty() && !path.is_empty() && !path.starts_with('/') {
+            url.push('/');
+        } else if url.is_empty() && first_segment_has_colon(&path) {
+            url += "./";
+        }
+        url += &path;
+    }
+    url.extend([
+        opaque,
+        marked("?", &query, ""),
+        marked("#", &escape(fragment.as_bytes(), FRAGMENT), ""),
+    ]);
+    Ok(url.into())
+}
