@@ -125,13 +125,14 @@ pub fn args<'a>(template: &'a Template, path: &str) -> Result<BTreeMap<&'a str, 
     if args_are_a_map(template) {
         return Ok(template.get(&path)?.unwrap_or_default());
     }
-    let pair = |arg: &Field<'a>| {
-        Ok((
+    let mut args = BTreeMap::new();
+    for arg in template.items(&path)? {
+        args.insert(
             arg.get("name")?.unwrap_or_default(),
             arg.get("value")?.unwrap_or_default(),
-        ))
-    };
-    template.items(&path)?.iter().map(pair).collect()
+        );
+    }
+    Ok(args)
 }
 
 /// Sets the arguments at `path` by name, and keeps the others.
@@ -144,13 +145,12 @@ pub fn set_args(
     args: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
 ) -> Result {
     let args: Vec<_> = args.into_iter().collect();
-    write_args(
-        template,
-        path,
+    let mut wanted = BTreeMap::new();
+    wanted.extend(
         args.iter()
-            .map(|(name, value)| (name.as_ref(), value.as_ref()))
-            .collect(),
-    )
+            .map(|(name, value)| (name.as_ref(), value.as_ref())),
+    );
+    write_args(template, path, wanted)
 }
 
 /// Sets the kubelet's arguments for joining and, on the control plane, for the first machine too.

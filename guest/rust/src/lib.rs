@@ -30,6 +30,8 @@
 //! }
 //! ```
 
+// Maps are filled with `insert` or `extend`: each `collect` into one adds a sort to every plugin.
+
 pub mod builtin;
 mod change;
 mod cidr;

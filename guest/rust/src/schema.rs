@@ -77,15 +77,11 @@ pub(crate) fn structural(schema: Value, path: &str) -> Result<Value> {
             ("additionalProperties" | "items", child) => {
                 put(&keyword, structural(child, &format!("{path}[]"))?)
             }
-            ("properties", Value::Object(fields)) => {
-                let field = |(name, child)| {
-                    let child = structural(child, &format!("{path}.{name}"))?;
-                    Ok((name, child))
-                };
-                put(
-                    &keyword,
-                    Value::Object(fields.into_iter().map(field).collect::<Result<_>>()?),
-                );
+            ("properties", Value::Object(mut fields)) => {
+                for (name, child) in &mut fields {
+                    *child = structural(child.take(), &format!("{path}.{name}"))?;
+                }
+                put(&keyword, Value::Object(fields));
             }
             ("type", types) => match non_null(types, &"null".into()).as_slice() {
                 [only] => put(&keyword, only.clone()),

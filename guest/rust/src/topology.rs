@@ -56,9 +56,12 @@ impl Topology {
     /// The template that has this [role](Template::role).
     pub fn template(&self, role: &str) -> Option<&Template> {
         let roles = || {
-            self.templates()
-                .map(|template| (template.role().into(), template.index))
-                .collect()
+            let mut roles = BTreeMap::new();
+            roles.extend(
+                self.templates()
+                    .map(|template| (template.role().into(), template.index)),
+            );
+            roles
         };
         self.roles
             .get_or_init(roles)

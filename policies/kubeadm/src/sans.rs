@@ -19,7 +19,8 @@ pub const LENGTH: Rule = Rule::error(
 const PATH: &str = "clusterConfiguration.apiServer.certSANs";
 
 pub fn apply(config: &Config, template: &mut Template) -> Result {
-    let mut added: BTreeSet<&str> = config.extra_sans.iter().map(String::as_str).collect();
+    let mut added = BTreeSet::new();
+    added.extend(config.extra_sans.iter().map(String::as_str));
     let is_dns_name = |name: &str| {
         name.strip_prefix("*.")
             .unwrap_or(name)
