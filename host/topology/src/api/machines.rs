@@ -1,0 +1,80 @@
+//! Checks of the settings that a class and a topology both have for the control plane and pools.
+
+use serde_json::Value;
+
+use super::{Field, syntax};
+use crate::Report;
+
+const MIN_NODE_STARTUP_SECONDS: i64 = 30;
+
+pub fn has_health_check(machines: &Value) -> bool {
+    ["checks", "remediation"]
+        .iter()
+        .any(|part| machines["healthCheck"].get(part).is_some())
+}
+
+pub fn check(machines: &Field, report: &mut Report) {
+    if let Some(metadata) = machines.find("metadata") {
+        syntax::check_metadata(&metadata, report);
+    }
+    for taint in machines.find("taints").iter().flat_map(Field::items) {
+        if let Some(fault) = taint_fault(taint.text("key")) {
+            report.add(taint.get("key").error(fault));
+        }
+    }
+    if let Some(timeout) = machines.find("healthCheck.checks.nodeStartupTimeoutSeconds")
+        && timeout
+            .value
+            .as_i64()
+            .is_some_and(|seconds| seconds != 0 && seconds < MIN_NODE_STARTUP_SECONDS)
+    {
+        report.add(timeout.error(format_args!(
+            "must be at least {MIN_NODE_STARTUP_SECONDS}s, or 0 for no limit"
+        )));
+    }
+    for amount in [
+        "healthCheck.remediation.triggerIf.unhealthyLessThanOrEqualTo",
+        "healthCheck.remediation.maxInFlight",
+        "rollout.strategy.rollingUpdate.maxSurge",
+        "rollout.strategy.rollingUpdate.maxUnavailable",
+    ] {
+        let is_percentage = |text: &str| {
+            text.strip_suffix('%')
+                .is_some_and(|n| n.parse::<i64>().is_ok())
+        };
+        if let Some(amount) = machines.find(amount)
+            && amount
+                .value
+                .as_str()
+                .is_some_and(|text| !is_percentage(text))
+        {
+            report.add(amount.error("must be an integer or a percentage, such as 2 or \"40%\""));
+        }
+    }
+    if let Some(update) = machines.find("rollout.strategy.rollingUpdate")
+        && update.value["maxSurge"] == 0
+        && update.value["maxUnavailable"] == 0
+    {
+        report.add(update.error("maxUnavailable and maxSurge cannot both be 0"));
+    }
+}
+
+fn taint_fault(key: &str) -> Option<String> {
+    let fault = match key.split_once('/') {
+        Some(("node.cluster.x-k8s.io", "uninitialized" | "outdated-revision")) => {
+            "Cluster API sets this taint itself"
+        }
+        Some(("node.kubernetes.io", name)) if name != "out-of-service" => {
+            "of the taints under node.kubernetes.io/, only out-of-service is allowed"
+        }
+        Some(("node.cloudprovider.kubernetes.io", _)) => {
+            "taints under node.cloudprovider.kubernetes.io/ are not allowed"
+        }
+        Some(("node-role.kubernetes.io", "master")) => {
+            "this taint is obsolete since Kubernetes 1.24, and not allowed"
+        }
+        _ if syntax::is_qualified_name(key) => return None,
+        _ => return Some(format!("a key must be {}", syntax::KEY_RULE)),
+    };
+    Some(fault.into())
+}

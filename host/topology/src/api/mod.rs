@@ -1,0 +1,65 @@
+//! Cluster API's own kinds: their shape, their two versions and the names that they use.
+
+pub mod conversion;
+pub mod duration;
+pub mod machines;
+mod resource;
+mod shape;
+pub mod syntax;
+pub mod version;
+
+use capiwasm_protocol::WorkerKind;
+
+pub use resource::{Field, Resource};
+pub use shape::{field_path_of, suggest_field};
+
+pub const GROUP: &str = "cluster.x-k8s.io";
+pub const API_VERSION: &str = "cluster.x-k8s.io/v1beta2";
+
+pub const CLUSTER_NAME_LABEL: &str = "cluster.x-k8s.io/cluster-name";
+pub const OWNED_LABEL: &str = "topology.cluster.x-k8s.io/owned";
+pub const CLONED_FROM_NAME: &str = "cluster.x-k8s.io/cloned-from-name";
+pub const CLONED_FROM_GROUP_KIND: &str = "cluster.x-k8s.io/cloned-from-groupkind";
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+pub const CONVERSION_DATA: &str = "cluster.x-k8s.io/conversion-data";
+
+pub const WORKER_KINDS: [WorkerKind; 2] = [WorkerKind::MachineDeployment, WorkerKind::MachinePool];
+
+/// The label that holds a pool's name in the topology.
+pub fn pool_label(kind: WorkerKind) -> &'static str {
+    match kind {
+        WorkerKind::MachineDeployment => "topology.cluster.x-k8s.io/deployment-name",
+        WorkerKind::MachinePool => "topology.cluster.x-k8s.io/pool-name",
+    }
+}
+
+/// The list of such pools in a class's `spec` and in a topology.
+pub fn pool_list(kind: WorkerKind) -> &'static str {
+    match kind {
+        WorkerKind::MachineDeployment => "workers.machineDeployments",
+        WorkerKind::MachinePool => "workers.machinePools",
+    }
+}
+
+/// The key of such a pool in `builtin` and in a naming template's data.
+pub fn pool_key(kind: WorkerKind) -> &'static str {
+    match kind {
+        WorkerKind::MachineDeployment => "machineDeployment",
+        WorkerKind::MachinePool => "machinePool",
+    }
+}
+
+/// The group and the version of an `apiVersion`.
+pub fn split_api_version(api_version: &str) -> (&str, &str) {
+    api_version.split_once('/').unwrap_or(("", api_version))
+}
+
+/// Removes the annotations that only tools read, and the map if nothing else is in it.
+pub fn drop_tool_annotations(object: &mut serde_json::Value) {
+    let annotations = crate::json::get_mut(object, "metadata.annotations");
+    if let Some(annotations) = annotations.and_then(serde_json::Value::as_object_mut) {
+        annotations.remove(LAST_APPLIED);
+        annotations.remove(CONVERSION_DATA);
+    }
+    crate::json::remove_if(object, "metadata.annotations", crate::json::is_empty);
+}

@@ -1,0 +1,169 @@
+//! A Cluster or ClusterClass in v1beta2 form that can still point into its file.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use capiwasm_manifest::{Diagnostic, Document, FieldPath, Level, Location, Origin};
+use serde_json::Value;
+
+use super::{conversion, shape, split_api_version, syntax};
+use crate::{Report, json};
+
+/// Finding a place parses the document again. Past this many, messages point at the object.
+const MAX_PLACES: usize = 128;
+
+#[derive(Clone, Debug)]
+pub struct Resource {
+    pub value: Value,
+    written: Arc<Written>,
+}
+
+#[derive(Debug)]
+struct Written {
+    origin: Origin,
+    /// What conversion moved, in order: from, to.
+    moves: Vec<(FieldPath, FieldPath)>,
+    places: Mutex<HashMap<FieldPath, Location>>,
+}
+
+impl Resource {
+    /// Does what the API server does before its webhooks run, and converts to v1beta2.
+    pub fn read(document: &Document, namespace: &str, report: &mut Report) -> Option<Self> {
+        let mut resource = Self::new(document.value.clone(), &document.origin, Vec::new());
+        shape::admit(&mut resource, report);
+        if report.has_errors() {
+            return None;
+        }
+        let metadata = &mut resource.value["metadata"];
+        json::retain_keys(metadata, &["name", "uid", "labels", "annotations"]);
+        metadata["namespace"] = document.namespace().unwrap_or(namespace).into();
+        syntax::check_identity(&resource.field("metadata"), report);
+        if split_api_version(document.api_version()).1 == "v1beta1" {
+            let mut value = resource.value.take();
+            let converted = conversion::to_v1beta2(&mut value);
+            for path in &converted.bad_durations {
+                let problem = resource.at(path.clone()).error("this is not a duration");
+                report.add(problem.help("write it as Go does, such as `90s` or `1h30m`"));
+            }
+            resource = Self::new(value, &document.origin, converted.moves);
+        }
+        (!report.has_errors()).then_some(resource)
+    }
+
+    /// Any object, as it is written.
+    pub fn verbatim(document: &Document) -> Self {
+        Self::new(document.value.clone(), &document.origin, Vec::new())
+    }
+
+    fn new(value: Value, origin: &Origin, moves: Vec<(FieldPath, FieldPath)>) -> Self {
+        let written = Written {
+            origin: origin.clone(),
+            moves,
+            places: Mutex::default(),
+        };
+        Self {
+            value,
+            written: Arc::new(written),
+        }
+    }
+
+    pub fn at(&self, path: FieldPath) -> Field<'_> {
+        Field {
+            resource: self,
+            value: path.get(&self.value).unwrap_or(&Value::Null),
+            path,
+        }
+    }
+
+    pub fn field(&self, path: &str) -> Field<'_> {
+        self.at(json::field_path(path))
+    }
+}
+
+/// A field of a [`Resource`]. One that is absent has the value null.
+#[derive(Clone, Debug)]
+pub struct Field<'a> {
+    resource: &'a Resource,
+    pub path: FieldPath,
+    pub value: &'a Value,
+}
+
+impl<'a> Field<'a> {
+    /// The field below this one at keys joined with dots.
+    pub fn get(&self, path: &str) -> Self {
+        self.below(&json::field_path(path))
+    }
+
+    /// Like [`get`](Self::get), if that field is set.
+    pub fn find(&self, path: &str) -> Option<Self> {
+        json::get(self.value, path).map(|_| self.get(path))
+    }
+
+    pub fn below(&self, path: &FieldPath) -> Self {
+        let value = path.get(self.value).unwrap_or(&Value::Null);
+        Self {
+            resource: self.resource,
+            path: self.path.join(path),
+            value,
+        }
+    }
+
+    pub fn items(&self) -> impl Iterator<Item = Self> + use<'a> {
+        let Self {
+            resource,
+            path,
+            value,
+        } = self.clone();
+        let items = value.as_array().into_iter().flatten().enumerate();
+        items.map(move |(index, value)| Self {
+            resource,
+            path: path.index(index),
+            value,
+        })
+    }
+
+    /// The string here, or `""`.
+    pub fn as_str(&self) -> &'a str {
+        self.value.as_str().unwrap_or_default()
+    }
+
+    /// The string below this field, or `""`.
+    pub fn text(&self, path: &str) -> &'a str {
+        json::text(self.value, path)
+    }
+
+    /// The path in the API version that the file uses.
+    fn written_path(&self) -> FieldPath {
+        conversion::original_path(&self.resource.written.moves, self.path.clone())
+    }
+
+    pub fn location(&self) -> Location {
+        let written = &self.resource.written;
+        let mut places = written
+            .places
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let mut path = self.written_path();
+        if places.len() >= MAX_PLACES && !places.contains_key(&path) {
+            path = FieldPath::root();
+        }
+        places
+            .entry(path)
+            .or_insert_with_key(|path| written.origin.locate(path))
+            .clone()
+    }
+
+    /// An error that points at this field and names it.
+    pub fn error(&self, message: impl Display) -> Diagnostic {
+        self.diagnostic(Level::Error, message)
+    }
+
+    pub fn warning(&self, message: impl Display) -> Diagnostic {
+        self.diagnostic(Level::Warning, message)
+    }
+
+    fn diagnostic(&self, level: Level, message: impl Display) -> Diagnostic {
+        Diagnostic::new(level, format!("{}: {message}", self.written_path())).at(self.location())
+    }
+}

@@ -1,0 +1,151 @@
+//! What the CRDs of Cluster and ClusterClass admit.
+
+use std::sync::{LazyLock, OnceLock};
+
+use capiwasm_manifest::{Diagnostic, FieldPath, Segment};
+use capiwasm_schema::{self as schema, CrdSchema, Reason};
+use serde_json::{Value, json};
+
+use super::{Resource, split_api_version};
+use crate::{Report, json};
+
+const VERSIONS: [&str; 2] = ["v1beta1", "v1beta2"];
+
+const METADATA_FIELDS: [&str; 15] = [
+    "name",
+    "generateName",
+    "namespace",
+    "selfLink",
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+    "labels",
+    "annotations",
+    "ownerReferences",
+    "finalizers",
+    "managedFields",
+];
+
+struct Shape {
+    source: Value,
+    compiled: CrdSchema,
+}
+
+fn shape(kind: &str, version: usize) -> &'static Shape {
+    static SPECS: LazyLock<Value> = LazyLock::new(|| {
+        capiwasm_manifest::first_document(include_str!("schemas.yaml"))
+            .expect("schemas.yaml is YAML")
+    });
+    static SHAPES: [[OnceLock<Shape>; 2]; 2] = [const { [const { OnceLock::new() }; 2] }; 2];
+    SHAPES[usize::from(kind == "Cluster")][version].get_or_init(|| {
+        let source = json!({
+            "type": "object",
+            "required": ["spec"],
+            "properties": {
+                "apiVersion": {"type": "string"},
+                "kind": {"type": "string"},
+                "metadata": {"type": "object"},
+                "spec": SPECS[VERSIONS[version]][kind],
+            },
+        });
+        let compiled = CrdSchema::compile(&source).expect("schemas.yaml holds structural schemas");
+        Shape { source, compiled }
+    })
+}
+
+/// Refuses unknown fields, as `kubectl apply` does, then defaults and validates.
+pub fn admit(resource: &mut Resource, report: &mut Report) {
+    let kind = json::text(&resource.value, "kind").to_owned();
+    let (_, version) = split_api_version(json::text(&resource.value, "apiVersion"));
+    let Some(version) = VERSIONS.iter().position(|known| *known == version) else {
+        let problem = resource
+            .field("apiVersion")
+            .error(format_args!("{version} is not served"));
+        return report.add(problem.help("use v1beta2 or v1beta1"));
+    };
+    let Shape { source, compiled } = shape(&kind, version);
+
+    json::take(&mut resource.value, "status");
+    let metadata = json::take(&mut resource.value, "metadata").filter(Value::is_object);
+    let unknown: Vec<_> = compiled
+        .prune(&mut resource.value)
+        .iter()
+        .map(field_path_of)
+        .collect();
+    compiled.apply_defaults(&mut resource.value);
+    let violations = compiled.validate(&resource.value, None);
+    resource.value["metadata"] = metadata.unwrap_or_else(|| json!({}));
+
+    for key in resource.value["metadata"]
+        .as_object()
+        .into_iter()
+        .flat_map(|map| map.keys())
+    {
+        if !METADATA_FIELDS.contains(&key.as_str()) {
+            let field = resource.at(FieldPath::keys(["metadata", key]));
+            report.add(field.error("unknown field").suggest(key, METADATA_FIELDS));
+        }
+    }
+    for path in &unknown {
+        let mut problem = suggest_field(
+            resource.at(path.clone()).error("unknown field"),
+            source,
+            path,
+        );
+        if schema_at(&shape(&kind, 1 - version).source, path.segments()).is_some() {
+            let (this, other) = (VERSIONS[version], VERSIONS[1 - version]);
+            problem = problem.note(format!(
+                "this field belongs to {other}, and the {kind} is {this}"
+            ));
+        }
+        report.add(problem);
+    }
+    for violation in violations {
+        let path = field_path_of(&violation.path);
+        // The webhook gives a variable without a value its default before the schema is checked.
+        let is_unset_variable = violation.reason == Reason::Required
+            && path.segments().last() == Some(&Segment::from("value"));
+        let was_emptied = |unknown: &FieldPath| {
+            unknown
+                .segments()
+                .split_last()
+                .is_some_and(|(_, parent)| parent == path.segments())
+        };
+        if !is_unset_variable && !unknown.iter().any(was_emptied) {
+            report.add(resource.at(path).error(violation.message()));
+        }
+    }
+}
+
+/// Adds the field of `schema` that the last key of `path` is probably a typo of.
+pub fn suggest_field(problem: Diagnostic, schema: &Value, path: &FieldPath) -> Diagnostic {
+    let Some((Segment::Key(key), parent)) = path.segments().split_last() else {
+        return problem;
+    };
+    let siblings = schema_at(schema, parent).and_then(|parent| parent["properties"].as_object());
+    problem.suggest(
+        key,
+        siblings.into_iter().flat_map(|siblings| siblings.keys()),
+    )
+}
+
+fn schema_at<'a>(schema: &'a Value, path: &[Segment]) -> Option<&'a Value> {
+    path.iter()
+        .try_fold(schema, |schema, segment| match segment {
+            Segment::Key(key) => schema["properties"]
+                .get(key)
+                .or(schema.get("additionalProperties")),
+            Segment::Index(_) => schema.get("items"),
+        })
+}
+
+pub fn field_path_of(path: &schema::Path) -> FieldPath {
+    let segment = |segment: &schema::Segment| match segment {
+        schema::Segment::Key(key) => Segment::Key(key.clone()),
+        schema::Segment::Index(index) => Segment::Index(*index),
+    };
+    path.0.iter().map(segment).collect()
+}

@@ -1,0 +1,207 @@
+//! A ClusterClass, prepared once for all of its Clusters.
+
+mod admission;
+mod contract;
+pub(crate) mod naming;
+pub(crate) mod patch;
+mod selector;
+mod templates;
+pub(crate) mod variables;
+
+use capiwasm_manifest::{Document, FieldPath, Location};
+use capiwasm_protocol::{ClusterName, WorkerKind};
+use serde_json::Value;
+
+pub use contract::Contract;
+use naming::Naming;
+pub use patch::{ExternalPatch, Patch};
+use variables::Definitions;
+
+use crate::api::{self, Field, Resource};
+use crate::{Fleet, Refusal, Report};
+
+/// The namespace and name of a class.
+pub type ClassName = ClusterName;
+
+/// A class that Cluster API admits and can reconcile, with its templates and variables.
+#[derive(Debug)]
+pub struct Class {
+    name: ClassName,
+    pub(crate) resource: Resource,
+    pub(crate) infrastructure: Named,
+    pub(crate) control_plane: Named,
+    pub(crate) control_plane_machine: Option<Resource>,
+    contract: Contract,
+    pub(crate) pools: Vec<PoolClass>,
+    pub(crate) variables: Definitions,
+    patches: Vec<Patch>,
+    pub(crate) report: Report,
+}
+
+/// A template, and the name of the object that is made from it.
+#[derive(Debug)]
+pub(crate) struct Named {
+    pub template: Resource,
+    pub naming: Naming,
+}
+
+/// A class of MachineDeployments or MachinePools.
+#[derive(Debug)]
+pub(crate) struct PoolClass {
+    pub kind: WorkerKind,
+    pub name: String,
+    pub path: FieldPath,
+    pub naming: Naming,
+    pub bootstrap: Resource,
+    pub machine: Resource,
+}
+
+impl Class {
+    pub(crate) fn prepare(document: &Document, fleet: &Fleet) -> Result<Self, Refusal> {
+        let namespace = document
+            .namespace()
+            .unwrap_or(&fleet.environment().namespace);
+        let name = ClassName {
+            namespace: namespace.into(),
+            name: document.name().unwrap_or_default().into(),
+        };
+        let mut report = Report::default();
+        let class = Resource::read(document, namespace, &mut report)
+            .and_then(|resource| Self::assemble(name.clone(), resource, fleet, &mut report));
+        report.drop_repeats();
+        for diagnostic in &mut report.diagnostics {
+            diagnostic.notes.push(format!("in ClusterClass {name}"));
+        }
+        match class {
+            Some(class) if !report.has_errors() => Ok(Self { report, ..class }),
+            _ => Err(Refusal { report }),
+        }
+    }
+
+    /// Goes on after an error wherever it can, so that one run shows them all.
+    fn assemble(
+        name: ClassName,
+        resource: Resource,
+        fleet: &Fleet,
+        report: &mut Report,
+    ) -> Option<Self> {
+        let environment = fleet.environment();
+        let spec = resource.field("spec");
+        admission::check(&spec, report);
+        report.proceed()?;
+
+        let template = |holder: Field, report: &mut Report| {
+            templates::load(&holder.get("templateRef"), &name.namespace, fleet, report)
+        };
+        let named = |holder: Field, report: &mut Report| {
+            let naming = Naming::read(&holder, None, report);
+            Some(Named {
+                template: template(holder, report)?,
+                naming: naming?,
+            })
+        };
+        let infrastructure = named(spec.get("infrastructure"), report);
+        let control_plane = named(spec.get("controlPlane"), report);
+        let control_plane_machine = spec
+            .find("controlPlane.machineInfrastructure")
+            .and_then(|holder| template(holder, report));
+        let contract = Contract::of(
+            &spec.get("controlPlane.templateRef"),
+            &environment.crds,
+            report,
+        );
+        let mut pools = Vec::new();
+        for (kind, pool) in pools_of(&spec) {
+            let naming = Naming::read(&pool, Some(kind), report);
+            let bootstrap = template(pool.get("bootstrap"), report);
+            let machine = template(pool.get("infrastructure"), report);
+            if let (Some(naming), Some(bootstrap), Some(machine)) = (naming, bootstrap, machine) {
+                pools.push(PoolClass {
+                    kind,
+                    name: pool.text("class").into(),
+                    path: pool.path,
+                    naming,
+                    bootstrap,
+                    machine,
+                });
+            }
+        }
+        let mut variables = Definitions::inline(&spec, report);
+        let mut patches = patch::read_all(&spec, &environment.extensions, report);
+        report.proceed()?;
+        variables.discover(&spec, &mut patches, report);
+
+        Some(Self {
+            name,
+            infrastructure: infrastructure?,
+            control_plane: control_plane?,
+            control_plane_machine,
+            contract,
+            pools,
+            variables,
+            patches,
+            report: Report::default(),
+            resource,
+        })
+    }
+
+    /// Its namespace and name.
+    pub fn name(&self) -> &ClassName {
+        &self.name
+    }
+
+    /// The class in v1beta2 form, whichever version it was written in.
+    pub fn value(&self) -> &Value {
+        &self.resource.value
+    }
+
+    /// Where a field of [`value`](Self::value) is written.
+    pub fn locate(&self, path: &FieldPath) -> Location {
+        self.resource.at(path.clone()).location()
+    }
+
+    /// The contract that its control plane follows.
+    pub fn contract(&self) -> Contract {
+        self.contract
+    }
+
+    /// Its patches, in order.
+    pub fn patches(&self) -> &[Patch] {
+        &self.patches
+    }
+
+    /// Every template that it refers to, as the API server would hold it. One may come twice.
+    pub fn templates(&self) -> impl Iterator<Item = &Value> {
+        let pools = self
+            .pools
+            .iter()
+            .flat_map(|pool| [&pool.bootstrap, &pool.machine]);
+        let own = [&self.infrastructure.template, &self.control_plane.template].into_iter();
+        own.chain(&self.control_plane_machine)
+            .chain(pools)
+            .map(|template| &template.value)
+    }
+
+    /// The definition of a variable, inline or discovered, as Cluster API keeps it.
+    pub fn variable(&self, name: &str) -> Option<&Value> {
+        self.variables
+            .get(name)
+            .map(capiwasm_schema::Variable::canonical)
+    }
+
+    pub(crate) fn pool(&self, kind: WorkerKind, name: &str) -> Option<&PoolClass> {
+        self.pools
+            .iter()
+            .find(|pool| pool.kind == kind && pool.name == name)
+    }
+}
+
+/// The pools of a topology, or the classes of pools in a class's `spec`.
+pub(crate) fn pools_of<'a>(
+    parent: &Field<'a>,
+) -> impl Iterator<Item = (WorkerKind, Field<'a>)> + use<'a> {
+    let lists = api::WORKER_KINDS.map(|kind| (kind, parent.get(api::pool_list(kind))));
+    lists
+        .into_iter()
+        .flat_map(|(kind, list)| list.items().map(move |pool| (kind, pool)))
+}

@@ -1,0 +1,101 @@
+//! The names of a Cluster's objects.
+
+use capiwasm_gotemplate::{self as gotemplate, Dialect, Template};
+use capiwasm_protocol::{ClusterName, Role, WorkerKind};
+use serde_json::{Map, json};
+use sha2::{Digest, Sha256};
+
+use crate::Report;
+use crate::api::{self, Field, syntax};
+
+const MAX_LENGTH: usize = 63;
+const RANDOM_LENGTH: usize = 5;
+const RANDOM_ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
+
+/// A class's naming template, or the default names.
+#[derive(Debug, Default)]
+pub struct Naming(Option<Template>);
+
+impl Naming {
+    /// Reads `naming.template` and, like the webhook, tries it on a sample.
+    pub fn read(holder: &Field, kind: Option<WorkerKind>, report: &mut Report) -> Option<Self> {
+        let Some(field) = holder.find("naming.template") else {
+            return Some(Self::default());
+        };
+        let cluster = ClusterName {
+            namespace: String::new(),
+            name: "cluster".into(),
+        };
+        let role = match kind {
+            Some(kind @ WorkerKind::MachineDeployment) => {
+                Role::Worker(kind, "mdtopology".into(), None)
+            }
+            Some(kind @ WorkerKind::MachinePool) => Role::Worker(kind, "mptopology".into(), None),
+            None => Role::Infrastructure,
+        };
+        let tried = Template::parse(field.as_str(), Dialect::Name).and_then(|template| {
+            let naming = Self(Some(template));
+            Ok((naming.name(&cluster, &role)?, naming))
+        });
+        match tried {
+            Ok((sample, naming)) if syntax::is_subdomain(&sample) => return Some(naming),
+            Ok((sample, _)) => report.add(field.error(format_args!(
+                "gives names like {sample:?}, but a name must be {}",
+                syntax::SUBDOMAIN_RULE
+            ))),
+            Err(error) => report.add(super::patch::with_excerpt(
+                field.error(&error.message),
+                &field,
+                error,
+            )),
+        }
+        None
+    }
+
+    /// The name that the controller would draw, with a random part that depends on Cluster and role.
+    pub fn name(&self, cluster: &ClusterName, role: &Role) -> Result<String, gotemplate::Error> {
+        let digest = Sha256::digest(format!("{cluster}/{role}"));
+        let random = |part: usize| -> String {
+            let bytes = &digest[part * RANDOM_LENGTH..][..RANDOM_LENGTH];
+            bytes
+                .iter()
+                .map(|byte| char::from(RANDOM_ALPHABET[usize::from(*byte) % RANDOM_ALPHABET.len()]))
+                .collect()
+        };
+        let mut name = match (&self.0, role) {
+            (None, Role::Worker(_, pool, _)) => format!("{}-{pool}-{}", cluster.name, random(0)),
+            (None, _) => format!("{}-{}", cluster.name, random(0)),
+            (Some(template), _) => {
+                let mut data = Map::new();
+                data.insert("cluster".into(), json!({"name": cluster.name}));
+                data.insert("random".into(), random(0).into());
+                if let Role::Worker(kind, pool, _) = role {
+                    data.insert(api::pool_key(*kind).into(), json!({"topologyName": pool}));
+                }
+                template.render(&data)?.text
+            }
+        };
+        if name.len() > MAX_LENGTH {
+            name.truncate(name.floor_char_boundary(MAX_LENGTH - RANDOM_LENGTH));
+            name.push_str(&random(1));
+        }
+        Ok(name)
+    }
+}
+
+/// Stands in for the `uid` that the API server gives a new Cluster.
+pub fn stand_in_uid(cluster: &ClusterName) -> String {
+    let digest = Sha256::digest(cluster.to_string());
+    let hex: String = digest[..16]
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
+    format!(
+        "{}-{}-4{}-8{}-{}",
+        &hex[..8],
+        &hex[8..12],
+        &hex[13..16],
+        &hex[17..20],
+        &hex[20..]
+    )
+}

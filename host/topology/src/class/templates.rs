@@ -1,0 +1,141 @@
+//! The templates that a class refers to, as the controller would read them from the API server.
+
+use capiwasm_manifest::{Diagnostic, did_you_mean};
+use capiwasm_schema::Reason;
+
+use crate::api::{self, Field, Resource, split_api_version, syntax};
+use crate::fleet::{TemplateKey, only};
+use crate::{Doubt, Environment, Fleet, Report, json};
+
+pub fn load(
+    reference: &Field,
+    namespace: &str,
+    fleet: &Fleet,
+    report: &mut Report,
+) -> Option<Resource> {
+    let api_version = reference.text("apiVersion");
+    let key = TemplateKey {
+        group: split_api_version(api_version).0.into(),
+        kind: reference.text("kind").into(),
+        namespace: namespace.into(),
+        name: reference.text("name").into(),
+    };
+    let what = format!("{} {namespace}/{}", key.kind, key.name);
+    let found = fleet
+        .templates
+        .get(&key)
+        .ok_or_else(|| missing(reference, &what, &key, fleet));
+    let document = found
+        .and_then(|documents| only(documents, &what))
+        .map_err(|problem| report.add(problem))
+        .ok()?;
+
+    let mut template = Resource::verbatim(document);
+    json::take(&mut template.value, "status");
+    let metadata = &mut template.value["metadata"];
+    json::retain_keys(metadata, &["name", "labels", "annotations"]);
+    metadata["namespace"] = namespace.into();
+    syntax::check_identity(&template.field("metadata"), report);
+    if template.field("spec.template").value.is_null() && template.value.get("template").is_some() {
+        report.add(
+            template
+                .field("template")
+                .error("unknown field")
+                .help("it belongs under `spec`"),
+        );
+    }
+    let environment = fleet.environment();
+    apply_crd(&mut template, environment, report);
+
+    let written = document.api_version();
+    if written != api_version {
+        template.value["apiVersion"] = api_version.into();
+        if !environment
+            .crds
+            .get(api_version, &key.kind)
+            .is_some_and(|crd| crd.converts_without_webhook())
+        {
+            let problem = reference
+                .get("apiVersion")
+                .warning(format_args!(
+                    "{what} is written as {written}, and only its provider can convert it"
+                ))
+                .label(
+                    template.field("apiVersion").location(),
+                    "its fields are taken as they are",
+                )
+                .help("use one version in the class and in the template");
+            report.doubt(Doubt::UnconvertedTemplate, problem);
+        }
+    }
+    Some(template)
+}
+
+fn missing(reference: &Field, what: &str, key: &TemplateKey, fleet: &Fleet) -> Diagnostic {
+    let problem = reference
+        .get("name")
+        .error(format_args!("there is no {what}"));
+    let all = || fleet.templates.keys();
+    let same_kind = |other: &&TemplateKey| other.group == key.group && other.kind == key.kind;
+    let same_name =
+        |other: &&TemplateKey| other.name == key.name && other.namespace == key.namespace;
+    let neighbours = all()
+        .filter(same_kind)
+        .filter(|other| other.namespace == key.namespace);
+    problem.help(
+        if let Some(other) = all().filter(same_kind).find(|other| other.name == key.name) {
+            format!(
+                "there is one in the namespace `{}`, but a class's templates must be in its own",
+                other.namespace
+            )
+        } else if let Some(other) = all().filter(same_name).find(|other| other.kind == key.kind) {
+            format!("there is one in the API group `{}`", other.group)
+        } else if let Some(meant) = did_you_mean(&key.name, neighbours.map(|other| &other.name))
+            .or_else(|| did_you_mean(&key.kind, all().filter(same_name).map(|other| &other.kind)))
+        {
+            format!("did you mean `{meant}`?")
+        } else {
+            "add the template's file to the inputs".into()
+        },
+    )
+}
+
+fn apply_crd(template: &mut Resource, environment: &Environment, report: &mut Report) {
+    let schema = match environment.crds.schema(&template.value) {
+        None => return,
+        Some(Err(problem)) => {
+            return report
+                .add(problem.label(template.field("apiVersion").location(), "needed here"));
+        }
+        Some(Ok(schema)) => schema,
+    };
+    for path in schema
+        .compiled
+        .prune(&mut template.value)
+        .iter()
+        .map(api::field_path_of)
+    {
+        let problem = api::suggest_field(
+            template.at(path.clone()).warning("unknown field"),
+            schema.source,
+            &path,
+        );
+        report.add(problem.note(
+            "the API server drops it, or refuses it if the client asks for strict validation",
+        ));
+    }
+    schema.compiled.apply_defaults(&mut template.value);
+    for violation in schema.compiled.validate(&template.value, None) {
+        let field = template.at(api::field_path_of(&violation.path));
+        match violation.reason {
+            Reason::Required if environment.assume_defaults => {
+                report.doubt(
+                    Doubt::AssumedDefault,
+                    field.warning("is required, and taken to be filled in by a webhook"),
+                );
+            }
+            Reason::Unchecked => report.add(field.warning(violation.message())),
+            _ => report.add(field.error(violation.message())),
+        }
+    }
+}

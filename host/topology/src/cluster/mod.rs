@@ -1,0 +1,131 @@
+//! A Cluster, as its author wrote it.
+
+pub(crate) mod admission;
+mod update;
+pub(crate) mod variables;
+
+use capiwasm_manifest::{Document, FieldPath, Location};
+use capiwasm_protocol::{ClusterName, Role};
+use serde_json::Value;
+
+pub use update::Apply;
+
+use crate::api::{self, Field, Resource};
+use crate::class::pools_of;
+use crate::{ClassName, Environment, Refusal, Report, json};
+
+/// A Cluster with a topology, in v1beta2 form. Its variables are not defaulted or checked yet.
+#[derive(Clone, Debug)]
+pub struct Cluster {
+    name: ClusterName,
+    class_name: ClassName,
+    pub(crate) resource: Resource,
+}
+
+impl Cluster {
+    pub(crate) fn read(document: &Document, environment: &Environment) -> Result<Self, Refusal> {
+        let mut report = Report::default();
+        let cluster = Resource::read(document, &environment.namespace, &mut report).map(Self::new);
+        if let Some(cluster) = &cluster {
+            admission::check(cluster, environment.capi_version, &mut report);
+        }
+        cluster
+            .filter(|_| !report.has_errors())
+            .ok_or(Refusal { report })
+    }
+
+    fn new(mut resource: Resource) -> Self {
+        let value = &mut resource.value;
+        api::drop_tool_annotations(value);
+        if let Some(Value::String(version)) = json::get_mut(value, "spec.topology.version")
+            && !version.starts_with('v')
+        {
+            version.insert(0, 'v');
+        }
+        let text = |path| json::text(value, path).to_owned();
+        let name = ClusterName {
+            namespace: text("metadata.namespace"),
+            name: text("metadata.name"),
+        };
+        let mut class_name = ClassName {
+            namespace: text("spec.topology.classRef.namespace"),
+            name: text("spec.topology.classRef.name"),
+        };
+        if class_name.namespace.is_empty() {
+            class_name.namespace.clone_from(&name.namespace);
+        }
+        Self {
+            name,
+            class_name,
+            resource,
+        }
+    }
+
+    /// Its namespace and name.
+    pub fn name(&self) -> &ClusterName {
+        &self.name
+    }
+
+    /// The namespace and name of its class.
+    pub fn class_name(&self) -> &ClassName {
+        &self.class_name
+    }
+
+    /// Its Kubernetes version, which starts with `v`.
+    pub fn version(&self) -> &str {
+        json::text(self.value(), "spec.topology.version")
+    }
+
+    /// The Cluster in v1beta2 form, whichever version it was written in.
+    pub fn value(&self) -> &Value {
+        &self.resource.value
+    }
+
+    /// Where a field of [`value`](Self::value) is written.
+    pub fn locate(&self, path: &FieldPath) -> Location {
+        self.resource.at(path.clone()).location()
+    }
+
+    /// The control plane and each pool, with its entry in the topology, which may be null.
+    pub fn machine_groups(&self) -> impl Iterator<Item = (Role, &Value)> {
+        self.groups().map(|(role, field)| (role, field.value))
+    }
+
+    pub(crate) fn topology(&self) -> Field<'_> {
+        self.resource.field("spec.topology")
+    }
+
+    pub(crate) fn groups(&self) -> impl Iterator<Item = (Role, Field<'_>)> {
+        let topology = self.topology();
+        let pools = pools_of(&topology)
+            .map(|(kind, pool)| (Role::Worker(kind, pool.text("name").into(), None), pool));
+        [(Role::ControlPlane(None), topology.get("controlPlane"))]
+            .into_iter()
+            .chain(pools)
+    }
+
+    /// The Cluster's own variables, under [`Role::Cluster`], and then each list of overrides.
+    pub(crate) fn variable_lists(&self) -> impl Iterator<Item = (Role, Field<'_>)> {
+        let overrides = self
+            .groups()
+            .filter_map(|(role, group)| Some((role, group.find("variables.overrides")?)));
+        [(Role::Cluster, self.topology().get("variables"))]
+            .into_iter()
+            .chain(overrides)
+    }
+
+    /// Replaces one of [`variable_lists`](Self::variable_lists).
+    pub(crate) fn set_variables(&mut self, list: &FieldPath, variables: Vec<Value>) {
+        use capiwasm_manifest::Segment;
+        if !variables.is_empty() {
+            let slot = list
+                .segments()
+                .iter()
+                .fold(&mut self.resource.value, |value, segment| match segment {
+                    Segment::Key(key) => &mut value[key],
+                    Segment::Index(index) => &mut value[index],
+                });
+            *slot = variables.into();
+        }
+    }
+}

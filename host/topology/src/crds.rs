@@ -1,0 +1,140 @@
+//! Providers' CRDs: their schemas, and which contract each version follows.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use capiwasm_manifest::{Diagnostic, Document, Error, FieldPath};
+use capiwasm_schema::{CrdSchema, Violation};
+use serde_json::Value;
+
+use crate::api::{self, split_api_version};
+use crate::json;
+
+/// The CustomResourceDefinitions that the user gave. Kinds without one are taken as written.
+#[derive(Debug, Default)]
+pub struct Crds {
+    by_group_and_kind: HashMap<(String, String), Crd>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Crd {
+    document: Document,
+    /// One for each of `spec.versions`, compiled when first needed.
+    schemas: Vec<OnceLock<Result<CrdSchema, Diagnostic>>>,
+}
+
+/// The schema of one version of a kind.
+pub(crate) struct Schema<'a> {
+    pub source: &'a Value,
+    pub compiled: &'a CrdSchema,
+}
+
+impl Crds {
+    /// Keeps the CRDs among `documents`, which may be a provider's whole release.
+    pub fn new(documents: Vec<Document>) -> Result<Self, Error> {
+        let mut crds = Self::default();
+        for document in documents
+            .into_iter()
+            .filter(|document| document.kind() == "CustomResourceDefinition")
+        {
+            let text = |path| json::text(&document.value, path).to_owned();
+            let key = (text("spec.group"), text("spec.names.kind"));
+            if let Some(first) = crds.by_group_and_kind.get(&key) {
+                let what = format!("the CRD of {}.{}", key.1, key.0);
+                return Err(Error::refused(crate::fleet::duplicate(
+                    &what,
+                    &first.document,
+                    &document,
+                )));
+            }
+            let schemas = json::items(&document.value, "spec.versions")
+                .iter()
+                .map(|_| OnceLock::new())
+                .collect();
+            crds.by_group_and_kind
+                .insert(key, Crd { document, schemas });
+        }
+        Ok(crds)
+    }
+
+    /// Whether there is no CRD at all.
+    pub fn is_empty(&self) -> bool {
+        self.by_group_and_kind.is_empty()
+    }
+
+    /// The compiled schema of an object's kind and version, if a CRD has a usable one.
+    pub fn schema_of(&self, object: &Value) -> Option<&CrdSchema> {
+        Some(self.schema(object)?.ok()?.compiled)
+    }
+
+    pub(crate) fn get(&self, api_version: &str, kind: &str) -> Option<&Crd> {
+        self.by_group_and_kind
+            .get(&(split_api_version(api_version).0.to_owned(), kind.to_owned()))
+    }
+
+    /// `None` if no CRD has the object's kind.
+    pub(crate) fn schema(&self, object: &Value) -> Option<Result<Schema<'_>, Diagnostic>> {
+        let api_version = json::text(object, "apiVersion");
+        let crd = self.get(api_version, json::text(object, "kind"))?;
+        Some(crd.schema(split_api_version(api_version).1))
+    }
+}
+
+impl Crd {
+    fn schema(&self, version: &str) -> Result<Schema<'_>, Diagnostic> {
+        let kind = json::text(&self.document.value, "spec.names.kind");
+        let versions = json::items(&self.document.value, "spec.versions");
+        let at = json::field_path("spec.versions");
+        let Some(index) = versions
+            .iter()
+            .position(|known| known["name"] == version && known["served"] != false)
+        else {
+            let problem = format!("the CRD of {kind} does not serve {version}");
+            return Err(Diagnostic::error(problem).at(self.document.locate(&at)));
+        };
+        let source = &versions[index]["schema"]["openAPIV3Schema"];
+        let unusable = |violations: Vec<Violation>| {
+            let problem = Diagnostic::error(format!(
+                "the CRD of {kind} has no usable schema for {version}"
+            ));
+            let problem = problem.at(self.document.locate(&at.index(index)));
+            violations.iter().fold(problem, |problem, violation| {
+                problem.note(violation.to_string())
+            })
+        };
+        let compiled =
+            self.schemas[index].get_or_init(|| CrdSchema::compile(source).map_err(unusable));
+        Ok(Schema {
+            source,
+            compiled: compiled.as_ref().map_err(Clone::clone)?,
+        })
+    }
+
+    /// Whether the API server converts between versions by changing `apiVersion` alone.
+    pub fn converts_without_webhook(&self) -> bool {
+        json::text(&self.document.value, "spec.conversion.strategy") == "None"
+    }
+
+    /// The contracts whose labels list `version`, oldest first. `None` if it has no such labels.
+    pub fn contracts(&self, version: &str) -> Option<Vec<&str>> {
+        let labels = self.document.value["metadata"]["labels"].as_object()?;
+        let contracts = labels
+            .iter()
+            .filter_map(|(key, versions)| match split_api_version(key) {
+                (api::GROUP, contract) if contract.starts_with("v1") => {
+                    Some((contract, versions.as_str()?))
+                }
+                _ => None,
+            });
+        let contracts: Vec<_> = contracts.collect();
+        let listing = contracts
+            .iter()
+            .filter(|(_, versions)| versions.split('_').any(|listed| listed == version));
+        (!contracts.is_empty()).then(|| listing.map(|(contract, _)| *contract).collect())
+    }
+
+    pub fn labels_location(&self) -> capiwasm_manifest::Location {
+        self.document
+            .locate(&FieldPath::keys(["metadata", "labels"]))
+    }
+}

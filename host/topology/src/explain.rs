@@ -1,0 +1,309 @@
+//! Where each field came from, and what each patch did.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use capiwasm_manifest::{FieldPath, Segment};
+use capiwasm_protocol::Role;
+use serde::Serialize;
+use serde_json::Value;
+
+/// What set a field.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "camelCase", tag = "type")]
+pub enum Source {
+    /// One of the class's templates.
+    Template {
+        /// Its kind.
+        kind: String,
+        /// Its name.
+        name: String,
+    },
+    /// A field of the class, such as a timeout or a label.
+    Class,
+    /// A field of the Cluster, such as its version or a pool's replicas.
+    Cluster,
+    /// The default in a variable's definition.
+    Default {
+        /// The variable's name.
+        variable: String,
+    },
+    /// The controller itself: names, references and its own labels.
+    Controller,
+    /// An operation of an inline patch.
+    Patch {
+        /// The patch's name.
+        patch: String,
+        /// The index in its `definitions`.
+        definition: usize,
+        /// The index in that definition's `jsonPatches`.
+        operation: usize,
+        /// The variables that the value may depend on, as keys joined with dots. `""` stands for any.
+        variables: Vec<String>,
+    },
+    /// A plugin or another extension.
+    Extension {
+        /// The name of the class's patch.
+        patch: String,
+        /// The handler, as the class names it.
+        handler: String,
+        /// The plugin's name in the config, unless it is another extension.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        plugin: Option<String>,
+    },
+}
+
+impl Source {
+    /// The name of the class's patch, inline or external.
+    pub fn patch(&self) -> Option<&str> {
+        match self {
+            Self::Patch { patch, .. } | Self::Extension { patch, .. } => Some(patch),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Template { kind, name } => write!(f, "template {kind}/{name}"),
+            Self::Class => f.write_str("class"),
+            Self::Cluster => f.write_str("Cluster"),
+            Self::Default { variable } => write!(f, "default of {variable}"),
+            Self::Controller => f.write_str("controller"),
+            Self::Patch {
+                patch, variables, ..
+            } if variables.is_empty() => write!(f, "patch {patch}"),
+            Self::Patch {
+                patch, variables, ..
+            } => {
+                let names: Vec<_> = variables
+                    .iter()
+                    .map(|name| {
+                        if name.is_empty() {
+                            "any variable"
+                        } else {
+                            name
+                        }
+                    })
+                    .collect();
+                write!(f, "patch {patch}, from {}", names.join(", "))
+            }
+            Self::Extension {
+                patch,
+                plugin: Some(plugin),
+                ..
+            } => write!(f, "patch {patch}, by plugin {plugin}"),
+            Self::Extension { patch, handler, .. } => write!(f, "patch {patch}, by {handler}"),
+        }
+    }
+}
+
+/// What one of a class's patches did to one Cluster.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct PatchReport {
+    /// The patch's name.
+    pub name: String,
+    /// At least one for each definition, or for an external patch, unless the render failed first.
+    pub effects: Vec<Effect>,
+}
+
+/// What one definition of a patch, or an external patch, did to one template.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Effect {
+    /// The index in the patch's `definitions`, unless it is external.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub definition: Option<usize>,
+    /// The template's role, unless the patch reached none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<Role>,
+    /// What came of it.
+    #[serde(flatten)]
+    pub outcome: Outcome,
+}
+
+/// Whether a patch changed a template, and if not, why.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase", tag = "outcome")]
+pub enum Outcome {
+    /// A change reached the Cluster's objects.
+    Changed,
+    /// The selector matches none of this Cluster's templates.
+    NoMatch,
+    /// `enabledIf` did not give `true`.
+    Disabled {
+        /// What it gave.
+        gave: Value,
+    },
+    /// The extension returned no patch.
+    NoPatches,
+    /// The config says to skip the extension.
+    Skipped,
+    /// It set only values that were already there.
+    Unchanged,
+    /// The controller discards every field that it changed.
+    Dropped,
+    /// Later patches replaced all that it changed.
+    Overwritten {
+        /// The name of one of them.
+        by: String,
+    },
+}
+
+impl Outcome {
+    /// Whether the patch's operations ran, whatever came of them.
+    pub fn fired(&self) -> bool {
+        matches!(
+            self,
+            Self::Changed | Self::Unchanged | Self::Dropped | Self::Overwritten { .. }
+        )
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Changed => f.write_str("changed"),
+            Self::NoMatch => f.write_str("its selector matches no template of this Cluster"),
+            Self::Disabled { gave: Value::Null } => f.write_str("enabledIf gave nothing"),
+            Self::Disabled { gave } => write!(f, "enabledIf gave {gave}"),
+            Self::NoPatches => f.write_str("it returned no patches"),
+            Self::Skipped => f.write_str("its extension is skipped"),
+            Self::Unchanged => f.write_str("the values were already there"),
+            Self::Dropped => f.write_str("the controller discards changes to these fields"),
+            Self::Overwritten { by } => write!(f, "overwritten by patch {by}"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Action {
+    Set,
+    /// Adds an item to a list, which moves those after it.
+    Insert,
+    Remove,
+    /// The controller puts back what was there before the patches.
+    Restore,
+}
+
+/// One step in the making of an object.
+#[derive(Clone, Debug)]
+pub(crate) struct Write {
+    pub path: FieldPath,
+    pub action: Action,
+    pub source: Source,
+}
+
+impl Write {
+    pub fn covers(&self, path: &FieldPath) -> bool {
+        path.segments().starts_with(self.path.segments())
+    }
+
+    /// Whether it moves the items of a list, rather than replacing one.
+    pub fn shifts(&self) -> bool {
+        matches!(self.action, Action::Insert | Action::Remove)
+            && matches!(self.path.segments().last(), Some(Segment::Index(_)))
+    }
+
+    /// Where the field at `path` was before this insertion or removal.
+    fn unshift(&self, path: &mut FieldPath) {
+        let Some((Segment::Index(at), list)) = self.path.segments().split_last() else {
+            return;
+        };
+        let mut segments = path.segments().to_vec();
+        if segments.starts_with(list)
+            && let Some(Segment::Index(index)) = segments.get_mut(list.len())
+            && *index >= *at
+        {
+            *index = if self.action == Action::Insert {
+                *index - 1
+            } else {
+                *index + 1
+            };
+            *path = segments.into_iter().collect();
+        }
+    }
+}
+
+/// How each of a Cluster's objects was made.
+#[derive(Clone, Debug, Default)]
+pub struct Provenance {
+    pub(crate) writes: BTreeMap<Role, Vec<Write>>,
+}
+
+impl Provenance {
+    /// What last set the field at `path` or one above it. For an absent field, that is what removed
+    /// it, or else the template that lacks it. `None` if the Cluster has no such role.
+    pub fn source(&self, role: &Role, path: &FieldPath) -> Option<&Source> {
+        source_in(self.writes.get(role)?, path)
+    }
+
+    /// The [source](Self::source) of `path`, and all that set or removed something below it.
+    pub fn sources_below(&self, role: &Role, path: &FieldPath) -> Vec<&Source> {
+        let writes = self.writes.get(role).into_iter().flatten();
+        let below = writes.filter(|write| {
+            write.action != Action::Restore && write.path.segments().starts_with(path.segments())
+        });
+        let mut sources: Vec<_> = below
+            .map(|write| &write.source)
+            .chain(self.source(role, path))
+            .collect();
+        sources.sort();
+        sources.dedup();
+        sources
+    }
+
+    /// Every scalar, empty list and empty map of `object`, which has this role, with its source.
+    pub fn fields<'a>(
+        &'a self,
+        role: &Role,
+        object: &'a Value,
+    ) -> Vec<(FieldPath, &'a Value, &'a Source)> {
+        let mut fields = Vec::new();
+        for_each_leaf(object, &mut FieldPath::root(), &mut |path, value| {
+            fields.extend(
+                self.source(role, path)
+                    .map(|source| (path.clone(), value, source)),
+            );
+        });
+        fields
+    }
+}
+
+pub(crate) fn source_in<'a>(writes: &'a [Write], path: &FieldPath) -> Option<&'a Source> {
+    let mut path = path.clone();
+    let mut restored = false;
+    for write in writes.iter().rev() {
+        match write.action {
+            Action::Restore => restored |= write.covers(&path),
+            _ if restored && write.source.patch().is_some() => {}
+            Action::Remove if write.shifts() => write.unshift(&mut path),
+            _ if write.covers(&path) => return Some(&write.source),
+            Action::Insert => write.unshift(&mut path),
+            Action::Set | Action::Remove => {}
+        }
+    }
+    None
+}
+
+pub(crate) fn for_each_leaf<'a>(
+    value: &'a Value,
+    path: &mut FieldPath,
+    visit: &mut impl FnMut(&FieldPath, &'a Value),
+) {
+    let mut descend = |segment: Segment, child| {
+        path.push(segment);
+        for_each_leaf(child, path, visit);
+        path.pop();
+    };
+    match value {
+        Value::Object(members) if !members.is_empty() => members
+            .iter()
+            .for_each(|(key, child)| descend(key.as_str().into(), child)),
+        Value::Array(items) if !items.is_empty() => items
+            .iter()
+            .enumerate()
+            .for_each(|(index, child)| descend(index.into(), child)),
+        _ => visit(path, value),
+    }
+}

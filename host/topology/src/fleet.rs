@@ -1,0 +1,239 @@
+//! The classes, templates and Clusters of a management cluster.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use capiwasm_manifest::{Diagnostic, Document, did_you_mean};
+use capiwasm_protocol::{CapiVersion, ClusterName};
+use serde_json::Value;
+
+use crate::api::{self, split_api_version};
+use crate::{Class, ClassName, Cluster, Crds, Extensions, Refusal, RenderOptions, Rendered, json};
+
+/// What is known of the management cluster besides its objects.
+#[derive(Clone, Debug)]
+pub struct Environment {
+    /// The release to imitate.
+    pub capi_version: CapiVersion,
+    /// The namespace of objects that have none.
+    pub namespace: String,
+    /// Providers' CRDs.
+    pub crds: Arc<Crds>,
+    /// Lets a patch pass, with a warning, where it needs a field that a webhook may have filled in.
+    pub assume_defaults: bool,
+    /// Who answers external patches.
+    pub extensions: Extensions,
+}
+
+impl Default for Environment {
+    fn default() -> Self {
+        Self {
+            capi_version: CapiVersion::default(),
+            namespace: "default".into(),
+            crds: Arc::default(),
+            assume_defaults: false,
+            extensions: Extensions::default(),
+        }
+    }
+}
+
+/// How many documents are of no use to a render.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Skipped {
+    /// Objects that are no Cluster, ClusterClass or template.
+    pub other_kinds: usize,
+    /// Clusters that have no topology.
+    pub without_topology: usize,
+}
+
+/// Identifies a template. All versions of a group hold the same objects.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct TemplateKey {
+    pub group: String,
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+}
+
+/// Manifests, indexed. A fault in one object refuses only the Clusters that need that object.
+///
+/// Each class is prepared once, when it is first needed. Clusters may be rendered from many threads.
+#[derive(Debug)]
+pub struct Fleet {
+    environment: Environment,
+    clusters: BTreeMap<ClusterName, Vec<Document>>,
+    classes: BTreeMap<ClassName, ClassEntry>,
+    pub(crate) templates: BTreeMap<TemplateKey, Vec<Document>>,
+    skipped: Skipped,
+}
+
+#[derive(Debug, Default)]
+struct ClassEntry {
+    documents: Vec<Document>,
+    prepared: OnceLock<Result<Arc<Class>, Refusal>>,
+}
+
+impl Fleet {
+    /// Indexes `documents`, and checks none of them yet.
+    pub fn new(documents: impl IntoIterator<Item = Document>, environment: Environment) -> Self {
+        let mut fleet = Self {
+            environment,
+            clusters: BTreeMap::new(),
+            classes: BTreeMap::new(),
+            templates: BTreeMap::new(),
+            skipped: Skipped::default(),
+        };
+        documents
+            .into_iter()
+            .for_each(|document| fleet.insert(document));
+        fleet
+    }
+
+    fn insert(&mut self, document: Document) {
+        let namespace = document
+            .namespace()
+            .unwrap_or(&self.environment.namespace)
+            .to_owned();
+        let name = document.name().unwrap_or_default().to_owned();
+        match (split_api_version(document.api_version()).0, document.kind()) {
+            (api::GROUP, "Cluster") if !means_a_topology(&document.value) => {
+                self.skipped.without_topology += 1
+            }
+            (api::GROUP, "Cluster") => self
+                .clusters
+                .entry(ClusterName { namespace, name })
+                .or_default()
+                .push(document),
+            (api::GROUP, "ClusterClass") => {
+                self.classes
+                    .entry(ClassName { namespace, name })
+                    .or_default()
+                    .documents
+                    .push(document);
+            }
+            (group, kind) if kind.ends_with("Template") => {
+                let key = TemplateKey {
+                    group: group.to_owned(),
+                    kind: kind.to_owned(),
+                    namespace,
+                    name,
+                };
+                self.templates.entry(key).or_default().push(document);
+            }
+            _ => self.skipped.other_kinds += 1,
+        }
+    }
+
+    /// What it was made with.
+    pub fn environment(&self) -> &Environment {
+        &self.environment
+    }
+
+    /// How many documents it left out.
+    pub fn skipped(&self) -> Skipped {
+        self.skipped
+    }
+
+    /// The Clusters that have a topology, sorted.
+    pub fn cluster_names(&self) -> impl Iterator<Item = &ClusterName> {
+        self.clusters.keys()
+    }
+
+    /// The classes, sorted.
+    pub fn class_names(&self) -> impl Iterator<Item = &ClassName> {
+        self.classes.keys()
+    }
+
+    /// A Cluster as it is written. To render it with changes, [`read`](Self::read) an edited copy.
+    pub fn document(&self, name: &ClusterName) -> Result<&Document, Refusal> {
+        match self.clusters.get(name) {
+            Some(documents) => Ok(only(documents, &format!("Cluster {name}"))?),
+            None => Err(Diagnostic::error(format!("there is no Cluster {name}")).into()),
+        }
+    }
+
+    /// Checks what can be checked of a Cluster without its class, and converts it to v1beta2.
+    pub fn read(&self, document: &Document) -> Result<Cluster, Refusal> {
+        Cluster::read(document, &self.environment)
+    }
+
+    /// [Reads](Self::read) one of the fleet's Clusters.
+    pub fn cluster(&self, name: &ClusterName) -> Result<Cluster, Refusal> {
+        self.read(self.document(name)?)
+    }
+
+    /// A class, admitted and with its templates and variables. `None` if there is no such class.
+    pub fn class(&self, name: &ClassName) -> Option<Result<Arc<Class>, Refusal>> {
+        let entry = self.classes.get(name)?;
+        let prepare = || {
+            Class::prepare(
+                only(&entry.documents, &format!("ClusterClass {name}"))?,
+                self,
+            )
+            .map(Arc::new)
+        };
+        Some(entry.prepared.get_or_init(prepare).clone())
+    }
+
+    /// The objects that the topology controller would apply for a Cluster.
+    pub fn render(&self, cluster: &Cluster, options: RenderOptions) -> Result<Rendered, Refusal> {
+        let class = self
+            .class(cluster.class_name())
+            .ok_or_else(|| self.missing_class(cluster))??;
+        crate::render::render(cluster, class, &self.environment, options)
+    }
+
+    fn missing_class(&self, cluster: &Cluster) -> Diagnostic {
+        let wanted = cluster.class_name();
+        let problem = cluster
+            .topology()
+            .get("classRef.name")
+            .error(format_args!("there is no ClusterClass {wanted}"));
+        let neighbours = self
+            .classes
+            .keys()
+            .filter(|class| class.namespace == wanted.namespace);
+        match self.classes.keys().find(|class| class.name == wanted.name) {
+            Some(elsewhere) => problem.help(format!(
+                "there is one in the namespace `{}`: name that in the Cluster, or pass --namespace",
+                elsewhere.namespace
+            )),
+            None => problem
+                .help("add the class's file to the inputs")
+                .suggest(&wanted.name, neighbours.map(|class| &class.name)),
+        }
+    }
+}
+
+/// A Cluster whose `topology` is misspelt or misplaced must be refused, not skipped.
+fn means_a_topology(cluster: &Value) -> bool {
+    let members = cluster
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, _)| *key != "status");
+    let parents = members.map(|(_, member)| member).chain([cluster]);
+    let mut fields = parents.filter_map(Value::as_object).flatten();
+    fields.any(|(key, value)| {
+        !value.is_null() && (key == "topology" || did_you_mean(key, ["topology"]).is_some())
+    })
+}
+
+/// The one document of an object that messages call `what`.
+pub(crate) fn only<'a>(documents: &'a [Document], what: &str) -> Result<&'a Document, Diagnostic> {
+    match documents {
+        [first, second, ..] => Err(duplicate(what, first, second)),
+        _ => Ok(&documents[0]),
+    }
+}
+
+pub(crate) fn duplicate(what: &str, first: &Document, second: &Document) -> Diagnostic {
+    let name = json::field_path("metadata.name");
+    let files = [first, second].map(|document| document.origin.file());
+    Diagnostic::error(format!(
+        "{what} is defined twice, in {} and in {}",
+        files[0], files[1]
+    ))
+    .label(second.locate(&name), "defined again here")
+    .label(first.locate(&name), "first defined here")
+}

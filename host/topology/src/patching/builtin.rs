@@ -1,0 +1,77 @@
+//! The `builtin` variable. It describes the objects before any patch.
+
+use capiwasm_protocol::{Part, Role};
+use serde_json::{Map, Value, json};
+
+use crate::desired::Drafts;
+use crate::desired::draft::SECTIONS;
+use crate::render::Context;
+use crate::{api, json};
+
+/// `builtin.cluster`
+pub fn cluster(context: &Context, drafts: &Drafts) -> Value {
+    let object = &drafts[&Role::Cluster].value;
+    let (name, class) = (context.cluster.name(), context.cluster.class_name());
+    let mut builtin = json!({
+        "name": name.name,
+        "namespace": name.namespace,
+        "uid": context.uid,
+        "metadata": metadata(object),
+        "topology": {
+            "version": context.cluster.version(),
+            "class": class.name,
+            "classNamespace": class.namespace,
+            "classRef": {"name": class.name, "namespace": class.namespace},
+        },
+    });
+    for (key, field) in [
+        ("serviceDomain", "serviceDomain"),
+        ("services", "services.cidrBlocks"),
+        ("pods", "pods.cidrBlocks"),
+    ] {
+        if let Some(value) = json::get(&object["spec"]["clusterNetwork"], field) {
+            builtin["network"][key] = value.clone();
+        }
+    }
+    builtin
+}
+
+/// The key in `builtin` of the control plane or of a pool, and its value.
+pub fn group(
+    context: &Context,
+    drafts: &Drafts,
+    role: &Role,
+    topology: &Value,
+) -> (&'static str, Value) {
+    let draft = &drafts[role];
+    let mut builtin = json!({"name": draft.name(), "version": context.cluster.version(), "metadata": metadata(&draft.value)});
+    if let Some(replicas) = topology.get("replicas") {
+        builtin["replicas"] = replicas.clone();
+    }
+    let Role::Worker(kind, name, _) = role else {
+        if let Some(machine) = drafts.get(&Role::ControlPlane(Some(Part::Machine))) {
+            builtin["machineTemplate"]["infrastructureRef"]["name"] = machine.name().into();
+        }
+        return ("controlPlane", builtin);
+    };
+    let name_of = |part| drafts[&Role::Worker(*kind, name.clone(), Some(part))].name();
+    builtin["class"] = topology["class"].clone();
+    builtin["topologyName"] = name.as_str().into();
+    builtin["bootstrap"]["configRef"]["name"] = name_of(Part::Bootstrap).into();
+    builtin["infrastructureRef"]["name"] = name_of(Part::Machine).into();
+    (api::pool_key(*kind), builtin)
+}
+
+fn metadata(object: &Value) -> Value {
+    let sections = SECTIONS.iter().filter_map(|section| {
+        Some((
+            section.to_string(),
+            object["metadata"].get(section)?.clone(),
+        ))
+    });
+    let mut object = Map::new();
+    object.insert("metadata".into(), Value::Object(sections.collect()));
+    let mut object = Value::Object(object);
+    api::drop_tool_annotations(&mut object);
+    object["metadata"].take()
+}

@@ -1,0 +1,104 @@
+//! Runs a class's patches over a Cluster's templates, and copies the result to its objects.
+
+mod builtin;
+mod copy_back;
+mod editor;
+mod external;
+mod inline;
+mod items;
+mod lookup;
+
+use capiwasm_manifest::Diagnostic;
+use capiwasm_protocol::Role;
+
+pub use items::Templates;
+
+use crate::class::patch::Body;
+use crate::desired::Drafts;
+use crate::render::Context;
+use crate::{Effect, Outcome, PatchReport, Report};
+
+/// The patched templates, or `None` once the report has an error.
+pub fn apply(context: &Context, drafts: &mut Drafts, report: &mut Report) -> Option<Templates> {
+    let mut templates = Templates::new(context, drafts);
+    let patches = context.class.patches();
+    let mut inline_data = inline::Data::default();
+    for patch in patches {
+        if context.traced {
+            report.patches.push(PatchReport {
+                name: patch.name.clone(),
+                effects: Vec::new(),
+            });
+        }
+        let mut run = Run {
+            context,
+            patch,
+            report,
+        };
+        let result = match &patch.body {
+            Body::Inline(inline) => run.inline(inline, &mut templates, &mut inline_data),
+            Body::External(external) => run.generate(external, &mut templates),
+        };
+        report.diagnostics.extend(result.err());
+        report.proceed()?;
+    }
+    for patch in patches {
+        Run {
+            context,
+            patch,
+            report,
+        }
+        .validate(&templates);
+    }
+    if !patches.is_empty() {
+        for item in &templates.items {
+            let draft = drafts
+                .get_mut(&item.role)
+                .expect("each item was made from a draft");
+            copy_back::copy_back(
+                item,
+                draft,
+                context.environment.capi_version,
+                &mut report.patches,
+            );
+        }
+    }
+    report.proceed().map(|()| templates)
+}
+
+/// One patch, applied to one Cluster.
+struct Run<'a> {
+    context: &'a Context<'a>,
+    patch: &'a crate::Patch,
+    report: &'a mut Report,
+}
+
+/// Identifies an [`Effect`] in a report: its patch, and its place there.
+type EffectId = (usize, usize);
+
+impl Run<'_> {
+    /// Notes an effect of this patch, if effects are recorded.
+    fn effect(
+        &mut self,
+        definition: Option<usize>,
+        role: Option<&Role>,
+        outcome: impl FnOnce() -> Outcome,
+    ) -> Option<EffectId> {
+        let patch = self.report.patches.len().checked_sub(1)?;
+        let effects = &mut self.report.patches[patch].effects;
+        effects.push(Effect {
+            definition,
+            role: role.cloned(),
+            outcome: outcome(),
+        });
+        Some((patch, effects.len() - 1))
+    }
+
+    fn failure(&self, item: &items::Item, problem: impl std::fmt::Display) -> Diagnostic {
+        let kind = crate::json::text(&item.template, "kind");
+        Diagnostic::error(format!(
+            "patch {:?} fails for {} ({kind}): {problem}",
+            self.patch.name, item.role
+        ))
+    }
+}

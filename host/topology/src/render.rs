@@ -1,0 +1,203 @@
+//! One Cluster, from admission to the objects that the controller applies.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use capiwasm_manifest::{Diagnostic, Location};
+use capiwasm_protocol::{Request, Role};
+use serde_json::{Map, Value};
+
+use crate::class::naming::stand_in_uid;
+use crate::cluster::{admission, variables};
+use crate::patching::{self, Templates};
+use crate::{
+    Class, Cluster, Environment, ExternalPatch, Provenance, Refusal, Report, applying, desired,
+    json,
+};
+
+/// How to render one Cluster. The default is a creation, without an explanation.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RenderOptions<'a> {
+    /// The live state, for an update: objects keep the names of their roles in it, and rules that
+    /// use `oldSelf` see its variables. See also [`Cluster::applied_over`].
+    ///
+    /// The result is the state after any upgrade. Whether the update is admitted is not checked.
+    pub previous: Option<&'a Rendered>,
+    /// Whether to fill in [`Rendered::provenance`] and [`Report::patches`].
+    pub explain: bool,
+}
+
+/// A Cluster's objects, as the topology controller would apply them.
+#[derive(Clone, Debug)]
+pub struct Rendered {
+    /// Each object by its role, the Cluster included.
+    pub objects: BTreeMap<Role, Value>,
+    /// Warnings, calls and what each patch did.
+    pub report: Report,
+    /// Where each field came from, if an explanation was asked for.
+    pub provenance: Option<Provenance>,
+    cluster: Cluster,
+    class: Arc<Class>,
+    templates: Templates,
+    uid: String,
+}
+
+impl Rendered {
+    /// Whether nothing is known that could make the controller's result differ.
+    pub fn is_exact(&self) -> bool {
+        self.report.doubts.is_empty()
+    }
+
+    /// The Cluster as the webhook stores it, with its variables and overrides defaulted.
+    pub fn cluster(&self) -> &Cluster {
+        &self.cluster
+    }
+
+    /// Its class.
+    pub fn class(&self) -> &Arc<Class> {
+        &self.class
+    }
+
+    /// Every variable as the templates of a role see it: defaulted, overridden, and with `builtin`.
+    pub fn variables(&self, role: &Role) -> Map<String, Value> {
+        let owner = role.owner();
+        let item = self
+            .templates
+            .items
+            .iter()
+            .find(|item| item.role.owner() == owner);
+        self.templates
+            .variables(&self.cluster, item.map_or(0, |item| item.scope), |_| true)
+    }
+
+    /// The templates after all patches, with the variables and settings that `patch` is sent.
+    pub fn request(&self, patch: &ExternalPatch) -> Request<'_> {
+        self.templates
+            .request(&self.cluster, &patch.variables, &patch.settings)
+    }
+}
+
+/// What every step of one render reads.
+pub(crate) struct Context<'a> {
+    /// With its variables defaulted.
+    pub cluster: &'a Cluster,
+    pub class: &'a Class,
+    pub environment: &'a Environment,
+    pub previous: Option<&'a Rendered>,
+    pub uid: &'a str,
+    /// Whether writes and effects are recorded.
+    pub traced: bool,
+}
+
+impl Context<'_> {
+    /// The place in the Cluster that asks for an object.
+    pub fn place_of(&self, role: &Role) -> Location {
+        let owner = role.owner();
+        let group = self.cluster.groups().find(|(group, _)| *group == owner);
+        group
+            .map_or_else(|| self.cluster.topology(), |(_, field)| field)
+            .location()
+    }
+}
+
+pub(crate) fn render(
+    cluster: &Cluster,
+    class: Arc<Class>,
+    environment: &Environment,
+    options: RenderOptions,
+) -> Result<Rendered, Refusal> {
+    let mut report = class.report.clone();
+    let rendered = try_render(cluster, class, environment, options, &mut report);
+    report.drop_repeats();
+    if !options.explain {
+        report.patches.clear();
+    }
+    match rendered {
+        Some(rendered) => Ok(Rendered { report, ..rendered }),
+        None => Err(Refusal { report }),
+    }
+}
+
+fn try_render(
+    written: &Cluster,
+    class: Arc<Class>,
+    environment: &Environment,
+    options: RenderOptions,
+    report: &mut Report,
+) -> Option<Rendered> {
+    let RenderOptions { previous, explain } = options;
+    admission::check_against(written, &class, report);
+    let cluster = variables::settle(
+        written,
+        &class.variables,
+        previous.map(Rendered::cluster),
+        report,
+    );
+    report.proceed()?;
+
+    let stand_in = stand_in_uid(cluster.name());
+    let given_uid = json::get(cluster.value(), "metadata.uid").and_then(Value::as_str);
+    let uid = previous
+        .map(|previous| previous.uid.as_str())
+        .or(given_uid)
+        .unwrap_or(&stand_in)
+        .to_owned();
+    // With CRDs, a field that they refuse is traced to the patch that set it.
+    let traced = explain || !environment.crds.is_empty();
+    let context = Context {
+        cluster: &cluster,
+        class: &class,
+        environment,
+        previous,
+        uid: &uid,
+        traced,
+    };
+
+    let mut drafts = desired::build(&context, written.value())
+        .map_err(|problem| report.add(problem))
+        .ok()?;
+    let templates = patching::apply(&context, &mut drafts, report)?;
+    applying::finish(&context, &mut drafts, report);
+    report.proceed()?;
+
+    let with_stand_in: Vec<_> = drafts
+        .iter()
+        .filter(|(_, draft)| mentions(&draft.value, &stand_in))
+        .map(|(role, _)| role.to_string())
+        .collect();
+    if !with_stand_in.is_empty() {
+        let roles = with_stand_in.join(", ");
+        let warning = Diagnostic::warning(format!(
+            "builtin.cluster.uid reaches {roles}, and is a stand-in until the Cluster exists"
+        ));
+        report.add(warning.help("give the Cluster its metadata.uid, as `kubectl get` does"));
+    }
+    let writes = drafts
+        .iter_mut()
+        .filter_map(|(role, draft)| Some((role.clone(), draft.writes.take()?)));
+    let provenance = explain.then(|| Provenance {
+        writes: writes.collect(),
+    });
+    let objects = drafts
+        .into_iter()
+        .map(|(role, draft)| (role, draft.value))
+        .collect();
+    Some(Rendered {
+        objects,
+        report: Report::default(),
+        provenance,
+        cluster,
+        class,
+        templates,
+        uid,
+    })
+}
+
+fn mentions(value: &Value, text: &str) -> bool {
+    match value {
+        Value::String(string) => string.contains(text),
+        Value::Array(items) => items.iter().any(|item| mentions(item, text)),
+        Value::Object(members) => members.values().any(|member| mentions(member, text)),
+        _ => false,
+    }
+}
