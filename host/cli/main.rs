@@ -2,6 +2,8 @@
 
 mod commands;
 mod exit;
+mod offline;
+mod inspection;
 mod plugin_args;
 mod print;
 
@@ -26,7 +28,10 @@ struct Cli {
 enum Command {
     Serve(commands::serve::Args),
     Call(commands::call::Args),
+    Render(commands::render::Args),
+    Inspect(commands::inspect::Args),
     Manifests(commands::manifests::Args),
+    Completions(commands::completions::Args),
     /// Compiles a component for the parent process.
     #[command(name = plugin_args::COMPILE_SUBCOMMAND, hide = true)]
     Compile { arguments: Vec<u64> },
@@ -37,6 +42,9 @@ fn main() -> ExitCode {
         Command::Serve(args) => commands::serve::run(args),
         Command::Manifests(args) => commands::manifests::run(args),
         Command::Call(args) => commands::call::run(args),
+        Command::Render(args) => commands::render::run(args),
+        Command::Inspect(args) => commands::inspect::run(args),
+        Command::Completions(args) => commands::completions::run(args),
         Command::Compile { arguments } => Ok(capiwasm_sandbox::run_compiler(&arguments)),
     };
     result.unwrap_or_else(|error| exit::report(&error))

@@ -49,15 +49,20 @@ impl PluginArgs {
 
     /// What loading those plugins needs.
     pub fn environment(&self) -> Environment {
-        Environment {
-            sandbox: sandbox(),
-            bundled: bundled(),
-        }
+        environment()
+    }
+}
+
+/// What loading any plugin needs.
+pub fn environment() -> Environment {
+    Environment {
+        sandbox: sandbox(),
+        bundled: bundled(),
     }
 }
 
 /// Compiles with this binary, and caches in [`cache_folder`].
-pub fn sandbox() -> Sandbox {
+fn sandbox() -> Sandbox {
     // On Linux this stays the running build even after an upgrade has replaced the file.
     let running = Path::new("/proc/self/exe");
     let program = if running.exists() {

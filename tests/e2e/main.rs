@@ -2,7 +2,14 @@
 
 mod call;
 mod config;
+mod docs;
+mod inspect;
 mod isolation;
 mod limits;
 mod loading;
+mod manifests;
+mod reload;
+mod serve;
+mod serving;
+mod soak;
 mod support;

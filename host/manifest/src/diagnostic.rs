@@ -70,13 +70,13 @@ impl Diagnostic {
         Self::new(Level::Warning, message)
     }
 
-    /// Adds a place.
+    /// Adds a place, if there is one.
     #[must_use]
-    pub fn at(mut self, location: Location) -> Self {
-        self.locations.push(Label {
+    pub fn at(mut self, location: impl Into<Option<Location>>) -> Self {
+        self.locations.extend(location.into().map(|location| Label {
             location,
             text: None,
-        });
+        }));
         self
     }
 

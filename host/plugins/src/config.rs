@@ -279,11 +279,7 @@ impl Config {
     fn checked(self) -> Result<Self, Error> {
         let mut problems = Vec::new();
         let mut problem = |location: Option<Location>, message: String, help: &str| {
-            problems.push(
-                location
-                    .into_iter()
-                    .fold(Diagnostic::error(message).help(help), Diagnostic::at),
-            );
+            problems.push(Diagnostic::error(message).help(help).at(location));
         };
         if self.file.is_some() && *self.version != VERSION {
             problem(

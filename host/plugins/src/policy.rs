@@ -59,7 +59,7 @@ impl Policy {
                     config.source
                 ))
                 .suggest(id, declared().map(|(id, _)| id));
-            return Err(location.into_iter().fold(unknown, Diagnostic::at));
+            return Err(unknown.at(location));
         }
         let treatment = |(id, default): (&str, Level)| {
             // The rule's own id sorts after its family's, and so wins.

@@ -119,10 +119,7 @@ impl PluginConfig {
     pub(crate) fn problem(&self, problem: impl fmt::Display) -> Diagnostic {
         let diagnostic =
             Diagnostic::error(format!("plugin {} ({}) {problem}", *self.name, self.source));
-        self.name
-            .location()
-            .into_iter()
-            .fold(diagnostic, Diagnostic::at)
+        diagnostic.at(self.name.location())
     }
 }
 

@@ -82,6 +82,11 @@ pub enum PatchError {
     /// A `test` operation found another value.
     #[error("test operation failed: {0} has another value")]
     TestFailed(String),
+    /// The library fails these tests, although the values are equal.
+    #[error(
+        "test operation on {0}: Cluster API cannot test a null that a patch wrote, or one in a list"
+    )]
+    TestOfNull(String),
     /// The library gives such a path a meaning that nobody intends.
     #[error("the path {0:?} has an empty segment, which Cluster API does not read as the key \"\"")]
     EmptySegment(String),
@@ -97,6 +102,7 @@ pub enum PatchError {
 #[derive(Debug, Default)]
 pub struct Patcher {
     work: usize,
+    wrote_null: bool,
 }
 
 impl Patcher {
@@ -143,6 +149,7 @@ impl Patcher {
             op: &op,
             path: &path,
         };
+        self.wrote_null |= op != "test" && value == Some(Value::Null);
         match op.as_ref() {
             "add" => self.add(document, at, value.ok_or_else(|| lacks("value"))?),
             "remove" => self.remove(document, at).map(drop),
@@ -164,18 +171,25 @@ impl Patcher {
                 } else {
                     source.target(document)?.clone()
                 };
-                self.add(document, at, value)
+                // For these two, the library reads an empty path as the key "".
+                let path = if path.is_empty() { "/" } else { &path };
+                self.add(document, Place { path, ..at }, value)
             }
             "test" => {
                 let in_object = !path.is_empty() && at.parent(document)?.0.is_object();
-                let found = match at.target(document) {
-                    Err(PatchError::MissingTarget { .. }) if in_object => &Value::Null,
-                    found => found?,
-                };
-                if *found == value.unwrap_or_default() {
-                    Ok(())
-                } else {
-                    Err(PatchError::TestFailed(path.into_owned()))
+                let expected = value.unwrap_or_default();
+                match at.target(document) {
+                    Err(PatchError::MissingTarget { .. }) if in_object && expected.is_null() => {
+                        Ok(())
+                    }
+                    Err(error) => Err(error),
+                    Ok(found) if *found != expected => {
+                        Err(PatchError::TestFailed(path.into_owned()))
+                    }
+                    Ok(found) if found.is_null() && self.wrote_null || has_null_item(found) => {
+                        Err(PatchError::TestOfNull(path.into_owned()))
+                    }
+                    Ok(_) => Ok(()),
                 }
             }
             _ => Err(PatchError::Malformed(format!("{op:?} is not an operation"))),
@@ -344,6 +358,16 @@ fn check_depth(path: &str, value: &Value) -> Result<(), PatchError> {
         return Err(PatchError::TooDeep(format!("the value at {path:?}")));
     }
     Ok(())
+}
+
+fn has_null_item(value: &Value) -> bool {
+    match value {
+        Value::Object(members) => members.values().any(has_null_item),
+        Value::Array(items) => items
+            .iter()
+            .any(|item| item.is_null() || has_null_item(item)),
+        _ => false,
+    }
 }
 
 /// A value's memory, in units of about one scalar's.

@@ -102,14 +102,6 @@ impl Plugin {
         self.exports.function(interface).is_some()
     }
 
-    /// The interfaces that it exports.
-    pub fn interfaces(&self) -> impl Iterator<Item = Interface> {
-        self.exports
-            .functions
-            .iter()
-            .map(|(interface, _)| *interface)
-    }
-
     /// The version of the contract that it was built for.
     pub fn contract_version(&self) -> &Version {
         &self.exports.version

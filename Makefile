@@ -1,0 +1,42 @@
+# Every target uses the release profile, so wasmtime compiles once.
+CARGO_FLAGS := --release --locked
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/capiwasm
+
+export CAPIWASM := $(TARGET)/release/capiwasm
+# Lets clippy and the build share one build of the bundled plugins.
+export CAPIWASM_GUEST_TARGET_DIR := $(TARGET)/guest
+
+# With CAPIWASM_SHARED set to the reference data, the tests that read it run too.
+GO_TAGS := $(if $(CAPIWASM_SHARED),-tags shared)
+
+.PHONY: build setup demo test interop lint generate
+.NOTPARALLEL:
+
+build: setup ## Build target/release/capiwasm
+	cargo build $(CARGO_FLAGS)
+
+setup: ## Install Rust's wasm target
+	@scripts/setup.sh wasm
+
+demo: build ## Serve a plugin on loopback and call it, then render and diff offline
+	@scripts/demo.sh
+
+test: setup ## Run every test that needs only Rust
+	cargo test $(CARGO_FLAGS)
+
+interop: build ## Test against Go and a real Cluster API
+	@scripts/setup.sh interop
+	cd tests/interop && PATH="$(TOOLS)/kubernetes/bin:$(TOOLS)/promtool/bin:$$PATH" \
+		go test $(GO_TAGS) -vet=off -count=1 -timeout 30m ./...
+
+lint: setup ## Check formatting, and run every linter
+	@scripts/setup.sh lint
+	cargo fmt --all --check
+	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
+	! gofmt -l $$(git ls-files '*.go') | grep .
+	cd tests/interop && go vet -tags shared ./...
+	$(TOOLS)/shellcheck/bin/shellcheck .ci/run scripts/*.sh
+
+generate: setup ## Rewrite the generated pages of docs/
+	UPDATE_DOCS=1 cargo test $(CARGO_FLAGS) --test e2e generated_

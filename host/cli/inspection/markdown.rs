@@ -1,0 +1,72 @@
+use capiwasm_manifest::terminal_safe;
+
+use super::{Inspection, fields};
+
+impl Inspection {
+    /// Leaves out the digest and size, so that a page changes only when the plugin's interface does.
+    pub fn markdown(&self) -> String {
+        let about = &self.description;
+        let mut page = format!(
+            "# {} {}\n\n{}\n",
+            prose(&about.name),
+            prose(&about.version),
+            prose(&about.summary)
+        );
+        let fields = self.variables.iter().flat_map(fields::of);
+        let rows = fields.map(|field| {
+            [
+                prose(&format!("`{}`", field.path)),
+                literal(&field.shape),
+                prose(&field.description),
+            ]
+        });
+        page += &table("Variables", ["Field", "Type", "Meaning"], rows);
+        let rows = about.rules.iter().map(|rule| {
+            [
+                literal(&rule.id),
+                rule.level.to_string(),
+                prose(&rule.summary),
+            ]
+        });
+        page + &table("Rules", ["Rule", "Level", "What must hold"], rows)
+    }
+}
+
+fn table(title: &str, heading: [&str; 3], rows: impl Iterator<Item = [String; 3]>) -> String {
+    let body: String = rows
+        .map(|row| format!("| {} |\n", row.join(" | ")))
+        .collect();
+    if body.is_empty() {
+        body
+    } else {
+        format!(
+            "\n## {title}\n\n| {} |\n|---|---|---|\n{body}",
+            heading.join(" | ")
+        )
+    }
+}
+
+/// Keeps `code spans`, which descriptions use by convention. All else stays text.
+fn prose(text: &str) -> String {
+    let pieces: Vec<_> = text.split('`').collect();
+    let runs_together = pieces.len() > 2 && pieces[1..pieces.len() - 1].contains(&"");
+    if pieces.len() % 2 == 0 || runs_together || text.contains("\\|") {
+        return literal(text);
+    }
+    let piece = |(index, piece): (usize, &&str)| match index % 2 {
+        0 => literal(piece),
+        _ => format!("`{}`", terminal_safe(piece).replace('|', "\\|")),
+    };
+    pieces.iter().enumerate().map(piece).collect()
+}
+
+fn literal(text: &str) -> String {
+    let escape = |character: char| {
+        "\\`*_[]<>|&~#$"
+            .contains(character)
+            .then_some('\\')
+            .into_iter()
+            .chain([character])
+    };
+    terminal_safe(text).chars().flat_map(escape).collect()
+}

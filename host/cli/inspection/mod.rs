@@ -1,0 +1,51 @@
+//! All that a plugin says of itself, for people and for programs.
+
+mod fields;
+mod markdown;
+mod text;
+
+use capiwasm_manifest::{Diagnostic, Error};
+use capiwasm_plugins::{Description, LoadedPlugin};
+use capiwasm_protocol::Request;
+use capiwasm_sandbox::Interface;
+use serde::Serialize;
+use serde_json::Value;
+
+/// Its JSON is the output of `inspect -o json`.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Inspection {
+    #[serde(flatten)]
+    description: Description,
+    digest: String,
+    size: usize,
+    contract_version: String,
+    hooks: Vec<&'static str>,
+    variables: Vec<Value>,
+}
+
+impl Inspection {
+    /// The variables are those that it defines with no settings.
+    pub fn of(loaded: &LoadedPlugin) -> Result<Self, Error> {
+        let variables = loaded.discover_variables(&Request::default()).result;
+        let hooks = [
+            Interface::Variables,
+            Interface::Patches,
+            Interface::Validation,
+            Interface::Changes,
+        ];
+        Ok(Self {
+            description: loaded.description.clone(),
+            digest: loaded.digest.clone(),
+            size: loaded.size,
+            contract_version: loaded.plugin.contract_version().to_string(),
+            hooks: hooks
+                .into_iter()
+                .filter(|hook| loaded.plugin.exports(*hook))
+                .map(Interface::name)
+                .collect(),
+            variables: variables
+                .map_err(|failure| Error::refused(Diagnostic::error(failure.message)))?,
+        })
+    }
+}

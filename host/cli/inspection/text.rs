@@ -1,0 +1,55 @@
+use capiwasm_manifest::terminal_safe;
+
+use super::{Inspection, fields};
+
+impl Inspection {
+    pub fn text(&self) -> String {
+        let about = &self.description;
+        let mut lines = vec![
+            format!("Name:      {}", about.name),
+            format!("Version:   {}", about.version),
+            format!("Summary:   {}", about.summary),
+            format!("Digest:    {}", self.digest),
+            format!("Size:      {} bytes", self.size),
+            format!("Contract:  {}", self.contract_version),
+            format!("Hooks:     {}", self.hooks.join(", ")),
+        ];
+        let mut section = |title: &str, rows: Vec<String>| {
+            lines.extend([
+                String::new(),
+                format!("{title}:{}", if rows.is_empty() { " none" } else { "" }),
+            ]);
+            lines.extend(rows);
+        };
+        let fields = self.variables.iter().flat_map(fields::of);
+        let rows = fields.flat_map(|field| {
+            [
+                format!("  {} ({})", field.path, field.shape),
+                format!("      {}", field.description),
+            ]
+        });
+        section(
+            "Variables",
+            rows.filter(|row| !row.trim().is_empty()).collect(),
+        );
+        let width = about
+            .rules
+            .iter()
+            .map(|rule| rule.id.len())
+            .max()
+            .unwrap_or(0);
+        let rows = about.rules.iter().map(|rule| {
+            format!(
+                "  {:width$}  {:7}  {}",
+                rule.id,
+                rule.level.to_string(),
+                rule.summary
+            )
+        });
+        section("Rules", rows.collect());
+        lines
+            .iter()
+            .map(|line| terminal_safe(line.trim_end()).into_owned() + "\n")
+            .collect()
+    }
+}

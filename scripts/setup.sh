@@ -1,0 +1,56 @@
+#!/bin/sh
+# Installs what is missing, outside the checkout. Usage: setup.sh wasm|lint|interop
+set -eu
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/capiwasm
+target=wasm32-unknown-unknown
+
+fail() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+# conda FOLDER PROGRAM PACKAGE...: installs from conda-forge into the cache, unless PROGRAM is there.
+conda() {
+  prefix=$cache/$1 program=$2
+  shift 2
+  [ ! -x "$prefix/bin/$program" ] || return 0
+  installer=$(command -v micromamba || command -v mamba) ||
+    fail "installing $* needs micromamba: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
+  echo "Installing $* into $prefix" >&2
+  rm -rf "$prefix"
+  "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2
+}
+
+wasm() {
+  command -v cargo >/dev/null || fail "Rust 1.95 or later is needed: https://rustup.rs"
+  command -v cc >/dev/null || fail "a C compiler is needed, such as the one in build-essential"
+  # host/authoring looks in these two places, in this order.
+  for sysroot in "$(rustc --print sysroot)" "$cache/rust-1.96.0"; do
+    [ ! -d "$sysroot/lib/rustlib/$target/lib" ] || return 0
+  done
+  if [ "${WASM_TARGET_FROM:-rustup}" = rustup ] && command -v rustup >/dev/null && rustup target add "$target"; then
+    return 0
+  fi
+  # conda-forge has no wasm library for Rust 1.95.
+  conda rust-1.96.0 none rust=1.96.0 "rust-std-$target=1.96.0"
+}
+
+lint() {
+  cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
+  cargo fmt --version >/dev/null 2>&1 || rustup component add rustfmt
+  conda shellcheck shellcheck shellcheck=0.11
+}
+
+interop() {
+  command -v go >/dev/null || fail "Go 1.26 or later is needed: https://go.dev/dl"
+  conda kubernetes kube-apiserver kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd
+  conda promtool promtool prometheus
+}
+
+case ${1:-} in
+  wasm) wasm ;;
+  lint) lint ;;
+  interop) interop ;;
+  *) fail "usage: setup.sh wasm|lint|interop" ;;
+esac

@@ -1,0 +1,194 @@
+//! The docs are true: generated pages are current, shown commands run, and links lead somewhere.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use capiwasm_sandbox::Limits;
+
+use crate::support::{Finished, Folder, checkout};
+
+const GENERATED: &str = "<!-- Generated: `make generate` rewrites this page. -->\n";
+
+#[track_caller]
+fn assert_current(page: &str, content: &str) {
+    let (path, content) = (checkout(page), format!("{GENERATED}{content}"));
+    if env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(&path, &content).unwrap();
+    }
+    assert!(
+        fs::read_to_string(path).is_ok_and(|found| found == content),
+        "{page} is stale; run `make generate`"
+    );
+}
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let files = ["", "docs", "docs/plugins"]
+        .into_iter()
+        .flat_map(|folder| fs::read_dir(checkout(folder)).unwrap());
+    let markdown = files
+        .map(|file| file.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|end| end == "md"));
+    markdown
+        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
+        .collect()
+}
+
+fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
+    page.split(&format!("\n```{language}\n"))
+        .skip(1)
+        .map(|rest| rest.split_once("\n```\n").unwrap().0)
+        .collect()
+}
+
+/// A line of `...` stands for any lines.
+fn matches(expected: &[&str], actual: &[&str]) -> bool {
+    match expected {
+        [] => actual.is_empty(),
+        [dots, rest @ ..] if dots.trim() == "..." => {
+            (0..=actual.len()).any(|skipped| matches(rest, &actual[skipped..]))
+        }
+        [line, rest @ ..] => {
+            actual
+                .first()
+                .is_some_and(|first| first.trim_end() == *line)
+                && matches(rest, &actual[1..])
+        }
+    }
+}
+
+#[test]
+fn generated_plugin_pages_are_current() {
+    for (name, version, _) in capiwasm_bundled::PLUGINS {
+        let page = Folder::new().run(&[
+            "inspect",
+            &format!("builtin:{name}@{version}"),
+            "-o",
+            "markdown",
+        ]);
+        let usage = format!(
+            "\n## Use\n\nIts source is `builtin:{name}@{version}`. [`policies/{name}/example`](../../policies/{name}/example) \
+             has a class and a Cluster that use it.\n"
+        );
+        assert_current(
+            &format!("docs/plugins/{name}.md"),
+            &format!("{}{usage}", page.expect(0, &[]).stdout),
+        );
+    }
+}
+
+#[test]
+fn generated_command_reference_is_current() {
+    let help = |command: &[&str]| {
+        let text = Folder::new().run(&[command, &["--help"]].concat()).stdout;
+        text.lines()
+            .map(|line| line.trim_end().to_owned() + "\n")
+            .collect::<String>()
+    };
+    let overview = help(&[]);
+    let listed = overview
+        .split_once("Commands:\n")
+        .unwrap()
+        .1
+        .lines()
+        .take_while(|line| !line.is_empty());
+    let commands = listed
+        .filter(|line| !line.starts_with("   "))
+        .filter_map(|line| line.split_whitespace().next());
+    let section = |command| format!("\n## {command}\n\n```text\n{}```\n", help(&[command]));
+    let sections: String = commands
+        .filter(|command| *command != "help")
+        .map(section)
+        .collect();
+    assert_current(
+        "docs/commands.md",
+        &format!("# Commands\n\n```text\n{overview}```\n{sections}"),
+    );
+}
+
+#[test]
+fn shown_commands_give_the_shown_output() {
+    let binary = Path::new(env!("CARGO_BIN_EXE_capiwasm"));
+    let path = format!(
+        "{}:{}",
+        binary.parent().unwrap().display(),
+        env::var("PATH").unwrap()
+    );
+    let mut wrong = Vec::new();
+    for (page, text) in pages() {
+        let folder = Folder::new();
+        Finished::of(
+            folder
+                .program("cp")
+                .arg("-R")
+                .args(["examples", "policies"].map(checkout))
+                .arg("."),
+            "",
+        )
+        .expect(0, &[]);
+        for block in blocks(&text, "console") {
+            for entry in format!("\n{}", block.replace("\\\n", ""))
+                .split("\n$ ")
+                .skip(1)
+            {
+                let (command, expected) = entry.split_once('\n').unwrap_or((entry, ""));
+                let run = Finished::of(
+                    folder
+                        .program("sh")
+                        .args(["-c", command])
+                        .env("PATH", &path),
+                    "",
+                );
+                let [expected, actual] =
+                    [expected, &run.stdout].map(|text| text.trim_end().lines().collect::<Vec<_>>());
+                // A refusal may be what is shown, but not one that shows nothing.
+                if !matches(&expected, &actual) || run.status != 0 && actual.is_empty() {
+                    wrong.push(format!(
+                        "{}: $ {command}\n{}{}",
+                        page.display(),
+                        run.stdout,
+                        run.stderr
+                    ));
+                }
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn links_lead_somewhere() {
+    for (page, text) in pages() {
+        let prose: String = text.split("```").step_by(2).collect();
+        let targets = prose
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split([')', '#']).next());
+        for target in targets.filter(|target| !target.contains("://")) {
+            assert!(
+                page.parent().unwrap().join(target).exists(),
+                "{} links to {target}",
+                page.display()
+            );
+        }
+    }
+}
+
+#[test]
+fn the_readme_shows_the_example_plugin_as_it_is() {
+    let [readme, source] = ["README.md", "examples/motd/src/lib.rs"]
+        .map(|file| fs::read_to_string(checkout(file)).unwrap());
+    assert!(source.contains(blocks(&readme, "rust")[0]));
+}
+
+#[test]
+fn every_limit_is_listed_with_its_default() {
+    let page = fs::read_to_string(checkout("docs/sandbox.md")).unwrap();
+    for (name, default) in serde_json::to_value(Limits::default())
+        .unwrap()
+        .as_object()
+        .unwrap()
+    {
+        let row = format!("| `{name}` | `{}` |", default.to_string().trim_matches('"'));
+        assert!(page.contains(&row), "{row}");
+    }
+}
