@@ -1,1 +1,10 @@
 //! Calls another Runtime Extension over HTTPS, as Cluster API does.
+//!
+//! One thing differs on purpose: a call that fails is a failure even if its handler advertises
+//! `failurePolicy: Ignore`, since a result without its patches would be wrong in silence.
+
+mod client;
+mod skipped;
+
+pub use client::{MAX_RESPONSE_BYTES, Remote, SetupError};
+pub use skipped::Skipped;

@@ -1,0 +1,193 @@
+mod explanation;
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use capiwasm_manifest::{Diagnostic, to_yaml};
+use capiwasm_protocol::{ClusterName, LogLevel};
+use capiwasm_topology::{Fleet, RenderOptions, Rendered, Report};
+use serde::Serialize;
+
+use crate::offline::{self, Messages, OfflineArgs, count};
+use crate::{exit, print};
+
+/// Print the objects that the topology controller would apply for each Cluster
+#[derive(clap::Args)]
+#[command(
+    after_help = "A Cluster that Cluster API would refuse is left out, and the exit status is then 1.
+
+Examples:
+  capiwasm render class.yaml cluster.yaml
+  capiwasm render --explain --cluster eu-7 fleet/
+  capiwasm render --env-file prod.env --crds crds/ -o json clusterclass.yaml cluster-template.yaml
+  kustomize build overlays/prod | capiwasm render -"
+)]
+pub struct Args {
+    /// Files or folders with classes, templates and Clusters, or - for standard input
+    /// [default: the config's inputs]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    /// Show what set each field, why a patch did nothing, and what each plugin used
+    #[arg(long)]
+    explain: bool,
+
+    /// The output's format
+    #[arg(short, long, value_name = "FORMAT", value_enum, default_value_t = Format::Yaml)]
+    output: Format,
+
+    #[command(flatten)]
+    offline: OfflineArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// A document for each object; with --explain, a report for people
+    Yaml,
+    /// One v1 List; with --explain, a report for programs
+    Json,
+}
+
+/// One Cluster's part of the output, made on a worker thread.
+struct Piece {
+    text: Option<String>,
+    diagnostics: Vec<Diagnostic>,
+    /// Whether its objects are the controller's, unless it was refused.
+    exact: Option<bool>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let session = args.offline.session(args.offline.plugins.config()?)?;
+    let (fleet, foreign) = session.load(&session.inputs(&args.paths)?)?;
+    let skipped = describe_skipped(&fleet, foreign);
+    let names = session
+        .select(fleet.cluster_names())
+        .inspect_err(|_| skipped.iter().for_each(|line| print::line(line)))?;
+
+    let (opening, separator, closing) = match (args.output, args.explain) {
+        (Format::Yaml, false) => ("", "", ""),
+        (Format::Yaml, true) => ("", "\n", ""),
+        (Format::Json, false) => (
+            "{\n  \"apiVersion\": \"v1\",\n  \"kind\": \"List\",\n  \"items\": [\n",
+            ",\n",
+            "\n  ]\n}\n",
+        ),
+        (Format::Json, true) => ("{\n  \"clusters\": [\n", ",\n", "\n  ]\n}\n"),
+    };
+    let mut stdout = BufWriter::new(io::stdout().lock());
+    let mut messages = Messages::default();
+    let (mut started, mut refused, mut inexact) = (false, 0, 0);
+    offline::in_order(
+        &names,
+        |name| piece(&fleet, name, &args),
+        |name, piece| {
+            messages.add(name, piece.diagnostics);
+            refused += usize::from(piece.exact.is_none());
+            inexact += usize::from(piece.exact == Some(false));
+            let Some(text) = piece.text else {
+                return Ok(());
+            };
+            let before = if std::mem::replace(&mut started, true) {
+                separator
+            } else {
+                opening
+            };
+            write!(stdout, "{before}{text}").and_then(|()| stdout.flush())
+        },
+    )?;
+    if started {
+        stdout.write_all(closing.as_bytes())?;
+    }
+    stdout.flush()?;
+
+    messages.print();
+    skipped.iter().for_each(|line| print::line(line));
+    let all = count(names.len(), "Cluster");
+    if inexact > 0 {
+        print::line(&format!("not exact: {inexact} of {all}"));
+    }
+    if refused > 0 {
+        print::line(&format!("refused: {refused} of {all}"));
+    }
+    Ok(exit::status(refused == 0))
+}
+
+fn piece(fleet: &Fleet, name: &ClusterName, args: &Args) -> Piece {
+    let options = RenderOptions {
+        explain: args.explain,
+        ..RenderOptions::default()
+    };
+    let result = fleet
+        .cluster(name)
+        .and_then(|cluster| fleet.render(&cluster, options));
+    let (rendered, report) = match &result {
+        Ok(rendered) => (Some(rendered), &rendered.report),
+        Err(refusal) => (None, &refusal.report),
+    };
+    let text = match (args.output, args.explain) {
+        (Format::Yaml, false) => rendered.map(yaml_documents),
+        (Format::Json, false) => rendered.map(|rendered| {
+            rendered
+                .objects
+                .values()
+                .map(json_item)
+                .collect::<Vec<_>>()
+                .join(",\n")
+        }),
+        (Format::Yaml, true) => {
+            Some(explanation::Explanation::new(name, rendered, report).to_string())
+        }
+        (Format::Json, true) => Some(json_item(&explanation::Explanation::new(
+            name, rendered, report,
+        ))),
+    };
+    let diagnostics = logged_warnings(report)
+        .chain(report.diagnostics.iter().cloned())
+        .collect();
+    Piece {
+        text,
+        diagnostics,
+        exact: rendered.map(Rendered::is_exact),
+    }
+}
+
+fn logged_warnings(report: &Report) -> impl Iterator<Item = Diagnostic> {
+    report.calls.iter().flat_map(|call| {
+        let warnings = call.logs.iter().filter(|line| line.level == LogLevel::Warn);
+        warnings
+            .map(|line| Diagnostic::warning(format!("{} logged: {}", call.handler, line.message)))
+    })
+}
+
+fn yaml_documents(rendered: &Rendered) -> String {
+    let cluster = rendered.cluster().name();
+    rendered
+        .objects
+        .iter()
+        .map(|(role, object)| format!("---\n# {cluster} {role}\n{}", to_yaml(object)))
+        .collect()
+}
+
+/// Indented as an item of the output's one list.
+fn json_item(item: &impl Serialize) -> String {
+    let text = serde_json::to_string_pretty(item).expect("every key is a string");
+    format!("    {}", text.replace('\n', "\n    "))
+}
+
+fn describe_skipped(fleet: &Fleet, foreign: usize) -> Option<String> {
+    let skipped = fleet.skipped();
+    let kinds = [
+        (skipped.without_topology, "Cluster", "without a topology"),
+        (
+            skipped.other_kinds + foreign,
+            "document",
+            "that no class or Cluster can use",
+        ),
+    ];
+    let present = kinds.iter().filter(|(number, ..)| *number > 0);
+    let parts: Vec<_> = present
+        .map(|(number, noun, why)| format!("{} {why}", count(*number, noun)))
+        .collect();
+    (!parts.is_empty()).then(|| format!("skipped: {}", parts.join(", and ")))
+}
