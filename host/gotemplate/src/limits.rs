@@ -4,8 +4,10 @@ use std::cell::Cell;
 
 use crate::error::{Fault, Result};
 
-/// Cluster API allows 10,240 characters, which are at most 40 KiB.
+/// A template, or a regular expression in one. Cluster API allows 10,240 characters: at most 40 KiB.
 pub const SOURCE_BYTES: usize = 64 << 10;
+/// A version is copied and compared at the cost of one step.
+pub const VERSION_BYTES: usize = 512;
 /// Blocks and parentheses within each other.
 pub const NESTING: usize = 100;
 /// `template` calls within each other.
@@ -39,6 +41,17 @@ impl Budget {
     pub fn spend_bytes(&self, bytes: usize) -> Result<()> {
         self.spend(bytes / BYTES_PER_STEP)
     }
+}
+
+/// For the limits on what is parsed. `what` is a noun with its article.
+pub fn check_length(what: &str, text: &str, limit: usize) -> Result<()> {
+    if text.len() > limit {
+        return Err(Fault::limit(format!(
+            "{what} of {} bytes is over the limit of {limit}",
+            text.len()
+        )));
+    }
+    Ok(())
 }
 
 /// To be called before a string of `bytes` is built.

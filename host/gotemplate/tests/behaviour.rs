@@ -35,8 +35,19 @@ fn each_limit_allows_what_is_just_under_it() {
             "{{{{$l := 1}}}}{{{{range {depth}}}}}{{{{$l = list $l}}}}{{{{end}}}}{{{{toJson $l}}}}{{{{$l}}}}"
         )
     };
-    let limits: [(&dyn Fn(usize) -> String, usize, &str); 7] = [
-        (&|size| "x".repeat(size), 64 << 10, "64 KiB"),
+    type OfSize<'a> = &'a dyn Fn(usize) -> String;
+    let limits: [(OfSize, usize, &str); 9] = [
+        (&|size| "x".repeat(size), 64 << 10, "limit of 65536"),
+        (
+            &|size| format!(r#"{{{{semver (repeat {size} "0")}}}}"#),
+            512,
+            "limit of 512",
+        ),
+        (
+            &|size| format!(r#"{{{{regexMatch (repeat {size} "*") ""}}}}"#),
+            64 << 10,
+            "limit of 65536",
+        ),
         (
             &|depth| nested("{{if 1}}", "x", "{{end}}", depth),
             100,

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::Version;
-use crate::error::{Fault, Result, fail};
+use crate::error::{Fault, Result, fail, swallow};
 
 const OPERATOR: &str = "(?:=||!=|>|<|>=|=>|<=|=<|~|~>|\\^)";
 const NUMBERS: &str = r"[0-9xX*|]+(?:\.[0-9xX*|]+){0,2}";
@@ -92,7 +92,7 @@ impl Comparison {
         };
         let bound =
             Version::parse(&(core + parts.get(3).map_or("", |prerelease| prerelease.as_str())));
-        let bound = bound.map_err(|_| Fault::execute("constraint parser error"))?;
+        let bound = swallow(bound)?.ok_or_else(|| Fault::execute("constraint parser error"))?;
         Ok(Self {
             operator: parts[1].into(),
             bound,

@@ -34,6 +34,9 @@ pub const FUNCTIONS: &[Function] = &[
     }),
     variadic("pluck", &[Text], Map, |call| {
         let key = call.text(0)?;
+        call.context
+            .budget
+            .spend_bytes(key.len() * call.arguments.len())?;
         call.context.list(
             Element::Any,
             call.indexes(1)

@@ -194,7 +194,8 @@ struct Reader<'a> {
     minute: u32,
     second: u32,
     nanosecond: u32,
-    is_afternoon: Option<bool>,
+    saw_am: bool,
+    saw_pm: bool,
     is_utc: bool,
     minutes_east: i32,
 }
@@ -272,13 +273,9 @@ impl Reader<'_> {
             "03" | "3" => self.hour = self.number(width, 2, 12)?,
             "04" | "4" => self.minute = self.number(width, 2, 59)?,
             "05" | "5" => self.second = self.number(width, 2, 59)?,
-            "PM" | "pm" if self.expect(element).is_some() => self.is_afternoon = Some(true),
-            "PM" | "pm" => {
-                self.is_afternoon = Some(
-                    self.expect(if element == "PM" { "AM" } else { "am" })
-                        .map(|()| false)?,
-                )
-            }
+            "PM" | "pm" if self.expect(element).is_some() => self.saw_pm = true,
+            "PM" => self.saw_am = self.expect("AM").map(|()| true)?,
+            "pm" => self.saw_am = self.expect("am").map(|()| true)?,
             "MST" => self.is_utc = self.expect("UTC").map(|()| true)?,
             _ if element.starts_with('Z') && self.expect("Z").is_some() => self.is_utc = true,
             _ => {
@@ -296,10 +293,10 @@ impl Reader<'_> {
     }
 
     fn finish(self, offset: FixedOffset) -> Option<DateTime<FixedOffset>> {
-        let hour = match (self.is_afternoon, self.hour) {
-            (Some(true), hour @ ..12) => hour + 12,
-            (Some(false), 12) => 0,
-            (_, hour) => hour,
+        let hour = match self.hour {
+            hour @ ..12 if self.saw_pm => hour + 12,
+            12 if self.saw_am => 0,
+            hour => hour,
         };
         let date = NaiveDate::from_ymd_opt(self.year as i32, self.month, self.day)
             .filter(|_| self.rest.is_empty())?;

@@ -11,7 +11,7 @@ use super::call::{Call, Function, fixed};
 use super::pattern::{Translation, translate};
 use super::strings::escape;
 use crate::error::{Fault, Result, refuse, swallow};
-use crate::limits::append;
+use crate::limits::{SOURCE_BYTES, append, check_length};
 use crate::unicode::{is_assigned, is_digit, is_letter};
 use crate::value::{Element, List, Value};
 
@@ -65,6 +65,7 @@ thread_local! {
 
 fn compile(call: &Call) -> Result<Rc<Compiled>> {
     let source = call.text(0)?;
+    check_length("a regular expression", source, SOURCE_BYTES)?;
     let budget = call.context.budget;
     // A run pays once for each pattern, so the cache makes no difference to what meets the limit.
     let pay = |translation: &Translation| {
@@ -131,7 +132,7 @@ impl<'a> Search<'a> {
             self.call
                 .context
                 .budget
-                .spend(4 + unread / 256)
+                .spend(4 + found.len() + unread / 256)
                 .map(|()| found)
         }))
     }
@@ -139,7 +140,7 @@ impl<'a> Search<'a> {
     /// Appends `template` with `$1`, `${name}` and `$$` replaced.
     fn expand(&self, output: &mut Vec<u8>, mut template: &str, found: &Captures) -> Result<()> {
         while let Some((before, after)) = template.split_once('$') {
-            self.call.context.budget.spend(1)?;
+            self.call.context.budget.spend(found.len())?;
             append(output, before)?;
             let (inserted, rest) = match reference(after) {
                 Some((name, rest)) => (self.group(name, found), rest),

@@ -186,7 +186,10 @@ fn to_dict(call: &Call) -> Result<Value> {
 fn join(call: &Call) -> Result<Value> {
     let part = |key| match call.dict(0).get(key) {
         None => Ok(String::new()),
-        Some(Value::String(bytes)) => Ok(utf8(&bytes)?.to_owned()),
+        Some(Value::String(bytes)) => {
+            call.context.budget.spend_bytes(bytes.len())?;
+            Ok(utf8(&bytes)?.to_owned())
+        }
         Some(Value::Nil) => nil_dereference(),
         Some(other) => fail(format!(
             "unable to parse {key} key, must be of type string, but {} found",

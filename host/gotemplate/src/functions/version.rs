@@ -8,6 +8,7 @@ use super::call::Parameter::{Semver, Text};
 use super::call::{Call, Function, fixed, refused};
 use super::constraint::Constraint;
 use crate::error::{Result, fail};
+use crate::limits::{VERSION_BYTES, check_length};
 use crate::value::Value;
 
 pub const FUNCTIONS: &[Function] = &[
@@ -99,6 +100,7 @@ impl Version {
             text.split_once(mark)
                 .map_or((text, None), |(before, after)| (before, Some(after)))
         }
+        check_length("a version", text, VERSION_BYTES)?;
         let (rest, metadata) = suffix(text.strip_prefix('v').unwrap_or(text), '+');
         let (core, prerelease) = suffix(rest, '-');
         let segments: Vec<_> = core.splitn(3, '.').collect();
@@ -196,6 +198,7 @@ fn derive(call: &Call, change: impl FnOnce(&mut Version)) -> Result<Value> {
             ""
         }
     );
+    check_length("a version", &version.original, VERSION_BYTES)?;
     Ok(Value::Version(Rc::new(version)))
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::lexer::{Kind, Token, tokenize};
 use super::{Command, Node, Operand, Pipeline, Term, Tree, literal, main_name};
 use crate::error::{Error, Fault};
-use crate::limits::{NESTING, SOURCE_BYTES, with_stack};
+use crate::limits::{NESTING, SOURCE_BYTES, check_length, with_stack};
 use crate::strconv::{quote, quoted};
 use crate::{Dialect, functions};
 
@@ -16,14 +16,7 @@ const KEYWORDS: [&str; 10] = [
 ];
 
 pub fn parse(source: &str, dialect: Dialect) -> Result<Tree> {
-    if source.len() > SOURCE_BYTES {
-        let message = format!(
-            "a template of {} bytes is over the limit of {} KiB",
-            source.len(),
-            SOURCE_BYTES >> 10
-        );
-        return Err(Fault::limit(message).at(source, 0));
-    }
+    check_length("a template", source, SOURCE_BYTES).map_err(|fault| fault.at(source, 0))?;
     let (tokens, unreadable) = tokenize(source);
     let mut parser = Parser {
         source,
