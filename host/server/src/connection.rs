@@ -124,10 +124,6 @@ impl Listener {
     }
 }
 
-async fn closed(closing: &mut watch::Receiver<bool>) {
-    let _ = closing.wait_for(|closing| *closing).await;
-}
-
 fn http_settings() -> auto::Builder<TokioExecutor> {
     let mut http = auto::Builder::new(TokioExecutor::new());
     http.http1().max_buf_size(128 << 10);
@@ -154,7 +150,7 @@ impl<S: Site> Shared<S> {
         let stream = tokio::select! {
             stream = self.site.open(stream, peer) => stream,
             () = self.expiry(&activity) => None,
-            () = async { closed(&mut closing).await; sleep(LINGER).await } => None,
+            () = activity.may_close(&mut closing) => None,
         };
         let Some(stream) = stream else { return };
         let service = service_fn(|request| {
@@ -170,7 +166,7 @@ impl<S: Site> Shared<S> {
         tokio::select! {
             _ = &mut connection => return,
             () = self.expiry(&activity) => {}
-            () = closed(&mut closing) => {}
+            () = activity.may_close(&mut closing) => {}
         }
         connection.as_mut().graceful_shutdown();
         tokio::select! {
@@ -226,6 +222,14 @@ impl Activity {
         match calls.in_flight {
             0 => (calls.last_ended.elapsed(), calls.any),
             _ => (Duration::ZERO, true),
+        }
+    }
+
+    /// Completes when the server drains. A connection that was only just made first gets its call in.
+    async fn may_close(&self, closing: &mut watch::Receiver<bool>) {
+        let _ = closing.wait_for(|closing| *closing).await;
+        while matches!(self.idle(), (age, false) if age < LINGER) {
+            sleep(LINGER / 20).await;
         }
     }
 

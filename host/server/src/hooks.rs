@@ -21,6 +21,7 @@ use tokio::time::{timeout, timeout_at};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::server::TlsStream;
 
+use crate::PANICKED;
 use crate::buffer::{Budget, Buffer, Full};
 use crate::connection::Site;
 use crate::http::{self, Response};
@@ -136,10 +137,9 @@ impl Hooks {
                 }
             }
         });
-        reply.await.unwrap_or_else(|_| {
-            let message = "capiwasm itself panicked; this is a bug, and its log says where";
-            Reply::failed(hook, Cause::Trap, message)
-        })
+        reply
+            .await
+            .unwrap_or_else(|_| Reply::failed(hook, Cause::Trap, PANICKED))
     }
 
     async fn receive(&self, call: &Call, unread: &mut Unread) -> Result<Buffer, Refusal> {

@@ -20,6 +20,8 @@ mod reload;
 mod report;
 mod route;
 mod run;
+#[cfg(test)]
+mod tests;
 mod tls;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -29,6 +31,8 @@ pub use options::{Endpoints, Identity, Options};
 pub use reload::Watch;
 pub use run::serve;
 pub use tls::check_client_ca;
+
+const PANICKED: &str = "capiwasm itself panicked; this is a bug, and its log says where";
 
 /// Locks here guard only counts and queues, and a server that is down is worse than a wrong count.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

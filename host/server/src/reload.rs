@@ -1,6 +1,7 @@
 //! Notices changed files, and replaces what was loaded from them.
 
 use std::os::unix::fs::MetadataExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
@@ -9,6 +10,7 @@ use std::{fs, io, thread};
 
 use tracing::{error, info};
 
+use crate::PANICKED;
 use crate::metrics::Metrics;
 use crate::pool::STACK_BYTES;
 
@@ -123,7 +125,8 @@ fn keep_loaded<R: Reloadable>(
     while let Some(reason) = wait_for_reason(&watch, retry, asked) {
         let loaded = loop {
             watch = Watch::default();
-            let loaded = target.load(&mut watch);
+            let loaded = catch_unwind(AssertUnwindSafe(|| target.load(&mut watch)))
+                .unwrap_or_else(|_| Err(PANICKED.into()));
             // Otherwise it may hold an old config with a new plugin, which nobody asked for.
             if watch.changes().is_none() {
                 break loaded;
