@@ -284,7 +284,7 @@ impl<'a> Place<'a> {
             .path
             .rsplit_once('/')
             .ok_or_else(|| self.missing_parent())?;
-        if key.is_empty() && self.op != "add" && self.op != "remove" || self.path.contains("//") {
+        if self.path.contains("//") {
             return Err(PatchError::EmptySegment(self.path.to_owned()));
         }
         parents
@@ -301,6 +301,9 @@ impl<'a> Place<'a> {
     fn target(self, document: &mut Value) -> Result<&mut Value, PatchError> {
         if self.path.is_empty() {
             return Ok(document);
+        }
+        if self.path.ends_with('/') {
+            return Err(PatchError::EmptySegment(self.path.to_owned()));
         }
         let (parent, key) = self.parent(document)?;
         child(parent, &key).ok_or_else(|| self.missing_target())
