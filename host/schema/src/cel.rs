@@ -15,10 +15,6 @@ mod signatures;
 mod types;
 mod value;
 
-use std::collections::HashMap;
-
-use regex::Regex;
-
 pub(crate) use budget::Budget;
 pub(crate) use estimate::max_occurrences;
 pub(crate) use types::has_type;
@@ -88,9 +84,7 @@ fn fail<T>(message: impl Into<String>) -> Evaluated<T> {
 #[derive(Debug)]
 pub(crate) struct Program {
     expr: Expr,
-    /// The regular expressions that are written as literals.
-    patterns: HashMap<String, Regex>,
-    uses_old_self: bool,
+    notes: check::Notes,
     estimated_cost: u64,
 }
 
@@ -152,17 +146,16 @@ impl Program {
         if checker.check(&expr).map_err(locate)? != wanted {
             return Err(refuse(complaint));
         }
-        let (patterns, uses_old_self) = (checker.patterns, checker.uses_old_self);
+        let notes = checker.notes;
         Ok(Self {
             estimated_cost: estimate::cost(&expr, schema),
             expr,
-            patterns,
-            uses_old_self,
+            notes,
         })
     }
 
     pub(crate) fn uses_old_self(&self) -> bool {
-        self.uses_old_self
+        self.notes.uses_old_self
     }
 
     /// Never more than Kubernetes' estimate of the worst case.
@@ -177,7 +170,7 @@ impl Program {
         eval::Evaluator {
             variables,
             budget,
-            patterns: &self.patterns,
+            notes: &self.notes,
         }
         .eval(&self.expr)
     }

@@ -29,7 +29,13 @@ impl<'a> OldItems<'a> {
     }
 
     pub(crate) fn get(&self, item: &Value) -> Option<&'a Value> {
-        if self.by_key.is_empty() {
+        if self.by_key.is_empty()
+            || self
+                .list
+                .list_map_keys
+                .iter()
+                .any(|key| item.get(key).is_none())
+        {
             return None;
         }
         self.by_key.get(&map_key(self.list, item)).copied()

@@ -17,6 +17,7 @@ pub(crate) enum Shape {
     Labels,
     Annotations,
     List(&'static Shape),
+    ListWithoutNulls,
     Map(&'static Shape),
     Struct(fn(&str) -> Option<Shape>),
     /// A boolean whose `false` differs from leaving it out, or else this shape.
@@ -44,6 +45,7 @@ fn variable_keyword(key: &str) -> Option<Shape> {
     Some(match key {
         "description" => Shape::Text,
         "example" => Shape::Any,
+        "enum" => Shape::ListWithoutNulls,
         "minimum" | "maximum" => Shape::Integer,
         "properties" => Shape::Map(&VARIABLE_SCHEMA),
         "additionalProperties" | "items" | "not" => VARIABLE_SCHEMA,
@@ -66,6 +68,7 @@ fn crd_keyword(key: &str) -> Option<Shape> {
         "additionalProperties" => Shape::BooleanOr(&CRD_SCHEMA),
         "items" | "not" => CRD_SCHEMA,
         "allOf" | "anyOf" | "oneOf" => Shape::List(&CRD_SCHEMA),
+        "enum" => Shape::List(&Shape::Any),
         "x-kubernetes-list-type" => Shape::Text,
         "x-kubernetes-list-map-keys" => Shape::List(&Shape::Text),
         "x-kubernetes-validations" => Shape::List(&RULE),
@@ -77,7 +80,7 @@ fn shared_keyword(key: &str) -> Option<Shape> {
     Some(match key {
         "type" | "format" | "pattern" => Shape::Text,
         "default" => Shape::Any,
-        "enum" => Shape::List(&Shape::Any),
+
         "required" => Shape::List(&Shape::Text),
         "minProperties" | "maxProperties" | "minItems" | "maxItems" | "minLength" | "maxLength" => {
             Shape::Integer
@@ -136,6 +139,11 @@ impl Decoder {
                     .map(|(index, item)| self.decode(*shape, item, &at.index(index)))
                     .collect()
             }
+            (Shape::ListWithoutNulls, Value::Array(items)) => items
+                .iter()
+                .filter(|item| !item.is_null())
+                .cloned()
+                .collect(),
             (Shape::Map(shape), Value::Object(members)) => members
                 .iter()
                 .map(|(key, member)| (key.clone(), self.decode(*shape, member, &at.key(key))))
@@ -147,7 +155,7 @@ impl Decoder {
                     Shape::Flag => "boolean",
                     Shape::Integer => "integer",
                     Shape::Number => "number",
-                    Shape::List(_) => "array",
+                    Shape::List(_) | Shape::ListWithoutNulls => "array",
                     _ => "object",
                 };
                 let detail = format!(

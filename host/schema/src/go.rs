@@ -1,12 +1,13 @@
 //! The parts of Go's standard library that decide what Kubernetes accepts and prints.
 
 mod net;
+pub(crate) mod regexp;
 mod text;
 mod time;
 mod url;
 
 pub(crate) use net::{is_mac, is_mail_address, is_sloppy_cidr, sloppy_ip};
-pub(crate) use text::{control_character, float, quote, regexp};
+pub(crate) use text::{control_character, float, quote};
 pub(crate) use time::{date, duration, loose_duration, timestamp};
 pub(crate) use url::Url;
 

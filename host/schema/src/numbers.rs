@@ -39,10 +39,12 @@ pub(crate) fn pass_through_float(value: &mut Value) {
                 .is_some_and(|integer| (-EXACT..=EXACT).contains(&integer)) => {}
         Value::Number(number) => {
             let float = number.as_f64().unwrap_or_default();
-            *value = float
-                .to_string()
+            let digits = float.to_string();
+            let whole = digits
                 .parse::<i64>()
-                .map_or(float.into(), Value::from);
+                .map(Value::from)
+                .or_else(|_| digits.parse::<u64>().map(Value::from));
+            *value = whole.unwrap_or(float.into());
         }
         Value::Array(items) => items.iter_mut().for_each(pass_through_float),
         Value::Object(members) => members.values_mut().for_each(pass_through_float),

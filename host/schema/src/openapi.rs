@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Map, Value};
 
 use crate::correlate::{OldItems, unchanged};
+use crate::go::regexp;
 use crate::numbers::{self, Fault};
 use crate::path::Trail;
 use crate::schema::{Additional, Schema};
@@ -18,7 +19,9 @@ pub(crate) fn validate(schema: &Schema, value: &Value, old: Option<&Value>) -> V
         ..Outcome::default()
     };
     outcome.check(schema, value, old, &Trail::Root);
-    outcome.found.append(&mut outcome.unchecked);
+    if !outcome.unchecked.is_empty() {
+        return outcome.unchecked;
+    }
     let mut seen = HashSet::new();
     outcome
         .found
@@ -153,17 +156,16 @@ impl Outcome {
                 &format!("should be at least {min} chars long"),
             );
         } else if let Some(pattern) = &schema.pattern {
-            let source = &pattern.source;
-            match pattern.regex() {
-                Ok(regex) if regex.is_match(text) => {}
-                Ok(_) => self.refuse(
+            match regexp::is_match(pattern, text) {
+                Ok(true) => {}
+                Ok(false) => self.refuse(
                     at,
                     Reason::Invalid,
                     value,
-                    &format!("should match '{source}'"),
+                    &format!("should match '{pattern}'"),
                 ),
-                Err(error) => {
-                    let detail = format!("the pattern '{source}' does not compile: {error}");
+                Err(regexp::Error::Invalid(why) | regexp::Error::Unchecked(why)) => {
+                    let detail = format!("the pattern '{pattern}': {why}");
                     self.unchecked
                         .push(Violation::new(at, Reason::Unchecked, detail));
                 }

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::path::Trail;
 use crate::rules::Rule;
-use crate::{Reason, Violation, go};
+use crate::violation::stop_at;
+use crate::{Reason, Violation, defaults};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -35,7 +35,7 @@ pub(crate) struct Schema {
 
     pub min_length: Option<i64>,
     pub max_length: Option<i64>,
-    pub pattern: Option<Pattern>,
+    pub pattern: Option<String>,
 
     pub minimum: Option<f64>,
     pub maximum: Option<f64>,
@@ -64,6 +64,9 @@ pub(crate) struct Schema {
 
     #[serde(skip)]
     has_rules: OnceLock<bool>,
+    /// How many values the default has, once its own defaults are filled in.
+    #[serde(skip)]
+    pub default_size: OnceLock<usize>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -82,30 +85,16 @@ pub(crate) enum ListType {
     Map,
 }
 
-/// A Go regular expression, compiled when first used.
-#[derive(Debug, Deserialize)]
-#[serde(transparent)]
-pub(crate) struct Pattern {
-    pub source: String,
-    #[serde(skip)]
-    compiled: OnceLock<Result<Regex, String>>,
-}
-
-impl Pattern {
-    pub(crate) fn regex(&self) -> Result<&Regex, &String> {
-        self.compiled
-            .get_or_init(|| go::regexp(&self.source))
-            .as_ref()
-    }
-}
-
 impl Schema {
     /// Reads what [`Decoder`](crate::decode::Decoder) has let through.
     pub(crate) fn read(decoded: &Value, at: &Trail<'_>) -> Result<Self, Vec<Violation>> {
         // Unoptimised, the derived code needs many kilobytes of stack for each level.
         const STACK: usize = 16 << 20;
-        stacker::maybe_grow(STACK / 4, STACK, || Self::deserialize(decoded))
-            .map_err(|error| vec![Violation::new(at, Reason::Invalid, error.to_string())])
+        let schema = stacker::maybe_grow(STACK / 4, STACK, || Self::deserialize(decoded))
+            .map_err(|error| vec![Violation::new(at, Reason::Invalid, error.to_string())])?;
+        let mut found = Vec::new();
+        defaults::check_sizes(&schema, at, &mut found);
+        stop_at(found).map(|()| schema)
     }
 
     /// The schema of a map's values.

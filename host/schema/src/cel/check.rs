@@ -1,25 +1,32 @@
 //! The type checker. It stops at the first mistake.
 
-use std::collections::HashMap;
-
-use regex::Regex;
+use std::collections::{HashMap, HashSet};
 
 use super::ast::{Access, Entry, Expr, Kind, Literal, Loop, LoopKind};
 use super::types::{self, Type};
 use super::value::Value;
 use super::{Budget, Failure, MAX_NESTING, Mistake, escape, library, signatures, with_stack};
-use crate::go;
+use crate::go::regexp;
 use crate::violation::closest;
 
 type Checked<'s> = Result<Type<'s>, Mistake>;
+
+/// What checking finds out that running needs.
+#[derive(Debug, Default)]
+pub(super) struct Notes {
+    pub uses_old_self: bool,
+    /// The regular expressions that are written as literals.
+    pub patterns: HashSet<String>,
+    /// The type of each `sum()`, by its offset, as an empty list does not tell which zero to give.
+    pub sum_types: HashMap<usize, &'static str>,
+}
 
 pub(super) struct Checker<'s> {
     /// `oldSelf` is the first.
     variables: Vec<(&'s str, Type<'s>)>,
     /// The items of a literal must be of one type, except in the arguments of `format`.
     allows_mixed_literals: bool,
-    pub patterns: HashMap<String, Regex>,
-    pub uses_old_self: bool,
+    pub notes: Notes,
 }
 
 fn mismatch(expr: &Expr, wanted: &Type<'_>, found: &Type<'_>) -> Mistake {
@@ -65,8 +72,7 @@ impl<'s> Checker<'s> {
         Self {
             variables,
             allows_mixed_literals: false,
-            patterns: HashMap::new(),
-            uses_old_self: false,
+            notes: Notes::default(),
         }
     }
 
@@ -144,7 +150,7 @@ impl<'s> Checker<'s> {
             .rposition(|(variable, _)| *variable == name)
         {
             Some(index) => {
-                self.uses_old_self |= index == 0;
+                self.notes.uses_old_self |= index == 0;
                 Ok(self.variables[index].1.clone())
             }
             None if Value::type_called(name).is_some() => Ok(Type::plain("type")),
@@ -184,6 +190,13 @@ impl<'s> Checker<'s> {
         has_receiver: bool,
         offset: usize,
     ) -> Checked<'s> {
+        if signatures::named(name).next().is_none() {
+            // A mistake in the receiver comes first in the text.
+            args.iter()
+                .take(has_receiver.into())
+                .try_for_each(|receiver| self.check(receiver).map(drop))?;
+            return Err(undeclared(name, offset, signatures::names()));
+        }
         let outer = self.allows_mixed_literals;
         self.allows_mixed_literals |= name == "format";
         let types = args
@@ -191,24 +204,32 @@ impl<'s> Checker<'s> {
             .map(|arg| self.check(arg))
             .collect::<Result<Vec<_>, _>>()?;
         self.allows_mixed_literals = outer;
-        if signatures::named(name).next().is_none() {
-            return Err(undeclared(name, offset, signatures::names()));
-        }
+
         let result = resolve(name, has_receiver, &types, offset)?;
-        self.check_literal_arguments(name, args)?;
+        self.check_literal_arguments(name, args, offset)?;
+        if name == "sum" {
+            self.notes.sum_types.insert(offset, result.parts().0);
+        }
         Ok(result)
     }
 
     /// Kubernetes refuses a rule whose literals are certain to fail.
-    fn check_literal_arguments(&mut self, name: &str, args: &[Expr]) -> Result<(), Mistake> {
+    fn check_literal_arguments(
+        &mut self,
+        name: &str,
+        args: &[Expr],
+        offset: usize,
+    ) -> Result<(), Mistake> {
         match (name, args) {
             ("matches" | "find" | "findAll", [_, pattern, ..]) => {
                 if let Some(source) = pattern.as_text() {
-                    let invalid = |error| {
-                        Mistake::new(pattern.offset, format!("invalid {name} argument: {error}"))
-                    };
-                    self.patterns
-                        .insert(source.to_owned(), go::regexp(source).map_err(invalid)?);
+                    if let Err(regexp::Error::Invalid(why)) = regexp::check(source) {
+                        return Err(Mistake::new(
+                            pattern.offset,
+                            format!("invalid {name} argument: {why}"),
+                        ));
+                    }
+                    self.notes.patterns.insert(source.to_owned());
                 }
             }
             (
@@ -238,7 +259,7 @@ impl<'s> Checker<'s> {
                 if let Some(text) = template.as_text()
                     && let Err(Failure::Error(error)) = library::check_format(text, items.len())
                 {
-                    return Err(Mistake::new(template.offset, error));
+                    return Err(Mistake::new(offset, error));
                 }
             }
             _ => {}

@@ -40,10 +40,12 @@ impl Value {
                 ours.entries.len() == theirs.entries.len()
                     && all(&ours.entries, |(key, ours)| {
                         budget.spend(1)?;
+                        // Kubernetes overlooks a hidden member that only one side has.
+                        let is_hidden = matches!(ours, Self::Hidden(_));
                         theirs
                             .entries
                             .get(key)
-                            .map_or(Ok(false), |theirs| ours.equals(theirs, budget))
+                            .map_or(Ok(is_hidden), |theirs| ours.equals(theirs, budget))
                     })?
             }
             (Self::Type(ours), Self::Type(theirs)) => ours == theirs,

@@ -1,17 +1,16 @@
 //! Walks a checked expression.
 
-use std::collections::{BTreeMap, HashMap};
-
-use regex::Regex;
+use std::collections::BTreeMap;
 
 use super::ast::{Access, Entry, Expr, Kind, Loop, LoopKind};
+use super::check::Notes;
 use super::value::{Key, Value};
 use super::{Budget, Evaluated, Failure, MAX_NESTING, fail, library, with_stack};
 
 pub(super) struct Evaluator<'a> {
     pub variables: Vec<(&'a str, Value)>,
     pub budget: &'a mut Budget,
-    pub patterns: &'a HashMap<String, Regex>,
+    pub notes: &'a Notes,
 }
 
 /// An index or key, and the item or value at it. A loop with one variable binds `single`.
@@ -74,7 +73,7 @@ impl<'a> Evaluator<'a> {
                 key,
                 access,
             } => look_up(&self.eval(operand)?, &self.eval(key)?, *access),
-            Kind::Call { name, args, .. } => self.call(name, args),
+            Kind::Call { name, args, .. } => self.call(name, args, expr.offset),
             Kind::Logic { decisive, terms } => {
                 decide(*decisive, terms.iter().map(|term| self.eval(term)))
             }
@@ -106,7 +105,7 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn call(&mut self, name: &str, args: &'a [Expr]) -> Evaluated {
+    fn call(&mut self, name: &str, args: &'a [Expr], offset: usize) -> Evaluated {
         match (name, args) {
             ("_?_:_", [condition, then, otherwise]) => {
                 let chosen = if self.eval(condition)?.as_bool()? {
@@ -131,7 +130,15 @@ impl<'a> Evaluator<'a> {
                     .collect::<Evaluated<Vec<_>>>()?;
                 match name {
                     "matches" | "find" | "findAll" => {
-                        library::search(name, &args, self.patterns, self.budget)
+                        library::search(name, &args, &self.notes.patterns, self.budget)
+                    }
+                    "sum" if matches!(&args[..], [Value::List(list)] if list.items.is_empty()) => {
+                        Ok(match self.notes.sum_types.get(&offset) {
+                            Some(&"uint") => Value::Uint(0),
+                            Some(&"double") => Value::Double(0.0),
+                            Some(&"duration") => Value::Duration(0),
+                            _ => Value::Int(0),
+                        })
                     }
                     _ => library::call(name, &args, self.budget),
                 }

@@ -2,7 +2,7 @@
 
 use super::ast::{Access, Entry, Expr, Kind, Literal, Loop, LoopKind};
 use super::lexer::{Token, tokens};
-use super::{MAX_NESTING, Mistake, escape, signatures, with_stack};
+use super::{MAX_NESTING, Mistake, Value, escape, signatures, with_stack};
 
 type Parsed<T = Expr> = Result<T, Mistake>;
 
@@ -197,14 +197,7 @@ impl<'a> Parser<'a> {
                             "Syntax error: a call cannot be optional",
                         ));
                     }
-                    None => node(
-                        Kind::Select {
-                            operand: operand.into(),
-                            field: name.to_owned(),
-                            access,
-                        },
-                        offset,
-                    )?,
+                    None => select(operand, name, access, offset)?,
                 }
             } else if let Some(offset) = self.take("[") {
                 let (access, key) = (self.access(), self.expression()?.into());
@@ -331,6 +324,29 @@ impl<'a> Parser<'a> {
         self.require(close)?;
         Ok(items)
     }
+}
+
+/// `operand.field`, which may also be the name of a type such as `google.protobuf.Duration`.
+fn select(operand: Expr, field: &str, access: Access, offset: usize) -> Parsed {
+    if let Kind::Select {
+        operand: root,
+        field: package,
+        ..
+    } = &operand.kind
+        && let Kind::Name(root) = &root.kind
+        && let name = format!("{root}.{package}.{field}")
+        && Value::type_called(&name).is_some()
+    {
+        return node(Kind::Name(name), offset);
+    }
+    node(
+        Kind::Select {
+            operand: operand.into(),
+            field: field.to_owned(),
+            access,
+        },
+        offset,
+    )
 }
 
 /// `receiver.name(args)`, which may also be a macro or a function in a namespace.

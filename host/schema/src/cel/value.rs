@@ -130,7 +130,8 @@ impl Value {
 
     /// The type that an expression can write as `name`.
     pub(super) fn type_called(name: &str) -> Option<Self> {
-        let names = "bool int uint double string bytes list map null_type type optional_type";
+        let names = "bool int uint double string bytes list map null_type type optional_type \
+            google.protobuf.Duration google.protobuf.Timestamp";
         names
             .split(' ')
             .find(|known| *known == name)
@@ -195,12 +196,13 @@ impl Value {
             _ => None,
         };
         converted.unwrap_or_else(|| {
-            let expected = if schema.format.is_empty() {
-                &schema.r#type
-            } else {
-                &schema.format
+            let why = match json {
+                Json::String(_) if schema.r#type == "string" => {
+                    format!("Invalid {} formatted string", schema.format)
+                }
+                _ => format!("invalid data, expected {}", schema.r#type),
             };
-            Self::Invalid(format!("invalid data, expected {expected}").into())
+            Self::Invalid(why.into())
         })
     }
 

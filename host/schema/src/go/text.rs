@@ -57,7 +57,3 @@ pub(crate) fn float(number: f64) -> String {
         None => "-Inf".to_owned(),
     }
 }
-
-pub(crate) fn regexp(source: &str) -> Result<regex::Regex, String> {
-    regex::Regex::new(source).map_err(|error| error.to_string())
-}

@@ -149,12 +149,17 @@ impl Admission {
             .example
             .iter()
             .map(|example| (example, at.key("example")));
-        for (sample, at) in example
-            .chain(options)
-            .filter(|(sample, _)| !sample.is_null())
-        {
+        for (sample, at) in example.chain(options) {
             self.found
                 .extend(check(sample).into_iter().map(|fault| fault.below(&at)));
+            // What met a limit once would meet it for every option.
+            if self
+                .found
+                .last()
+                .is_some_and(|last| last.reason == Reason::Unchecked)
+            {
+                break;
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 //! What makes a schema structural: every node has a type, and branches only constrain values.
 
+use crate::go::regexp;
 use crate::path::Trail;
 use crate::schema::{Part, Schema};
 use crate::{Reason, Violation};
@@ -52,9 +53,32 @@ fn check_node(part: Part, schema: &Schema, at: &Trail<'_>, found: &mut Vec<Viola
                 .map(|branch| branch.r#type.as_str())
                 .eq(["integer", "string"])
         })
+        .filter(|holder| !holder.any_of.iter().any(constrains_values))
         .flat_map(|holder| &holder.any_of)
         .collect();
     schema.each_branch(at, |branch, at| check_branch(branch, &exempt, at, found));
+}
+
+fn constrains_values(schema: &Schema) -> bool {
+    let counts = [
+        schema.min_length,
+        schema.max_length,
+        schema.min_items,
+        schema.max_items,
+        schema.min_properties,
+        schema.max_properties,
+    ];
+    let mut has_children = false;
+    schema.each_branch(&Trail::Root, |_, _| has_children = true);
+    schema.each_part(&Trail::Root, |_, _, _| has_children = true);
+    has_children
+        || counts.iter().any(Option::is_some)
+        || schema.minimum.or(schema.maximum).is_some()
+        || schema.pattern.is_some()
+        || !(schema.format.is_empty() && schema.r#enum.is_empty() && schema.required.is_empty())
+        || schema.exclusive_minimum
+        || schema.exclusive_maximum
+        || schema.unique_items
 }
 
 fn check_branch(branch: &Schema, exempt: &[&Schema], at: &Trail<'_>, found: &mut Vec<Violation>) {
@@ -104,14 +128,16 @@ fn check_branch(branch: &Schema, exempt: &[&Schema], at: &Trail<'_>, found: &mut
 }
 
 fn check_pattern(schema: &Schema, at: &Trail<'_>, found: &mut Vec<Violation>) {
-    if let Some(pattern) = &schema.pattern
-        && let Err(error) = pattern.regex()
-    {
-        let detail = format!("must be a valid regular expression, but isn't: {error}");
-        found.push(Violation::invalid(
-            &at.key("pattern"),
-            pattern.source.as_str(),
-            detail,
-        ));
-    }
+    let Some(pattern) = schema.pattern.as_deref() else {
+        return;
+    };
+    let at = at.key("pattern");
+    found.extend(regexp::check(pattern).err().map(|error| match error {
+        regexp::Error::Invalid(why) => Violation::invalid(
+            &at,
+            pattern,
+            format!("must be a valid regular expression, but isn't: {why}"),
+        ),
+        regexp::Error::Unchecked(why) => Violation::new(&at, Reason::Unchecked, why),
+    }));
 }

@@ -44,12 +44,11 @@ fn traverse(name: &str, items: &[Value], args: &[Value], budget: &mut Budget) ->
         })?),
         ("min", []) => extreme(name, items, Ordering::Less, budget)?,
         ("max", []) => extreme(name, items, Ordering::Greater, budget)?,
-        ("sum", []) => match items {
-            [] => Int(0),
-            [first, rest @ ..] => rest.iter().try_fold(first.read()?, |sum, item| {
+        ("sum", []) if !items.is_empty() => {
+            items[1..].iter().try_fold(items[0].read()?, |sum, item| {
                 super::call("_+_", &[sum, item.read()?], budget)
-            })?,
-        },
+            })?
+        }
         ("sort", []) => sort_by_key(
             items
                 .iter()

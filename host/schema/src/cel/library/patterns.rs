@@ -1,20 +1,20 @@
 //! `matches`, `find` and `findAll`.
 
-use std::collections::HashMap;
-
-use regex::Regex;
+use std::collections::HashSet;
 
 use super::strings::at_most;
 use crate::cel::{Budget, Evaluated, Failure, Value};
-use crate::go;
+use crate::go::regexp;
 
 /// The cost of compiling a pattern that was put together at run time.
-const COMPILING: usize = 10_000;
+const COMPILING: usize = 2_000;
+/// More literal patterns than this may push each other out of the cache.
+const STAY_COMPILED: usize = 32;
 
 pub(in crate::cel) fn search(
     name: &str,
     args: &[Value],
-    literals: &HashMap<String, Regex>,
+    literals: &HashSet<String>,
     budget: &mut Budget,
 ) -> Evaluated {
     let [Value::String(text), Value::String(pattern), limit @ ..] = args else {
@@ -25,23 +25,29 @@ pub(in crate::cel) fn search(
             .div_ceil(10)
             .saturating_mul(pattern.len().div_ceil(4)),
     )?;
-    let compiled;
-    let regex = match literals.get(&**pattern) {
-        Some(regex) => regex,
-        None => {
-            budget.spend(COMPILING)?;
-            compiled = go::regexp(pattern).map_err(Failure::Error)?;
-            &compiled
-        }
-    };
+    if !literals.contains(&**pattern) || literals.len() > STAY_COMPILED {
+        budget.spend(COMPILING)?;
+    }
     Ok(match name {
-        "matches" => Value::Bool(regex.is_match(text)),
-        "find" => Value::text(regex.find(text).map_or("", |found| found.as_str())),
-        _ => Value::list(
-            regex
-                .find_iter(text)
-                .take(at_most(limit)?)
-                .map(|found| Value::text(found.as_str())),
+        "matches" => Value::Bool(regexp::is_match(pattern, text).map_err(failure)?),
+        "find" => Value::text(
+            regexp::find_all(pattern, text, 1)
+                .map_err(failure)?
+                .concat(),
         ),
+        _ => {
+            let found = regexp::find_all(pattern, text, at_most(limit)?).map_err(failure)?;
+            budget.spend(found.len())?;
+            Value::list(found.iter().map(Value::text))
+        }
     })
+}
+
+fn failure(error: regexp::Error) -> Failure {
+    match error {
+        regexp::Error::Invalid(why) => Failure::Error(why),
+        regexp::Error::Unchecked(why) => {
+            Failure::Unsupported(format!("this use of a pattern ({why})"))
+        }
+    }
 }
