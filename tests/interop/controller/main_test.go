@@ -22,12 +22,13 @@ var management *harness.Management
 func TestMain(m *testing.M) {
 	check(flag.Set("test.parallel", parallelTests))
 	flag.Parse()
+	var err error
+	management, err = harness.Start(harness.Options{Kubeadm: true, Rollouts: true})
+	check(err)
 	// Servers share compiled plugins with each other, but not with the developer's own runs.
 	cache, err := os.MkdirTemp("", "capiwasm-cache-")
 	check(err)
 	check(os.Setenv("CAPIWASM_CACHE_DIR", cache))
-	management, err = harness.Start(harness.Options{Kubeadm: true, Rollouts: true})
-	check(err)
 	status := m.Run()
 	check(errors.Join(management.Stop(), os.RemoveAll(cache)))
 	os.Exit(status)

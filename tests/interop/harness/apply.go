@@ -157,9 +157,18 @@ func (ns *Namespace) waitUntilSeen(applied *Object) {
 		if err == nil && revision(seen) < revision(applied) {
 			err = fmt.Errorf("the manager has not seen the new %s %s", applied.GetKind(), applied.GetName())
 		}
-		if class, ok := seen.(*clusterv1.ClusterClass); ok && err == nil {
-			_, err = currentCondition(class, clusterv1.ClusterClassVariablesReadyCondition)
+		if class, ok := seen.(*clusterv1.ClusterClass); ok && err == nil && !isReconciled(class) {
+			err = fmt.Errorf("the class %s is not reconciled: %v", class.Name, class.Status.Conditions)
 		}
 		return err
 	})
+}
+
+// isReconciled says whether the controller has succeeded or failed with this generation. Conditions cannot show
+// success: they are written before the rest of the status, which has the variables.
+func isReconciled(class *clusterv1.ClusterClass) bool {
+	variables, _ := currentCondition(class, clusterv1.ClusterClassVariablesReadyCondition)
+	templates, _ := currentCondition(class, clusterv1.ClusterClassRefVersionsUpToDateCondition)
+	return class.Status.ObservedGeneration == class.Generation ||
+		variables.Status == metav1.ConditionFalse || templates.Status == metav1.ConditionUnknown
 }

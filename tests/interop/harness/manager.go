@@ -141,10 +141,11 @@ func (m *Management) addControllersAndWebhooks(ctx context.Context, mgr ctrl.Man
 	if err != nil {
 		return err
 	}
-	extensions, err := bridge.NewRuntimeClient(ctx, cached)
+	runtimeClient, err := bridge.NewRuntimeClient(ctx, cached)
 	if err != nil {
 		return err
 	}
+	extensions := observedExtensions{runtimeClient, &m.observer}
 	// The manager's own cache holds only the Secrets of Clusters, and so none with an extension's CA.
 	allSecrets, err := cache.New(mgr.GetConfig(), cache.Options{Scheme: scheme, Mapper: mgr.GetRESTMapper()})
 	if err != nil {
@@ -160,7 +161,7 @@ func (m *Management) addControllersAndWebhooks(ctx context.Context, mgr ctrl.Man
 		&cluster.Reconciler{Client: cached, APIReader: live, ClusterCache: workloadClusters, RemoteConnectionGracePeriod: never},
 		&topologycluster.Reconciler{
 			Client:        observedClient{cached, &m.observer},
-			RuntimeClient: observedExtensions{extensions, &m.observer},
+			RuntimeClient: extensions,
 			APIReader:     live,
 			ClusterCache:  workloadClusters,
 		},

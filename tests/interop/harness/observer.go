@@ -12,6 +12,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/api/runtime/catalog"
 	hooks "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
+	runtimev1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
 	runtimeclient "sigs.k8s.io/cluster-api/exp/runtime/client"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -37,6 +38,8 @@ type observer struct {
 	mu         sync.Mutex
 	byID       map[types.UID]*Reconcile
 	reconciles []*Reconcile
+	// registered has the names of the ExtensionConfigs whose handlers can be called.
+	registered sync.Map
 }
 
 // begin notes a reconcile at its first read of the Cluster. It ends when controller-runtime cancels its context.
@@ -98,6 +101,14 @@ func (c observedClient) Get(ctx context.Context, key client.ObjectKey, object cl
 type observedExtensions struct {
 	runtimeclient.Client
 	observer *observer
+}
+
+func (e observedExtensions) Register(extension *runtimev1.ExtensionConfig) error {
+	err := e.Client.Register(extension)
+	if err == nil {
+		e.observer.registered.Store(extension.Name, true)
+	}
+	return err
 }
 
 func (e observedExtensions) CallExtension(ctx context.Context, hook catalog.Hook, forObject client.Object, name string,

@@ -216,6 +216,13 @@ func (ns *Namespace) Register(name string, server *Server) *runtimev1.ExtensionC
 	must(ns.t, ns.Client.Create(ns.t.Context(), extension))
 	ns.t.Cleanup(func() { must(ns.t, ns.Client.Delete(context.Background(), extension)) })
 	ns.WaitForCondition(extension.Name, extension, runtimev1.ExtensionConfigDiscoveredCondition, metav1.ConditionTrue)
+	// The condition is written first, and a class that comes before the registration fails once.
+	Eventually(ns.t, func() error {
+		if _, ok := ns.management.observer.registered.Load(extension.Name); !ok {
+			return fmt.Errorf("%s is discovered but not registered", extension.Name)
+		}
+		return nil
+	})
 	ns.extensions[name] = extension.Name
 	return extension
 }
