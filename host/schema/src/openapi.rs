@@ -304,73 +304,72 @@ impl Outcome {
         };
         if !schema.any_of.is_empty() {
             let (passed, failed) = self.try_each(&schema.any_of, value, at);
-            if passed == 0 {
+            if passed.is_empty() {
                 complain(self, "validate at least one schema (anyOf)");
-                self.adopt_furthest(failed);
             }
+            self.adopt(passed.into_iter().next().or_else(|| furthest(failed)));
         }
         if !schema.one_of.is_empty() {
-            match self.try_each(&schema.one_of, value, at) {
-                (0, failed) => {
-                    complain(
-                        self,
-                        "validate one and only one schema (oneOf). Found none valid",
-                    );
-                    self.adopt_furthest(failed);
+            let (passed, failed) = self.try_each(&schema.one_of, value, at);
+            let only_one = "validate one and only one schema (oneOf)";
+            match passed.len() {
+                0 => {
+                    complain(self, &format!("{only_one}. Found none valid"));
+                    self.adopt(furthest(failed));
                 }
-                (1, _) => {}
-                (passed, _) => complain(
+                1 => self.adopt(passed),
+                count => complain(
                     self,
-                    &format!(
-                        "validate one and only one schema (oneOf). Found {passed} valid alternatives"
-                    ),
+                    &format!("{only_one}. Found {count} valid alternatives"),
                 ),
             }
         }
         let (passed, failed) = self.try_each(&schema.all_of, value, at);
         if !failed.is_empty() {
-            self.found
-                .extend(failed.into_iter().flat_map(|branch| branch.found));
-            let none = if passed == 0 { ". None validated" } else { "" };
+            let none = if passed.is_empty() {
+                ". None validated"
+            } else {
+                ""
+            };
             complain(self, &format!("validate all the schemas (allOf){none}"));
         }
-        if let Some(not) = &schema.not
-            && self.try_each(std::slice::from_ref(not), value, at).0 == 1
-        {
+        self.adopt(passed.into_iter().chain(failed));
+        if !self.try_each(schema.not.as_deref(), value, at).0.is_empty() {
             complain(self, "not validate the schema (not)");
         }
     }
 
-    /// How many branches pass, and the outcomes of the others.
-    fn try_each(
+    /// The outcomes of the branches that pass, and of those that fail.
+    fn try_each<'s>(
         &mut self,
-        branches: &[Schema],
+        branches: impl IntoIterator<Item = &'s Schema>,
         value: &Value,
         at: &Trail<'_>,
-    ) -> (usize, Vec<Self>) {
-        let mut failed = Vec::new();
-        for branch in branches {
+    ) -> (Vec<Self>, Vec<Self>) {
+        let outcomes = branches.into_iter().map(|branch| {
             let mut outcome = Self {
                 name_prefix: self.name_prefix,
                 ..Self::default()
             };
             outcome.check(branch, value, None, at);
             self.unchecked.append(&mut outcome.unchecked);
-            if !outcome.found.is_empty() {
-                failed.push(outcome);
-            }
-        }
-        (branches.len() - failed.len(), failed)
+            outcome
+        });
+        outcomes.partition(|outcome| outcome.found.is_empty())
     }
 
-    fn adopt_furthest(&mut self, failed: Vec<Self>) {
-        if let Some(branch) = failed
-            .into_iter()
-            .rev()
-            .max_by_key(|branch| branch.progress)
-        {
+    fn adopt(&mut self, branches: impl IntoIterator<Item = Self>) {
+        for branch in branches {
             self.found.extend(branch.found);
             self.progress += branch.progress;
         }
     }
+}
+
+/// Of branches that got equally far, the first.
+fn furthest(failed: Vec<Outcome>) -> Option<Outcome> {
+    failed
+        .into_iter()
+        .rev()
+        .max_by_key(|branch| branch.progress)
 }

@@ -232,31 +232,15 @@ impl<'s> Checker<'s> {
                     self.notes.patterns.insert(source.to_owned());
                 }
             }
-            (
-                "duration" | "timestamp" | "int" | "uint" | "double" | "bool",
-                [
-                    Expr {
-                        kind: Kind::Literal(literal),
-                        offset,
-                        ..
-                    },
-                ],
-            ) => {
-                if library::call(name, &[literal.into()], &mut Budget::default()).is_err() {
-                    return Err(Mistake::new(*offset, format!("invalid {name} argument")));
+            ("duration" | "timestamp" | "int" | "uint" | "double" | "bool", [arg]) => {
+                if let Kind::Literal(literal) = &arg.kind
+                    && library::call(name, &[literal.into()], &mut Budget::default()).is_err()
+                {
+                    return Err(Mistake::new(arg.offset, format!("invalid {name} argument")));
                 }
             }
-            (
-                "format",
-                [
-                    template,
-                    Expr {
-                        kind: Kind::List(items),
-                        ..
-                    },
-                ],
-            ) => {
-                if let Some(text) = template.as_text()
+            ("format", [template, values]) => {
+                if let (Some(text), Kind::List(items)) = (template.as_text(), &values.kind)
                     && let Err(Failure::Error(error)) = library::check_format(text, items.len())
                 {
                     return Err(Mistake::new(offset, error));

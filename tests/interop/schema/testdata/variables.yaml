@@ -114,6 +114,8 @@
       any: {x-kubernetes-preserve-unknown-fields: true}
       list: {type: array, x-kubernetes-preserve-unknown-fields: true, items: {type: object}}
   values: [{pool: {mxa: 1}, kind: x}, {open: {a: {b: 1}}, any: [{a: null}], list: [{a: 1}]}, {open: {closed: {a: 1}}}, {any: null}, {pool: 1, extra: 1}]
+- schema: {type: object, additionalProperties: {type: integer}, oneOf: [{required: [a]}, {allOf: [{minProperties: 1}, {}]}]}
+  values: [{}]
 
 # Rules
 - schema:
@@ -200,3 +202,5 @@
 - {differs: true, schema: {type: string, format: email}, values: ["a@example.com (a (b))"]}
 - {differs: true, schema: {type: array, items: {type: object}}, values: [[{a: 1}]]}
 - {differs: true, schema: {type: integer, default: 1, x-kubernetes-validations: [{rule: self.a}]}}
+- {differs: true, schema: {x-kubernetes-int-or-string: true, default: true}}
+- {differs: true, schema: {type: integer, default: 1, allOf: [{format: unheard-of}]}}
