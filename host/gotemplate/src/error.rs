@@ -60,7 +60,7 @@ pub struct Warning {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Fault {
     pub kind: ErrorKind,
-    message: String,
+    pub message: String,
     help: Option<String>,
 }
 

@@ -11,6 +11,7 @@ mod functions;
 mod limits;
 mod order;
 mod reads;
+pub mod regexp;
 mod strconv;
 mod syntax;
 mod unicode;

@@ -1,7 +1,6 @@
 //! The parts of Go's standard library that decide what Kubernetes accepts and prints.
 
 mod net;
-pub(crate) mod regexp;
 mod text;
 mod time;
 mod url;

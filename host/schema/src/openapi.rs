@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
+use capiwasm_gotemplate::regexp;
 use serde_json::{Map, Value};
 
 use crate::correlate::{OldItems, unchanged};
-use crate::go::regexp;
 use crate::numbers::{self, Fault};
 use crate::path::Trail;
 use crate::schema::{Additional, Schema};

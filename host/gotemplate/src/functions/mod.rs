@@ -18,7 +18,7 @@ mod math;
 mod paths;
 mod pattern;
 mod refused;
-mod regex;
+pub mod regex;
 mod strings;
 mod time;
 mod url;

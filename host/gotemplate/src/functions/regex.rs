@@ -10,6 +10,7 @@ use super::call::Parameter::{Int, Text};
 use super::call::{Call, Function, fixed};
 use super::pattern::{Translation, translate};
 use super::strings::escape;
+use crate::context::Context;
 use crate::error::{Fault, Result, refuse, swallow};
 use crate::limits::{SOURCE_BYTES, append, check_length};
 use crate::unicode::{is_assigned, is_digit, is_letter};
@@ -63,13 +64,12 @@ thread_local! {
     static CACHE: RefCell<HashMap<String, Rc<Compiled>>> = RefCell::default();
 }
 
-fn compile(call: &Call) -> Result<Rc<Compiled>> {
-    let source = call.text(0)?;
+fn compile(context: &Context, source: &str) -> Result<Rc<Compiled>> {
     check_length("a regular expression", source, SOURCE_BYTES)?;
-    let budget = call.context.budget;
+    let budget = context.budget;
     // A run pays once for each pattern, so the cache makes no difference to what meets the limit.
     let pay = |translation: &Translation| {
-        let is_new = call.context.patterns.borrow_mut().insert(source.into());
+        let is_new = context.patterns.borrow_mut().insert(source.into());
         budget.spend(if is_new {
             COMPILE_STEPS.0 + COMPILE_STEPS.1 * translation.size
         } else {
@@ -97,27 +97,40 @@ fn compile(call: &Call) -> Result<Rc<Compiled>> {
     Ok(compiled)
 }
 
-/// The pattern of a call, and the text that it is to search.
-struct Search<'a> {
-    call: &'a Call<'a>,
+/// A pattern, and the text that it is to search.
+pub struct Search<'a> {
+    context: &'a Context<'a>,
     compiled: Rc<Compiled>,
     text: &'a str,
 }
 
 impl<'a> Search<'a> {
     fn new(call: &'a Call) -> Result<Self> {
-        let (compiled, text) = (compile(call)?, call.text(1)?);
+        Self::of(call.context, call.text(0)?, call.text(1)?)
+    }
+
+    pub fn of(context: &'a Context, pattern: &str, text: &'a str) -> Result<Self> {
+        let compiled = compile(context, pattern)?;
         if compiled.translation.uses_tables && !text.chars().all(is_assigned) {
             return refuse("Unicode classes or case folding on characters newer than Unicode 15.0");
         }
-        call.context
+        context
             .budget
             .spend_bytes(text.len().saturating_mul(compiled.translation.size))?;
         Ok(Self {
-            call,
+            context,
             compiled,
             text,
         })
+    }
+
+    pub fn is_match(&self) -> bool {
+        self.compiled.regex.is_match(self.text)
+    }
+
+    pub fn find_all(&self, at_most: usize) -> Result<Vec<&'a str>> {
+        let found = self.matches()?.take(at_most);
+        found.map(|found| Ok(found?.get_match().as_str())).collect()
     }
 
     fn matches(&self) -> Result<impl Iterator<Item = Result<Captures<'a>>>> {
@@ -129,8 +142,7 @@ impl<'a> Search<'a> {
         Ok(self.compiled.regex.captures_iter(self.text).map(|found| {
             // Each search may have read to the end of the text, though few do.
             let unread = self.text.len() - found.get_match().end();
-            self.call
-                .context
+            self.context
                 .budget
                 .spend(4 + found.len() + unread / 256)
                 .map(|()| found)
@@ -140,7 +152,7 @@ impl<'a> Search<'a> {
     /// Appends `template` with `$1`, `${name}` and `$$` replaced.
     fn expand(&self, output: &mut Vec<u8>, mut template: &str, found: &Captures) -> Result<()> {
         while let Some((before, after)) = template.split_once('$') {
-            self.call.context.budget.spend(found.len())?;
+            self.context.budget.spend(found.len())?;
             append(output, before)?;
             let (inserted, rest) = match reference(after) {
                 Some((name, rest)) => (self.group(name, found), rest),
@@ -177,8 +189,7 @@ fn reference(text: &str) -> Option<(&str, &str)> {
 }
 
 fn is_match(call: &Call) -> Result<Value> {
-    let search = Search::new(call)?;
-    Ok(search.compiled.regex.is_match(search.text).into())
+    Ok(Search::new(call)?.is_match().into())
 }
 
 /// A negative count means no limit.
@@ -187,12 +198,7 @@ fn limit(call: &Call) -> usize {
 }
 
 fn find_all(call: &Call) -> Result<Value> {
-    let search = Search::new(call)?;
-    let found = search
-        .matches()?
-        .take(limit(call))
-        .map(|found| Ok(found?.get_match().as_str()));
-    let found = found.collect::<Result<Vec<_>>>()?;
+    let found = Search::new(call)?.find_all(limit(call))?;
     if found.is_empty() {
         Ok(List::nil(Element::String))
     } else {

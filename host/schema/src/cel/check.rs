@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use capiwasm_gotemplate::regexp;
+
 use super::ast::{Access, Entry, Expr, Kind, Literal, Loop, LoopKind};
 use super::types::{self, Type};
 use super::value::Value;
 use super::{Budget, Failure, MAX_NESTING, Mistake, escape, library, signatures, with_stack};
-use crate::go::regexp;
 use crate::violation::closest;
 
 type Checked<'s> = Result<Type<'s>, Mistake>;

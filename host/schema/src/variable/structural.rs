@@ -1,6 +1,7 @@
 //! What makes a schema structural: every node has a type, and branches only constrain values.
 
-use crate::go::regexp;
+use capiwasm_gotemplate::regexp;
+
 use crate::path::Trail;
 use crate::schema::{Part, Schema};
 use crate::{Reason, Violation};

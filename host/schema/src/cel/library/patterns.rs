@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
+use capiwasm_gotemplate::regexp;
+
 use super::strings::at_most;
 use crate::cel::{Budget, Evaluated, Failure, Value};
-use crate::go::regexp;
 
 /// The cost of compiling a pattern that was put together at run time.
 const COMPILING: usize = 2_000;
