@@ -35,7 +35,8 @@ lint: setup ## Check formatting, and run every linter
 	cargo fmt --all --check
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	! gofmt -l $$(git ls-files '*.go') | grep .
-	cd tests/interop && go vet -tags shared ./...
+	cd tests/interop && go vet -tags shared ./... sigs.k8s.io/cluster-api/capiwasm-bridge
+	cd tests/bench && go vet ./...
 	$(TOOLS)/shellcheck/bin/shellcheck .ci/run scripts/*.sh
 
 generate: setup ## Rewrite the generated pages of docs/
