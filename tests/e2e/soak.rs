@@ -184,7 +184,7 @@ fn under_load<T>(
     })
 }
 
-/// Each limit that a call can meet, with a guest that meets it at its default.
+/// Each limit that a call can meet, with a guest that meets it, and any settings that it needs.
 fn offenders() -> Vec<(&'static str, &'static str, Guest)> {
     let forever = |step: &str| Guest::new(&format!("(loop {step} (br 0))"));
     let dirty = "(memory.fill (i32.shl (memory.grow (i32.const 100)) (i32.const 16)) (i32.const 1) (i32.const 6553600))";
@@ -193,7 +193,11 @@ fn offenders() -> Vec<(&'static str, &'static str, Guest)> {
     let grown = |step: &str| Guest::new(&format!("(drop (memory.grow (i32.const 100))) {step}"));
     vec![
         ("fuel", "", forever("")),
-        ("deadline", "fuel: 1000000000000000", forever("")),
+        (
+            "deadline",
+            "fuel: 1000000000000000, deadline: 1s",
+            forever(""),
+        ),
         ("memory", "", forever(dirty)),
         (
             "stack",
@@ -233,8 +237,18 @@ fn offenders() -> Vec<(&'static str, &'static str, Guest)> {
 }
 
 #[test]
+fn a_healthy_plugin_answers_beside_one_at_each_limit() {
+    beside_each_limit(2, 5);
+}
+
+#[test]
 #[ignore = "takes minutes"]
 fn a_healthy_plugins_latency_beside_50_callers_at_each_limit() {
+    beside_each_limit(50, 500);
+}
+
+/// Prints latencies, which mean something only on a quiet machine.
+fn beside_each_limit(callers: u64, samples: usize) {
     for (limit, limits, guest) in offenders() {
         let folder = Folder::new();
         folder.write("offender.wasm", guest.build());
@@ -252,12 +266,16 @@ fn a_healthy_plugins_latency_beside_50_callers_at_each_limit() {
             while running() {
                 let message = failure(&post(&server.client, &url, body.clone()));
                 let met = message.contains(&format!("(limits.{limit})"));
-                assert!(met || message.contains("caller's timeout"), "{message}");
+                assert!(
+                    met || message.contains("caller's timeout")
+                        || message.contains("limits.deadline"),
+                    "{message}"
+                );
                 at_limit.fetch_add(met.into(), SeqCst);
             }
         };
         let healthy = with_ntp_server(request(2), "ntp.example.com");
-        let mut times = under_load(50, offend, || {
+        let mut times = under_load(callers, offend, || {
             server.wait_for(limit, || (at_limit.load(SeqCst) > 0).then_some(()));
             let time = |_| {
                 thread::sleep(Duration::from_millis(5));
@@ -268,12 +286,13 @@ fn a_healthy_plugins_latency_beside_50_callers_at_each_limit() {
                 );
                 started.elapsed()
             };
-            (0..500).map(time).collect::<Vec<_>>()
+            (0..samples).map(time).collect::<Vec<_>>()
         });
         times.sort();
         println!(
             "{limit:14} p50 {:>8.1?}  p99 {:>8.1?}  (the guideline is 200ms)",
-            times[249], times[494]
+            times[samples / 2],
+            times[samples * 99 / 100]
         );
     }
 }

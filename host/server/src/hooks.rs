@@ -26,6 +26,7 @@ use crate::buffer::{Budget, Buffer, Full};
 use crate::connection::Site;
 use crate::http::{self, Response};
 use crate::metrics::{Event, Metrics};
+use crate::outcome::Outcome;
 use crate::plugin_set::PluginSet;
 use crate::pool::Pool;
 use crate::report::{Call, Reporter};
@@ -114,24 +115,36 @@ impl Hooks {
                     format!("the request did not arrive within the caller's timeout of {timeout}")
                 }
             };
-            Reply::failed(hook, Cause::Timeout, message)
+            Outcome::split(Reply::failed(hook, Cause::Timeout, message))
         });
         pending.answer(reply)
     }
 
-    async fn run(&self, call: &mut Call, deadline: Instant, body: &mut Unread) -> Reply {
+    async fn run(
+        &self,
+        call: &mut Call,
+        deadline: Instant,
+        body: &mut Unread,
+    ) -> (Vec<u8>, Outcome) {
         let hook = call.hook;
         match self.receive(call, body).await {
             Ok(request) => call.request = Some(Arc::new(request)),
-            Err(refusal) => return refusal.reply(call),
+            Err(refusal) => return Outcome::split(refusal.reply(call)),
         }
         let (send, reply) = oneshot::channel();
         let job = call.clone();
         self.pool.submit(&call.plugin, move || {
             if let Some(request) = job.request().filter(|_| !send.is_closed()) {
                 let extension = &*job.plugins.extension;
-                let answer =
-                    || wire::answer(extension, hook, &job.handler, request, Some(deadline));
+                let answer = || {
+                    Outcome::split(wire::answer(
+                        extension,
+                        hook,
+                        &job.handler,
+                        request,
+                        Some(deadline),
+                    ))
+                };
                 if let Ok(reply) = catch_unwind(AssertUnwindSafe(answer)) {
                     let _ = send.send(reply);
                 }
@@ -139,7 +152,7 @@ impl Hooks {
         });
         reply
             .await
-            .unwrap_or_else(|_| Reply::failed(hook, Cause::Trap, PANICKED))
+            .unwrap_or_else(|_| Outcome::split(Reply::failed(hook, Cause::Trap, PANICKED)))
     }
 
     async fn receive(&self, call: &Call, unread: &mut Unread) -> Result<Buffer, Refusal> {
@@ -200,15 +213,19 @@ struct Pending<'a> {
 }
 
 impl Pending<'_> {
-    fn answer(&mut self, reply: Reply) -> Bytes {
-        let Self { hooks, call, .. } = self;
-        let (elapsed, answer) = (self.started.elapsed(), reply.answer);
+    fn answer(&mut self, (body, outcome): (Vec<u8>, Outcome)) -> Bytes {
+        let Self {
+            hooks,
+            call,
+            started,
+            ..
+        } = self;
         hooks
             .metrics
-            .answered(&call.plugin, call.hook, elapsed, &answer);
-        hooks.reporter.call(call, reply.cluster, answer);
+            .answered(&call.plugin, call.hook, started.elapsed(), &outcome);
+        hooks.reporter.call(call, outcome);
         self.answered = true;
-        Bytes::from_owner(hooks.budget.response(&call.plugin, reply.body))
+        Bytes::from_owner(hooks.budget.response(&call.plugin, body))
     }
 }
 
@@ -216,7 +233,11 @@ impl Drop for Pending<'_> {
     fn drop(&mut self) {
         if !self.answered {
             let message = "the caller hung up before the answer";
-            self.answer(Reply::failed(self.call.hook, Cause::Timeout, message));
+            self.answer(Outcome::split(Reply::failed(
+                self.call.hook,
+                Cause::Timeout,
+                message,
+            )));
         }
     }
 }

@@ -13,6 +13,7 @@ mod hooks;
 mod http;
 mod metrics;
 mod options;
+mod outcome;
 mod plugin_set;
 mod pool;
 mod record;

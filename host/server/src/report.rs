@@ -9,20 +9,18 @@ use std::sync::mpsc::{self, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use capiwasm_protocol::{Answer, Cause, ClusterName, Failure, Hook, Level, LogLevel, wire};
+use capiwasm_protocol::{Cause, ClusterName, Failure, Hook, Level, LogLevel, wire};
 use tracing::{debug, error, info, warn};
 
 use crate::buffer::Buffer;
 use crate::hooks::NO_PLUGIN;
 use crate::metrics::{Event, Metrics};
+use crate::outcome::{Outcome, shortened};
 use crate::plugin_set::PluginSet;
 use crate::record::Recorder;
 
 /// How many reports may wait. More are counted and dropped.
 const BACKLOG: usize = 256;
-
-/// How many findings one line names.
-const MAX_FINDINGS: usize = 20;
 
 /// One call of a handler.
 #[derive(Clone)]
@@ -54,7 +52,7 @@ impl Call {
 }
 
 enum Report {
-    Call(Box<(Call, Option<ClusterName>, Answer<()>)>),
+    Call(Call, Box<Outcome>),
     FailedHandshake(SocketAddr, io::Error),
     Flush(SyncSender<()>),
 }
@@ -91,19 +89,19 @@ impl Reporter {
         })
     }
 
-    pub fn call(&self, call: &Call, cluster: Option<ClusterName>, mut answer: Answer<()>) {
+    pub fn call(&self, call: &Call, mut outcome: Outcome) {
         if !self.plugin_messages {
-            answer.logs.clear();
+            outcome.logs.clear();
         }
-        let failed = answer.result.is_err();
-        if !failed && answer.findings.is_empty() && answer.logs.is_empty() {
+        let failed = outcome.failure.is_some();
+        if !failed && outcome.counts.is_empty() && outcome.logs.is_empty() {
             return;
         }
         let mut call = call.clone();
         // A body that waits here takes room from its plugin's calls.
         call.request
-            .take_if(|_| !(failed && (self.recording || cluster.is_none())));
-        self.send(Report::Call(Box::new((call, cluster, answer))));
+            .take_if(|_| !(failed && (self.recording || outcome.cluster.is_none())));
+        self.send(Report::Call(call, Box::new(outcome)));
     }
 
     pub fn failed_handshake(&self, peer: SocketAddr, error: io::Error) {
@@ -135,7 +133,7 @@ struct Log {
 impl Log {
     fn write(&mut self, report: Report) {
         match report {
-            Report::Call(report) => self.call(&report.0, report.1, &report.2),
+            Report::Call(call, outcome) => self.call(&call, &outcome),
             Report::FailedHandshake(peer, error) => {
                 let (peer, error) = (peer.ip(), error.to_string());
                 if self.handshakes.is_new((peer, &error)) {
@@ -146,20 +144,19 @@ impl Log {
         }
     }
 
-    fn call(&mut self, call: &Call, cluster: Option<ClusterName>, answer: &Answer<()>) {
+    fn call(&mut self, call: &Call, outcome: &Outcome) {
         // A call that ran out of time in the queue was never parsed.
-        let name = cluster.or_else(|| {
+        let name = outcome.cluster.clone().or_else(|| {
             wire::parse_request(call.hook, call.request()?)
                 .ok()?
                 .cluster()
+                .map(shortened)
         });
-        let cluster = name
-            .as_ref()
-            .map(|name| format!("{:.63}/{:.253}", name.namespace, name.name));
+        let cluster = name.as_ref().map(ToString::to_string);
         let (plugin, handler) = (&*call.plugin, format!("{:.80}", call.handler));
         let digest = call.plugins.plugins.get(plugin).map(|info| &*info.digest);
 
-        for line in &answer.logs {
+        for line in &outcome.logs {
             let text = &line.message;
             match line.level {
                 LogLevel::Debug => debug!(cluster, plugin, text, "plugin logged"),
@@ -167,14 +164,14 @@ impl Log {
                 LogLevel::Warn => warn!(cluster, plugin, text, "plugin logged"),
             }
         }
-        if let Some(findings) = self.findings(answer, Level::Warning)
+        if let Some(findings) = outcome.findings(Level::Warning, self.plugin_messages)
             && self
                 .warnings
                 .is_new((&cluster, &handler, digest, &findings))
         {
             warn!(cluster, plugin, digest, handler, findings, "plugin warned");
         }
-        if let Err(failure) = &answer.result {
+        if let Some(failure) = &outcome.failure {
             let recorded = digest.and_then(|_| self.record(call, name.as_ref()));
             let shown = self.plugin_messages || is_in_our_words(failure);
             error!(
@@ -183,34 +180,12 @@ impl Log {
                 digest,
                 handler,
                 cause = failure.cause.label(),
-                findings = self.findings(answer, Level::Error),
+                findings = outcome.findings(Level::Error, self.plugin_messages),
                 error = shown.then_some(&failure.message),
                 recorded,
                 "call failed"
             );
         }
-    }
-
-    /// Rules and roles only, unless asked: a field's path can hold a key from a variable's value.
-    fn findings(&self, answer: &Answer<()>, level: Level) -> Option<String> {
-        let mut findings = answer
-            .findings
-            .iter()
-            .filter(|finding| finding.level == level);
-        let mut named: Vec<_> = findings
-            .by_ref()
-            .take(MAX_FINDINGS)
-            .map(|finding| match &finding.role {
-                _ if self.plugin_messages => finding.to_string(),
-                Some(role) => format!("{} {role}", finding.rule),
-                None => finding.rule.clone(),
-            })
-            .collect();
-        named.dedup();
-        if let more @ 1.. = findings.count() {
-            named.push(format!("and {more} more"));
-        }
-        (!named.is_empty()).then(|| named.join("; "))
     }
 
     fn record(&self, call: &Call, cluster: Option<&ClusterName>) -> Option<String> {

@@ -8,10 +8,11 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use capiwasm_protocol::{Answer, Cause, Hook, Level, PluginInfo};
+use capiwasm_protocol::{Cause, Hook, Level, PluginInfo};
 
 use crate::hooks::NO_PLUGIN;
 use crate::lock;
+use crate::outcome::Outcome;
 use crate::plugin_set::{PluginSet, replaces_code};
 use crate::reload::Subject;
 pub(crate) use text::CONTENT_TYPE;
@@ -103,9 +104,9 @@ impl Metrics {
         }
     }
 
-    pub fn answered(&self, plugin: &str, hook: Hook, elapsed: Duration, answer: &Answer<()>) {
+    pub fn answered(&self, plugin: &str, hook: Hook, elapsed: Duration, outcome: &Outcome) {
         if let Some(counts) = lock(&self.0).plugins.get_mut(plugin) {
-            counts.answered(hook, elapsed, answer);
+            counts.answered(hook, elapsed, outcome);
         }
     }
 }
@@ -130,20 +131,17 @@ impl PluginCounts {
         self.info = Some(info.clone());
     }
 
-    fn answered(&mut self, hook: Hook, elapsed: Duration, answer: &Answer<()>) {
+    fn answered(&mut self, hook: Hook, elapsed: Duration, outcome: &Outcome) {
         let counts = &mut self.hooks[hook as usize];
         counts.calls += 1;
         counts.seconds.observe(elapsed.as_secs_f64());
-        if let Err(failure) = &answer.result {
+        if let Some(failure) = &outcome.failure {
             *counts.failures.entry(failure.cause.label()).or_default() += 1;
         }
-        for finding in &answer.findings {
-            *self
-                .findings
-                .entry((finding.rule.clone(), finding.level))
-                .or_default() += 1;
+        for (rule, count) in &outcome.counts {
+            *self.findings.entry(rule.clone()).or_default() += count;
         }
-        if let Some(usage) = answer.usage {
+        if let Some(usage) = outcome.usage {
             let share = |used: u64, limit: u64| used as f64 / limit.max(1) as f64;
             self.fuel = self.fuel.wrapping_add(usage.fuel);
             self.fuel_share.observe(share(usage.fuel, usage.fuel_limit));
