@@ -88,6 +88,7 @@ impl Install {
             },
             "spec": {
                 "clientConfig": {"service": {"name": name, "namespace": namespace, "port": SERVICE_PORT}},
+                "namespaceSelector": {},
             },
         })
     }
