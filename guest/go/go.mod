@@ -1,0 +1,3 @@
+module capiwasm
+
+go 1.26

@@ -1,0 +1,49 @@
+// Package contract is wit/plugin.wit in Go: the real host in WebAssembly, a fixture in tests. JSON is text.
+package contract
+
+import "strings"
+
+// NoTemplate stands for the Cluster where a template's index is asked for.
+const NoTemplate = -1
+
+// Host is what a hook may ask about one topology. A template is known by its index.
+type Host interface {
+	TemplateCount() int
+	Role(template int) string
+	APIVersion(template int) string
+	Kind(template int) string
+	Object(template int) string
+	Builtin(template int) string
+	Settings() string
+	Report(rule string, template int, field, message string)
+}
+
+// Patcher is what only patch generation may do.
+type Patcher interface {
+	Variable(name string, template int) (value string, ok bool)
+	JSONPatch(template int, patch string)
+}
+
+// Guest is what a plugin exports.
+type Guest interface {
+	Describe() string
+	Discover() (string, error)
+	Generate(Host, Patcher) error
+	Validate(Host) error
+	Compare(before, after Host) error
+}
+
+var (
+	// Exported is the plugin that the component serves.
+	Exported Guest
+	// GuestOf adapts a *capiwasm.Plugin. It lets plugintest run hooks without their being public.
+	GuestOf func(plugin any) Guest
+)
+
+// Owner is the role of what the template of this role belongs to.
+func Owner(role string) string {
+	if last := strings.LastIndexByte(role, '/'); last >= 0 {
+		return role[:last]
+	}
+	return role
+}

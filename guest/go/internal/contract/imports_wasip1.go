@@ -1,0 +1,125 @@
+package contract
+
+// The host's functions in the canonical ABI: a string is a pointer and a length, an option is a flag and a value, and
+// a result of several words is written to `answer`. `capiwasm build` checks each signature against the WIT.
+
+import (
+	"encoding/binary"
+	"strings"
+)
+
+//go:wasmimport capiwasm:plugin/host@1.0.0 [method]template.role
+func templateRole(self uint32, answer *words)
+
+//go:wasmimport capiwasm:plugin/host@1.0.0 [method]template.api-version
+func templateAPIVersion(self uint32, answer *words)
+
+//go:wasmimport capiwasm:plugin/host@1.0.0 [method]template.kind
+func templateKind(self uint32, answer *words)
+
+//go:wasmimport capiwasm:plugin/host@1.0.0 [method]template.object
+func templateObject(self uint32, answer *words)
+
+//go:wasmimport capiwasm:plugin/host@1.0.0 [method]template.builtin
+func templateBuiltin(self uint32, answer *words)
+
+//go:wasmimport capiwasm:plugin/host@1.0.0 [method]topology.builtin
+func topologyBuiltin(self uint32, answer *words)
+
+//go:wasmimport capiwasm:plugin/host@1.0.0 [method]topology.templates
+func topologyTemplates(self uint32, answer *words)
+
+//go:wasmimport capiwasm:plugin/host@1.0.0 [resource-drop]topology
+func topologyDrop(self uint32)
+
+//go:wasmimport capiwasm:plugin/host@1.0.0 [method]patcher.variable
+func patcherVariable(self uint32, name string, hasTemplate bool, template uint32, answer *words)
+
+//go:wasmimport capiwasm:plugin/host@1.0.0 [method]patcher.json-patch
+func patcherJSONPatch(self, template uint32, patch string)
+
+//go:wasmimport capiwasm:plugin/host@1.0.0 [resource-drop]patcher
+func patcherDrop(self uint32)
+
+//go:wasmimport capiwasm:plugin/host@1.0.0 settings
+func settings(answer *words)
+
+//go:wasmimport capiwasm:plugin/host@1.0.0 report
+func report(rule string, hasTemplate bool, template uint32, field, message string)
+
+//go:wasmimport capiwasm:plugin/host@1.0.0 log
+func log(level, message string)
+
+// Log writes to the server's log.
+func Log(level, message string) {
+	log(level, validText(message))
+}
+
+// validText mends a message, as the host traps on a string that is not UTF-8.
+func validText(message string) string {
+	return strings.ToValidUTF8(message, "\uFFFD")
+}
+
+// imported is a [Host] and, in patch generation, a [Patcher]. Its fields are handles.
+type imported struct {
+	topology, patcher uint32
+	templates         []uint32
+}
+
+func open(topology uint32) *imported {
+	topologyTemplates(topology, &answer)
+	host := &imported{topology: topology, templates: make([]uint32, answer[1])}
+	handles := take(4 * answer[1])
+	for i := range host.templates {
+		host.templates[i] = binary.LittleEndian.Uint32(handles[4*i:])
+	}
+	return host
+}
+
+func fetch(method func(uint32, *words), self uint32) string {
+	method(self, &answer)
+	return string(take(answer[1]))
+}
+
+func (h *imported) optional(template int) (bool, uint32) {
+	if template == NoTemplate {
+		return false, 0
+	}
+	return true, h.templates[template]
+}
+
+func (h *imported) TemplateCount() int      { return len(h.templates) }
+func (h *imported) Role(i int) string       { return fetch(templateRole, h.templates[i]) }
+func (h *imported) APIVersion(i int) string { return fetch(templateAPIVersion, h.templates[i]) }
+func (h *imported) Kind(i int) string       { return fetch(templateKind, h.templates[i]) }
+func (h *imported) Object(i int) string     { return fetch(templateObject, h.templates[i]) }
+
+func (h *imported) Builtin(template int) string {
+	if template == NoTemplate {
+		return fetch(topologyBuiltin, h.topology)
+	}
+	return fetch(templateBuiltin, h.templates[template])
+}
+
+func (h *imported) Settings() string {
+	settings(&answer)
+	return string(take(answer[1]))
+}
+
+func (h *imported) Report(rule string, template int, field, message string) {
+	has, handle := h.optional(template)
+	report(validText(rule), has, handle, validText(field), validText(message))
+}
+
+func (h *imported) Variable(name string, template int) (string, bool) {
+	has, handle := h.optional(template)
+	patcherVariable(h.patcher, name, has, handle, &answer)
+	if byte(answer[0]) == 0 {
+		return "", false
+	}
+	return string(take(answer[2])), true
+}
+
+func (h *imported) JSONPatch(template int, patch string) {
+	patcherJSONPatch(h.patcher, h.templates[template], patch)
+}

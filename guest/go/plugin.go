@@ -1,0 +1,100 @@
+// Package capiwasm is for writing capiwasm plugins in Go.
+//
+// A plugin is a main package that passes a [Plugin] to [Export]. It declares each [Variable] as a Go type, edits each
+// [Template] and reports each broken [Rule]; schemas and patches are derived. `capiwasm build` makes the component, and
+// package plugintest runs the hooks under plain `go test`.
+//
+// Nothing here is safe for use by several goroutines at once.
+package capiwasm
+
+import (
+	"capiwasm/internal/contract"
+	"capiwasm/internal/tree"
+)
+
+// Plugin is a plugin. Only Name and Version are required.
+//
+// Each call runs in a fresh sandbox, so a plugin has no state. An error fails the hook, and then none of its edits
+// apply. The error's text ends up in the Cluster's conditions, so keep secrets out of it.
+type Plugin struct {
+	// Name and Version are each 1 to 64 letters, digits and ._+-
+	Name, Version string
+	// Summary says what it does.
+	Summary string
+	// Variables are those that it adds to a class.
+	Variables []AnyVariable
+	// Rules are those that it may report.
+	Rules []Rule
+	// UpdatedInPlace are the kinds whose provider replaces no machine once Compare accepts a change. For any other
+	// kind that a provider manages, `capiwasm diff` says that the effect of a change is unknown.
+	UpdatedInPlace []Kind
+
+	// Generate edits the templates; the patches are derived from the edits. Any other output for the same input
+	// replaces machines in running clusters.
+	Generate func(*Topology) error
+	// Validate checks the templates after every patch of the class. Cluster API does not send this hook the plugin's
+	// variables, so check those in Generate.
+	Validate func(*Topology) error
+	// Compare reports what a provider would refuse to update. Only offline commands call it.
+	Compare func(before, after *Topology) error
+
+	_ struct{}
+}
+
+// Export makes this the plugin that the component serves. Call it in func init: main never runs.
+func Export(plugin *Plugin) {
+	contract.Exported = guest{plugin}
+}
+
+func init() {
+	contract.GuestOf = func(plugin any) contract.Guest { return guest{plugin.(*Plugin)} }
+}
+
+type guest struct{ plugin *Plugin }
+
+func (g guest) Describe() string {
+	rules, inPlace := []any{}, []any{}
+	for _, rule := range g.plugin.Rules {
+		rules = append(rules, tree.Object{"id": rule.id, "level": rule.level, "summary": rule.summary})
+	}
+	for _, kind := range g.plugin.UpdatedInPlace {
+		inPlace = append(inPlace, kind.name)
+	}
+	return tree.Text(tree.Object{
+		"name": g.plugin.Name, "version": g.plugin.Version, "summary": g.plugin.Summary,
+		"rules": rules, "updatedInPlace": inPlace,
+	})
+}
+
+func (g guest) Discover() (string, error) {
+	return definitions(g.plugin.Variables)
+}
+
+func (g guest) Generate(host contract.Host, patcher contract.Patcher) error {
+	if g.plugin.Generate == nil {
+		return nil
+	}
+	topology := newTopology(host)
+	topology.patcher, topology.declared = patcher, g.plugin.Variables
+	if err := g.plugin.Generate(topology); err != nil {
+		return err
+	}
+	for _, template := range topology.templates {
+		template.sendPatch()
+	}
+	return nil
+}
+
+func (g guest) Validate(host contract.Host) error {
+	if g.plugin.Validate == nil {
+		return nil
+	}
+	return g.plugin.Validate(newTopology(host))
+}
+
+func (g guest) Compare(before, after contract.Host) error {
+	if g.plugin.Compare == nil {
+		return nil
+	}
+	return g.plugin.Compare(newTopology(before), newTopology(after))
+}
