@@ -19,12 +19,7 @@ impl Change<'_> {
         for path in paths {
             let (before, after) = (self.before.at(path)?.value(), self.after.at(path)?.value());
             if before != after {
-                let (before, after) = (show(before), show(after));
-                self.after.report(
-                    rule,
-                    path,
-                    format_args!("cannot change from {before} to {after}"),
-                );
+                self.after.report(rule, path, refusal(before, after));
             }
         }
         Ok(())
@@ -41,6 +36,7 @@ impl Change<'_> {
     }
 }
 
-fn show(value: Option<&Value>) -> String {
-    value.map_or_else(|| "unset".into(), Value::to_string)
+pub(crate) fn refusal(before: Option<&Value>, after: Option<&Value>) -> String {
+    let show = |value: Option<&Value>| value.map_or_else(|| "unset".into(), Value::to_string);
+    format!("cannot change from {} to {}", show(before), show(after))
 }

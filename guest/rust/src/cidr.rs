@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::str::FromStr;
@@ -43,6 +44,22 @@ impl Cidr {
     /// Whether the ranges share an address.
     pub fn overlaps(self, other: Cidr) -> bool {
         self.contains(other) || other.contains(self)
+    }
+
+    /// The indices of each of `ranges` that lies in another, and of the largest such other. There
+    /// are none if no two overlap. The cost is that of a sort.
+    pub fn overlapping(ranges: impl IntoIterator<Item = Cidr>) -> Vec<(usize, usize)> {
+        let mut sorted = BTreeSet::new();
+        sorted.extend(ranges.into_iter().map(Cidr::network).zip(0..));
+        let mut pairs = Vec::new();
+        let mut outer: Option<(Cidr, usize)> = None;
+        for (range, index) in sorted {
+            match outer {
+                Some((large, other)) if large.contains(range) => pairs.push((index, other)),
+                _ => outer = Some((range, index)),
+            }
+        }
+        pairs
     }
 
     /// Part `index`, from 0, of this range cut into parts of `prefix_len`, if it has such a part.

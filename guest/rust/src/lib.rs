@@ -34,6 +34,7 @@
 
 pub mod builtin;
 mod change;
+mod check;
 mod cidr;
 #[doc(hidden)]
 pub mod component;

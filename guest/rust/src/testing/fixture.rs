@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::Outcome;
 use super::recorder::Recorder;
-use crate::{Plugin, Result, Topology, kubeadm, plugin, template};
+use crate::{Error, Plugin, Result, Topology, kubeadm, plugin, template};
 
 /// A Cluster's templates and variables, on which to run hooks.
 ///
@@ -126,6 +126,18 @@ impl Fixture {
             .extend(outcome.patched.validate::<P>()?.findings);
         outcome.findings.sort();
         Ok(outcome)
+    }
+
+    /// Like [`reconcile`](Self::reconcile), but it is an error if the plugin, run again on its own
+    /// output, patches anything.
+    pub fn settle<P: Plugin>(&self) -> Result<Outcome> {
+        let outcome = self.reconcile::<P>()?;
+        match outcome.patched.generate::<P>()?.patches.first_key_value() {
+            Some((role, patch)) => Err(Error::new(format_args!(
+                "a second run patches {role}: {patch}"
+            ))),
+            None => Ok(outcome),
+        }
     }
 
     /// Runs [`Plugin::compare`] on an update from this fixture to `after`.

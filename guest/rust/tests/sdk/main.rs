@@ -1,5 +1,6 @@
 //! The SDK as a plugin author meets it.
 
+mod check;
 mod edit;
 mod hooks;
 mod kubeadm;
