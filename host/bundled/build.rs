@@ -8,7 +8,13 @@ use std::{env, fs};
 use capiwasm_authoring::{RUST_TARGET, RustToolchain, wrap_module};
 
 /// Each plugin's name and version, and the package that builds it.
-const PLUGINS: &[(&str, u32, &str)] = &[("kubeadm", 1, "capiwasm-kubeadm")];
+const PLUGINS: &[(&str, u32, &str)] = &[
+    ("aks", 1, "capiwasm-aks"),
+    ("aws-network", 1, "capiwasm-aws-network"),
+    ("azure-network", 1, "capiwasm-azure-network"),
+    ("eks", 1, "capiwasm-eks"),
+    ("kubeadm", 1, "capiwasm-kubeadm"),
+];
 
 /// Lets builds of several profiles share one folder, where each would have its own.
 const TARGET_DIR: &str = "CAPIWASM_GUEST_TARGET_DIR";
