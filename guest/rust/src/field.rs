@@ -1,4 +1,5 @@
 use std::fmt::Display;
+use std::str::FromStr;
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -24,6 +25,22 @@ impl<'a> Field<'a> {
     /// A value of another type is an error.
     pub fn get<T: Deserialize<'a>>(&self, path: &str) -> Result<Option<T>> {
         decode(self.find(path)?).map_err(|error| self.error(path, error))
+    }
+
+    /// The string at `path`, unless it is empty: providers read an empty string as unset, and
+    /// classes leave one where a patch is to go.
+    pub fn text(&self, path: &str) -> Result<Option<&'a str>> {
+        Ok(self.get::<&str>(path)?.filter(|text| !text.is_empty()))
+    }
+
+    /// The string at `path` as a `T`, such as a [`Cidr`](crate::Cidr). If it does not parse, this
+    /// reports `rule` and gives `None`.
+    pub fn parse<T: FromStr<Err: Display>>(&self, rule: Rule, path: &str) -> Result<Option<T>> {
+        let parsed = self.get::<&str>(path)?.map(str::parse).transpose();
+        Ok(parsed.unwrap_or_else(|error| {
+            self.report(rule, path, error);
+            None
+        }))
     }
 
     /// Whether `path` holds a value.

@@ -58,3 +58,28 @@ fn versions_compare_by_number() -> Result {
     assert_eq!("v1.33.1+rke2r1".parse::<Version>()?.to_string(), "v1.33.1");
     Ok(())
 }
+
+#[test]
+fn fields_are_read_as_text_or_parsed() -> Result {
+    const SYNTAX: Rule = Rule::error("NET01", "Ranges parse.");
+    struct Ranges;
+    impl Plugin for Ranges {
+        const RULES: &[Rule] = &[SYNTAX];
+
+        fn validate(topology: &Topology) -> Result {
+            let spec = topology.template("infrastructure").unwrap().at("")?;
+            assert_eq!((spec.text("blank")?, spec.text("bad")?), (None, Some("x")));
+            assert_eq!(spec.parse(SYNTAX, "good")?, Some(cidr("10.0.0.0/8")));
+            assert_eq!(spec.parse::<Cidr>(SYNTAX, "absent")?, None);
+            assert_eq!(spec.parse::<Cidr>(SYNTAX, "bad")?, None);
+            Ok(())
+        }
+    }
+    let spec = json!({"blank": "", "good": "10.0.0.0/8", "bad": "x"});
+    let outcome = capiwasm_sdk::testing::Fixture::new()
+        .template("infrastructure", "example.com/v1", "Network", spec)
+        .validate::<Ranges>()?;
+    let fields = Vec::from_iter(outcome.findings.iter().map(|finding| &finding.field));
+    assert_eq!(fields, ["spec.template.spec.bad"]);
+    Ok(())
+}
