@@ -27,7 +27,8 @@ test: setup ## Run every test that needs only Rust
 
 interop: build ## Test against Go and a real Cluster API
 	@scripts/setup.sh interop
-	cd tests/interop && PATH="$(TOOLS)/kubernetes/bin:$(TOOLS)/promtool/bin:$$PATH" \
+	cd guest/go && go test ./...
+	cd tests/interop && PATH="$(TOOLS)/kubernetes/bin:$(TOOLS)/promtool/bin:$(TOOLS)/cargo-component/bin:$(TOOLS)/oras/bin:$(TOOLS)/registry/usr/bin:$$PATH" \
 		go test $(GO_TAGS) -vet=off -count=1 -timeout 30m ./...
 
 lint: setup ## Check formatting, and run every linter
@@ -35,6 +36,7 @@ lint: setup ## Check formatting, and run every linter
 	cargo fmt --all --check
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	! gofmt -l $$(git ls-files '*.go') | grep .
+	cd guest/go && go vet ./... && GOOS=wasip1 GOARCH=wasm go vet ./internal/contract
 	cd tests/interop && go vet -tags shared ./... sigs.k8s.io/cluster-api/capiwasm-bridge
 	cd tests/bench && go vet ./...
 	$(TOOLS)/shellcheck/bin/shellcheck .ci/run scripts/*.sh

@@ -42,10 +42,41 @@ lint() {
   conda shellcheck shellcheck shellcheck=0.11
 }
 
+# Unpacks Debian's package, since installing it would start a service.
+registry() {
+  prefix=$cache/registry
+  [ ! -x "$prefix/usr/bin/docker-registry" ] || return 0
+  ! command -v docker-registry >/dev/null || return 0
+  command -v apt-get >/dev/null ||
+    fail "an OCI registry is needed: put the registry program of CNCF Distribution on PATH, named docker-registry"
+  echo "Unpacking docker-registry into $prefix" >&2
+  rm -rf "$prefix.new"
+  mkdir -p "$prefix.new"
+  (cd "$prefix.new" && apt-get download docker-registry >&2 && dpkg -x ./*.deb . && rm ./*.deb) ||
+    fail "cannot download docker-registry: run apt-get update first"
+  rm -rf "$prefix"
+  mv "$prefix.new" "$prefix"
+}
+
+cargo_component() {
+  [ -x "$cache/cargo-component/bin/cargo-component" ] ||
+    cargo install --quiet --locked --debug --root "$cache/cargo-component" cargo-component@0.21.1
+  # It insists on this target's folder, though it builds for another.
+  libraries=$(rustc --print sysroot)/lib/rustlib
+  if [ -d "$libraries/$target/lib" ]; then
+    [ -d "$libraries/wasm32-wasip1" ] || rustup target add wasm32-wasip1
+  else
+    mkdir -p "$cache/rust-1.96.0/lib/rustlib/wasm32-wasip1"
+  fi
+}
+
 interop() {
   command -v go >/dev/null || fail "Go 1.26 or later is needed: https://go.dev/dl"
   conda kubernetes kube-apiserver kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd
   conda promtool promtool prometheus
+  cargo_component
+  conda oras oras oras=1
+  registry
 }
 
 case ${1:-} in

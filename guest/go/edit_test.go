@@ -103,11 +103,12 @@ func TestEditsBecomePatches(t *testing.T) {
 
 func TestErrorsNameRoleAndPathButNoValue(t *testing.T) {
 	for want, edit := range map[string]func(*template) error{
-		"size.x: expected an object that holds x, found a number": func(t *template) error { return t.Set("size.x", 1) },
-		`disks[name=tmp].gb: no entry has name "tmp"`:             func(t *template) error { return t.Set("disks[name=tmp].gb", 1) },
-		"disks[3]: cannot add entry 3 to a list of 2":             func(t *template) error { return t.Set("disks[3]", 1) },
-		"disks: expected a list of entries, found an object":      func(t *template) error { return t.SetEntries("disks", "name", JSON(`{}`)) },
-		"a: json: unsupported type: chan int":                     func(t *template) error { return t.Set("a", make(chan int)) },
+		"size.x: expected an object that holds x, found a number":        func(t *template) error { return t.Set("size.x", 1) },
+		`disks[name=tmp].gb: no entry has name "tmp"`:                    func(t *template) error { return t.Set("disks[name=tmp].gb", 1) },
+		"disks[3]: cannot add entry 3 to a list of 2":                    func(t *template) error { return t.Set("disks[3]", 1) },
+		"disks: expected a list of entries, found an object":             func(t *template) error { return t.SetEntries("disks", "name", JSON(`{}`)) },
+		"a: json: unsupported type: chan int":                            func(t *template) error { return t.Set("a", make(chan int)) },
+		`a]: not a path: write a.b, list[0], list[name=x] or map["a.b"]`: func(t *template) error { return t.Remove("a]") },
 		"size: expected int32": func(t *template) error {
 			_, err := t.Get("size", new(int32))
 			return err

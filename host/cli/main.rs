@@ -4,8 +4,10 @@ mod commands;
 mod exit;
 mod offline;
 mod inspection;
+mod pinned;
 mod plugin_args;
 mod print;
+mod registry_args;
 
 use std::process::ExitCode;
 
@@ -29,7 +31,12 @@ enum Command {
     Serve(commands::serve::Args),
     Call(commands::call::Args),
     Render(commands::render::Args),
+    Test(commands::test::Args),
+    New(commands::new::Args),
+    Build(commands::build::Args),
     Inspect(commands::inspect::Args),
+    Push(commands::push::Args),
+    Pull(commands::pull::Args),
     Manifests(commands::manifests::Args),
     Completions(commands::completions::Args),
     /// Compiles a component for the parent process.
@@ -43,7 +50,12 @@ fn main() -> ExitCode {
         Command::Manifests(args) => commands::manifests::run(args),
         Command::Call(args) => commands::call::run(args),
         Command::Render(args) => commands::render::run(args),
+        Command::Test(args) => commands::test::run(args),
+        Command::New(args) => commands::new::run(args),
+        Command::Build(args) => commands::build::run(args),
         Command::Inspect(args) => commands::inspect::run(args),
+        Command::Push(args) => commands::push::run(args),
+        Command::Pull(args) => commands::pull::run(args),
         Command::Completions(args) => commands::completions::run(args),
         Command::Compile { arguments } => Ok(capiwasm_sandbox::run_compiler(&arguments)),
     };

@@ -1,5 +1,6 @@
 //! The real binary, end to end. One test binary, since each would link the same large libraries.
 
+mod authoring;
 mod call;
 mod config;
 mod docs;
@@ -8,7 +9,9 @@ mod isolation;
 mod limits;
 mod loading;
 mod manifests;
+mod oci;
 mod reload;
+mod render;
 mod serve;
 mod serving;
 mod soak;

@@ -1,4 +1,10 @@
-use wit_component::ComponentEncoder;
+use wasi_preview1_component_adapter_provider::{
+    WASI_SNAPSHOT_PREVIEW1_ADAPTER_NAME, WASI_SNAPSHOT_PREVIEW1_REACTOR_ADAPTER,
+};
+use wit_component::{ComponentEncoder, StringEncoding, embed_component_metadata};
+use wit_parser::Resolve;
+
+const CONTRACT: &str = include_str!("../../../wit/plugin.wit");
 
 /// A module that cannot be made into a component.
 #[derive(Debug, thiserror::Error)]
@@ -11,5 +17,26 @@ pub fn wrap_module(module: &[u8]) -> Result<Vec<u8>, ComponentError> {
         .validate(true)
         .module(module)
         .and_then(|mut encoder| encoder.encode())
+        .map_err(|error| ComponentError(format!("{error:#}")))
+}
+
+/// Wraps a WASI preview 1 reactor that has every export of the contract but carries no WIT, as
+/// Go's do. Each of its imports and exports is checked against the contract.
+pub(crate) fn wrap_reactor(mut module: Vec<u8>) -> Result<Vec<u8>, ComponentError> {
+    let mut resolve = Resolve::default();
+    resolve
+        .push_str("plugin.wit", CONTRACT)
+        .and_then(|package| {
+            let world = resolve.select_world(&[package], None)?;
+            embed_component_metadata(&mut module, &resolve, world, StringEncoding::UTF8)?;
+            ComponentEncoder::default()
+                .validate(true)
+                .module(&module)?
+                .adapter(
+                    WASI_SNAPSHOT_PREVIEW1_ADAPTER_NAME,
+                    WASI_SNAPSHOT_PREVIEW1_REACTOR_ADAPTER,
+                )?
+                .encode()
+        })
         .map_err(|error| ComponentError(format!("{error:#}")))
 }

@@ -1,7 +1,13 @@
-//! Scaffolds and builds plugins.
+//! Compiles plugins to components.
 
+mod compile;
 mod component;
+mod error;
+mod go;
+mod rust;
 mod rust_toolchain;
 
+pub use compile::{Language, build};
 pub use component::{ComponentError, wrap_module};
-pub use rust_toolchain::{MissingWasmTarget, RUST_TARGET, RustToolchain};
+pub use error::BuildError;
+pub use rust_toolchain::{MissingRust, RUST_TARGET, RustToolchain};

@@ -21,12 +21,20 @@ const INHERITED: [&str; 8] = [
     "RUSTFLAGS",
 ];
 
-/// No toolchain has the wasm target.
+/// No toolchain can build a plugin.
 #[derive(Debug, thiserror::Error)]
-#[error(
-    "no Rust toolchain with the {RUST_TARGET} target was found; run `rustup target add {RUST_TARGET}`, or `make setup` in capiwasm's source"
-)]
-pub struct MissingWasmTarget;
+pub enum MissingRust {
+    /// There is no compiler.
+    #[error(
+        "rustc is not on PATH, or does not run; run `curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- --target {RUST_TARGET}`"
+    )]
+    Compiler,
+    /// The compiler lacks the wasm target.
+    #[error(
+        "no Rust toolchain with the {RUST_TARGET} target was found; run `rustup target add {RUST_TARGET}`, or `make setup` in capiwasm's source"
+    )]
+    Target,
+}
 
 /// A Rust toolchain that has the wasm target.
 #[derive(Clone, Debug)]
@@ -38,40 +46,55 @@ pub struct RustToolchain {
 
 impl RustToolchain {
     /// The one on PATH if it has the target, else the one that `make setup` installed.
-    pub fn find() -> Result<Self, MissingWasmTarget> {
-        let cache = env::var_os("XDG_CACHE_HOME")
-            .filter(|path| !path.is_empty())
-            .map(PathBuf::from)
-            .or_else(|| Some(env::home_dir()?.join(".cache")));
-        Self::probe(None)
-            .or_else(|| Self::probe(Some(cache?.join(CACHED_TOOLCHAIN))))
-            .ok_or(MissingWasmTarget)
+    pub fn find() -> Result<Self, MissingRust> {
+        Self::probe(None).or_else(|missing| {
+            let cached = home_folder("XDG_CACHE_HOME", ".cache")
+                .and_then(|cache| Self::probe(Some(cache.join(CACHED_TOOLCHAIN))).ok());
+            cached.ok_or(missing)
+        })
     }
 
-    fn probe(folder: Option<PathBuf>) -> Option<Self> {
+    fn probe(folder: Option<PathBuf>) -> Result<Self, MissingRust> {
         let rustc = folder.clone().unwrap_or_default().join("rustc");
         let output = Command::new(rustc)
             .args(["--print", "sysroot", "--print", "host-tuple"])
             .output()
-            .ok()?;
-        let (sysroot, host) = str::from_utf8(&output.stdout)
-            .ok()?
+            .map_err(|_| MissingRust::Compiler)?;
+        let printed = String::from_utf8_lossy(&output.stdout);
+        let (sysroot, host) = printed
             .trim()
-            .split_once('\n')?;
-        Path::new(sysroot)
-            .join("lib/rustlib")
-            .join(RUST_TARGET)
-            .join("lib")
-            .is_dir()
-            .then(|| Self {
-                folder,
-                host: host.to_owned(),
-            })
+            .split_once('\n')
+            .ok_or(MissingRust::Compiler)?;
+        let library = Path::new(sysroot).join(format!("lib/rustlib/{RUST_TARGET}/lib"));
+        let host = host.to_owned();
+        (library.is_dir().then_some(Self { folder, host })).ok_or(MissingRust::Target)
     }
 
     /// `cargo`, to be run in `project`. Paths of this machine stay out of what it builds, so that a
     /// digest does not depend on them.
     pub fn cargo(&self, project: &Path) -> Command {
+        self.cargo_hiding(project, project, ".")
+    }
+
+    /// Writes `folder` as `shown`, and hides the registries that cargo has used so far.
+    pub(crate) fn cargo_hiding(&self, project: &Path, folder: &Path, shown: &str) -> Command {
+        let registries = home_folder("CARGO_HOME", ".cargo")
+            .and_then(|home| home.join("registry/src").read_dir().ok())
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut flags = vec![format!("--remap-path-prefix={}={shown}", folder.display())];
+        flags.extend(
+            registries.map(|registry| {
+                format!("--remap-path-prefix={}=crates", registry.path().display())
+            }),
+        );
+        let mut cargo = self.command(project);
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+        cargo
+    }
+
+    pub(crate) fn command(&self, project: &Path) -> Command {
         let mut cargo = Command::new(self.folder.clone().unwrap_or_default().join("cargo"));
         cargo.current_dir(project);
         for name in INHERITED {
@@ -90,21 +113,14 @@ impl RustToolchain {
                 "cc",
             );
         }
-        let cargo_home = env::var_os("CARGO_HOME")
-            .map(PathBuf::from)
-            .or_else(|| Some(env::home_dir()?.join(".cargo")));
-        let registries = cargo_home
-            .and_then(|home| home.join("registry/src").read_dir().ok())
-            .into_iter()
-            .flatten()
-            .flatten();
-        let mut flags = vec![format!("--remap-path-prefix={}=.", project.display())];
-        flags.extend(
-            registries.map(|registry| {
-                format!("--remap-path-prefix={}=crates", registry.path().display())
-            }),
-        );
-        cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
         cargo
     }
+}
+
+/// The folder that `variable` names, else `default` in the user's home.
+fn home_folder(variable: &str, default: &str) -> Option<PathBuf> {
+    env::var_os(variable)
+        .filter(|path| !path.is_empty())
+        .map(PathBuf::from)
+        .or_else(|| Some(env::home_dir()?.join(default)))
 }

@@ -1,8 +1,13 @@
 //! One module for each command, with its `Args` and its `run`.
 
+pub mod build;
 pub mod call;
 pub mod completions;
 pub mod inspect;
 pub mod manifests;
+pub mod new;
+pub mod pull;
+pub mod push;
 pub mod render;
 pub mod serve;
+pub mod test;

@@ -114,12 +114,15 @@ func nameOf(entry any, key string) (string, bool) {
 // Find returns the value at path, or nil.
 func Find(root any, path string) (any, error) {
 	steps, err := parse(path)
+	if err != nil {
+		return nil, err
+	}
 	for _, step := range steps {
 		if root, _, err = step.child(root); err != nil {
-			break
+			return nil, err
 		}
 	}
-	return root, err
+	return root, nil
 }
 
 // Update puts what change makes of the value at path in its place, and returns the root. It creates missing parents,

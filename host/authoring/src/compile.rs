@@ -1,0 +1,53 @@
+use std::ffi::OsStr;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use crate::{BuildError, go, rust};
+
+/// The language of a plugin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    /// Built by cargo.
+    Rust,
+    /// Built by the stock Go toolchain.
+    Go,
+}
+
+impl Language {
+    /// The language of the plugin in `project`.
+    pub fn of(project: &Path) -> Result<Self, BuildError> {
+        project.read_dir().map_err(BuildError::io(project))?;
+        match ["Cargo.toml", "go.mod"].map(|file| project.join(file).is_file()) {
+            [true, false] => Ok(Self::Rust),
+            [false, true] => Ok(Self::Go),
+            [true, true] => Err(BuildError::TwoLanguages(project.into())),
+            [false, false] => Err(BuildError::NoProject(project.into())),
+        }
+    }
+}
+
+/// Compiles the plugin in `project` to a component, whose bytes do not depend on where the folder
+/// is. The compiler writes to this process's standard error, and may leave files in `scratch`.
+pub fn build(project: &Path, scratch: &Path) -> Result<Vec<u8>, BuildError> {
+    let language = Language::of(project)?;
+    let [project, scratch] =
+        [project, scratch].map(|path| path.canonicalize().map_err(BuildError::io(path)));
+    match language {
+        Language::Rust => rust::build(&project?),
+        Language::Go => go::build(&project?, &scratch?),
+    }
+}
+
+/// Runs a compiler's command, and returns its standard output.
+pub(crate) fn run(command: &mut Command) -> Result<Vec<u8>, BuildError> {
+    let output = command.stderr(Stdio::inherit()).output();
+    let output = output.map_err(BuildError::io(command.get_program()))?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let name = Path::new(command.get_program()).file_name();
+    let words: Vec<_> = name.into_iter().chain(command.get_args().next()).collect();
+    Err(BuildError::Compiler(
+        words.join(OsStr::new(" ")).display().to_string(),
+    ))
+}

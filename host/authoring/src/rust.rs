@@ -1,0 +1,59 @@
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde_json::Value;
+
+use crate::compile::run;
+use crate::{BuildError, RUST_TARGET, RustToolchain, wrap_module};
+
+pub(crate) fn build(project: &Path) -> Result<Vec<u8>, BuildError> {
+    let toolchain = RustToolchain::find()?;
+    let cargo = |arguments: &[&str]| run(toolchain.command(project).args(arguments));
+    let metadata = cargo(&["metadata", "--no-deps", "--format-version", "1"])?;
+    let metadata: Value = serde_json::from_slice(&metadata)
+        .map_err(io::Error::other)
+        .map_err(BuildError::io("cargo metadata"))?;
+    let folder = |key: &str| PathBuf::from(metadata[key].as_str().unwrap_or_default());
+    let manifest = project.join("Cargo.toml");
+    let (package, library) =
+        library(&metadata, &manifest).ok_or_else(|| BuildError::NoLibrary(manifest.clone()))?;
+
+    // Downloads what this package needs and no more. Only folders that exist can be hidden.
+    let selection = ["--package", package, "--target", RUST_TARGET];
+    cargo(&[&["tree", "--edges", "no-dev"], &selection[..]].concat())?;
+
+    let (root, target) = (folder("workspace_root"), folder("target_directory"));
+    let profile = profile(&root.join("Cargo.toml"))?;
+    // Cargo names the workspace's own files by relative paths, so only the target folder can show.
+    // Where that is shared, flags that named the project would have cargo rebuild all of it.
+    let (hidden, shown) = if target.starts_with(&root) {
+        (&root, ".")
+    } else {
+        (&target, "./target")
+    };
+    run(toolchain
+        .cargo_hiding(project, hidden, shown)
+        .args(["build", "--lib", "--profile", profile])
+        .args(selection))?;
+    let module = target.join(format!("{RUST_TARGET}/{profile}/{library}.wasm"));
+    let module = fs::read(&module).map_err(BuildError::io(&module))?;
+    Ok(wrap_module(&module)?)
+}
+
+/// A workspace that also holds native programs keeps the settings for plugins apart.
+fn profile(workspace: &Path) -> Result<&'static str, BuildError> {
+    let text = fs::read_to_string(workspace).map_err(BuildError::io(workspace))?;
+    let has_own = text.lines().any(|line| line.starts_with("[profile.guest]"));
+    Ok(if has_own { "guest" } else { "release" })
+}
+
+/// The names of the package at `manifest` and of its `cdylib`.
+fn library<'a>(metadata: &'a Value, manifest: &Path) -> Option<(&'a str, &'a str)> {
+    let mut packages = metadata["packages"].as_array()?.iter();
+    let package = packages.find(|found| found["manifest_path"].as_str() == manifest.to_str())?;
+    let library = package["targets"].as_array()?.iter().find(|target| {
+        let kinds = target["kind"].as_array();
+        kinds.is_some_and(|kinds| kinds.contains(&"cdylib".into()))
+    })?;
+    Some((package["name"].as_str()?, library["name"].as_str()?))
+}

@@ -1,0 +1,111 @@
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Context;
+use capiwasm_manifest::{Diagnostic, Error, terminal_safe, write_atomically};
+use capiwasm_plugins::{LoadedPlugin, PluginConfig, Source};
+use capiwasm_protocol::Request;
+use capiwasm_schema::Variable;
+use serde_json::json;
+
+use crate::plugin_args::environment;
+use crate::print;
+
+/// Compile a Rust or Go plugin, and check the component
+#[derive(clap::Args)]
+#[command(
+    after_help = "The component is written only if it loads and Cluster API would accept its variables.
+
+Examples:
+  capiwasm build
+  capiwasm build plugins/naming --file naming.wasm -o json"
+)]
+pub struct Args {
+    /// The plugin's folder, which has a Cargo.toml or a go.mod
+    #[arg(default_value = ".")]
+    folder: PathBuf,
+
+    /// Where to write the component [default: FOLDER/dist/NAME.wasm]
+    #[arg(long, value_name = "FILE")]
+    file: Option<PathBuf>,
+
+    /// The format of the summary
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let component = match capiwasm_authoring::build(&args.folder, scratch.path()) {
+        Err(error) if error.is_refusal() => return Err(refusal(error.to_string()).into()),
+        other => other?,
+    };
+    let plugin = load(&args.folder, &component)?;
+    check_variables(&plugin)?;
+
+    let (name, version) = (&plugin.description.name, &plugin.description.version);
+    let file = args.file.unwrap_or_else(|| {
+        let file = args.folder.join(format!("dist/{name}.wasm"));
+        file.strip_prefix(".").unwrap_or(&file).into()
+    });
+    let parent = file.parent().map(fs::create_dir_all).transpose();
+    parent
+        .and_then(|_| write_atomically(&file, &component))
+        .with_context(|| format!("cannot write {}", file.display()))?;
+
+    let (file, size, digest) = (file.to_string_lossy(), plugin.size, &plugin.digest);
+    let summary = match args.output {
+        Format::Text => format!(
+            "{name} {version}: {}, {} KiB, {digest}",
+            terminal_safe(&file),
+            size.div_ceil(1024)
+        ),
+        Format::Json => format!(
+            "{:#}",
+            json!({"name": name, "version": version, "file": file, "size": size, "digest": digest})
+        ),
+    };
+    writeln!(io::stdout(), "{summary}")?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn refusal(message: String) -> Error {
+    Error::refused(Diagnostic::error(message))
+}
+
+fn load(folder: &Path, component: &[u8]) -> anyhow::Result<LoadedPlugin> {
+    let name = Source::File(folder.canonicalize()?).default_name();
+    let config = PluginConfig::new(&name, Source::File(folder.into()));
+    let loaded = LoadedPlugin::of_component(&config, component, &environment().sandbox);
+    Ok(loaded.map_err(Error::refused)?)
+}
+
+/// A schema that Cluster API refuses halts every Cluster of the class.
+fn check_variables(plugin: &LoadedPlugin) -> Result<(), Error> {
+    let definitions = plugin.discover_variables(&Request::default()).result;
+    let mut refusals = Vec::new();
+    for definition in definitions.map_err(|failure| refusal(failure.message))? {
+        let name = &definition["name"];
+        match Variable::compile_discovered(&definition) {
+            Ok(variable) => variable.ignored().iter().for_each(|path| {
+                print::diagnostic(&Diagnostic::warning(format!(
+                    "variable {name}: Cluster API does not know {path}, and would drop it"
+                )));
+            }),
+            Err(violations) => refusals.extend(violations.iter().map(|violation| {
+                refusal(format!(
+                    "Cluster API would refuse the variable {name}: {violation}"
+                ))
+            })),
+        }
+    }
+    refusals.into_iter().reduce(Error::and).map_or(Ok(()), Err)
+}

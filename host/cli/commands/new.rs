@@ -1,0 +1,50 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use capiwasm_authoring::Language;
+
+use crate::print;
+
+/// Start a plugin, with a unit test, an example class, a suite and a config
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  capiwasm new naming
+  capiwasm new plugins/naming --lang go
+  capiwasm new --update-sdk plugins/naming")]
+pub struct Args {
+    /// The folder to make. Its last part is the plugin's name
+    name: PathBuf,
+
+    /// The language
+    #[arg(long, default_value = "rust")]
+    lang: Lang,
+
+    /// Only replace the copy of the SDK in that existing plugin with this version's
+    #[arg(long, conflicts_with = "lang")]
+    update_sdk: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Lang {
+    Rust,
+    Go,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let folder = &args.name;
+    if args.update_sdk {
+        capiwasm_scaffold::update_sdk(folder, Language::of(folder)?)?;
+        print::line(&format!("Updated {}", folder.join("sdk").display()));
+    } else {
+        let language = match args.lang {
+            Lang::Rust => Language::Rust,
+            Lang::Go => Language::Go,
+        };
+        capiwasm_scaffold::create(folder, language)?;
+        print::line(&format!(
+            "Created {}. In that folder, run `capiwasm build`, then `capiwasm test`.",
+            folder.display()
+        ));
+    }
+    Ok(ExitCode::SUCCESS)
+}

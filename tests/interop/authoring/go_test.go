@@ -1,0 +1,55 @@
+package authoring
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestGoScaffold(t *testing.T) {
+	// YAML 1.1 reads this name as false.
+	plugin := scaffold(t, "no", "go")
+	plugin.run(t, "go", "vet").expect(t, 0)
+	plugin.run(t, "go", "test").expect(t, 0, "PASS")
+	if unformatted := plugin.run(t, "gofmt", "-l", ".").expect(t, 0).stdout; unformatted != "" {
+		t.Errorf("gofmt would change %s", unformatted)
+	}
+	digest := buildAndTest(t, plugin, "no")
+	publishAndServe(t, plugin, "no", digest)
+
+	// Go's cache holds even the linked module, so the second build gets an empty one.
+	other := scaffold(t, "deeper/no", "go")
+	other.write(t, "../go.work", "go 1.26\n")
+	other.run(t, "env", "GOCACHE="+t.TempDir(), binary, "build", "-o", "json").expect(t, 0, `"digest": "`+digest+`"`)
+}
+
+func TestBuildRefusesWhatClusterAPIWould(t *testing.T) {
+	t.Parallel()
+	plugin := scaffold(t, "faulty", "go")
+	const earlier = "an earlier build"
+	plugin.write(t, "kept.wasm", earlier)
+	build := func() finished { return plugin.run(t, binary, "build", "--file", "kept.wasm") }
+
+	plugin.replace(t, "plugin.go", `minimum:"10"`, `minimum:"10" default:"5"`)
+	plugin.write(t, "more.go", "package main\n\nvar _ int = \"\"\n")
+	build().expect(t, 1, "more.go:3", "`go build` failed")
+
+	plugin.write(t, "more.go", "package main\n")
+	build().expect(t, 1, `Cluster API would refuse the variable "pods"`, "default", "greater than or equal to 10")
+
+	if plugin.read(t, "kept.wasm") != earlier {
+		t.Error("a refused build replaced the component")
+	}
+}
+
+func TestTheGoSDKPageIsOneWorkingPlugin(t *testing.T) {
+	t.Parallel()
+	source := "package main\nimport (\"testing\"; \"capiwasm\"; \"capiwasm/plugintest\")\n"
+	for _, rest := range strings.Split(folder("../../../docs").read(t, "go-sdk.md"), "\n```go\n")[1:] {
+		block, _, _ := strings.Cut(rest, "```")
+		source += block
+	}
+	plugin := scaffold(t, "disks", "go")
+	plugin.write(t, "plugin.go", "package main\n")
+	plugin.write(t, "plugin_test.go", source)
+	plugin.run(t, "go", "test", "-v").expect(t, 0, "--- PASS: TestTheDiskHasItsDefaultType")
+}

@@ -1,0 +1,81 @@
+package authoring
+
+// Tests that build Rust do not run in parallel with each other: they share a target folder, and one clears it.
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const wasmTarget = "wasm32-unknown-unknown"
+
+// cargo runs the cargo that `capiwasm build` uses, so that both share what they compile.
+func (f folder) cargo(t *testing.T, arguments ...string) finished {
+	t.Helper()
+	printed := f.run(t, "rustc", "--print", "sysroot", "--print", "host-tuple").expect(t, 0).stdout
+	sysroot, host, _ := strings.Cut(strings.TrimSpace(printed), "\n")
+	var environment []string
+	if _, err := os.Stat(filepath.Join(sysroot, "lib/rustlib", wasmTarget, "lib")); err != nil {
+		cache := cmp.Or(os.Getenv("XDG_CACHE_HOME"), os.Getenv("HOME")+"/.cache")
+		environment = []string{
+			"PATH=" + cache + "/capiwasm/rust-1.96.0/bin:" + os.Getenv("PATH"),
+			"CARGO_TARGET_" + strings.ToUpper(strings.ReplaceAll(host, "-", "_")) + "_LINKER=cc",
+		}
+	}
+	return f.run(t, "env", append(append(environment, "cargo"), arguments...)...)
+}
+
+// clean removes all that was compiled for WebAssembly. Macros stay, but run anew.
+func clean(t *testing.T) {
+	t.Helper()
+	must(t, os.RemoveAll(filepath.Join(cargoTarget, wasmTarget)))
+}
+
+func TestRustScaffold(t *testing.T) {
+	plugin := scaffold(t, "pod-limit", "rust")
+	lock := plugin.read(t, "Cargo.lock")
+	plugin.cargo(t, "fmt", "--check").expect(t, 0)
+
+	t.Run("cargo component build", func(t *testing.T) {
+		plugin.cargo(t, "component", "build", "--release", "--target", wasmTarget).expect(t, 0)
+		component := filepath.Join(cargoTarget, wasmTarget, "release/capiwasm_pod_limit.wasm")
+		plugin.run(t, binary, "test", "--plugin", "pod-limit="+component).expect(t, 0)
+	})
+
+	t.Run("the digest does not depend on the folder", func(t *testing.T) {
+		clean(t)
+		digest := buildAndTest(t, plugin, "pod-limit")
+		publishAndServe(t, plugin, "pod-limit", digest)
+
+		inWorkspace := scaffold(t, "deeper/pod-limit", "rust")
+		inWorkspace.write(t, "../Cargo.toml", "[workspace]\nresolver = \"3\"\n[profile.release]\nopt-level = 1\n")
+		clean(t)
+		inWorkspace.run(t, binary, "build").expect(t, 0, digest)
+
+		if strings.Contains(plugin.read(t, "dist/pod-limit.wasm"), "/registry/src/") {
+			t.Error("the component names cargo's home")
+		}
+	})
+
+	t.Run("unit tests and clippy", func(t *testing.T) {
+		// The release profile has the macros already, and need not optimise anything else.
+		quickly := []string{"--release", "--config=profile.release.opt-level=0", "--config=profile.release.lto=false"}
+		plugin.cargo(t, append([]string{"test"}, quickly...)...).expect(t, 0, "1 passed")
+		plugin.cargo(t, append(append([]string{"clippy", "--all-targets"}, quickly...), "--", "-D", "warnings")...).expect(t, 0)
+	})
+
+	if plugin.read(t, "Cargo.lock") != lock {
+		t.Error("cargo changed the lock file: bring host/scaffold/templates/rust/Cargo.lock.tmpl up to date with the SDK")
+	}
+}
+
+func TestBuildInsideThisWorkspace(t *testing.T) {
+	// The bundled plugins have left all that the example needs there.
+	target := cmp.Or(os.Getenv("CAPIWASM_GUEST_TARGET_DIR"), cargoTarget)
+	file := filepath.Join(t.TempDir(), "motd.wasm")
+	folder("../../..").run(t, "env", "CARGO_TARGET_DIR="+target, binary, "build", "examples/motd", "--file", file).
+		expect(t, 0, "`guest` profile", "motd 1.0.0: "+file)
+}
