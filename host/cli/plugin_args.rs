@@ -8,6 +8,8 @@ use capiwasm_plugins::{Bundled, CONFIG_FILE, Config, Environment};
 use capiwasm_sandbox::{Compiler, Sandbox};
 use etcetera::base_strategy::{BaseStrategy, Xdg};
 
+use crate::registry_args::RegistryArgs;
+
 /// The hidden command under which this binary compiles for itself.
 pub const COMPILE_SUBCOMMAND: &str = "internal-compile";
 
@@ -22,6 +24,9 @@ pub struct PluginArgs {
     /// or a file. With neither this nor a config, the bundled plugins are there under their own names
     #[arg(long = "plugin", value_name = "[NAME=]SOURCE")]
     pub plugins: Vec<String>,
+
+    #[command(flatten)]
+    pub registries: RegistryArgs,
 }
 
 impl PluginArgs {
@@ -49,15 +54,21 @@ impl PluginArgs {
 
     /// What loading those plugins needs.
     pub fn environment(&self) -> Environment {
-        environment()
+        environment_with(&self.registries)
     }
 }
 
-/// What loading any plugin needs.
+/// What loading a plugin needs, in a command that has no flags for registries.
 pub fn environment() -> Environment {
+    environment_with(&RegistryArgs::default())
+}
+
+/// What loading any plugin needs.
+pub fn environment_with(registries: &RegistryArgs) -> Environment {
     Environment {
         sandbox: sandbox(),
         bundled: bundled(),
+        registries: registries.client(),
     }
 }
 
@@ -80,7 +91,7 @@ fn sandbox() -> Sandbox {
 }
 
 /// `$CAPIWASM_CACHE_DIR`, else `capiwasm` in the user's cache folder.
-fn cache_folder() -> Option<PathBuf> {
+pub fn cache_folder() -> Option<PathBuf> {
     let chosen = env::var_os("CAPIWASM_CACHE_DIR").filter(|folder| !folder.is_empty());
     chosen
         .map(PathBuf::from)

@@ -1,11 +1,12 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use capiwasm_manifest::Error;
-use capiwasm_plugins::{LoadedPlugin, PluginConfig, Source};
+use capiwasm_plugins::{PluginConfig, Source};
 
 use crate::inspection::Inspection;
-use crate::plugin_args::environment;
+use crate::pinned;
+use crate::plugin_args::environment_with;
+use crate::registry_args::RegistryArgs;
 
 /// Show a plugin's name, version, digest, hooks, variables and rules
 #[derive(clap::Args)]
@@ -19,6 +20,9 @@ pub struct Args {
     /// The format; markdown is a reference page
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
+
+    #[command(flatten)]
+    registries: RegistryArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -29,13 +33,9 @@ enum Format {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let environment = environment();
+    let environment = environment_with(&args.registries);
     let config = PluginConfig::new(&args.source.default_name(), args.source);
-    let component = config
-        .read_component(&environment)
-        .map_err(Error::unreadable)?;
-    let plugin = LoadedPlugin::of_component(&config, &component, &environment.sandbox)
-        .map_err(Error::refused)?;
+    let (_, plugin) = pinned::load(&config, &environment)?;
     let inspection = Inspection::of(&plugin)?;
     let text = match args.output {
         Format::Text => inspection.text(),

@@ -49,6 +49,10 @@ pub struct Args {
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     registry_secret: Option<String>,
 
+    /// A PersistentVolumeClaim in that namespace for the cache, so that a new Pod needs no registry
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    cache_claim: Option<String>,
+
     /// JSON is one v1 List
     #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
     output: Format,
@@ -66,6 +70,7 @@ enum Format {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.plugins.config()?;
     require_pins(&config)?;
+    let registries = &args.plugins.registries;
     let install = Install {
         name: args.name,
         namespace: args.namespace,
@@ -74,6 +79,18 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         replicas: args.replicas,
         client_ca: args.client_ca.as_deref().map(certificates).transpose()?,
         registry_secret: args.registry_secret,
+        registry_ca: registries
+            .registry_ca
+            .as_deref()
+            .map(certificates)
+            .transpose()?,
+        plain_http: registries
+            .plain_http
+            .iter()
+            .map(ToString::to_string)
+            .collect(),
+        registry_timeout: registries.registry_timeout,
+        cache_claim: args.cache_claim,
     };
     let objects = install.objects(&config, &args.plugins.environment())?;
     let text = match args.output {

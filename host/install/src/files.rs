@@ -8,7 +8,10 @@ use capiwasm_plugins::{CONFIG_FILE, Config, Environment, LoadedPlugin, PluginCon
 use capiwasm_sandbox::{Limits, digest};
 use serde_json::{Value, json};
 
+use crate::Install;
+
 pub(crate) const CLIENT_CA_FILE: &str = "client-ca.crt";
+pub(crate) const REGISTRY_CA_FILE: &str = "registry-ca.crt";
 
 /// What the API server allows a ConfigMap's values together.
 const MAX_BYTES: usize = 1 << 20;
@@ -23,9 +26,9 @@ pub(crate) struct Files {
 
 impl Files {
     pub fn of(
+        install: &Install,
         config: &Config,
         environment: &Environment,
-        client_ca: Option<&str>,
     ) -> Result<Self, Error> {
         let mut files = Self::default();
         let (mut plugins, mut digests) = (Vec::new(), String::new());
@@ -49,9 +52,12 @@ impl Files {
             to_yaml(&json!({"version": 1, "capiVersion": config.capi_version, "plugins": plugins}));
         files.digest = digest((digests + &served).as_bytes());
         files.text.insert(CONFIG_FILE, served);
-        files
-            .text
-            .extend(client_ca.map(|pem| (CLIENT_CA_FILE, pem.to_owned())));
+        for (name, pem) in [
+            (CLIENT_CA_FILE, &install.client_ca),
+            (REGISTRY_CA_FILE, &install.registry_ca),
+        ] {
+            files.text.extend(pem.clone().map(|pem| (name, pem)));
+        }
         files.check_size()?;
         Ok(files)
     }

@@ -4,6 +4,8 @@ mod certificates;
 mod files;
 mod workload;
 
+use std::time::Duration;
+
 use capiwasm_manifest::Error;
 use capiwasm_plugins::{Config, Environment};
 use serde_json::{Value, json};
@@ -36,13 +38,21 @@ pub struct Install {
     pub client_ca: Option<String>,
     /// A `kubernetes.io/dockerconfigjson` Secret, for the image and for OCI plugins.
     pub registry_secret: Option<String>,
+    /// The CAs of plugins' registries, in PEM.
+    pub registry_ca: Option<String>,
+    /// Registries that are spoken to without TLS.
+    pub plain_http: Vec<String>,
+    /// The longest that a plugin's download may take.
+    pub registry_timeout: Option<Duration>,
+    /// A PersistentVolumeClaim for the cache, which otherwise ends with its Pod.
+    pub cache_claim: Option<String>,
 }
 
 impl Install {
     /// The objects, in the order in which to apply them. Every plugin is loaded first, and one that
     /// cannot be is an error.
     pub fn objects(&self, config: &Config, environment: &Environment) -> Result<Vec<Value>, Error> {
-        let files = Files::of(config, environment, self.client_ca.as_deref())?;
+        let files = Files::of(self, config, environment)?;
         let namespace = (!self.existing_namespace).then(|| self.namespace());
         let mut config_map = self.object("v1", "ConfigMap", &self.name);
         files.fill(&mut config_map);

@@ -3,7 +3,7 @@
 use capiwasm_plugins::{CONFIG_FILE, Config};
 use serde_json::{Value, json};
 
-use crate::files::CLIENT_CA_FILE;
+use crate::files::{CLIENT_CA_FILE, REGISTRY_CA_FILE};
 use crate::{Install, SERVICE_PORT};
 
 const HOOKS_PORT: u16 = 9443;
@@ -52,6 +52,12 @@ impl Install {
         });
         if let Some(secret) = &self.registry_secret {
             pod["imagePullSecrets"] = json!([{"name": secret}]);
+        }
+        if self.cache_claim.is_some() {
+            // A new volume belongs to root. Changing every file at each mount would open compiled code
+            // to the group, and the server would no longer trust it.
+            pod["securityContext"]["fsGroup"] = NON_ROOT.into();
+            pod["securityContext"]["fsGroupChangePolicy"] = "OnRootMismatch".into();
         }
         self.with_spec("apps/v1", "Deployment", &self.name, json!({
             "replicas": self.replicas,
@@ -157,6 +163,20 @@ impl Install {
         if self.client_ca.is_some() {
             arguments.push(format!("--client-ca=config/{CLIENT_CA_FILE}"));
         }
+        if self.registry_ca.is_some() {
+            arguments.push(format!("--registry-ca=config/{REGISTRY_CA_FILE}"));
+        }
+        arguments.extend(
+            self.plain_http
+                .iter()
+                .map(|host| format!("--plain-http={host}")),
+        );
+        if let Some(time) = self.registry_timeout {
+            arguments.push(format!(
+                "--registry-timeout={}",
+                humantime::format_duration(time)
+            ));
+        }
         arguments
     }
 
@@ -164,7 +184,12 @@ impl Install {
         let mut volumes = vec![
             json!({"name": "config", "configMap": {"name": self.name}}),
             json!({"name": "tls", "secret": {"secretName": self.tls_secret()}}),
-            json!({"name": "cache", "emptyDir": {}}),
+            match &self.cache_claim {
+                Some(claim) => {
+                    json!({"name": "cache", "persistentVolumeClaim": {"claimName": claim}})
+                }
+                None => json!({"name": "cache", "emptyDir": {}}),
+            },
         ];
         if let Some(secret) = &self.registry_secret {
             let items = json!([{"key": ".dockerconfigjson", "path": "config.json"}]);

@@ -21,7 +21,7 @@ const VERSION: u32 = 1;
 const MAX_PLUGINS: usize = 512 / Hook::ALL.len();
 
 /// A handler's name is a DNS label, and the longest ends in `-variables`.
-const MAX_NAME_LENGTH: usize = 63 - "-variables".len();
+pub(crate) const MAX_NAME_LENGTH: usize = 63 - "-variables".len();
 
 /// One management cluster: its plugins, and what offline commands read. Paths are relative to the file.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

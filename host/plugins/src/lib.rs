@@ -21,4 +21,4 @@ pub use config::{
 pub use description::Description;
 pub use loaded::{Environment, LoadedPlugin};
 pub use plugins::Plugins;
-pub use source::{Bundled, Source};
+pub use source::{Bundled, Source, config_name};

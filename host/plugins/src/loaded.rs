@@ -16,6 +16,8 @@ pub struct Environment {
     pub sandbox: Sandbox,
     /// What `builtin:` sources mean.
     pub bundled: Vec<Bundled>,
+    /// Fetches `oci://` sources.
+    pub registries: capiwasm_oci::Client,
 }
 
 /// A compiled plugin with its config, ready to answer hooks.

@@ -6,8 +6,11 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use capiwasm_manifest::Diagnostic;
+use capiwasm_oci::Reference;
+use capiwasm_sandbox::Exceeded;
 use serde::{Deserialize, Serialize};
 
+use crate::config::MAX_NAME_LENGTH;
 use crate::{Environment, PluginConfig};
 
 /// A plugin that is embedded in the binary.
@@ -33,7 +36,7 @@ pub enum Source {
         version: u32,
     },
     /// `oci://REFERENCE`.
-    Oci(String),
+    Oci(Reference),
     /// A component on disk.
     File(PathBuf),
 }
@@ -51,12 +54,7 @@ impl Source {
     pub fn default_name(&self) -> String {
         match self {
             Self::Builtin { name, .. } => name.clone(),
-            Self::Oci(reference) => reference
-                .rsplit('/')
-                .next()
-                .and_then(|last| last.split([':', '@']).next())
-                .unwrap_or_default()
-                .to_owned(),
+            Self::Oci(reference) => config_name(reference.name()),
             // Cargo writes a crate's hyphens as underscores.
             Self::File(path) => path
                 .file_stem()
@@ -65,6 +63,16 @@ impl Source {
                 .replace('_', "-"),
         }
     }
+}
+
+/// The nearest name that a config allows.
+pub fn config_name(name: &str) -> String {
+    let allowed = |letter: char| match letter {
+        _ if letter.is_ascii_alphanumeric() => letter.to_ascii_lowercase(),
+        _ => '-',
+    };
+    let name: String = name.chars().map(allowed).take(MAX_NAME_LENGTH).collect();
+    name.trim_matches('-').to_owned()
 }
 
 impl PluginConfig {
@@ -91,9 +99,7 @@ impl PluginConfig {
                 };
                 Cow::Borrowed(found.ok_or_else(unknown)?.component)
             }
-            Source::Oci(_) => {
-                return Err(self.problem("cannot be read: OCI sources are not supported"));
-            }
+            Source::Oci(reference) => Cow::Owned(self.pull(reference, environment)?),
             Source::File(path) => {
                 let mut component = Vec::new();
                 // One byte past the limit is enough for the sandbox to refuse it.
@@ -113,6 +119,25 @@ impl PluginConfig {
             }
         }
         Ok(component)
+    }
+
+    fn pull(
+        &self,
+        reference: &Reference,
+        environment: &Environment,
+    ) -> Result<Vec<u8>, Diagnostic> {
+        let pin = self.pinned_digest().map(|pin| pin.parse()).transpose();
+        let pin = pin.map_err(|problem| self.problem(format_args!("has a bad pin: {problem}")))?;
+        let most = self.limits.component_size;
+        let pulled = environment.registries.pull(reference, pin, most.0);
+        pulled.map_err(|error| {
+            let mut problem = match error {
+                capiwasm_oci::Error::TooLarge => self.problem(Exceeded::ComponentSize(most)),
+                _ => self.problem(format_args!("cannot be pulled: {error}")),
+            };
+            problem.help = error.help();
+            problem
+        })
     }
 
     /// An error about this plugin, at its place in the config. `problem` follows its name.
@@ -136,8 +161,8 @@ impl FromStr for Source {
                 name: name.to_owned(),
                 version,
             })
-        } else if let Some(reference) = text.strip_prefix("oci://") {
-            Ok(Self::Oci(reference.to_owned()))
+        } else if text.starts_with("oci://") {
+            text.parse().map(Self::Oci)
         } else if text.is_empty() || text.contains("://") {
             Err("a source is builtin:NAME@VERSION, oci://REFERENCE or a path")
         } else {
@@ -150,7 +175,7 @@ impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Builtin { name, version } => write!(f, "builtin:{name}@{version}"),
-            Self::Oci(reference) => write!(f, "oci://{reference}"),
+            Self::Oci(reference) => reference.fmt(f),
             Self::File(path) => path.display().fmt(f),
         }
     }

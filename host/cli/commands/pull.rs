@@ -1,0 +1,98 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, ensure};
+use capiwasm_manifest::write_atomically;
+use capiwasm_oci::{Digest, Reference};
+use capiwasm_plugins::{CONFIG_FILE, Config, PluginConfig, Source};
+use serde_json::json;
+
+use crate::pinned::{self, Format, Pinned};
+use crate::plugin_args::environment_with;
+use crate::registry_args::RegistryArgs;
+
+/// Download plugins from OCI registries into the cache, or one into a file
+#[derive(clap::Args)]
+#[command(
+    after_help = "Each plugin is verified and loaded, and its entry for a config is printed.
+
+Examples:
+  capiwasm pull
+  capiwasm pull oci://registry.example.com/platform/naming:1.0.0 naming.wasm"
+)]
+pub struct Args {
+    /// oci://REGISTRY/REPOSITORY:TAG, or @DIGEST of the manifest [default: every OCI plugin of the config]
+    reference: Option<Reference>,
+
+    /// Also write the component here
+    file: Option<PathBuf>,
+
+    /// The digest that the component must have
+    #[arg(long, value_name = "DIGEST", requires = "reference", value_parser = pin)]
+    sha256: Option<Digest>,
+
+    /// The config file
+    #[arg(long, value_name = "FILE", conflicts_with = "reference", default_value = CONFIG_FILE)]
+    config: PathBuf,
+
+    /// The format
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Format,
+
+    #[command(flatten)]
+    registries: RegistryArgs,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let environment = environment_with(&args.registries);
+    let mut cache_alone = environment.clone();
+    cache_alone.registries.offline = true;
+
+    let mut pulled = Vec::new();
+    for config in args.plugins()? {
+        let Source::Oci(reference) = &config.source else {
+            continue;
+        };
+        let (component, plugin) = pinned::load(&config, &environment)?;
+        match &args.file {
+            Some(file) => write_atomically(file, component)
+                .with_context(|| format!("cannot write {}", file.display()))?,
+            // Elsewhere the cache only saves time. Here it is the result.
+            None => ensure!(
+                config.read_component(&cache_alone).is_ok(),
+                "{reference} cannot be kept; set CAPIWASM_CACHE_DIR to a folder that can be written"
+            ),
+        }
+        let name = if args.reference.is_some() {
+            &plugin.description.name
+        } else {
+            &plugin.name
+        };
+        pulled.push(Pinned::new(name, &plugin, reference));
+    }
+    let text = match args.output {
+        Format::Text => pulled.iter().map(Pinned::entry).collect(),
+        Format::Json => format!("{:#}\n", json!({"plugins": pulled})),
+    };
+    io::stdout().write_all(text.as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Args {
+    fn plugins(&self) -> anyhow::Result<Vec<PluginConfig>> {
+        let Some(reference) = &self.reference else {
+            return Ok(Config::read(&self.config)?.plugins);
+        };
+        let source = Source::Oci(reference.clone());
+        Ok(vec![PluginConfig {
+            sha256: self.sha256.map(|pin| pin.hex().into()),
+            ..PluginConfig::new(&source.default_name(), source)
+        }])
+    }
+}
+
+/// As in a config, `sha256:` may be left out.
+fn pin(text: &str) -> Result<Digest, &'static str> {
+    format!("sha256:{}", text.trim_start_matches("sha256:")).parse()
+}

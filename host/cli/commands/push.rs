@@ -1,0 +1,103 @@
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::time::{Duration, SystemTime};
+
+use capiwasm_manifest::{Diagnostic, Error};
+use capiwasm_oci::{Artifact, Metadata, Reference};
+use capiwasm_plugins::{PluginConfig, Source};
+use serde_json::json;
+
+use crate::inspection::Inspection;
+use crate::pinned::{self, Format, Pinned};
+use crate::plugin_args::environment_with;
+use crate::print;
+use crate::registry_args::RegistryArgs;
+
+/// Publish a plugin to an OCI registry, and print its entry for a config
+#[derive(clap::Args)]
+#[command(
+    after_help = "The plugin is loaded first. Logins come from Docker's config.
+
+Examples:
+  capiwasm push naming.wasm oci://registry.example.com/platform/naming:1.0.0
+  capiwasm push oci://registry.example.com/platform/naming:1.0.0 oci://mirror.example.com/naming:1.0.0"
+)]
+pub struct Args {
+    /// A file, builtin:NAME@VERSION or oci://REFERENCE
+    source: Source,
+
+    /// oci://REGISTRY/REPOSITORY:TAG
+    reference: Reference,
+
+    /// Add an annotation to the manifest
+    #[arg(long = "annotation", value_name = "KEY=VALUE", value_parser = annotation)]
+    annotations: Vec<(String, String)>,
+
+    /// The artifact's time, in seconds since 1970. It is fixed so that a plugin always gives the same manifest
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        env = "SOURCE_DATE_EPOCH",
+        hide_env_values = true,
+        default_value_t = 0
+    )]
+    created: u32,
+
+    /// The format
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Format,
+
+    #[command(flatten)]
+    registries: RegistryArgs,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let (environment, reference) = (environment_with(&args.registries), &args.reference);
+    let config = PluginConfig::new(&args.source.default_name(), args.source);
+    let (component, plugin) = pinned::load(&config, &environment)?;
+    // One that cannot list its variables would stall every class that names it.
+    Inspection::of(&plugin)?;
+
+    let failed = |error: capiwasm_oci::Error| {
+        let mut problem = Diagnostic::error(format!("cannot push to {reference}: {error}"));
+        problem.help = error.help();
+        Error::unreadable(problem)
+    };
+    let description = &plugin.description;
+    let metadata = Metadata {
+        name: &description.name,
+        version: &description.version,
+        summary: &description.summary,
+        created: SystemTime::UNIX_EPOCH + Duration::from_secs(args.created.into()),
+        annotations: &args.annotations,
+    };
+    let artifact = Artifact::new(&component, &metadata).map_err(failed)?;
+    environment
+        .registries
+        .push(reference, &artifact)
+        .map_err(failed)?;
+
+    let pinned = Pinned::new(&description.name, &plugin, reference);
+    let text = match args.output {
+        Format::Text => {
+            print::line(&format!(
+                "Pushed {} {}. Put this under `plugins` in capiwasm.yaml:",
+                description.name, description.version
+            ));
+            pinned.entry()
+        }
+        Format::Json => {
+            let mut report = json!(pinned);
+            report["manifestDigest"] = json!(artifact.manifest_digest());
+            format!("{report:#}\n")
+        }
+    };
+    io::stdout().write_all(text.as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn annotation(text: &str) -> Result<(String, String), &'static str> {
+    let pair = text.split_once('=').filter(|(key, _)| !key.is_empty());
+    pair.map(|(key, value)| (key.into(), value.into()))
+        .ok_or("give KEY=VALUE")
+}

@@ -1,0 +1,142 @@
+//! From a reference and a pin to a component, with as little of the network as they allow.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
+use crate::artifact::Layer;
+use crate::cache::Cache;
+use crate::repository::Repository;
+use crate::{Client, Digest, Error, Reference};
+
+/// The manifest that each tag had when this process first asked. Were it to ask twice, the two sides
+/// of a diff could get different plugins from one source.
+static RESOLVED: Mutex<BTreeMap<String, Vec<u8>>> = Mutex::new(BTreeMap::new());
+
+const COMPONENT_PREAMBLE: &[u8] = b"\0asm\x0d\0\x01\0";
+
+struct Pull<'a> {
+    client: &'a Client,
+    reference: &'a Reference,
+    cache: Cache<'a>,
+    most: usize,
+    /// Opened at the first cache miss.
+    repository: Option<Repository<'a>>,
+}
+
+impl Client {
+    /// The component, verified against its digest. No more than `most` bytes of it are downloaded.
+    ///
+    /// `pin` is the component's digest. With it a tag is only a label: the component is asked for by
+    /// digest, so a tag that has moved or gone changes nothing.
+    pub fn pull(
+        &self,
+        reference: &Reference,
+        pin: Option<Digest>,
+        most: usize,
+    ) -> Result<Vec<u8>, Error> {
+        let cache = Cache {
+            folder: self.cache.as_deref(),
+            warn: self.warn,
+        };
+        let mut pull = Pull {
+            client: self,
+            reference,
+            cache,
+            most,
+            repository: None,
+        };
+        match pin {
+            Some(pin) if reference.digest.is_none() => pull.by_pin(pin),
+            _ => pull.by_manifest(pin),
+        }
+    }
+}
+
+impl<'a> Pull<'a> {
+    fn by_pin(&mut self, pin: Digest) -> Result<Vec<u8>, Error> {
+        let manifest = match self.component(pin, None) {
+            // The cache, like some registries, keeps manifests among its blobs.
+            Ok(bytes) if Layer::of(&bytes).is_ok() => bytes,
+            Err(Error::NotFound) => match self.repository()?.manifest(Some(pin)) {
+                Err(Error::NotFound) => self.repository()?.manifest(None)?,
+                found => found?,
+            },
+            result => return result,
+        };
+        // The pin is wrong, and the manifest can say how, unless the registry has lost the blob.
+        checked_layer(&manifest, Some(pin)).and(Err(Error::NotFound))
+    }
+
+    fn by_manifest(&mut self, pin: Option<Digest>) -> Result<Vec<u8>, Error> {
+        let manifest = match self.reference.digest {
+            Some(digest) => self.manifest(digest)?,
+            None => self.tagged_manifest()?,
+        };
+        let layer = checked_layer(&manifest, pin)?;
+        let component = self.component(layer.digest, Some(layer.size))?;
+        // In this order, so that whatever the cache names is there.
+        if component.starts_with(COMPONENT_PREAMBLE) {
+            self.cache.put_blob(&manifest);
+            if self.reference.digest.is_none() {
+                self.cache.put_tag(self.reference, Digest::of(&manifest));
+            }
+        }
+        Ok(component)
+    }
+
+    fn tagged_manifest(&mut self) -> Result<Vec<u8>, Error> {
+        let resolved = || RESOLVED.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = self.reference.tag_key();
+        if let Some(manifest) = resolved().get(&key) {
+            return Ok(manifest.clone());
+        }
+        let manifest = if self.client.offline {
+            self.manifest(self.cache.tag(self.reference).ok_or(Error::Offline)?)?
+        } else {
+            self.repository()?.manifest(None)?
+        };
+        Ok(resolved().entry(key).or_insert(manifest).clone())
+    }
+
+    fn manifest(&mut self, digest: Digest) -> Result<Vec<u8>, Error> {
+        match self.cache.blob(digest) {
+            Some(manifest) => Ok(manifest),
+            None => self.repository()?.manifest(Some(digest)),
+        }
+    }
+
+    /// What is no component is not kept. It is returned, since the sandbox says best what it is.
+    fn component(&mut self, digest: Digest, size: Option<usize>) -> Result<Vec<u8>, Error> {
+        if let Some(component) = self.cache.blob(digest) {
+            return Ok(component);
+        }
+        let most = self.most;
+        let component = self.repository()?.blob(digest, size, most)?;
+        if component.starts_with(COMPONENT_PREAMBLE) {
+            self.cache.put_blob(&component);
+        }
+        Ok(component)
+    }
+
+    fn repository(&mut self) -> Result<&mut Repository<'a>, Error> {
+        let repository = match self.repository.take() {
+            Some(repository) => repository,
+            None => Repository::open(self.client, self.reference, "pull")?,
+        };
+        Ok(self.repository.insert(repository))
+    }
+}
+
+fn checked_layer(manifest: &[u8], pin: Option<Digest>) -> Result<Layer, Error> {
+    let layer = Layer::of(manifest)?;
+    match pin {
+        Some(pin) if pin == Digest::of(manifest) => Err(Error::ManifestPinned {
+            component: layer.digest,
+        }),
+        Some(pin) if pin != layer.digest => Err(Error::WrongPin {
+            pin,
+            found: layer.digest,
+        }),
+        _ => Ok(layer),
+    }
+}
