@@ -3,6 +3,7 @@
 pub mod build;
 pub mod call;
 pub mod completions;
+pub mod diff;
 pub mod inspect;
 pub mod manifests;
 pub mod new;

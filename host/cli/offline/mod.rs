@@ -61,9 +61,26 @@ pub struct Session {
     pub environment: Environment,
     /// The Clusters that were asked for, or none for all.
     wanted: Vec<String>,
+    plugins: Arc<Plugins>,
 }
 
 impl OfflineArgs {
+    /// The files that `--config`, `--env-file` and `--crds` name.
+    pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        let inputs = self.env_files.iter_mut().chain(&mut self.crds);
+        inputs.chain(&mut self.plugins.config)
+    }
+
+    /// What `--cluster` asks for.
+    pub fn clusters(&self) -> &[String] {
+        &self.clusters
+    }
+
+    /// The files and folders that the flags name.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.env_files.iter().chain(&self.crds)
+    }
+
     /// Loads no plugin and calls no extension yet.
     pub fn session(&self, mut config: Config) -> Result<Session, Error> {
         config.capi_version = self.capi_version.unwrap_or(config.capi_version);
@@ -77,7 +94,7 @@ impl OfflineArgs {
             crds: Arc::new(read_crds(flag_or(&self.crds, &config.crds))?),
             assume_defaults: self.assume_defaults || config.assume_defaults,
             extensions: Extensions {
-                plugins: Some(plugins),
+                plugins: Some(plugins.clone()),
                 others: others.collect::<Result<_, Error>>()?,
             },
             ..Environment::default()
@@ -101,11 +118,17 @@ impl OfflineArgs {
             loader,
             environment,
             wanted,
+            plugins,
         })
     }
 }
 
 impl Session {
+    /// Fails if a configured plugin cannot be read, whether or not a class names it.
+    pub fn check_sources(&self) -> Result<(), Error> {
+        self.plugins.check_sources()
+    }
+
     /// The inputs that PATH arguments name, or without any those of the config.
     pub fn inputs(&self, paths: &[PathBuf]) -> Result<Vec<Input>, Error> {
         let inputs = if paths.is_empty() {

@@ -1,1 +1,4 @@
 //! Test suites and fleet diffs.
+
+pub mod diff;
+pub mod suite;

@@ -1,0 +1,172 @@
+mod markdown;
+mod report;
+mod side;
+mod text;
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::ensure;
+use capiwasm_review::diff::{ClassDiff, ClusterDiff, Secrets, Update, Verdict};
+use capiwasm_topology::Apply;
+use serde::Serialize;
+
+use crate::exit;
+use crate::offline::{self, OfflineArgs};
+use report::Report;
+use side::Side;
+
+/// Show what an update changes in each Cluster, and which machines it replaces
+#[derive(clap::Args)]
+#[command(
+    after_help = "A side is a file, a folder, - for standard input, or git:REV[:PATH]. Each uses its own \
+capiwasm.yaml and its own plugin files.
+
+Examples:
+  capiwasm diff git:HEAD .
+  capiwasm diff old.yaml new.yaml
+  capiwasm diff git:origin/main:fleet fleet --fail-on replace
+  capiwasm diff git:origin/main . -o markdown --hide-values > comment.md"
+)]
+pub struct Args {
+    /// What is live
+    old: PathBuf,
+
+    /// What is to be applied
+    new: PathBuf,
+
+    /// How the Clusters are applied. It decides whether a variable's changed default reaches them
+    #[arg(long, value_name = "HOW", value_enum, default_value_t = ApplyArg::Server)]
+    apply: ApplyArg,
+
+    /// What makes the exit status 1
+    #[arg(long, value_name = "LEVEL", value_enum, default_value_t = FailOn::Refuse)]
+    fail_on: FailOn,
+
+    /// Show no field's value, and no message that could quote one. Secrets are always hidden
+    #[arg(long)]
+    hide_values: bool,
+
+    /// The output's format
+    #[arg(short, long, value_name = "FORMAT", value_enum, default_value_t = Format::Text)]
+    output: Format,
+
+    #[command(flatten)]
+    offline: OfflineArgs,
+}
+
+#[derive(Clone, Copy, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+enum ApplyArg {
+    /// kubectl apply --server-side, and Flux
+    Server,
+    /// Plain kubectl apply, and Argo CD unless told otherwise
+    Client,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FailOn {
+    /// Any verdict but unchanged
+    Change,
+    /// The verdicts replaced, removed, unknown and refused
+    Replace,
+    /// The verdict refused
+    Refuse,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// Grouped by cause, for a terminal
+    Text,
+    /// The same for a pull request's comment, cut to fit one
+    Markdown,
+    /// Every Cluster in full
+    Json,
+}
+
+/// All that a diff found. It is also the JSON output.
+#[derive(Serialize)]
+struct Outcome {
+    apply: ApplyArg,
+    /// How many Clusters have each verdict that occurs.
+    summary: BTreeMap<Verdict, usize>,
+    clusters: Vec<ClusterDiff>,
+    classes: Vec<ClassDiff>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    ensure!(
+        [&args.old, &args.new]
+            .iter()
+            .any(|side| side.as_os_str() != "-"),
+        "only one side can be standard input"
+    );
+    let outcome = compare(&args)?;
+    match args.output {
+        Format::Text => write!(
+            anstream::stdout(),
+            "{}",
+            text::format(&Report::of(&outcome))
+        )?,
+        Format::Markdown => write!(io::stdout(), "{}", markdown::format(&Report::of(&outcome)))?,
+        Format::Json => {
+            let mut stdout = BufWriter::new(io::stdout().lock());
+            serde_json::to_writer_pretty(&mut stdout, &outcome).map_err(io::Error::from)?;
+            writeln!(stdout).and_then(|()| stdout.flush())?;
+        }
+    }
+    let least_failing = match args.fail_on {
+        FailOn::Change => Verdict::Changed,
+        FailOn::Replace => Verdict::Unknown,
+        FailOn::Refuse => Verdict::Refused,
+    };
+    let passes = outcome
+        .summary
+        .keys()
+        .all(|verdict| *verdict < least_failing);
+    Ok(exit::status(passes && outcome.classes.is_empty()))
+}
+
+fn compare(args: &Args) -> anyhow::Result<Outcome> {
+    let load = |side| Side::load(side, &args.offline);
+    let (old, new) = rayon::join(|| load(&args.old), || load(&args.new));
+    let (old, new) = (old?, new?);
+    let mut update = Update::new(&old.fleet, &new.fleet);
+    update.secrets = Secrets::new(old.secrets.iter().chain(&new.secrets));
+    update.apply = match args.apply {
+        ApplyArg::Server => Apply::Server,
+        ApplyArg::Client => Apply::Client,
+    };
+    let all = update.cluster_names();
+    let names = new.session.select(all.iter().copied())?;
+    let mut outcome = Outcome {
+        apply: args.apply,
+        summary: BTreeMap::new(),
+        clusters: Vec::new(),
+        classes: if names.len() == all.len() {
+            update.unused_classes()
+        } else {
+            Vec::new()
+        },
+    };
+    let Ok(()) = offline::in_order(
+        &names,
+        |name| update.cluster(name),
+        |_, diff| {
+            *outcome.summary.entry(diff.verdict).or_default() += 1;
+            outcome.clusters.push(diff);
+            Ok::<_, Infallible>(())
+        },
+    );
+    if args.hide_values {
+        outcome
+            .clusters
+            .iter_mut()
+            .for_each(ClusterDiff::hide_values);
+        outcome.classes.iter_mut().for_each(ClassDiff::hide_values);
+    }
+    Ok(outcome)
+}

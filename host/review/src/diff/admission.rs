@@ -1,0 +1,198 @@
+//! What Cluster API and the API server refuse of an update, though they would take its result as new.
+
+use capiwasm_manifest::FieldPath;
+use capiwasm_protocol::{Part, Role};
+use capiwasm_schema::Reason;
+use capiwasm_topology::{Class, Cluster, Crds, Fleet, Rendered, parse_version};
+use serde_json::Value;
+
+use super::{Finding, json, kubeadm};
+
+const SKIP_VERSION_CHECK: &str =
+    "/metadata/annotations/unsafe.topology.cluster.x-k8s.io~1disable-update-version-check";
+
+/// The update of a class and of its templates, whichever Clusters use it.
+pub fn check_class(old: &Fleet, new: &Fleet, class: &Class) -> Vec<Finding> {
+    let mut findings = match old.class(class.name()) {
+        Some(Ok(live)) => check_kinds(&live, class),
+        _ => Vec::new(),
+    };
+    for template in class.templates() {
+        if let Some((live, edited)) = old.template_like(template).zip(new.template_like(template))
+            && live.value.get("spec") != edited.value.get("spec")
+        {
+            let at = || edited.locate(&FieldPath::keys(["metadata", "name"]));
+            let found = check_template(&live.value, &edited.value, &new.environment().crds);
+            findings.extend(found.into_iter().map(|finding| finding.at(at())));
+        }
+    }
+    findings
+}
+
+fn check_template(live: &Value, edited: &Value, crds: &Crds) -> Vec<Finding> {
+    let name = format!(
+        "{} {}",
+        json::text(edited, "/kind"),
+        json::text(edited, "/metadata/name")
+    );
+    let help = "give the edited template a new name, and refer to that in the class";
+    let finding = match kubeadm::Kind::of(edited) {
+        Some(kubeadm::Kind::ControlPlaneTemplate) if kubeadm::template_is_edited(live, edited) => {
+            Finding::error(format!("{name}: spec.template.spec is immutable"))
+        }
+        Some(_) => return Vec::new(),
+        None => match check_transition(&name, live, edited, crds) {
+            refused if !refused.is_empty() => return refused,
+            _ if live["apiVersion"] != edited["apiVersion"] => return Vec::new(),
+            _ => Finding::warning(format!(
+                "{name} is edited in place, which the webhooks of most providers refuse"
+            )),
+        },
+    };
+    vec![finding.help(help)]
+}
+
+/// The rules of a CRD that use `oldSelf`.
+fn check_transition(name: &str, live: &Value, new: &Value, crds: &Crds) -> Vec<Finding> {
+    let same_version = live["apiVersion"] == new["apiVersion"];
+    let Some(schema) = crds.schema_of(new).filter(|_| same_version) else {
+        return Vec::new();
+    };
+    let [live, new] = [live, new].map(|object| {
+        let mut object = object.clone();
+        schema.prune(&mut object);
+        schema.apply_defaults(&mut object);
+        object
+    });
+    let mut violations = schema.validate(&new, Some(&live));
+    // The render has spoken of these two.
+    violations.retain(|found| !matches!(found.reason, Reason::Required | Reason::Unchecked));
+    let refusal =
+        |found| Finding::error(format!("{name}: its CRD refuses the update")).quoting(found);
+    violations.into_iter().map(refusal).collect()
+}
+
+/// A class is applied before its Clusters, so it must also fit each of them as it still is.
+pub fn check_class_in_use(live: &Cluster, new: &Fleet) -> Vec<Finding> {
+    let name = live.class_name();
+    let Some(Ok(class)) = new.class(name) else {
+        return Vec::new();
+    };
+    let refusal = |conflict: capiwasm_manifest::Diagnostic| {
+        Finding::error(format!(
+            "ClusterClass {name} is refused, because the live Cluster still needs what it drops"
+        ))
+        .quoting(&conflict.message)
+        .at(conflict.location().cloned())
+        .help("change the Cluster first, and the class in a later update")
+    };
+    live.conflicts_with(&class)
+        .into_iter()
+        .map(refusal)
+        .collect()
+}
+
+/// See `ClusterClassesAreCompatible` in Cluster API's source.
+pub fn check_kinds(live: &Class, new: &Class) -> Vec<Finding> {
+    let spec = FieldPath::keys(["spec"]);
+    let own = [
+        spec.key("infrastructure"),
+        spec.key("controlPlane"),
+        spec.key("controlPlane").key("machineInfrastructure"),
+    ];
+    let mut holders: Vec<_> = own.into_iter().map(|path| [path.clone(), path]).collect();
+    for list in ["machineDeployments", "machinePools"] {
+        let pools = |class| json::items(class, &format!("/spec/workers/{list}")).iter();
+        for (index, pool) in pools(new.value()).enumerate() {
+            let earlier = pools(live.value()).position(|other| other["class"] == pool["class"]);
+            let holder = |index| {
+                spec.key("workers")
+                    .key(list)
+                    .index(index)
+                    .key("infrastructure")
+            };
+            holders.extend(earlier.map(|earlier| [holder(earlier), holder(index)]));
+        }
+    }
+    let refusal = |[old, holder]: [FieldPath; 2]| {
+        let kind = |class: &Class, holder: &FieldPath| {
+            let holder = holder.get(class.value());
+            holder.map_or_else(
+                || "none".into(),
+                |holder| group_kind(&holder["templateRef"]),
+            )
+        };
+        let (from, to) = (kind(live, &old), kind(new, &holder));
+        (from != to).then(|| {
+            Finding::error(format!(
+                "{holder}: the template's kind cannot change from {from} to {to}"
+            ))
+            .at(new.locate(&holder.key("templateRef").key("kind")))
+        })
+    };
+    holders.into_iter().filter_map(refusal).collect()
+}
+
+fn group_kind(object: &Value) -> String {
+    format!("{}.{}", json::text(object, "/kind"), json::group(object))
+}
+
+/// See `validateTopologyVersionUpdate` in Cluster API's source.
+pub fn check_version(live: &Cluster, new: &Cluster, class: &Class) -> Option<Finding> {
+    let release = |cluster: &Cluster| {
+        parse_version(cluster.version())
+            .map(|version| (version.major, version.minor, version.patch))
+    };
+    let (from, to) = (release(live)?, release(new)?);
+    let spec = &class.value()["spec"];
+    let has_plan = !json::items(spec, "/kubernetesVersions").is_empty()
+        || !json::text(spec, "/upgrade/external/generateUpgradePlanExtension").is_empty();
+    let fault = if to < from {
+        "cannot be decreased"
+    } else if !has_plan && to >= (from.0, from.1.saturating_add(2), 0) {
+        "cannot skip a minor version, unless the class lists kubernetesVersions"
+    } else {
+        return None;
+    };
+    let finding = match new.value().pointer(SKIP_VERSION_CHECK) {
+        None => Finding::error(format!("spec.topology.version {fault}")),
+        Some(_) => Finding::warning(format!(
+            "spec.topology.version {fault}; the webhook's check is off, but the controllers may still stop"
+        )),
+    };
+    let at = new.locate(&FieldPath::keys(["spec", "topology", "version"]));
+    Some(
+        finding
+            .quoting(format_args!("{} to {}", live.version(), new.version()))
+            .at(at),
+    )
+}
+
+/// What stops the topology controller when it applies each object. Without `live` all are new.
+pub fn check_objects(live: Option<&Rendered>, after: &Rendered, crds: &Crds) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (role, new) in after
+        .objects
+        .iter()
+        .filter(|(role, _)| **role != Role::Cluster)
+    {
+        let old = live.and_then(|live| live.objects.get(role));
+        if old == Some(new) {
+            continue;
+        }
+        findings.extend(kubeadm::check(role, old, new));
+        let Some(old) = old else { continue };
+        let (from, to) = (group_kind(old), group_kind(new));
+        if from == to {
+            // Even a template that is rotated is first tried as an update.
+            if old["spec"] != new["spec"] {
+                findings.extend(check_transition(&role.to_string(), old, new, crds));
+            }
+        } else if !(role.stays_a_template() && role.part() == Some(Part::Bootstrap)) {
+            findings.push(Finding::error(format!(
+                "{role}: its kind cannot change from {from} to {to}"
+            )));
+        }
+    }
+    findings
+}

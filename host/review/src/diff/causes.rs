@@ -1,0 +1,251 @@
+//! From what set a field on each side to what was edited.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use capiwasm_protocol::Role;
+use capiwasm_topology::{ExternalPatch, Patch, Rendered, Source};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::effects::Judged;
+use super::{json, plugins};
+
+/// What was edited to make a field differ.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "camelCase", tag = "type")]
+pub enum Cause {
+    /// A variable has another value.
+    Variable {
+        /// Its name, or the path of a builtin one.
+        name: String,
+    },
+    /// A patch of the class was added, edited, moved or removed.
+    Patch {
+        /// Its name.
+        name: String,
+    },
+    /// A plugin has other bytes, settings or input. So may another extension.
+    Plugin {
+        /// Its name in the config, or the other extension's handler.
+        name: String,
+    },
+    /// Another field of the Cluster, such as its version or a pool's replicas.
+    Cluster,
+    /// Another field of the class, such as a timeout.
+    Class {
+        /// The class's name.
+        name: String,
+    },
+    /// A template was edited, or another took its place.
+    Template {
+        /// Its kind.
+        kind: String,
+        /// Its name, on the new side if that has the field.
+        name: String,
+    },
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Variable { name } => write!(f, "variable {name}"),
+            Self::Patch { name } => write!(f, "patch {name}"),
+            Self::Plugin { name } => write!(f, "plugin {name}"),
+            Self::Cluster => f.write_str("Cluster"),
+            Self::Class { name } => write!(f, "class {name}"),
+            Self::Template { kind, name } => write!(f, "template {kind}/{name}"),
+        }
+    }
+}
+
+/// Finds causes in two renders that have their provenance.
+pub struct Tracer<'a> {
+    sides: [&'a Rendered; 2],
+    /// What each control plane or pool sees on each side.
+    variables: BTreeMap<Role, [Value; 2]>,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(live: &'a Rendered, after: &'a Rendered) -> Self {
+        Self {
+            sides: [live, after],
+            variables: BTreeMap::new(),
+        }
+    }
+
+    pub fn causes(&mut self, judged: &Judged) -> Vec<Cause> {
+        let Judged {
+            role, difference, ..
+        } = judged;
+        if *role == Role::Cluster {
+            return vec![within_cluster(judged)];
+        } else if difference.path.is_root() && role.part().is_none() {
+            return vec![Cause::Cluster];
+        }
+        let sides = self.sides;
+        let mut sources = Vec::new();
+        for side in [1, 0] {
+            let Some(provenance) = &sides[side].provenance else {
+                continue;
+            };
+            let place = &difference.places[side];
+            match difference.values[side] {
+                Some(_) => sources.extend(provenance.sources_below(role, place)),
+                None => sources.extend(
+                    provenance
+                        .source(role, place)
+                        .filter(|source| source.patch().is_some()),
+                ),
+            }
+        }
+        let edits: BTreeSet<_> = sources
+            .iter()
+            .flat_map(|source| self.edits(role, source))
+            .collect();
+        if !edits.is_empty() {
+            return edits.into_iter().collect();
+        }
+        vec![self.setter(&sources)]
+    }
+
+    /// With no edit to a patch or to what it reads, whatever holds the value is to blame.
+    fn setter(&self, sources: &[&Source]) -> Cause {
+        let class = || Cause::Class {
+            name: self.sides[1].class().name().name.clone(),
+        };
+        let ranked = sources.iter().map(|source| match source {
+            Source::Cluster | Source::Default { .. } => (0, Cause::Cluster),
+            Source::Class => (1, class()),
+            Source::Extension {
+                handler, plugin, ..
+            } => (
+                2,
+                Cause::Plugin {
+                    name: plugin.as_ref().unwrap_or(handler).clone(),
+                },
+            ),
+            Source::Template { kind, name } => (
+                3,
+                Cause::Template {
+                    kind: kind.clone(),
+                    name: name.clone(),
+                },
+            ),
+            Source::Patch { patch, .. } => (
+                4,
+                Cause::Patch {
+                    name: patch.clone(),
+                },
+            ),
+            Source::Controller => (5, class()),
+        });
+        ranked
+            .min_by_key(|(rank, _)| *rank)
+            .map_or_else(class, |(_, cause)| cause)
+    }
+
+    /// What differs of a patch, and of the variables that it reads.
+    fn edits(&mut self, role: &Role, source: &Source) -> Vec<Cause> {
+        let Some(name) = source.patch() else {
+            return Vec::new();
+        };
+        let patch = Cause::Patch { name: name.into() };
+        let [Some((old, old_text)), Some((new, new_text))] =
+            self.sides.map(|side| find_patch(side, name))
+        else {
+            return vec![patch];
+        };
+        let (parts, reads, mut causes) = match (source, old.external().zip(new.external())) {
+            (
+                Source::Patch {
+                    definition,
+                    operation,
+                    variables,
+                    ..
+                },
+                _,
+            ) => {
+                let at = format!("/definitions/{definition}");
+                let parts = vec![
+                    "/enabledIf".into(),
+                    format!("{at}/selector"),
+                    format!("{at}/jsonPatches/{operation}"),
+                ];
+                (
+                    parts,
+                    [variables.clone(), new.condition_reads()].concat(),
+                    Vec::new(),
+                )
+            }
+            (_, Some((old, new))) => (
+                vec!["/external".to_owned()],
+                old.variables.union(&new.variables).cloned().collect(),
+                other_bytes(old, new).into_iter().collect(),
+            ),
+            (_, None) => return vec![patch],
+        };
+        if parts
+            .iter()
+            .any(|part| old_text.pointer(part) != new_text.pointer(part))
+        {
+            causes.push(patch);
+        }
+        causes.extend(self.changed_variables(role, &reads));
+        causes
+    }
+
+    /// `reads` are keys joined with dots, where `""` stands for any variable.
+    fn changed_variables(&mut self, role: &Role, reads: &[String]) -> Vec<Cause> {
+        let [old, new] = self
+            .variables
+            .entry(role.owner())
+            .or_insert_with(|| self.sides.map(|side| side.variables(role).into()));
+        let (old, new) = (&*old, &*new);
+        let every = [old, new]
+            .into_iter()
+            .filter_map(Value::as_object)
+            .flat_map(|values| values.keys());
+        let reads_any = reads.iter().any(String::is_empty);
+        let reads = reads
+            .iter()
+            .filter(|path| !path.is_empty())
+            .chain(every.filter(|_| reads_any));
+        let changed = reads.filter(|path| {
+            let pointer = format!("/{}", path.replace('.', "/"));
+            old.pointer(&pointer) != new.pointer(&pointer)
+        });
+        changed
+            .map(|path| match path.split_once('.') {
+                Some((name, _)) if name != "builtin" => name.to_owned(),
+                _ => path.clone(),
+            })
+            .map(|name| Cause::Variable { name })
+            .collect()
+    }
+}
+
+/// A class's patch, and how it is written.
+fn find_patch<'a>(side: &'a Rendered, name: &str) -> Option<(&'a Patch, &'a Value)> {
+    let class = side.class();
+    let mut patches = class
+        .patches()
+        .iter()
+        .zip(json::items(class.value(), "/spec/patches"));
+    patches.find(|(patch, _)| patch.name == name)
+}
+
+fn other_bytes(old: &ExternalPatch, new: &ExternalPatch) -> Option<Cause> {
+    let (old, new) = (plugins::info(&old.generate)?, plugins::info(&new.generate)?);
+    (old.digest != new.digest).then_some(Cause::Plugin { name: new.name })
+}
+
+fn within_cluster(judged: &Judged) -> Cause {
+    let path = &judged.difference.path;
+    let in_pool = usize::from(path.is_under("/spec/topology/workers"));
+    let is_variable = path.is_under("/spec/topology") && path.keys().any(|key| key == "variables");
+    match path.items().nth(in_pool).filter(|_| is_variable) {
+        Some(name) => Cause::Variable { name: name.into() },
+        None => Cause::Cluster,
+    }
+}

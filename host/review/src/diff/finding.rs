@@ -1,0 +1,141 @@
+//! Why an update is refused or unknown, and what else its reviewer should know.
+
+use capiwasm_manifest::{Diagnostic, Level, Location};
+use capiwasm_protocol as protocol;
+use capiwasm_topology::Report;
+use serde::Serialize;
+
+/// What a finding does to the verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// The update is refused.
+    Error,
+    /// It says why the effect is unknown.
+    Unknown,
+    /// Nothing.
+    Warning,
+}
+
+/// One message about an update. It never holds an excerpt of a file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    /// What it does to the verdict.
+    pub level: Severity,
+    /// What is wrong.
+    pub message: String,
+    /// What to do about it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
+    /// Where.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    /// The plugin that reported it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plugin: Option<String>,
+    /// That plugin's rule.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    /// Whether it is a warning that the old side has too.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub existing: bool,
+    /// What can be said without values, if the message or the help may quote one.
+    #[serde(skip)]
+    without_values: Option<String>,
+}
+
+impl Finding {
+    /// One whose message quotes no value.
+    pub(super) fn new(level: Severity, message: impl Into<String>) -> Self {
+        Self {
+            level,
+            message: message.into(),
+            help: None,
+            location: None,
+            plugin: None,
+            rule: None,
+            existing: false,
+            without_values: None,
+        }
+    }
+
+    pub(super) fn error(message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, message)
+    }
+
+    pub(super) fn unknown(message: impl Into<String>) -> Self {
+        Self::new(Severity::Unknown, message)
+    }
+
+    pub(super) fn warning(message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, message)
+    }
+
+    pub(super) fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+
+    pub(super) fn at(mut self, location: impl Into<Option<Location>>) -> Self {
+        self.location = location.into();
+        self
+    }
+
+    /// Adds words that may quote a value.
+    pub(super) fn quoting(mut self, words: impl std::fmt::Display) -> Self {
+        let message = format!("{}: {words}", self.message);
+        self.without_values = Some(std::mem::replace(&mut self.message, message));
+        self
+    }
+
+    pub(super) fn hide_values(&mut self) {
+        if let Some(subject) = self.without_values.take() {
+            self.message = format!("{subject} (details hidden)");
+            self.help = None;
+        }
+    }
+
+    pub(super) fn of_diagnostic(diagnostic: &Diagnostic) -> Self {
+        let (level, subject) = match diagnostic.level {
+            Level::Error => (Severity::Error, "the input is refused"),
+            Level::Warning => (Severity::Warning, "the input has a warning"),
+        };
+        Self {
+            help: diagnostic.help.clone(),
+            location: diagnostic.location().cloned(),
+            without_values: Some(subject.into()),
+            ..Self::new(level, &diagnostic.message)
+        }
+    }
+
+    pub(super) fn of_rule(finding: &protocol::Finding) -> Self {
+        let level = match finding.level {
+            protocol::Level::Error => Severity::Error,
+            protocol::Level::Warning => Severity::Warning,
+        };
+        Self {
+            plugin: Some(finding.plugin.clone()),
+            rule: Some(finding.rule.clone()),
+            without_values: Some(format!("{} of the plugin {}", finding.rule, finding.plugin)),
+            ..Self::new(level, finding.to_string())
+        }
+    }
+
+    /// All that a render said. `live` is the render of the old side.
+    pub(super) fn of_report(report: &Report, live: Option<&Report>) -> Vec<Self> {
+        let finding = |diagnostic: &Diagnostic| {
+            let mut rules = report.findings();
+            let finding = match rules.find(|rule| rule.to_string() == diagnostic.message) {
+                Some(rule) => Self::of_rule(rule).at(diagnostic.location().cloned()),
+                None => Self::of_diagnostic(diagnostic),
+            };
+            let mut earlier = live.into_iter().flat_map(Report::warnings);
+            Self {
+                existing: diagnostic.level == Level::Warning
+                    && earlier.any(|warning| warning.message == diagnostic.message),
+                ..finding
+            }
+        };
+        report.diagnostics.iter().map(finding).collect()
+    }
+}

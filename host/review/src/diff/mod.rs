@@ -1,0 +1,35 @@
+//! What an update does to each Cluster, and which machines it replaces.
+//!
+//! The old side is rendered and taken as the live state. The new side is then applied to it as
+//! `kubectl apply` would: templates, classes, and last the Cluster.
+//!
+//! ```ignore
+//! let update = Update::new(&old_fleet, &new_fleet);
+//! let diff = update.cluster(&name);
+//! // Or, for Clusters that were edited after they were read:
+//! let diff = update.compare(&old_cluster, &new_cluster);
+//! ```
+
+mod admission;
+mod causes;
+mod effects;
+mod fields;
+mod finding;
+mod json;
+mod kubeadm;
+mod machines;
+mod outcome;
+mod plan;
+mod plugins;
+mod revision;
+mod secrets;
+mod update;
+
+pub use causes::Cause;
+pub use fields::Path;
+pub use finding::{Finding, Severity};
+pub use machines::Machines;
+pub use outcome::{Change, ClassDiff, ClusterDiff, Effect, OtherApply, Verdict};
+pub use revision::Revision;
+pub use secrets::Secrets;
+pub use update::Update;

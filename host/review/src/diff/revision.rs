@@ -1,0 +1,317 @@
+//! A revision of the current git repository, as files.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::symlink;
+use std::path::{Component, Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{fs, io};
+
+use capiwasm_manifest::{Diagnostic, Document, Error};
+use tempfile::TempDir;
+
+/// Keep the user's settings from thinning out the copy, and their hooks from running.
+const SETTINGS: [&str; 5] = [
+    "core.sparseCheckout=false",
+    "core.splitIndex=false",
+    "core.fsmonitor=false",
+    "core.symlinks=true",
+    "core.hooksPath=/dev/null",
+];
+
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+const MAX_LFS_POINTER: u64 = 1024;
+
+/// A temporary copy of a whole revision, as a checkout would give it. The repository is only read.
+///
+/// Whatever the revision cannot supply is an error to read, never missing in silence and never taken
+/// from the working tree.
+#[derive(Debug)]
+pub struct Revision {
+    /// What messages put before a path, such as `git:main:`.
+    prefix: String,
+    working_tree: PathBuf,
+    root: PathBuf,
+    here: PathBuf,
+    /// Paths of the copy that could not be filled, and why.
+    gaps: Vec<(PathBuf, &'static str)>,
+    folder: TempDir,
+}
+
+impl Revision {
+    /// Copies `revision` of the repository that the current folder is in.
+    pub fn check_out(revision: &str) -> Result<Self, Error> {
+        let failed = |problem: io::Error| {
+            Diagnostic::error(format!("cannot read git:{revision}: {problem}"))
+        };
+        let ask = |arguments: &[&str]| {
+            let answer = output(Command::new("git").arg("rev-parse").args(arguments))?;
+            let line = answer.strip_suffix(b"\n").unwrap_or(&answer);
+            Ok(PathBuf::from(OsStr::from_bytes(line)))
+        };
+        let place = |question| ask(&[question]).map_err(|error| Error::unreadable(failed(error)));
+        let (working_tree, repository) = (place("--show-toplevel")?, place("--absolute-git-dir")?);
+        let below_root = place("--show-prefix")?;
+        let tree = ask(&[
+            "--verify",
+            "--end-of-options",
+            &format!("{revision}^{{tree}}"),
+        ])
+        .map_err(|_| {
+            let problem = Diagnostic::error(format!("git knows no revision {revision:?}"));
+            Error::unreadable(problem.help("in a shallow clone, fetch it first"))
+        })?;
+        let copy = || {
+            let folder = TempDir::with_prefix("capiwasm-")?;
+            let root = folder.path().canonicalize()?.join("tree");
+            let mut copy = Self {
+                prefix: format!("git:{revision}:"),
+                here: root.join(below_root),
+                working_tree,
+                root,
+                gaps: Vec::new(),
+                folder,
+            };
+            let mut links = Vec::new();
+            copy.fill(&repository, tree.as_os_str(), Path::new(""), &mut links)?;
+            copy.cut_outward_links(links)?;
+            Ok(copy)
+        };
+        copy().map_err(|error| Error::unreadable(failed(error)))
+    }
+
+    /// Unlike `git archive`, this leaves out no file for its `export-ignore` attribute.
+    fn fill(
+        &mut self,
+        repository: &Path,
+        tree: &OsStr,
+        at: &Path,
+        links: &mut Vec<PathBuf>,
+    ) -> io::Result<()> {
+        let (target, index) = (self.root.join(at), self.folder.path().join("index"));
+        fs::create_dir_all(&target)?;
+        let git = || {
+            let mut git = Command::new("git");
+            git.current_dir(&target)
+                .env("GIT_DIR", repository)
+                .env("GIT_WORK_TREE", &target)
+                .env("GIT_INDEX_FILE", &index)
+                .args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+            git
+        };
+        output(git().arg("read-tree").arg(tree))?;
+        output(git().args(["checkout-index", "--all"]))?;
+        let listing = output(git().args(["ls-files", "--stage", "-z"]))?;
+        fs::remove_file(&index)?;
+
+        for entry in listing.split(|byte| *byte == 0) {
+            // MODE OBJECT STAGE, a tab, and the path.
+            let fields: Vec<_> = entry.splitn(4, |byte| b" \t".contains(byte)).collect();
+            let [mode, object, _, path] = fields[..] else {
+                continue;
+            };
+            let path = at.join(OsStr::from_bytes(path));
+            match mode {
+                b"120000" => links.push(path),
+                b"160000" => {
+                    let repository = self.working_tree.join(&path).join(".git");
+                    if self
+                        .fill(&repository, OsStr::from_bytes(object), &path, links)
+                        .is_err()
+                    {
+                        let why = "is a submodule whose commit is not here; fetch it, as with `git submodule update --init`";
+                        self.leave_gap(path, why, true)?;
+                    }
+                }
+                _ if is_lfs_pointer(&self.root.join(&path))? => {
+                    let is_input = is_manifest(&path);
+                    self.leave_gap(
+                        path,
+                        "is kept in Git LFS, which did not supply it",
+                        is_input,
+                    )?;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn cut_outward_links(&mut self, mut links: Vec<PathBuf>) -> io::Result<()> {
+        links.retain(|link| {
+            let target = self.root.join(link).canonicalize();
+            !target.is_ok_and(|target| target.starts_with(&self.root))
+        });
+        for link in links {
+            let may_be_input = is_manifest(&link) || !self.working_tree.join(&link).is_file();
+            self.leave_gap(
+                link,
+                "is a symbolic link to something that the revision does not hold",
+                may_be_input,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// What may be or hold a manifest becomes a folder with one that cannot be read. So it fails
+    /// whoever comes upon it, by any route, and nobody else.
+    fn leave_gap(
+        &mut self,
+        path: PathBuf,
+        why: &'static str,
+        may_be_input: bool,
+    ) -> io::Result<()> {
+        let place = self.root.join(&path);
+        if !place.symlink_metadata()?.is_dir() {
+            fs::remove_file(&place)?;
+        }
+        if may_be_input {
+            fs::create_dir_all(&place)?;
+            symlink("nowhere", place.join("missing.yaml"))?;
+        }
+        self.gaps.push((path, why));
+        Ok(())
+    }
+
+    /// The copy of the current folder.
+    pub fn here(&self) -> &Path {
+        &self.here
+    }
+
+    /// For [`Loader::shown_as`](capiwasm_manifest::Loader::shown_as).
+    pub fn shown_as(&self) -> (PathBuf, String) {
+        (self.root.clone(), self.prefix.clone())
+    }
+
+    /// The copy of the PATH in `REV:PATH`. As in git, it starts at the repository's root, or after
+    /// `./` or `../` at the current folder.
+    pub fn path(&self, path: &Path) -> Result<PathBuf, Error> {
+        let is_local = path.starts_with(".") || path.starts_with("..");
+        let copy = without_dots(&if is_local { &self.here } else { &self.root }.join(path));
+        self.must_hold(&copy)?;
+        if copy.exists() {
+            return Ok(copy);
+        }
+        let problem = Diagnostic::error(format!(
+            "cannot read {}: the revision has no such path",
+            copy.display()
+        ));
+        Err(Error::unreadable(problem.help(
+            match self.here.join(path).exists() {
+                true => format!(
+                    "a path starts at the repository's root; write ./{} for this folder's",
+                    path.display()
+                ),
+                false => "if all of it is new, compare with /dev/null".into(),
+            },
+        )))
+    }
+
+    /// The revision's version of a path of the working tree, if it has one.
+    pub fn version_of(&self, path: &Path) -> Option<PathBuf> {
+        let written = without_dots(&std::path::absolute(path).ok()?);
+        let mut candidates = [Some(written), path.canonicalize().ok()]
+            .into_iter()
+            .flatten();
+        candidates.find_map(|path| {
+            let path = path.strip_prefix(&self.working_tree).ok()?;
+            let copy = self.root.join(path);
+            (copy.exists() || self.gaps.iter().any(|(gap, _)| path.starts_with(gap)))
+                .then_some(copy)
+        })
+    }
+
+    /// Whether a path is one of the copy's.
+    pub fn holds(&self, path: &Path) -> bool {
+        let path = path.canonicalize().unwrap_or_else(|_| without_dots(path));
+        path.starts_with(&self.root)
+    }
+
+    /// Refuses a path that leads out of the copy: reading it would give today's content.
+    pub fn must_hold(&self, path: &Path) -> Result<(), Error> {
+        if self.holds(path) {
+            return Ok(());
+        }
+        let problem = format!(
+            "{} is outside the repository, so the revision has no version of it",
+            path.display()
+        );
+        let help = "commit it, or check the revision out and name that folder as the side";
+        Err(Error::unreadable(Diagnostic::error(problem).help(help)))
+    }
+
+    /// [The same](Self::must_hold) for the files that documents came from, as through a kustomization.
+    pub fn must_hold_all(&self, documents: &[Document]) -> Result<(), Error> {
+        let mut files: Vec<_> = documents
+            .iter()
+            .map(|document| document.origin.file())
+            .collect();
+        files.dedup();
+        // A command's output has a name in angle brackets.
+        files.retain(|file| !file.starts_with('<'));
+        files.into_iter().try_for_each(|file| {
+            self.must_hold(
+                &self
+                    .root
+                    .join(file.strip_prefix(&self.prefix).unwrap_or(file)),
+            )
+        })
+    }
+
+    /// Text with the revision's name in the place of the copy's.
+    pub fn shown(&self, text: &str) -> String {
+        text.replace(&format!("{}/", self.root.display()), &self.prefix)
+    }
+
+    /// An error about the copy, as one about the revision.
+    pub fn explain(&self, mut error: Error) -> Error {
+        for diagnostic in &mut error.diagnostics {
+            diagnostic.message = self.shown(&diagnostic.message);
+            for label in &mut diagnostic.locations {
+                label.location.file = self.shown(&label.location.file);
+            }
+            let mentioned = self.gaps.iter().find_map(|(gap, why)| {
+                let name = format!("{}{}", self.prefix, gap.display());
+                let (_, rest) = diagnostic.message.split_once(&name)?;
+                rest.starts_with(['/', ':', ')'])
+                    .then(|| format!("{name} {why}"))
+            });
+            if let Some(message) = mentioned {
+                (diagnostic.message, diagnostic.help) = (message, None);
+            }
+        }
+        error
+    }
+}
+
+fn output(command: &mut Command) -> io::Result<Vec<u8>> {
+    let output = command.stdin(Stdio::null()).output();
+    let output = output.map_err(|error| io::Error::other(format!("git does not run: {error}")))?;
+    match output.status.success() {
+        true => Ok(output.stdout),
+        false => Err(io::Error::other(
+            String::from_utf8_lossy(&output.stderr).trim(),
+        )),
+    }
+}
+
+fn is_lfs_pointer(file: &Path) -> io::Result<bool> {
+    Ok(file.metadata()?.len() <= MAX_LFS_POINTER && fs::read(file)?.starts_with(LFS_POINTER))
+}
+
+fn is_manifest(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending == *known))
+}
+
+/// An absolute path without `.` and `..`, whether or not it exists.
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => _ = plain.pop(),
+            other => plain.push(other),
+        }
+    }
+    plain
+}

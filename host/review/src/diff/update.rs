@@ -1,0 +1,325 @@
+//! The update from one fleet to another.
+
+use std::collections::BTreeSet;
+
+use capiwasm_protocol::{ClusterName, Role};
+use capiwasm_topology::{Apply, ClassName, Cluster, Fleet, Refusal, RenderOptions, Rendered};
+
+use super::causes::Tracer;
+use super::effects::Judged;
+use super::plan::Plan;
+use super::secrets::{self, Censor};
+use super::{
+    Change, ClassDiff, ClusterDiff, Finding, Machines, OtherApply, Secrets, Severity, Verdict,
+};
+use super::{admission, json};
+
+const ADOPT: &str =
+    "/metadata/annotations/unsafe.topology.cluster.x-k8s.io~1disable-update-class-name-check";
+
+/// The update from one fleet to another. Its Clusters may be compared from many threads.
+///
+/// No result says that machines stay unless that is known, and none holds a secret.
+#[derive(Debug)]
+pub struct Update<'a> {
+    old: &'a Fleet,
+    new: &'a Fleet,
+    /// How the Clusters are applied.
+    pub apply: Apply,
+    /// Values to hide, besides those that look secret by themselves.
+    pub secrets: Secrets,
+}
+
+impl<'a> Update<'a> {
+    /// By server-side apply.
+    pub fn new(old: &'a Fleet, new: &'a Fleet) -> Self {
+        Self {
+            old,
+            new,
+            apply: Apply::default(),
+            secrets: Secrets::default(),
+        }
+    }
+
+    /// The Clusters that have a topology on either side.
+    pub fn cluster_names(&self) -> BTreeSet<&'a ClusterName> {
+        self.old
+            .cluster_names()
+            .chain(self.new.cluster_names())
+            .collect()
+    }
+
+    /// What happens to one of [those](Self::cluster_names).
+    pub fn cluster(&self, name: &ClusterName) -> ClusterDiff {
+        let refused =
+            |why: &str| ClusterDiff::new(name, Verdict::Refused, vec![Finding::error(why)]);
+        let (had, has) = (self.old.has_topology(name), self.new.has_topology(name));
+        let (old, new) = (self.old.cluster(name), self.new.cluster(name));
+        let diff = match (&old, &new) {
+            (Ok(old), Ok(new)) => return self.compare(old, new),
+            _ if has == Some(false) => refused("spec.topology cannot be removed from a Cluster"),
+            (old, _) if has.is_none() => self.removed(name, old.as_ref().ok()),
+            (_, Err(refusal)) => ClusterDiff::new(
+                name,
+                Verdict::Refused,
+                Finding::of_report(&refusal.report, None),
+            ),
+            (_, Ok(new)) if had.is_none() => self.added(new),
+            (_, Ok(new)) if had == Some(false) && new.value().pointer(ADOPT).is_none() => {
+                refused("spec.topology cannot be added to a Cluster that exists")
+            }
+            (_, Ok(new)) if had == Some(false) => self.over_unknown_state(
+                Finding::unknown("the Cluster had no topology, so its live objects are not known"),
+                new,
+            ),
+            (Err(refusal), Ok(new)) => self.over_unknown_state(old_is_refused(refusal), new),
+        };
+        let sides = [(self.old, &old), (self.new, &new)].into_iter();
+        let sides: Vec<_> = sides
+            .filter_map(|(fleet, side)| Some((fleet, side.as_ref().ok()?)))
+            .collect();
+        self.censored(diff, &sides)
+    }
+
+    /// What happens when `new` is applied over `old`. Each was read by its side's fleet.
+    pub fn compare(&self, old: &Cluster, new: &Cluster) -> ClusterDiff {
+        let diff = match self.old.render(old, RenderOptions::default()) {
+            Ok(live) => self.over(old, &live, new),
+            Err(refusal) => self.over_unknown_state(old_is_refused(&refusal), new),
+        };
+        self.censored(diff, &[(self.old, old), (self.new, new)])
+    }
+
+    /// The classes that the update breaks, of those that no Cluster of the new side uses.
+    pub fn unused_classes(&self) -> Vec<ClassDiff> {
+        let documents = self
+            .new
+            .cluster_names()
+            .filter_map(|name| Some((name, self.new.document(name).ok()?)));
+        let used: BTreeSet<_> = documents
+            .map(|(name, document)| class_of(name, &document.value))
+            .collect();
+        let censor = Censor::new(&self.secrets, &[]);
+        let broken = |name: &ClassName| {
+            let mut findings = match (self.old.class(name), self.new.class(name)?) {
+                (_, Ok(class)) => admission::check_class(self.old, self.new, &class),
+                (Some(Err(_)), Err(_)) => return None,
+                (_, Err(refusal)) => Finding::of_report(&refusal.report, None),
+            };
+            findings.retain(|finding| finding.level == Severity::Error);
+            findings
+                .iter_mut()
+                .for_each(|finding| censor.finding(finding));
+            (!findings.is_empty()).then(|| ClassDiff {
+                name: name.clone(),
+                findings,
+            })
+        };
+        self.new
+            .class_names()
+            .filter(|name| !used.contains(name))
+            .filter_map(broken)
+            .collect()
+    }
+
+    fn censored(&self, mut diff: ClusterDiff, sides: &[(&Fleet, &Cluster)]) -> ClusterDiff {
+        if !diff.changes.is_empty() || !diff.findings.is_empty() {
+            let censor = Censor::new(&self.secrets, sides);
+            diff.changes
+                .iter_mut()
+                .for_each(|change| censor.change(change));
+            diff.findings
+                .iter_mut()
+                .for_each(|finding| censor.finding(finding));
+        }
+        diff
+    }
+
+    fn over(&self, old: &Cluster, live: &Rendered, new: &Cluster) -> ClusterDiff {
+        let plan = |apply| {
+            let applied = new.applied_over(old, live, apply);
+            let mut plan = Plan::new(self.old, self.new, live, &applied);
+            if (apply == Apply::Client || old.value() != new.value()) && !self.keeps_class(live) {
+                plan.weigh_order();
+            }
+            (applied, plan)
+        };
+        let (applied, chosen) = plan(self.apply);
+        let mut diff = chosen.outcome(self.changes(old, &applied, &chosen));
+        if self.redefines_variables(live, new) {
+            let (_, other) = plan(match self.apply {
+                Apply::Server => Apply::Client,
+                Apply::Client => Apply::Server,
+            });
+            let ClusterDiff {
+                verdict, replaced, ..
+            } = other.outcome(Vec::new());
+            let differs = verdict != diff.verdict
+                || verdict != Verdict::Refused && other.judged != chosen.judged;
+            diff.other_apply = differs.then_some(OtherApply { verdict, replaced });
+        }
+        diff
+    }
+
+    /// Whether the live Cluster is sure to give the same objects on the new side.
+    fn keeps_class(&self, live: &Rendered) -> bool {
+        let old = live.class();
+        let Some(Ok(new)) = self.new.class(old.name()) else {
+            return false;
+        };
+        std::ptr::eq(self.old, self.new)
+            || old.value() == new.value()
+                && old.templates().eq(new.templates())
+                && new.patches().iter().all(|patch| patch.external().is_none())
+    }
+
+    /// Only then can a stored default differ from the one that the class would give now.
+    fn redefines_variables(&self, live: &Rendered, new: &Cluster) -> bool {
+        let Some(Ok(class)) = self.new.class(new.class_name()) else {
+            return false;
+        };
+        let mut names =
+            secrets::variables(live.cluster()).map(|variable| json::text(variable, "/name"));
+        names.any(|name| live.class().variable(name) != class.variable(name))
+    }
+
+    /// The plan's differences with their causes. Tracing those is costly, so it is done only now.
+    fn changes(&self, old: &Cluster, applied: &Cluster, plan: &Plan) -> Vec<Change> {
+        let Some(after) = &plan.after else {
+            return Vec::new();
+        };
+        let traced = |fleet: &Fleet, cluster, previous| {
+            let needed = plan
+                .judged
+                .iter()
+                .any(|judged| judged.role != Role::Cluster);
+            needed.then(|| {
+                fleet
+                    .render(
+                        cluster,
+                        RenderOptions {
+                            previous,
+                            explain: true,
+                        },
+                    )
+                    .ok()
+            })?
+        };
+        let traced = [
+            traced(self.old, old, None),
+            traced(self.new, applied, Some(plan.live)),
+        ];
+        let mut tracer = Tracer::new(
+            traced[0].as_ref().unwrap_or(plan.live),
+            traced[1].as_ref().unwrap_or(after),
+        );
+        let change = |judged: &Judged| {
+            let Judged {
+                role,
+                difference,
+                effect,
+            } = judged;
+            let [before, new] = difference.values.clone();
+            let mut change = Change {
+                role: role.clone(),
+                path: difference.path.clone(),
+                before,
+                after: new,
+                hidden: false,
+                effect: *effect,
+                causes: tracer.causes(judged),
+            };
+            let objects = [plan.live, after].map(|side| side.objects.get(role));
+            let mut places = objects.into_iter().zip(&difference.places);
+            if places.any(|(object, place)| {
+                object.is_some_and(|object| secrets::is_within_secret(object, place))
+            }) {
+                change.hide_values();
+            }
+            change
+        };
+        plan.judged.iter().map(change).collect()
+    }
+
+    /// The Cluster as if it were new, and its objects unless it is refused.
+    fn created(&self, cluster: &Cluster, verdict: Verdict) -> (ClusterDiff, Option<Rendered>) {
+        let (findings, rendered) = match self.new.render(cluster, RenderOptions::default()) {
+            Err(refusal) => (Finding::of_report(&refusal.report, None), None),
+            Ok(rendered) => {
+                let mut findings = admission::check_class(self.old, self.new, rendered.class());
+                findings.extend(admission::check_objects(
+                    None,
+                    &rendered,
+                    &self.new.environment().crds,
+                ));
+                findings.extend(Finding::of_report(&rendered.report, None));
+                (findings, Some(rendered))
+            }
+        };
+        let diff = ClusterDiff::new(cluster.name(), verdict, findings);
+        let rendered = rendered.filter(|_| diff.verdict == verdict);
+        (diff, rendered)
+    }
+
+    fn added(&self, cluster: &Cluster) -> ClusterDiff {
+        let (mut diff, rendered) = self.created(cluster, Verdict::Added);
+        diff.added = count_machines(&mut diff, rendered.as_ref());
+        diff
+    }
+
+    fn over_unknown_state(&self, why: Finding, cluster: &Cluster) -> ClusterDiff {
+        let (mut diff, rendered) = self.created(cluster, Verdict::Unknown);
+        diff.unknown = count_machines(&mut diff, rendered.as_ref());
+        if rendered.is_some() {
+            diff.findings.insert(0, why);
+        }
+        diff
+    }
+
+    fn removed(&self, name: &ClusterName, cluster: Option<&Cluster>) -> ClusterDiff {
+        let mut diff = ClusterDiff::new(name, Verdict::Removed, Vec::new());
+        let Some(cluster) = cluster else { return diff };
+        let live = self.old.render(cluster, RenderOptions::default()).ok();
+        count_machines(&mut diff, live.as_ref());
+        diff.removed = cluster.machine_groups().map(|(role, _)| role).collect();
+        if !admission::check_class_in_use(cluster, self.new).is_empty() {
+            diff.findings.push(Finding::warning(format!(
+                "ClusterClass {} is refused until this Cluster is gone",
+                cluster.class_name()
+            )));
+        }
+        diff
+    }
+}
+
+/// Counts the machines of a whole Cluster, and returns its control plane and pools.
+fn count_machines(diff: &mut ClusterDiff, rendered: Option<&Rendered>) -> BTreeSet<Role> {
+    if let Some(rendered) = rendered {
+        let count = |(role, _)| (Machines::of(&role, &rendered.objects), role);
+        let groups = rendered.cluster().machine_groups().map(count);
+        diff.machines = groups.map(|(machines, role)| (role, machines)).collect();
+    }
+    diff.machines.keys().cloned().collect()
+}
+
+fn old_is_refused(refusal: &Refusal) -> Finding {
+    let why = Finding::unknown("the old side is refused, so the live objects are not known");
+    match refusal.report.errors().next() {
+        Some(error) => why.quoting(&error.message).at(error.location().cloned()),
+        None => why,
+    }
+}
+
+/// The class that a Cluster names, in either API version, without the cost of reading all of it.
+fn class_of(cluster: &ClusterName, written: &serde_json::Value) -> ClassName {
+    let first = |fields: [&str; 2]| {
+        let texts = fields.map(|field| json::text(written, &format!("/spec/topology/{field}")));
+        texts.into_iter().find(|text| !text.is_empty())
+    };
+    ClassName {
+        namespace: first(["classRef/namespace", "classNamespace"])
+            .unwrap_or(&cluster.namespace)
+            .into(),
+        name: first(["classRef/name", "class"]).unwrap_or_default().into(),
+    }
+}
