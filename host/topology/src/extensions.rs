@@ -172,6 +172,7 @@ impl Handler {
             plugin: self.plugin.clone(),
             usage,
             findings,
+            failure: result.as_ref().err().map(|failure| failure.cause),
             logs,
         });
         result.ok()

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 
 use capiwasm_manifest::{Diagnostic, Level};
-use capiwasm_protocol::{Finding, Hook, LogLine, Usage};
+use capiwasm_protocol::{Cause, Finding, Hook, LogLine, Usage};
 use serde::Serialize;
 
 use crate::PatchReport;
@@ -58,6 +58,9 @@ pub struct Call {
     pub usage: Option<Usage>,
     /// The rules that fired.
     pub findings: Vec<Finding>,
+    /// Why it failed, if it did.
+    #[serde(skip)]
+    pub failure: Option<Cause>,
     /// What the plugin logged.
     #[serde(skip)]
     pub logs: Vec<LogLine>,

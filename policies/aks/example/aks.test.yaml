@@ -51,6 +51,7 @@ tests:
       - refused: AKS21
 
   - name: a running pool takes new labels in place
+    cluster: shop
     overrides: {batch: {aksPool: {labels: {example.com/work: batch}}}}
     expect:
       - replaces: []

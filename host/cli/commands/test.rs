@@ -1,0 +1,218 @@
+mod coverage;
+mod text;
+mod watch;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Context;
+use capiwasm_manifest::{Diagnostic, Error, ErrorKind, Input, write_atomically};
+use capiwasm_plugins::{CONFIG_FILE, Config};
+use capiwasm_review::suite::{
+    Coverage, Options, Results, Runner, Snapshots, Suite, SuiteResult, discover,
+};
+use serde_json::json;
+
+use crate::offline::OfflineArgs;
+use crate::{exit, print};
+use coverage::{CoverageArgs, Summary};
+use watch::Watch;
+
+/// Run *.test.yaml suites against classes and their Clusters
+#[derive(clap::Args)]
+#[command(
+    mut_arg("config", |flag| flag.help("The config file [default: the suite's `config`, else the nearest capiwasm.yaml above it, else ./capiwasm.yaml]")),
+    after_help = "A flag wins over its key in a suite, and that over its key in the config. A run in which no test is run fails.
+
+Examples:
+  capiwasm test
+  capiwasm test --watch --filter proxy tests/
+  capiwasm test --update tests/class.test.yaml
+  capiwasm test --coverage=patches,selectors --min-coverage 100 --junit report.xml"
+)]
+pub struct Args {
+    /// Suites, or folders to search for them
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+
+    /// Only tests whose names hold this text
+    #[arg(short, long, value_name = "TEXT")]
+    filter: Option<String>,
+
+    /// Write the snapshots that are missing or differ
+    #[arg(short, long)]
+    update: bool,
+
+    /// Run again whenever a suite, input, config or plugin file changes
+    #[arg(short, long)]
+    watch: bool,
+
+    /// The output's format
+    #[arg(short, long, value_name = "FORMAT", value_enum, default_value_t = Format::Text)]
+    output: Format,
+
+    /// Also write a JUnit report to this file
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+
+    #[command(flatten)]
+    coverage: CoverageArgs,
+
+    #[command(flatten)]
+    offline: OfflineArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Junit,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    if !args.watch {
+        return run_once(&args, &mut Watch::new(false));
+    }
+    loop {
+        let mut watch = Watch::new(true);
+        // The next edit may mend an input, but not a closed pipe.
+        match run_once(&args, &mut watch) {
+            Err(error) if error.is::<Error>() => _ = exit::report(&error),
+            result => _ = result?,
+        }
+        print::line("waiting for changes; Ctrl-C ends it");
+        watch.wait();
+        print::line("");
+    }
+}
+
+fn run_once(args: &Args, watch: &mut Watch) -> anyhow::Result<ExitCode> {
+    watch.add(&args.paths);
+    let options = Options {
+        filter: args.filter.as_deref().unwrap_or_default(),
+        clusters: args.offline.clusters(),
+        snapshots: &Snapshots::new(args.update),
+    };
+    let mut stdout = anstream::stdout();
+    let mut coverage = args.coverage.is_wanted().then(Coverage::default);
+    let mut results = Results::default();
+    let mut unreadable = false;
+    for file in discover(&args.paths)? {
+        let result =
+            run_suite(&file, args, options, coverage.as_mut(), watch).unwrap_or_else(|error| {
+                error.diagnostics.iter().for_each(print::diagnostic);
+                unreadable |= error.kind == ErrorKind::Unreadable;
+                SuiteResult {
+                    file: file.display().to_string(),
+                    errors: error.diagnostics,
+                    ..SuiteResult::default()
+                }
+            });
+        if args.output == Format::Text {
+            text::suite(&mut stdout, &result)?;
+        }
+        results.suites.push(result);
+    }
+
+    let coverage = coverage
+        .as_ref()
+        .map(|coverage| args.coverage.summary(coverage));
+    let all_skipped = results
+        .suites
+        .iter()
+        .all(|suite| suite.errors.is_empty() && suite.tests.is_empty());
+    let shortfall: Option<String> = match all_skipped {
+        true => Some("no test was run: --filter or --cluster matches none".into()),
+        false => coverage.as_ref().and_then(Summary::shortfall),
+    };
+    let passed = results.passed() && shortfall.is_none();
+    if let Some(file) = &args.junit {
+        write_atomically(file, results.to_junit(shortfall.as_deref())?)
+            .with_context(|| format!("cannot write {}", file.display()))?;
+    }
+    match args.output {
+        Format::Text => text::ending(&mut stdout, &results, coverage.as_ref())?,
+        Format::Junit => stdout.write_all(results.to_junit(shortfall.as_deref())?.as_bytes())?,
+        Format::Json => {
+            let report = json!({"passed": passed, "suites": results.suites, "coverage": coverage});
+            writeln!(std::io::stdout(), "{report:#}")?;
+        }
+    }
+    if let Some(shortfall) = shortfall {
+        print::diagnostic(&Diagnostic::error(shortfall));
+    }
+    Ok(if unreadable {
+        exit::UNUSABLE.into()
+    } else {
+        exit::status(passed)
+    })
+}
+
+fn run_suite(
+    file: &Path,
+    args: &Args,
+    options: Options,
+    coverage: Option<&mut Coverage>,
+    watch: &mut Watch,
+) -> Result<SuiteResult, Error> {
+    let mut suite = Suite::read(file)?;
+    let config = config_of(&mut suite, args, watch)?;
+    watch.add(
+        config
+            .files()
+            .iter()
+            .chain(&config.env_file)
+            .chain(&config.crds)
+            .chain(args.offline.files()),
+    );
+    let inputs = Some(suite.inputs())
+        .filter(|own| !own.is_empty())
+        .unwrap_or_else(|| config.loader_inputs());
+    if inputs.is_empty() {
+        let problem = Diagnostic::error(format!("{} has no inputs", file.display()));
+        return Err(Error::unreadable(problem.help(format!(
+            "list `inputs` in the suite or in its {CONFIG_FILE}"
+        ))));
+    }
+    watch.add(&suite.expected_files());
+    watch.add(inputs.iter().filter_map(|input| match input {
+        Input::Path(path) => Some(path),
+        Input::Command { folder, .. } => Some(folder),
+        Input::Stdin | Input::Text { .. } => None,
+    }));
+    let session = args.offline.session(config)?;
+    session.check_sources()?;
+    Ok(Runner::new(
+        &suite,
+        &inputs,
+        &session.loader,
+        &session.environment,
+        options,
+    )?
+    .run(coverage))
+}
+
+/// The suite's config with the suite's own keys over it. Its `cluster` becomes the suite's default.
+fn config_of(suite: &mut Suite, args: &Args, watch: &mut Watch) -> Result<Config, Error> {
+    let plugins = &args.offline.plugins;
+    let file = plugins
+        .config
+        .clone()
+        .or_else(|| suite.config.clone())
+        .or_else(|| suite.nearest(CONFIG_FILE));
+    watch.add([&file.clone().unwrap_or_else(|| CONFIG_FILE.into())]);
+    let mut config = match file {
+        Some(file) => plugins.config_from(Some(&file))?,
+        None => plugins.config()?,
+    };
+    config.capi_version = suite.capi_version.unwrap_or(config.capi_version);
+    config.namespace = suite.namespace.take().or(config.namespace);
+    config.env_file = suite.env_file.take().or(config.env_file);
+    config.crds = suite.crds.take().unwrap_or(config.crds);
+    config.assume_defaults = suite.assume_defaults.unwrap_or(config.assume_defaults);
+    if suite.cluster.is_none() && args.offline.clusters().is_empty() {
+        suite.cluster = config.cluster.take().map(Into::into);
+    }
+    Ok(config)
+}

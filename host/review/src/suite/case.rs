@@ -1,0 +1,306 @@
+//! One test, for one Cluster.
+
+use capiwasm_manifest::{Diagnostic, Document, Placed};
+use capiwasm_protocol::{Cause, ClusterName};
+use capiwasm_topology::{Apply, Fleet, Refusal, RenderOptions, Rendered, Report};
+use serde_json::{Map, Value};
+
+use super::check::{Check, Objects};
+use super::comparison::{Side, Update};
+use super::coverage::Hits;
+use super::format::{ApplyMode, Expectation, Test};
+use super::messages::Phrase;
+use super::path::{Found, Query};
+use super::{Failure, Runner, TestResult, changes, error_at, with_messages};
+use crate::diff::Verdict;
+
+pub struct Case<'a> {
+    runner: &'a Runner<'a>,
+    test: &'a Test,
+    name: &'a ClusterName,
+    original: &'a Document,
+    changed: Document,
+    /// Only if the test edits a class or a template, which must then be prepared again.
+    changed_fleet: Option<Fleet>,
+}
+
+impl<'a> Case<'a> {
+    pub fn new(
+        runner: &'a Runner<'a>,
+        test: &'a Test,
+        name: &'a ClusterName,
+    ) -> Result<Self, Diagnostic> {
+        let unusable = |refusal: Refusal| {
+            with_messages(
+                error_at(&test.name, "the inputs cannot be used"),
+                refusal.report.errors(),
+            )
+        };
+        let fleet = &runner.fleet;
+        let original = fleet.document(name).map_err(unusable)?;
+        // A fault of the inputs is not the refusal that a test expects.
+        if let Ok(cluster) = fleet.read(original) {
+            match fleet.class(cluster.class_name()) {
+                Some(Ok(_)) => {}
+                _ => {
+                    _ = fleet
+                        .render(&cluster, RenderOptions::default())
+                        .map_err(unusable)?
+                }
+            }
+        }
+        let others = changes::to_others(test, &runner.documents)?;
+        let changed = changes::to_cluster(test, original)?;
+        let with_cluster = |others: Vec<_>| {
+            Fleet::new(
+                others.into_iter().chain([changed.clone()]),
+                fleet.environment().clone(),
+            )
+        };
+        Ok(Self {
+            runner,
+            test,
+            name,
+            original,
+            changed_fleet: others.map(with_cluster),
+            changed,
+        })
+    }
+
+    /// What does not hold.
+    pub fn check(
+        &self,
+        checks: &[Check],
+        result: &mut TestResult,
+        hits: &mut Hits,
+    ) -> Vec<Failure> {
+        let outcome = match self.outcome(hits) {
+            Ok(outcome) => outcome,
+            Err(problem) => return vec![problem.at(self.test.name.location()).into()],
+        };
+        let report = report_of(&outcome);
+        if let Ok(cluster) = self.after().fleet.read(&self.changed) {
+            hits.add_report(cluster.class_name(), report);
+        }
+        result.exact &= report.doubts.is_empty();
+        let broke = |cause| !matches!(cause, Cause::Refused | Cause::Error | Cause::Skipped);
+        let fault = if report
+            .calls
+            .iter()
+            .any(|call| call.failure.is_some_and(broke))
+        {
+            Some("a plugin or another extension did not run to its end")
+        } else {
+            let is_expected = checks
+                .iter()
+                .any(|check| matches!(check, Check::Refused(_)));
+            (outcome.is_err() && !is_expected).then_some("the Cluster is refused")
+        };
+        if let Some(fault) = fault {
+            return vec![
+                self.with_messages(error_at(&self.test.name, fault), report.errors())
+                    .into(),
+            ];
+        }
+        let failure = |(check, written): (_, &Placed<Expectation>)| {
+            let failure = self.check_one(check, &outcome, result).err()?;
+            Some(failure.map(|problem| problem.at(written.location())))
+        };
+        checks
+            .iter()
+            .zip(&self.test.expect)
+            .filter_map(failure)
+            .collect()
+    }
+
+    fn check_one(
+        &self,
+        check: &Check,
+        outcome: &Result<Rendered, Refusal>,
+        result: &mut TestResult,
+    ) -> Result<(), Failure> {
+        let report = report_of(outcome);
+        let fail = |message: String, found: &mut dyn Iterator<Item = &Diagnostic>| {
+            Err(self.with_messages(Diagnostic::error(message), found).into())
+        };
+        match (check, outcome) {
+            (Check::Warns(phrase), _) if report.warnings().any(|warning| phrase.is_in(warning)) => {
+                Ok(())
+            }
+            (Check::Warns(phrase), _) => {
+                fail(format!("no warning says {phrase}"), &mut report.warnings())
+            }
+            (Check::NoWarning, _) if report.warnings().next().is_none() => Ok(()),
+            (Check::NoWarning, _) => fail("there are warnings".into(), &mut report.warnings()),
+            (Check::Refused(phrase), Err(refusal)) => Ok(self.check_refusal(phrase, refusal)?),
+            (Check::Refused(_), Ok(_)) => {
+                fail("the Cluster is not refused".into(), &mut report.warnings())
+            }
+            (_, Err(_)) => fail("the Cluster is refused".into(), &mut report.errors()),
+            (Check::Accepted, Ok(_)) => Ok(()),
+            (Check::Field(objects, path, matcher), Ok(rendered)) => objects
+                .of(rendered)?
+                .into_iter()
+                .try_for_each(|(role, object)| matcher.check(role, object, path)),
+            (Check::Snapshot(objects, path, name), Ok(rendered)) => {
+                let Runner {
+                    suite,
+                    options,
+                    substitutes,
+                    ..
+                } = self.runner;
+                let found = snapshot_of(objects, path.as_ref(), rendered)?;
+                let written =
+                    options
+                        .snapshots
+                        .check(suite.folder(), name, &found, *substitutes)?;
+                result
+                    .snapshots_written
+                    .extend(written.map(|file| file.display().to_string()));
+                Ok(())
+            }
+            (Check::Replaces(roles), Ok(_)) => self.update()?.replaces(roles),
+            (Check::SameAs(paths), Ok(_)) => {
+                let fleet = &self.runner.references[paths.as_slice()];
+                let unusable = |refusal: Refusal| {
+                    with_messages(
+                        Diagnostic::error("the `sameAs` inputs cannot be used"),
+                        refusal.report.errors(),
+                    )
+                };
+                let cluster =
+                    &changes::to_cluster(self.test, fleet.document(self.name).map_err(unusable)?)?;
+                Update::new(Side { fleet, cluster }, self.after(), Apply::Client)
+                    .map_err(unusable)?
+                    .changes_nothing()
+            }
+        }
+    }
+
+    fn check_refusal(&self, phrase: &Phrase, refusal: &Refusal) -> Result<(), Diagnostic> {
+        let errors = || refusal.report.errors();
+        let mut matching: Vec<_> = errors().filter(|error| phrase.is_in(error)).collect();
+        let fail = |message: String| self.with_messages(Diagnostic::error(message), errors());
+        if matching.is_empty() {
+            return Err(fail(format!(
+                "the Cluster is refused, but no error says {phrase}"
+            )));
+        }
+        matching.retain(|error| !phrase.is_too_short_for(error));
+        if matching.is_empty() {
+            return Err(fail(
+                "the Cluster is refused for a name that its class does not know".into(),
+            )
+            .help("mend the name, or if that is the refusal to expect, give several words of it"));
+        }
+        if self.test.has_changes()
+            && let Err(before) = self.before().render()
+            && matching.iter().all(|error| {
+                before
+                    .report
+                    .errors()
+                    .any(|old| old.message == error.message)
+            })
+        {
+            return Err(fail(
+                "the Cluster is refused in this way without the test's changes too".into(),
+            ));
+        }
+        Ok(())
+    }
+
+    /// The Cluster as it is created, or with `apply` as it is updated.
+    fn outcome(&self, hits: &mut Hits) -> Result<Result<Rendered, Refusal>, Diagnostic> {
+        if self.test.apply.is_none() {
+            return Ok(self.after().render());
+        }
+        Ok(self.update()?.outcome().and_then(|(after, diff)| {
+            hits.add_rules(
+                diff.findings
+                    .into_iter()
+                    .filter_map(|finding| finding.plugin.zip(finding.rule)),
+            );
+            match diff.verdict {
+                Verdict::Refused => Err(Refusal {
+                    report: after.report,
+                }),
+                _ => Ok(after),
+            }
+        }))
+    }
+
+    fn update(&self) -> Result<Update<'_>, Diagnostic> {
+        if self.changed_fleet.is_none() && self.changed.value == self.original.value {
+            return Err(Diagnostic::error(
+                "the inputs already have this test's values, so there is no update to test",
+            ));
+        }
+        Update::new(self.before(), self.after(), self.apply()).map_err(|refusal| {
+            with_messages(Diagnostic::error("without the test's changes the Cluster is refused, so there is nothing to update"), refusal.report.errors())
+        })
+    }
+
+    fn before(&self) -> Side<'_> {
+        Side {
+            fleet: &self.runner.fleet,
+            cluster: self.original,
+        }
+    }
+
+    fn after(&self) -> Side<'_> {
+        Side {
+            fleet: self.changed_fleet.as_ref().unwrap_or(&self.runner.fleet),
+            cluster: &self.changed,
+        }
+    }
+
+    fn apply(&self) -> Apply {
+        match self.test.apply.as_deref() {
+            Some(ApplyMode::Client) => Apply::Client,
+            Some(ApplyMode::Server) | None => Apply::Server,
+        }
+    }
+
+    /// Leaves out places in the inputs if the test has changed what is there.
+    fn with_messages<'d>(
+        &self,
+        problem: Diagnostic,
+        found: impl Iterator<Item = &'d Diagnostic>,
+    ) -> Diagnostic {
+        let mut found: Vec<_> = found.cloned().collect();
+        if self.test.has_changes() {
+            found
+                .iter_mut()
+                .for_each(|diagnostic| diagnostic.locations.clear());
+        }
+        with_messages(problem, found.iter())
+    }
+}
+
+fn report_of(outcome: &Result<Rendered, Refusal>) -> &Report {
+    outcome
+        .as_ref()
+        .map_or_else(|refusal| &refusal.report, |rendered| &rendered.report)
+}
+
+fn snapshot_of(
+    objects: &Objects,
+    path: Option<&Query>,
+    rendered: &Rendered,
+) -> Result<Value, Diagnostic> {
+    let mut snapshot = Map::new();
+    for (role, object) in objects.of(rendered)? {
+        let value = match path
+            .map(|path| Ok::<_, Diagnostic>((path, path.find(object)?)))
+            .transpose()?
+        {
+            None => object,
+            Some((_, Found::Value(field))) => field,
+            Some((path, Found::Missing(gap))) => {
+                return Err(gap.explain(Diagnostic::error(format!("{role}: {path} is absent"))));
+            }
+        };
+        snapshot.insert(role.to_string(), value.clone());
+    }
+    Ok(snapshot.into())
+}

@@ -1,0 +1,237 @@
+//! Expectations, once it is known that each can fail.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use capiwasm_manifest::{Diagnostic, Placed};
+use capiwasm_protocol::Role;
+use capiwasm_topology::Rendered;
+use serde_json::Value;
+
+use super::format::{Expectation, Suite, Test, Words};
+use super::matcher::Matcher;
+use super::messages::Phrase;
+use super::path::Query;
+use super::{error_at, listed, snapshot};
+
+const CHECKS: &str =
+    "equals, contains, lacks, matches, absent, snapshot, replaces, sameAs, refused or warns";
+
+#[derive(Debug)]
+pub enum Check {
+    Field(Objects, Query, Matcher),
+    /// With the file's name within the suite's folder.
+    Snapshot(Objects, Option<Query>, PathBuf),
+    Replaces(BTreeSet<Role>),
+    SameAs(Vec<PathBuf>),
+    Refused(Phrase),
+    Accepted,
+    Warns(Phrase),
+    NoWarning,
+}
+
+/// Some of a Cluster's objects.
+#[derive(Debug)]
+pub struct Objects {
+    role: Option<Role>,
+    kind: Option<String>,
+}
+
+impl Check {
+    pub fn files(&self, suite: &Suite) -> Vec<PathBuf> {
+        match self {
+            Self::SameAs(paths) => paths.clone(),
+            Self::Snapshot(_, _, name) => vec![suite.folder().join(name)],
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Objects {
+    /// At least one.
+    pub fn of<'a>(&self, rendered: &'a Rendered) -> Result<Vec<(&'a Role, &'a Value)>, Diagnostic> {
+        let mut objects: Vec<_> = rendered.objects.iter().collect();
+        if let Some(wanted) = &self.role {
+            objects.retain(|(role, _)| *role == wanted);
+            if objects.is_empty() {
+                let roles = || rendered.objects.keys().map(Role::to_string);
+                return Err(
+                    Diagnostic::error(format!("no object has the role {wanted}"))
+                        .note(format!("the roles are {}", listed(roles())))
+                        .suggest(&wanted.to_string(), roles()),
+                );
+            }
+        }
+        if let Some(wanted) = &self.kind {
+            let kinds: BTreeSet<_> = objects
+                .iter()
+                .filter_map(|(_, object)| object["kind"].as_str())
+                .collect();
+            objects.retain(|(_, object)| object["kind"] == *wanted);
+            if objects.is_empty() {
+                return Err(
+                    Diagnostic::error(format!("no object has the kind {wanted}"))
+                        .note(format!("the kinds are {}", listed(&kinds)))
+                        .suggest(wanted, kinds),
+                );
+            }
+        }
+        Ok(objects)
+    }
+}
+
+/// One check for each expectation, unless `problems` grows.
+pub fn read_all(suite: &Suite, test: &Test, problems: &mut Vec<Diagnostic>) -> Vec<Check> {
+    if test.expect.is_empty() {
+        problems.push(
+            error_at(&test.name, "this test has no expectation")
+                .help("to say that the Cluster renders, expect `refused: false`"),
+        );
+    }
+    if let Some(apply) = test.apply.as_ref().filter(|_| !test.has_changes()) {
+        problems.push(error_at(apply, "this test has no change to apply"));
+    }
+    let is_refused = test
+        .expect
+        .iter()
+        .any(|written| matches!(written.refused, Some(Words::These(_))));
+    let read = |written: &Placed<Expectation>| {
+        let check = read_one(suite, test, written).and_then(|check| match check {
+            Check::Refused(_) | Check::Warns(_) | Check::NoWarning => Ok(check),
+            _ if is_refused => Err(Diagnostic::error(
+                "this cannot hold for a Cluster that is refused",
+            )
+            .help("move it to a test of its own")),
+            _ => Ok(check),
+        });
+        check
+            .map_err(|problem| problems.push(problem.at(written.location())))
+            .ok()
+    };
+    test.expect.iter().filter_map(read).collect()
+}
+
+fn read_one(suite: &Suite, test: &Test, written: &Expectation) -> Result<Check, Diagnostic> {
+    let Expectation {
+        role,
+        kind,
+        path,
+        equals,
+        contains,
+        lacks,
+        matches,
+        absent,
+        snapshot,
+        replaces,
+        same_as,
+        refused,
+        warns,
+    } = written;
+    let objects = || Objects {
+        role: role.clone(),
+        kind: kind.clone(),
+    };
+    let names_objects = role.is_some() || kind.is_some();
+    let field = |matcher: Result<Matcher, Diagnostic>| match path {
+        Some(path) if names_objects => Ok(Check::Field(objects(), path.clone(), matcher?)),
+        _ => Err(Diagnostic::error(
+            "this check needs a `path`, and a `role` or a `kind`",
+        )),
+    };
+    let whole = |check: Result<Check, Diagnostic>| match names_objects || path.is_some() {
+        true => Err(Diagnostic::error(
+            "this check is about the whole Cluster, and takes no `role`, `kind` or `path`",
+        )),
+        false => check,
+    };
+    let given = [
+        equals
+            .clone()
+            .map(|value| field(Ok(Matcher::Equals(value)))),
+        contains
+            .as_ref()
+            .map(|value| field(Matcher::part(value).map(Matcher::Contains))),
+        lacks
+            .as_ref()
+            .map(|value| field(Matcher::part(value).map(Matcher::Lacks))),
+        matches
+            .as_deref()
+            .map(|pattern| field(Matcher::pattern(pattern))),
+        absent.map(|absent| {
+            field(Ok(if absent {
+                Matcher::Absent
+            } else {
+                Matcher::Present
+            }))
+        }),
+        snapshot.as_deref().map(|name| {
+            Ok(Check::Snapshot(
+                objects(),
+                path.clone(),
+                snapshot::checked_name(name)?,
+            ))
+        }),
+        replaces
+            .as_deref()
+            .map(|roles| whole(read_replaces(test, roles))),
+        same_as
+            .as_deref()
+            .map(|paths| whole(read_same_as(suite, paths))),
+        refused.as_ref().map(|words| {
+            whole(phrase(words).map(|phrase| phrase.map_or(Check::Accepted, Check::Refused)))
+        }),
+        warns.as_ref().map(|words| {
+            whole(phrase(words).map(|phrase| phrase.map_or(Check::NoWarning, Check::Warns)))
+        }),
+    ];
+    let mut given = given.into_iter().flatten();
+    match (given.next(), given.next()) {
+        (Some(check), None) => check,
+        (None, _) => Err(Diagnostic::error("this expectation checks nothing")
+            .help(format!("give a value to one of {CHECKS}"))),
+        _ => Err(
+            Diagnostic::error("this expectation has more than one check")
+                .help("start each with its own `-`"),
+        ),
+    }
+}
+
+fn read_replaces(test: &Test, roles: &[Role]) -> Result<Check, Diagnostic> {
+    if !test.has_changes() {
+        return Err(Diagnostic::error("`replaces` is about the test's changes, and this test has none")
+            .help("add `variables`, `overrides`, `version`, `replicas` or `set`; to compare two sets of inputs, use `sameAs`"));
+    }
+    match roles
+        .iter()
+        .find(|role| !matches!(role, Role::ControlPlane(None) | Role::Worker(_, _, None)))
+    {
+        Some(role) => Err(
+            Diagnostic::error(format!("{role} has no machines to replace"))
+                .help("name `control-plane`, `MachineDeployment/NAME` or `MachinePool/NAME`"),
+        ),
+        None => Ok(Check::Replaces(roles.iter().cloned().collect())),
+    }
+}
+
+fn read_same_as(suite: &Suite, paths: &[PathBuf]) -> Result<Check, Diagnostic> {
+    let paths: Vec<_> = paths.iter().map(|path| suite.folder().join(path)).collect();
+    if paths.is_empty() {
+        Err(Diagnostic::error("`sameAs` names no inputs"))
+    } else if suite.has_inputs(&paths) {
+        Err(
+            Diagnostic::error("`sameAs` names the suite's own inputs, so it cannot fail")
+                .help("to say that the test's changes replace no machine, write `replaces: []`"),
+        )
+    } else {
+        Ok(Check::SameAs(paths))
+    }
+}
+
+fn phrase(words: &Words) -> Result<Option<Phrase>, Diagnostic> {
+    match words {
+        Words::Any(false) => Ok(None),
+        Words::These(text) if text.contains(char::is_alphanumeric) => Ok(Some(Phrase::new(text))),
+        _ => Err(Diagnostic::error("any message would satisfy this")
+            .help("give a rule id, or words of the message")),
+    }
+}

@@ -1,0 +1,81 @@
+//! Where suites and their configs are.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use capiwasm_manifest::{Diagnostic, Error};
+use walkdir::{DirEntry, WalkDir};
+
+use super::Suite;
+
+const ENDING: &str = ".test.yaml";
+
+/// The suites at or below `paths`, in order and each once. It is an error if a path has none.
+pub fn discover(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+    let mut suites = Vec::new();
+    for path in paths {
+        let before = suites.len();
+        for entry in walk(path) {
+            let entry = entry.map_err(|error| {
+                Error::unreadable(Diagnostic::error(format!(
+                    "cannot look for suites: {error}"
+                )))
+            })?;
+            let name = entry.file_name().to_string_lossy();
+            if entry.path().is_dir() {
+                continue;
+            } else if entry.depth() == 0 || name.ends_with(ENDING) {
+                suites.push(
+                    entry
+                        .path()
+                        .strip_prefix(".")
+                        .unwrap_or(entry.path())
+                        .to_owned(),
+                );
+            } else if name.ends_with(".test.yml") {
+                let problem =
+                    Diagnostic::error(format!("{} would not be run", entry.path().display()));
+                return Err(Error::unreadable(
+                    problem.help(format!("end a suite's name with {ENDING}")),
+                ));
+            }
+        }
+        if suites.len() == before {
+            let problem = Diagnostic::error(format!("there is no suite in {}", path.display()));
+            return Err(Error::refused(
+                problem.help(format!("a suite's name ends with {ENDING}")),
+            ));
+        }
+    }
+    let mut seen = HashSet::new();
+    suites.retain(|suite| seen.insert(fs::canonicalize(suite).unwrap_or_else(|_| suite.clone())));
+    Ok(suites)
+}
+
+/// All at or below `path`, in order. As for inputs, hidden entries and build folders are left out.
+pub fn walk(path: &Path) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
+    let is_wanted = |entry: &DirEntry| {
+        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+        entry.depth() == 0
+            || !(is_hidden
+                || entry.file_type().is_dir() && entry.path().join("CACHEDIR.TAG").exists())
+    };
+    WalkDir::new(path)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_wanted)
+}
+
+impl Suite {
+    /// The file of this name in the suite's folder or the nearest above it, within its git repository.
+    pub fn nearest(&self, name: &str) -> Option<PathBuf> {
+        let here = fs::canonicalize(".").unwrap_or_default();
+        let start = fs::canonicalize(here.join(self.folder())).ok()?;
+        let last = start
+            .ancestors()
+            .find(|folder| folder.join(name).exists() || folder.join(".git").exists())?;
+        let file = last.strip_prefix(&here).unwrap_or(last).join(name);
+        file.exists().then_some(file)
+    }
+}

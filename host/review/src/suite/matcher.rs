@@ -1,0 +1,227 @@
+//! What a field is held to.
+
+use capiwasm_manifest::{Diagnostic, to_yaml};
+use capiwasm_protocol::Role;
+use regex::Regex;
+use serde_json::Value;
+
+use super::Failure;
+use super::path::{Found, Query};
+
+#[derive(Debug)]
+pub enum Matcher {
+    Equals(Value),
+    Contains(Value),
+    Lacks(Value),
+    Matches(Regex),
+    Absent,
+    Present,
+}
+
+impl Matcher {
+    /// The operand of `contains` or `lacks`.
+    pub fn part(value: &Value) -> Result<Value, Diagnostic> {
+        match value.as_str() == Some("") || is_empty_collection(value) {
+            true => Err(Diagnostic::error(format!("everything contains {value}"))
+                .help("to expect an empty value, use `equals`")),
+            false => Ok(value.clone()),
+        }
+    }
+
+    pub fn pattern(pattern: &str) -> Result<Self, Diagnostic> {
+        let regex = Regex::new(pattern).map_err(|error| {
+            Diagnostic::error("this is not a regular expression").note(error.to_string())
+        })?;
+        let every_character: String = (' '..='~').collect();
+        if regex.is_match("") && regex.is_match(&every_character) {
+            return Err(Diagnostic::error(format!("{pattern:?} matches any text"))
+                .help("anchor it with ^ and $, or use `absent: false`"));
+        }
+        Ok(Self::Matches(regex))
+    }
+
+    pub fn check(&self, role: &Role, object: &Value, path: &Query) -> Result<(), Failure> {
+        let fault = |what: &str| Diagnostic::error(format!("{role}: {path} {what}"));
+        let of_role = |problem: Diagnostic| Diagnostic {
+            message: format!("{role}: {}", problem.message),
+            ..problem
+        };
+        let found = match path.find(object).map_err(of_role)? {
+            Found::Value(found) => found,
+            Found::Missing(gap) => {
+                return match self {
+                    Self::Absent => gap
+                        .mistake()
+                        .map_or(Ok(()), |mistake| Err(of_role(mistake).into())),
+                    _ => Err(gap.explain(fault("is absent")).into()),
+                };
+            }
+        };
+        let shown = |what: &str| {
+            Err(fault(what)
+                .note(format!("it is:\n{}", text_of(found).trim_end()))
+                .into())
+        };
+        match self {
+            Self::Present => Ok(()),
+            Self::Absent => shown("is present"),
+            Self::Equals(expected) if equal(found, expected) => Ok(()),
+            Self::Equals(expected) => {
+                let show = if expected.is_string() && found.is_string() {
+                    text_of
+                } else {
+                    to_yaml
+                };
+                Err(Failure::differing(
+                    fault("has another value"),
+                    &show(expected),
+                    &show(found),
+                ))
+            }
+            Self::Matches(regex) => match found.as_str() {
+                Some(text) if regex.is_match(text) => Ok(()),
+                Some(_) => shown("does not match"),
+                None => shown("is not text"),
+            },
+            Self::Contains(part) | Self::Lacks(part) => match (self, pieces_held(found, part)) {
+                (_, None) => shown(&format!("has a type that cannot contain {part}")),
+                (Self::Contains(_), Some(held)) if held.contains(&false) => {
+                    shown(&format!("does not contain {part}"))
+                }
+                (Self::Lacks(_), Some(held)) if held.contains(&true) => {
+                    shown(&format!("does not lack {part}"))
+                }
+                _ => Ok(()),
+            },
+        }
+    }
+}
+
+/// Text of several lines as it is, so that a difference shows by line.
+fn text_of(value: &Value) -> String {
+    match value {
+        Value::String(text) if text.contains('\n') => text.clone(),
+        _ => to_yaml(value),
+    }
+}
+
+fn is_empty_collection(value: &Value) -> bool {
+    value.as_array().is_some_and(Vec::is_empty)
+        || value.as_object().is_some_and(|members| members.is_empty())
+}
+
+/// Kubernetes does not tell `1.0` from `1`.
+fn equal(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => {
+            a.as_f64() == b.as_f64()
+        }
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal(a, b))
+        }
+        (Value::Object(a), Value::Object(b)) => {
+            a.len() == b.len()
+                && a.iter()
+                    .all(|(key, a)| b.get(key).is_some_and(|b| equal(a, b)))
+        }
+        _ => a == b,
+    }
+}
+
+/// For each item or key of `part`, whether `whole` has it. `None` if it never could.
+fn pieces_held(whole: &Value, part: &Value) -> Option<Vec<bool>> {
+    let fits = |found: &Value, wanted: &Value| match wanted {
+        Value::Array(_) | Value::Object(_)
+            if !is_empty_collection(wanted) && same_type(found, wanted) =>
+        {
+            pieces_held(found, wanted).is_some_and(|held| !held.contains(&false))
+        }
+        _ => equal(found, wanted),
+    };
+    match (whole, part) {
+        (Value::String(whole), Value::String(part)) => Some(vec![whole.contains(part)]),
+        (Value::Object(whole), Value::Object(part)) => Some(
+            part.iter()
+                .map(|(key, wanted)| whole.get(key).is_some_and(|found| fits(found, wanted)))
+                .collect(),
+        ),
+        (Value::Array(items), _) => {
+            let wanted = part
+                .as_array()
+                .map_or(std::slice::from_ref(part), Vec::as_slice);
+            let held = |wanted| {
+                let comparable =
+                    items.is_empty() || items.iter().any(|item| same_type(item, wanted));
+                comparable.then(|| items.iter().any(|item| fits(item, wanted)))
+            };
+            wanted.iter().map(held).collect()
+        }
+        _ => None,
+    }
+}
+
+fn same_type(a: &Value, b: &Value) -> bool {
+    std::mem::discriminant(a) == std::mem::discriminant(b)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn contains_and_lacks_are_never_both_true_and_fail_on_the_wrong_type() {
+        let files = json!([{"path": "/a", "owner": "root", "tags": ["x", "y"]}, {"path": "/b"}]);
+        for (whole, part, expected) in [
+            (json!("abc"), json!("bc"), (true, false)),
+            (json!("abc"), json!("d"), (false, true)),
+            (json!("a1"), json!(1), (false, false)),
+            (json!(["ab", "c"]), json!("a"), (false, true)),
+            (json!(["a", "c"]), json!(["c", "a"]), (true, false)),
+            (json!(["a", "c"]), json!(["a", "b"]), (false, false)),
+            (json!([1]), json!(1.0), (true, false)),
+            (
+                files.clone(),
+                json!({"path": "/a", "tags": ["y"]}),
+                (true, false),
+            ),
+            (
+                files.clone(),
+                json!({"path": "/b", "owner": "root"}),
+                (false, true),
+            ),
+            (files.clone(), json!({"tags": []}), (false, true)),
+            (files, json!("/a"), (false, false)),
+            (
+                json!({"a": "xy", "b": 2}),
+                json!({"a": "xy"}),
+                (true, false),
+            ),
+            (json!({"a": "xy"}), json!({"a": "x"}), (false, true)),
+            (json!({"a": 1}), json!("a"), (false, false)),
+        ] {
+            let path = Query::try_from("field".to_owned()).unwrap();
+            let passes = |matcher: Matcher| {
+                matcher
+                    .check(&Role::Cluster, &json!({"field": whole}), &path)
+                    .is_ok()
+            };
+            let found = (
+                passes(Matcher::Contains(part.clone())),
+                passes(Matcher::Lacks(part.clone())),
+            );
+            assert_eq!(found, expected, "{whole} and {part}");
+        }
+    }
+
+    #[test]
+    fn a_pattern_must_be_able_to_fail() {
+        for pattern in ["", ".*", "^.*$", "a|", "x?", "("] {
+            assert!(Matcher::pattern(pattern).is_err(), "{pattern}");
+        }
+        for pattern in ["^$", "^[^#]*$", ".+", "^a?$"] {
+            assert!(Matcher::pattern(pattern).is_ok(), "{pattern}");
+        }
+    }
+}

@@ -1,0 +1,426 @@
+//! Paths in a suite: `spec.files[0]`, `args[name=v].value` and `labels["example.com/tier"]`.
+
+use std::fmt;
+
+use capiwasm_manifest::{Diagnostic, MAX_DEPTH};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::listed;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Query {
+    text: String,
+    /// Each step, with the length of the text before it.
+    steps: Vec<(usize, Step)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Step {
+    /// A key in quotes is never taken for a typing error.
+    Key {
+        name: String,
+        quoted: bool,
+    },
+    Index(usize),
+    /// The one item of a list whose `key` has this value.
+    Item {
+        key: String,
+        value: String,
+    },
+}
+
+/// What is at the end of a path.
+pub enum Found<'a> {
+    Value(&'a Value),
+    /// Nothing, and where the path leaves the object.
+    Missing(Gap<'a>),
+}
+
+/// The first step that leads nowhere.
+pub struct Gap<'a> {
+    query: &'a Query,
+    depth: usize,
+    parent: &'a Value,
+}
+
+impl TryFrom<String> for Query {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let mut steps = Vec::new();
+        let mut rest = text.as_str();
+        while !rest.is_empty() || steps.is_empty() {
+            let Some((step, after)) = parse_step(rest, steps.is_empty()) else {
+                return Err(format!(
+                    "{text:?} is not a path; write it like spec.a[0].b[name=x][\"c.d/e\"]"
+                ));
+            };
+            if steps.len() == MAX_DEPTH {
+                return Err(format!("a path has at most {MAX_DEPTH} steps"));
+            }
+            steps.push((text.len() - rest.len(), step));
+            rest = after;
+        }
+        Ok(Self { text, steps })
+    }
+}
+
+fn parse_step(text: &str, is_first: bool) -> Option<(Step, &str)> {
+    let Some(inner) = text.strip_prefix('[') else {
+        let text = if is_first {
+            text
+        } else {
+            text.strip_prefix('.')?
+        };
+        let (name, rest) = word(text)?;
+        return Some((
+            Step::Key {
+                name: name.into(),
+                quoted: false,
+            },
+            rest,
+        ));
+    };
+    let (step, rest) = match quoted(inner) {
+        Some((name, rest)) => (Step::Key { name, quoted: true }, rest),
+        None => {
+            let (key, rest) = word(inner)?;
+            match rest.strip_prefix('=') {
+                Some(rest) => {
+                    let (value, rest) = quoted(rest).or_else(|| bare_value(rest))?;
+                    (
+                        Step::Item {
+                            key: key.into(),
+                            value,
+                        },
+                        rest,
+                    )
+                }
+                None => (Step::Index(key.parse().ok()?), rest),
+            }
+        }
+    };
+    Some((step, rest.strip_prefix(']')?))
+}
+
+fn word(text: &str) -> Option<(&str, &str)> {
+    let rest = text.trim_start_matches(|c: char| c.is_alphanumeric() || matches!(c, '_' | '-'));
+    (rest.len() < text.len()).then(|| text.split_at(text.len() - rest.len()))
+}
+
+fn quoted(text: &str) -> Option<(String, &str)> {
+    let mut strings = serde_json::Deserializer::from_str(text).into_iter();
+    Some((strings.next()?.ok()?, &text[strings.byte_offset()..]))
+}
+
+/// Refuses what other path languages would read differently, such as `=='v'`.
+fn bare_value(text: &str) -> Option<(String, &str)> {
+    let (value, rest) = text.split_at(text.find(']')?);
+    let is_plain =
+        !value.is_empty() && value == value.trim() && !value.starts_with(['=', '\'', '"']);
+    is_plain.then(|| (value.into(), rest))
+}
+
+impl fmt::Display for Query {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+impl Query {
+    /// It is an error if the path does not fit the object's shape, or fits it twice.
+    pub fn find<'a>(&'a self, object: &'a Value) -> Result<Found<'a>, Diagnostic> {
+        let mut parent = object;
+        for (depth, (_, step)) in self.steps.iter().enumerate() {
+            let child = match (step, parent) {
+                (_, Value::Null) => None,
+                (Step::Key { name, .. }, Value::Object(members)) => members.get(name),
+                _ => self.position(depth, parent)?.map(|index| &parent[index]),
+            };
+            match child {
+                Some(child) => parent = child,
+                None => {
+                    return Ok(Found::Missing(Gap {
+                        query: self,
+                        depth,
+                        parent,
+                    }));
+                }
+            }
+        }
+        Ok(Found::Value(parent))
+    }
+
+    /// Sets the field, or removes it if `value` is null. Maps on the way are made, and a last step
+    /// that finds no item adds one.
+    pub fn set(&self, object: &mut Value, value: &Value) -> Result<(), Diagnostic> {
+        let last = self.steps.len() - 1;
+        if let Found::Missing(gap) = self.find(object)? {
+            let needs_item = |(_, step): &(usize, Step)| !matches!(step, Step::Key { .. });
+            let is_index = matches!(self.steps[last].1, Step::Index(_));
+            if value.is_null() || is_index || self.steps[gap.depth..last].iter().any(needs_item) {
+                return Err(gap.explain(Diagnostic::error(format!("there is no {self}"))));
+            }
+        }
+        let mut slot = object;
+        for (depth, (_, step)) in self.steps.iter().enumerate() {
+            let removes = depth == last && value.is_null();
+            if let Step::Key { name, .. } = step {
+                if removes {
+                    slot.as_object_mut()
+                        .and_then(|members| members.remove(name));
+                    return Ok(());
+                }
+                slot = &mut slot[name];
+                continue;
+            }
+            if slot.is_null() {
+                *slot = Value::Array(Vec::new());
+            }
+            let position = self.position(depth, slot)?;
+            let items = slot.as_array_mut().expect("only a list has a position");
+            let index = position.unwrap_or(items.len());
+            if removes {
+                items.remove(index);
+                return Ok(());
+            }
+            items.resize(items.len().max(index + 1), Value::Null);
+            slot = &mut items[index];
+        }
+        slot.clone_from(value);
+        Ok(())
+    }
+
+    /// The item of `list` that a step names.
+    fn position(&self, depth: usize, list: &Value) -> Result<Option<usize>, Diagnostic> {
+        let here = self.before(depth);
+        match (&self.steps[depth].1, list) {
+            (Step::Index(index), Value::Array(items)) => {
+                Ok((*index < items.len()).then_some(*index))
+            }
+            (Step::Item { key, value }, Value::Array(items)) => {
+                let mut found = (0..items.len()).filter(|index| {
+                    items[*index]
+                        .get(key)
+                        .is_some_and(|own| as_text(own) == *value)
+                });
+                match (found.next(), found.next()) {
+                    (first, None) => Ok(first),
+                    _ => Err(Diagnostic::error(format!(
+                        "{here} has several items with {key}={value}"
+                    ))
+                    .help("name one by its position, such as [0]")),
+                }
+            }
+            (_, Value::Array(_)) => Err(Diagnostic::error(format!("{here} is a list"))
+                .help("name an item, as in [0] or [name=x]")),
+            (_, Value::Object(_)) => Err(Diagnostic::error(format!("{here} is a map, not a list"))),
+            _ => Err(Diagnostic::error(format!(
+                "{here} is {list}, which has no fields"
+            ))),
+        }
+    }
+
+    fn before(&self, depth: usize) -> &str {
+        if depth == 0 {
+            "the object"
+        } else {
+            &self.text[..self.steps[depth].0]
+        }
+    }
+}
+
+fn as_text(value: &Value) -> String {
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
+}
+
+impl Gap<'_> {
+    /// Adds what is there instead.
+    pub fn explain(&self, problem: Diagnostic) -> Diagnostic {
+        let here = self.query.before(self.depth);
+        let items = || self.parent.as_array().into_iter().flatten();
+        match self.step() {
+            Step::Key { name, .. } => problem
+                .note(format!("the keys of {here} are {}", listed(self.keys())))
+                .suggest(name, self.keys()),
+            Step::Index(_) => problem.note(format!("the length of {here} is {}", items().count())),
+            Step::Item { key, value } => {
+                let values = || items().filter_map(|item| item.get(key)).map(as_text);
+                problem
+                    .note(format!(
+                        "in {here}, the values of {key} are {}",
+                        listed(values())
+                    ))
+                    .suggest(value, values())
+            }
+        }
+    }
+
+    /// Why the path seems mistaken, so that finding nothing there proves nothing.
+    pub fn mistake(&self) -> Option<Diagnostic> {
+        let here = self.query.before(self.depth);
+        match self.step() {
+            Step::Key {
+                name,
+                quoted: false,
+            } => {
+                let in_spec = here == "spec";
+                let problem = if self.depth == 0 {
+                    format!("the object has no {name}")
+                } else if in_spec && name == "template" {
+                    "this object is no template, and has no spec.template".into()
+                } else if in_spec && self.keys().eq(["template"]) {
+                    "this object is a template, whose fields are below spec.template".into()
+                } else {
+                    let meant = self.keys().find(|key| is_typo(name, key))?;
+                    format!("{name} looks like a typing error: {here} has {meant}")
+                };
+                Some(
+                    Diagnostic::error(problem)
+                        .help(format!("if the key is meant, write it as [\"{name}\"]")),
+                )
+            }
+            Step::Item { key, .. } => {
+                let items = self.parent.as_array().filter(|items| !items.is_empty())?;
+                let problem = Diagnostic::error(format!("no item of {here} has the key {key}"));
+                items
+                    .iter()
+                    .all(|item| item.get(key).is_none())
+                    .then_some(problem)
+            }
+            _ => None,
+        }
+    }
+
+    fn step(&self) -> &Step {
+        &self.query.steps[self.depth].1
+    }
+
+    fn keys(&self) -> impl Iterator<Item = &String> {
+        self.parent
+            .as_object()
+            .into_iter()
+            .flat_map(|members| members.keys())
+    }
+}
+
+/// Stricter than a suggestion, which would take `preKubeadmCommands` for `postKubeadmCommands`.
+fn is_typo(written: &str, key: &str) -> bool {
+    let tolerance = if key.len() >= 8 {
+        2
+    } else {
+        usize::from(key.len() >= 3)
+    };
+    written.len().abs_diff(key.len()) <= tolerance
+        && strsim::osa_distance(&written.to_lowercase(), &key.to_lowercase()) <= tolerance
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn query(text: &str) -> Query {
+        Query::try_from(text.to_owned()).unwrap()
+    }
+
+    fn object() -> Value {
+        json!({"spec": {"preCommands": ["a"], "a.b/c": 1, "files": [{"path": "/etc/a.conf", "mode": 7}, {"path": "x]", "mode": 7}]}})
+    }
+
+    #[test]
+    fn every_kind_of_step_finds_its_field() {
+        for (text, expected) in [
+            ("spec.preCommands[0]", json!("a")),
+            (r#"spec["a.b/c"]"#, json!(1)),
+            ("spec.files[path=/etc/a.conf].mode", json!(7)),
+            (r#"["spec"].files[path="x]"].path"#, json!("x]")),
+        ] {
+            assert!(
+                matches!(query(text).find(&object()), Ok(Found::Value(found)) if *found == expected),
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn other_path_languages_are_refused() {
+        for text in [
+            "", ".a", "a.", "a..b", "/spec/a", "$.a", "a[*]", "a[-1]", "a[]", "a[0", "a[0]b",
+            "a[n=]", "a[n==v]", "a[n='v']", "a[n= v]", "a b",
+        ] {
+            assert!(Query::try_from(text.to_owned()).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_path_that_does_not_fit_is_an_error() {
+        for text in [
+            "spec.files.path",
+            "spec[0]",
+            "spec.preCommands[0].x",
+            "spec.files[mode=7]",
+        ] {
+            assert!(query(text).find(&object()).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_gap_tells_a_mistake_from_an_absent_field() {
+        let is_mistake = |text| match query(text).find(&object()) {
+            Ok(Found::Missing(gap)) => gap.mistake().is_some(),
+            _ => panic!("{text} is not missing"),
+        };
+        for text in [
+            "spek.x",
+            "spec.file",
+            "spec.Files[0]",
+            "spec.precomands",
+            "spec.template.spec.files",
+            "spec.files[name=a]",
+        ] {
+            assert!(is_mistake(text), "{text}");
+        }
+        for text in [
+            "spec.postCommands",
+            r#"spec["file"]"#,
+            "spec.ntp.servers",
+            "spec.files[path=b].mode",
+            "spec.files[2]",
+        ] {
+            assert!(!is_mistake(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn set_adds_replaces_and_removes() {
+        let mut object = json!({"a": [{"n": "x"}, {"n": "y"}], "gone": 1});
+        for (text, value) in [
+            ("b.c", json!(1)),
+            ("a[n=y].v", json!(2)),
+            ("a[n=z]", json!({"n": "z"})),
+            ("d[n=z]", json!({"n": "z"})),
+            ("a[0]", Value::Null),
+            ("gone", Value::Null),
+        ] {
+            query(text).set(&mut object, &value).unwrap();
+        }
+        assert_eq!(
+            object,
+            json!({"a": [{"n": "y", "v": 2}, {"n": "z"}], "b": {"c": 1}, "d": [{"n": "z"}]})
+        );
+        for (text, value) in [
+            ("a[n=q].v", json!(1)),
+            ("a[5]", json!(1)),
+            ("gone", Value::Null),
+            ("b.c.d", json!(1)),
+        ] {
+            assert!(query(text).set(&mut object, &value).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Runs a suite's tests. Inputs are read once, and each class is prepared once.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use capiwasm_manifest::{Diagnostic, Document, Error, Input, Loader};
+use capiwasm_protocol::ClusterName;
+use capiwasm_topology::{Environment, Fleet};
+use rayon::prelude::*;
+
+use super::case::Case;
+use super::check::Check;
+use super::coverage::Hits;
+use super::format::Test;
+use super::{Coverage, Snapshots, Suite, SuiteResult, TestResult, error_at, listed};
+
+/// As a test's `cluster`, stands for each Cluster.
+const EACH: &str = "*";
+
+/// What to run, and how.
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    /// Only tests whose names hold this.
+    pub filter: &'a str,
+    /// Only these Clusters, each NAME or NAMESPACE/NAME. None stands for all.
+    pub clusters: &'a [String],
+    /// The snapshots of the whole run.
+    pub snapshots: &'a Snapshots,
+}
+
+/// A suite with its inputs.
+pub struct Runner<'a> {
+    pub(super) suite: &'a Suite,
+    pub(super) options: Options<'a>,
+    pub(super) fleet: Fleet,
+    /// The inputs other than Clusters, for tests that edit them.
+    pub(super) documents: Vec<Document>,
+    /// What each `sameAs` names.
+    pub(super) references: BTreeMap<&'a [PathBuf], Fleet>,
+    /// Whether inputs have `${VAR}` replaced.
+    pub(super) substitutes: bool,
+}
+
+impl<'a> Runner<'a> {
+    /// Reads `inputs` and all that the suite compares them with.
+    pub fn new(
+        suite: &'a Suite,
+        inputs: &[Input],
+        loader: &Loader,
+        environment: &Environment,
+        options: Options<'a>,
+    ) -> Result<Self, Error> {
+        let documents = loader.load(inputs)?.documents;
+        let others = documents
+            .iter()
+            .filter(|document| document.kind() != "Cluster")
+            .cloned()
+            .collect();
+        let mut references = BTreeMap::new();
+        for check in suite.checks.iter().flatten() {
+            if let Check::SameAs(paths) = check
+                && !references.contains_key(paths.as_slice())
+            {
+                let inputs: Vec<_> = paths.iter().cloned().map(Input::Path).collect();
+                references.insert(
+                    paths.as_slice(),
+                    Fleet::new(loader.load(&inputs)?.documents, environment.clone()),
+                );
+            }
+        }
+        Ok(Self {
+            suite,
+            options,
+            fleet: Fleet::new(documents, environment.clone()),
+            documents: others,
+            references,
+            substitutes: loader.variables.is_some(),
+        })
+    }
+
+    /// Runs the tests on every core, and adds what fired to `coverage`.
+    pub fn run(&self, coverage: Option<&mut Coverage>) -> SuiteResult {
+        let tests = self.suite.tests.par_iter().zip(&self.suite.checks);
+        let (tests, hits): (Vec<_>, Vec<_>) = tests
+            .filter(|(test, _)| test.name.contains(self.options.filter))
+            .filter_map(|(test, checks)| self.run_test(test, checks))
+            .unzip();
+        if let Some(coverage) = coverage {
+            let mut all = Hits::default();
+            hits.into_iter().for_each(|hits| all.extend(hits));
+            for class in self
+                .fleet
+                .class_names()
+                .filter_map(|name| self.fleet.class(name)?.ok())
+            {
+                coverage.add_class(&self.fleet, &class, &all);
+            }
+        }
+        SuiteResult {
+            file: self.suite.file.display().to_string(),
+            errors: Vec::new(),
+            skipped: self.suite.tests.len() - tests.len(),
+            tests,
+        }
+    }
+
+    /// `None` if it is about no Cluster that was asked for.
+    fn run_test(&self, test: &Test, checks: &[Check]) -> Option<(TestResult, Hits)> {
+        let started = Instant::now();
+        let mut result = TestResult {
+            name: test.name.to_string(),
+            exact: true,
+            ..TestResult::default()
+        };
+        let mut hits = Hits::default();
+        match self.clusters_of(test) {
+            Ok(clusters) if clusters.is_empty() => return None,
+            Ok(clusters) => result.clusters = clusters,
+            Err(problem) => result.failures.push(problem.into()),
+        }
+        for name in &result.clusters.clone() {
+            let failures = match Case::new(self, test, name) {
+                Ok(case) => case.check(checks, &mut result, &mut hits),
+                Err(problem) => vec![problem.into()],
+            };
+            let among_several = self.fleet.cluster_names().nth(1).is_some();
+            let named = |problem: Diagnostic| {
+                if among_several {
+                    problem.note(format!("for Cluster {name}"))
+                } else {
+                    problem
+                }
+            };
+            result
+                .failures
+                .extend(failures.into_iter().map(|failure| failure.map(named)));
+        }
+        result.passed = result.failures.is_empty();
+        result.time = started.elapsed();
+        Some((result, hits))
+    }
+
+    fn clusters_of(&self, test: &Test) -> Result<Vec<ClusterName>, Diagnostic> {
+        let is_named = |cluster: &ClusterName, name: &str| {
+            name.split_once('/')
+                .map_or(cluster.name == name, |(namespace, name)| {
+                    cluster.namespace == namespace && cluster.name == name
+                })
+        };
+        let is_asked_for = |cluster: &&ClusterName| {
+            self.options.clusters.is_empty()
+                || self
+                    .options
+                    .clusters
+                    .iter()
+                    .any(|name| is_named(cluster, name))
+        };
+        let all = || self.fleet.cluster_names();
+        if all().next().is_none() {
+            return Err(error_at(
+                &test.name,
+                "the inputs hold no Cluster with a topology",
+            ));
+        }
+        let found: Vec<_> = match test.cluster.as_ref().or(self.suite.cluster.as_ref()) {
+            Some(name) if **name == EACH => {
+                return Ok(all().filter(is_asked_for).cloned().collect());
+            }
+            Some(name) => {
+                let found: Vec<_> = all().filter(|cluster| is_named(cluster, name)).collect();
+                if found.is_empty() {
+                    let problem =
+                        error_at(name, format!("the inputs hold no Cluster {:?}", **name));
+                    return Err(problem.suggest(
+                        name,
+                        all().flat_map(|cluster| [cluster.name.clone(), cluster.to_string()]),
+                    ));
+                }
+                found
+            }
+            None => all().filter(is_asked_for).collect(),
+        };
+        if let [first, second, ..] = found[..] {
+            return Err(error_at(
+                &test.name,
+                format!(
+                    "this test could be about {} Clusters, such as {}",
+                    found.len(),
+                    listed([first, second])
+                ),
+            )
+            .help(format!(
+                "choose one with `cluster: {first}`, or each with `cluster: \"{EACH}\"`"
+            )));
+        }
+        Ok(found.into_iter().filter(is_asked_for).cloned().collect())
+    }
+}
