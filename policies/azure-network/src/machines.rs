@@ -56,7 +56,10 @@ pub fn validate(machines: &[&Template], layout: &Layout) -> Result {
             };
             has_first |= position < 2;
             if !listed.contains(name) && !added_suffixes.iter().any(|end| name.ends_with(end)) {
-                let why = format_args!("{name:?} is not among the cluster's subnets, {listed:?}");
+                let why = format!(
+                    "{name:?} is not among the cluster's subnets: {}",
+                    some_of(&listed)
+                );
                 holder.report(UNKNOWN, "subnetName", why);
             }
         }
@@ -66,11 +69,19 @@ pub fn validate(machines: &[&Template], layout: &Layout) -> Result {
             None => (&for_control_plane, "set it"),
         };
         if !has_first && choices.len() > 1 {
-            let why = format_args!("is missing; {advice} to one of {}", choices.join(", "));
+            let why = format!("is missing; {advice} to one of {}", some_of(choices));
             machine.report(AMBIGUOUS, FIRST_SUBNET, why);
         }
     }
     Ok(())
+}
+
+/// The first few of `names`: every pool may get the message, so it must not grow with them.
+fn some_of<'a>(names: impl IntoIterator<Item = &'a &'a str>) -> String {
+    let mut names = names.into_iter().copied();
+    let mut shown = Vec::from_iter(names.by_ref().take(10));
+    shown.extend(names.next().map(|_| "..."));
+    shown.join(", ")
 }
 
 #[cfg(test)]
@@ -118,6 +129,17 @@ mod tests {
         ] {
             assert_trips(AMBIGUOUS, &unnamed, &near_miss);
         }
+    }
+
+    #[test]
+    fn a_message_offers_at_most_ten_subnets() {
+        let list = (0..11).map(|n| json!({"name": n.to_string(), "role": "node"}));
+        let outcome = settle(&machines(subnets(list.collect()), json!({})));
+        assert!(
+            outcome.findings[0]
+                .message
+                .ends_with("one of 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, ...")
+        );
     }
 
     #[test]
