@@ -7,11 +7,13 @@ use std::time::Duration;
 use capiwasm_protocol::wire::{self, Response};
 use capiwasm_protocol::{API_VERSION, Answer, Cause, Extension, Failure, Hook, Patch, Request};
 use reqwest::blocking::Client;
-use reqwest::{Certificate, StatusCode, redirect};
+use reqwest::{StatusCode, redirect};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::{Host, Url};
+
+use crate::trust;
 
 /// The largest response that is read.
 pub const MAX_RESPONSE_BYTES: u64 = 64 << 20;
@@ -84,10 +86,8 @@ impl Remote {
         }
         let mut builder = Client::builder().redirect(redirect::Policy::none());
         if let Some(pem) = authority {
-            let roots = Certificate::from_pem_bundle(pem)
-                .ok()
-                .filter(|roots| !roots.is_empty());
-            builder = builder.tls_certs_only(roots.ok_or(SetupError::Authority)?);
+            builder = builder
+                .tls_backend_preconfigured(trust::trusting(pem).ok_or(SetupError::Authority)?);
         }
         if is_loopback(&base) {
             builder = builder.no_proxy();

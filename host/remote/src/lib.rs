@@ -5,6 +5,7 @@
 
 mod client;
 mod skipped;
+mod trust;
 
 pub use client::{MAX_RESPONSE_BYTES, Remote, SetupError};
 pub use skipped::Skipped;

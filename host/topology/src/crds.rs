@@ -67,6 +67,12 @@ impl Crds {
         Some(self.schema(object)?.ok()?.compiled)
     }
 
+    /// Whether a CRD says that all versions of the object's kind have the same fields.
+    pub fn converts_without_webhook(&self, object: &Value) -> bool {
+        self.get(json::text(object, "apiVersion"), json::text(object, "kind"))
+            .is_some_and(Crd::converts_without_webhook)
+    }
+
     pub(crate) fn get(&self, api_version: &str, kind: &str) -> Option<&Crd> {
         self.by_group_and_kind
             .get(&(split_api_version(api_version).0.to_owned(), kind.to_owned()))

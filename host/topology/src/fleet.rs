@@ -1,6 +1,6 @@
 //! The classes, templates and Clusters of a management cluster.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 use capiwasm_manifest::{Diagnostic, Document, did_you_mean};
@@ -64,6 +64,7 @@ pub struct Fleet {
     clusters: BTreeMap<ClusterName, Vec<Document>>,
     classes: BTreeMap<ClassName, ClassEntry>,
     pub(crate) templates: BTreeMap<TemplateKey, Vec<Document>>,
+    without_topology: BTreeSet<ClusterName>,
     skipped: Skipped,
 }
 
@@ -81,6 +82,7 @@ impl Fleet {
             clusters: BTreeMap::new(),
             classes: BTreeMap::new(),
             templates: BTreeMap::new(),
+            without_topology: BTreeSet::new(),
             skipped: Skipped::default(),
         };
         documents
@@ -97,6 +99,8 @@ impl Fleet {
         let name = document.name().unwrap_or_default().to_owned();
         match (split_api_version(document.api_version()).0, document.kind()) {
             (api::GROUP, "Cluster") if !means_a_topology(&document.value) => {
+                self.without_topology
+                    .insert(ClusterName { namespace, name });
                 self.skipped.without_topology += 1
             }
             (api::GROUP, "Cluster") => self
@@ -137,6 +141,23 @@ impl Fleet {
     /// The Clusters that have a topology, sorted.
     pub fn cluster_names(&self) -> impl Iterator<Item = &ClusterName> {
         self.clusters.keys()
+    }
+
+    /// Whether it holds such a Cluster with a topology (`true`), without one, or not at all.
+    pub fn has_topology(&self, name: &ClusterName) -> Option<bool> {
+        let with = self.clusters.contains_key(name);
+        (with || self.without_topology.contains(name)).then_some(with)
+    }
+
+    /// The template, as written, that has the group, kind, namespace and name of `other`.
+    pub fn template_like(&self, other: &Value) -> Option<&Document> {
+        let key = TemplateKey {
+            group: split_api_version(json::text(other, "apiVersion")).0.into(),
+            kind: json::text(other, "kind").into(),
+            namespace: json::text(other, "metadata.namespace").into(),
+            name: json::text(other, "metadata.name").into(),
+        };
+        self.templates.get(&key)?.first()
     }
 
     /// The classes, sorted.
@@ -229,11 +250,11 @@ pub(crate) fn only<'a>(documents: &'a [Document], what: &str) -> Result<&'a Docu
 
 pub(crate) fn duplicate(what: &str, first: &Document, second: &Document) -> Diagnostic {
     let name = json::field_path("metadata.name");
-    let files = [first, second].map(|document| document.origin.file());
-    Diagnostic::error(format!(
-        "{what} is defined twice, in {} and in {}",
-        files[0], files[1]
-    ))
-    .label(second.locate(&name), "defined again here")
-    .label(first.locate(&name), "first defined here")
+    let files = match [first, second].map(|document| document.origin.file()) {
+        [first, second] if first == second => format!("in {first}"),
+        [first, second] => format!("in {first} and in {second}"),
+    };
+    Diagnostic::error(format!("{what} is defined twice, {files}"))
+        .label(second.locate(&name), "defined again here")
+        .label(first.locate(&name), "first defined here")
 }

@@ -29,6 +29,7 @@ mod patching;
 mod render;
 mod report;
 
+pub use api::duration::{format_seconds, parse_seconds};
 pub use api::version::parse_version;
 pub use class::{Class, ClassName, Contract, ExternalPatch, Patch};
 pub use cluster::{Apply, Cluster};

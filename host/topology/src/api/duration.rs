@@ -1,6 +1,6 @@
 //! Go's text for durations, which v1beta1 has where v1beta2 has seconds.
 
-const SECOND: u128 = 1_000_000_000;
+const SECOND: i64 = 1_000_000_000;
 
 /// The whole seconds of a duration such as `1h30m`, at most `i32::MAX`.
 pub fn parse_seconds(text: &str) -> Option<i64> {
@@ -13,10 +13,10 @@ pub fn parse_seconds(text: &str) -> Option<i64> {
     loop {
         let (number, tail) = rest.split_at(rest.find(|c| !is_numeric(c))?);
         let (unit, tail) = tail.split_at(tail.find(is_numeric).unwrap_or(tail.len()));
-        nanoseconds = nanoseconds.checked_add(nanoseconds_of(number, unit)?.try_into().ok()?)?;
+        nanoseconds = nanoseconds.checked_add(nanoseconds_of(number, unit)?)?;
         rest = tail;
         if rest.is_empty() {
-            let seconds = (nanoseconds / SECOND as i64).min(i32::MAX.into());
+            let seconds = (nanoseconds / SECOND).min(i32::MAX.into());
             return Some(if text.starts_with('-') {
                 -seconds
             } else {
@@ -26,7 +26,7 @@ pub fn parse_seconds(text: &str) -> Option<i64> {
     }
 }
 
-fn nanoseconds_of(number: &str, unit: &str) -> Option<u128> {
+fn nanoseconds_of(number: &str, unit: &str) -> Option<i64> {
     let unit = match unit {
         "ns" => 1,
         "us" | "\u{b5}s" | "\u{3bc}s" => 1_000,
@@ -40,9 +40,13 @@ fn nanoseconds_of(number: &str, unit: &str) -> Option<u128> {
     if whole.is_empty() && fraction.is_empty() || fraction.contains('.') {
         return None;
     }
-    let digits = |digits: &str| format!("0{digits}").parse::<u64>().ok().map(u128::from);
-    let fraction = &fraction[..fraction.len().min(18)];
-    Some(digits(whole)? * unit + digits(fraction)? * unit / 10_u128.pow(fraction.len() as u32))
+    // Go takes as many digits of the fraction as fit, and scales them in floating point.
+    let digits = |digits: &str| format!("0{digits}").parse::<i64>().ok();
+    let mut lengths = (0..=fraction.len().min(64)).rev();
+    let (length, numerator) =
+        lengths.find_map(|length| Some((length, digits(&fraction[..length])?)))?;
+    let part = numerator as f64 * (unit as f64 / 10_f64.powi(length as i32));
+    digits(whole)?.checked_mul(unit)?.checked_add(part as i64)
 }
 
 /// Such as `1m30s` or `2h0m0s`.

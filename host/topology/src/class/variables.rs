@@ -93,7 +93,10 @@ impl Definitions {
                 if !external.variables.insert(name.into()) {
                     report.add(problem("twice".into()));
                 }
-                match (Variable::compile(definition), self.by_name.get(name)) {
+                match (
+                    Variable::compile_discovered(definition),
+                    self.by_name.get(name),
+                ) {
                     (Err(violations), _) => {
                         report.diagnostics.extend(
                             violations

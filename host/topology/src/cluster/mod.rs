@@ -91,6 +91,13 @@ impl Cluster {
         self.groups().map(|(role, field)| (role, field.value))
     }
 
+    /// Why Cluster API would not admit `class` while this Cluster uses it, variables aside.
+    pub fn conflicts_with(&self, class: &crate::Class) -> Vec<capiwasm_manifest::Diagnostic> {
+        let mut report = Report::default();
+        admission::check_against(self, class, &mut report);
+        report.diagnostics
+    }
+
     pub(crate) fn topology(&self) -> Field<'_> {
         self.resource.field("spec.topology")
     }

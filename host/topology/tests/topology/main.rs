@@ -1,0 +1,10 @@
+//! The engine, through its public interface.
+
+mod crds;
+mod differences;
+mod explain;
+mod extensions;
+mod fleet;
+mod recorded;
+mod support;
+mod update;

@@ -1,0 +1,14 @@
+//go:build shared
+
+package controller
+
+import (
+	"testing"
+
+	"capiwasm/tests/interop/harness"
+)
+
+func TestRenderEqualsTheControllerForPublishedClasses(t *testing.T) {
+	t.Parallel()
+	checkRenderCases(t, renderCasesIn(t, harness.Shared(t, "conformance/real")))
+}
