@@ -3,6 +3,7 @@
 mod authoring;
 mod call;
 mod config;
+mod diff;
 mod docs;
 mod inspect;
 mod isolation;
@@ -15,4 +16,5 @@ mod render;
 mod serve;
 mod serving;
 mod soak;
+mod suites;
 mod support;

@@ -6,7 +6,7 @@ use capiwasm_topology::{Apply, Fleet, Refusal, RenderOptions, Rendered, Report};
 use serde_json::{Map, Value};
 
 use super::check::{Check, Objects};
-use super::comparison::{Side, Update};
+use super::comparison::{Running, Side, Update};
 use super::coverage::Hits;
 use super::format::{ApplyMode, Expectation, Test};
 use super::messages::Phrase;
@@ -39,15 +39,12 @@ impl<'a> Case<'a> {
         let fleet = &runner.fleet;
         let original = fleet.document(name).map_err(unusable)?;
         // A fault of the inputs is not the refusal that a test expects.
-        if let Ok(cluster) = fleet.read(original) {
-            match fleet.class(cluster.class_name()) {
-                Some(Ok(_)) => {}
-                _ => {
-                    _ = fleet
-                        .render(&cluster, RenderOptions::default())
-                        .map_err(unusable)?
-                }
-            }
+        if let Ok(cluster) = fleet.read(original)
+            && !matches!(fleet.class(cluster.class_name()), Some(Ok(_)))
+        {
+            fleet
+                .render(&cluster, RenderOptions::default())
+                .map_err(unusable)?;
         }
         let others = changes::to_others(test, &runner.documents)?;
         let changed = changes::to_cluster(test, original)?;
@@ -124,12 +121,7 @@ impl<'a> Case<'a> {
             Err(self.with_messages(Diagnostic::error(message), found).into())
         };
         match (check, outcome) {
-            (Check::Warns(phrase), _) if report.warnings().any(|warning| phrase.is_in(warning)) => {
-                Ok(())
-            }
-            (Check::Warns(phrase), _) => {
-                fail(format!("no warning says {phrase}"), &mut report.warnings())
-            }
+            (Check::Warns(phrase), _) => Ok(self.check_warning(phrase, report)?),
             (Check::NoWarning, _) if report.warnings().next().is_none() => Ok(()),
             (Check::NoWarning, _) => fail("there are warnings".into(), &mut report.warnings()),
             (Check::Refused(phrase), Err(refusal)) => Ok(self.check_refusal(phrase, refusal)?),
@@ -170,9 +162,8 @@ impl<'a> Case<'a> {
                 };
                 let cluster =
                     &changes::to_cluster(self.test, fleet.document(self.name).map_err(unusable)?)?;
-                Update::new(Side { fleet, cluster }, self.after(), Apply::Client)
-                    .map_err(unusable)?
-                    .changes_nothing()
+                let old = Side { fleet, cluster }.running().map_err(unusable)?;
+                Update::new(fleet, &old, self.after(), Apply::Client).changes_nothing()
             }
         }
     }
@@ -193,20 +184,48 @@ impl<'a> Case<'a> {
             )
             .help("mend the name, or if that is the refusal to expect, give several words of it"));
         }
-        if self.test.has_changes()
-            && let Err(before) = self.before().render()
-            && matching.iter().all(|error| {
-                before
-                    .report
-                    .errors()
-                    .any(|old| old.message == error.message)
-            })
-        {
+        if self.predate_changes(&matching) {
             return Err(fail(
                 "the Cluster is refused in this way without the test's changes too".into(),
             ));
         }
         Ok(())
+    }
+
+    fn check_warning(&self, phrase: &Phrase, report: &Report) -> Result<(), Diagnostic> {
+        let matching: Vec<_> = report
+            .warnings()
+            .filter(|warning| phrase.is_in(warning))
+            .collect();
+        // Beside other checks, the changes may be there for those.
+        let is_the_point = self
+            .test
+            .expect
+            .iter()
+            .all(|written| written.warns.is_some());
+        let message = if matching.is_empty() {
+            format!("no warning says {phrase}")
+        } else if is_the_point && self.predate_changes(&matching) {
+            "the Cluster has this warning without the test's changes too".into()
+        } else {
+            return Ok(());
+        };
+        Err(self.with_messages(Diagnostic::error(message), report.warnings()))
+    }
+
+    /// Whether the test has changes, and they caused none of these.
+    fn predate_changes(&self, found: &[&Diagnostic]) -> bool {
+        self.test.has_changes() && {
+            let known = match self.before() {
+                Ok(running) => &running.live.report.diagnostics,
+                Err(refusal) => &refusal.report.diagnostics,
+            };
+            found.iter().all(|new| {
+                known
+                    .iter()
+                    .any(|old| old.level == new.level && old.message == new.message)
+            })
+        }
     }
 
     /// The Cluster as it is created, or with `apply` as it is updated.
@@ -235,16 +254,26 @@ impl<'a> Case<'a> {
                 "the inputs already have this test's values, so there is no update to test",
             ));
         }
-        Update::new(self.before(), self.after(), self.apply()).map_err(|refusal| {
-            with_messages(Diagnostic::error("without the test's changes the Cluster is refused, so there is nothing to update"), refusal.report.errors())
-        })
+        let old = self.before().as_ref().map_err(|refusal| {
+            let problem =
+                "without the test's changes the Cluster is refused, so there is nothing to update";
+            with_messages(Diagnostic::error(problem), refusal.report.errors())
+        })?;
+        Ok(Update::new(
+            &self.runner.fleet,
+            old,
+            self.after(),
+            self.apply(),
+        ))
     }
 
-    fn before(&self) -> Side<'_> {
-        Side {
+    /// The Cluster without the test's changes.
+    fn before(&self) -> &Result<Running, Refusal> {
+        let side = Side {
             fleet: &self.runner.fleet,
             cluster: self.original,
-        }
+        };
+        self.runner.unchanged[self.name].get_or_init(|| side.running())
     }
 
     fn after(&self) -> Side<'_> {

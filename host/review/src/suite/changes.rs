@@ -1,6 +1,6 @@
 //! A test's changes to the inputs. One that misses its target is the test's fault, never a refusal.
 
-use capiwasm_manifest::{Diagnostic, Document, Placed};
+use capiwasm_manifest::{Diagnostic, Document, Placed, first_document, to_yaml};
 use capiwasm_protocol::{Role, WorkerKind};
 use serde_json::{Map, Value, json};
 
@@ -111,8 +111,13 @@ fn is_for_cluster(edit: &Edit) -> bool {
 
 fn set(edit: &Placed<Edit>, document: &mut Document) -> Result<(), Diagnostic> {
     edit.path
-        .set(&mut document.value, &edit.value)
+        .set(&mut document.value, &as_manifest(&edit.value, edit)?)
         .map_err(|problem| problem.at(edit.location()))
+}
+
+/// The value as it would be read from a manifest, where `1.0` is `1` and nesting has a limit.
+fn as_manifest<T>(value: &Value, place: &Placed<T>) -> Result<Value, Diagnostic> {
+    first_document(&to_yaml(value)).map_err(|error| error_at(place, error.message))
 }
 
 /// Makes the maps on the way. `None` if something else is in their place.
@@ -198,7 +203,7 @@ fn merge_variables(
             list.push(json!({"name": name}));
             list.len() - 1
         });
-        merge(&mut list[index]["value"], change)
+        merge(&mut list[index]["value"], &as_manifest(change, values)?)
             .map_err(|below| not_set(format!("{name}.{below}")))?;
     }
     Ok(())

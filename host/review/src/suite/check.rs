@@ -214,17 +214,12 @@ fn read_replaces(test: &Test, roles: &[Role]) -> Result<Check, Diagnostic> {
 }
 
 fn read_same_as(suite: &Suite, paths: &[PathBuf]) -> Result<Check, Diagnostic> {
-    let paths: Vec<_> = paths.iter().map(|path| suite.folder().join(path)).collect();
     if paths.is_empty() {
-        Err(Diagnostic::error("`sameAs` names no inputs"))
-    } else if suite.has_inputs(&paths) {
-        Err(
-            Diagnostic::error("`sameAs` names the suite's own inputs, so it cannot fail")
-                .help("to say that the test's changes replace no machine, write `replaces: []`"),
-        )
-    } else {
-        Ok(Check::SameAs(paths))
+        return Err(Diagnostic::error("`sameAs` names no inputs"));
     }
+    Ok(Check::SameAs(
+        paths.iter().map(|path| suite.folder().join(path)).collect(),
+    ))
 }
 
 fn phrase(words: &Words) -> Result<Option<Phrase>, Diagnostic> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use capiwasm_manifest::{Diagnostic, Document, Level, to_yaml};
 use capiwasm_protocol::Role;
-use capiwasm_topology::{Apply, Cluster, Doubt, Fleet, Refusal, RenderOptions, Rendered};
+use capiwasm_topology::{Apply, Cluster, Doubt, Fleet, Refusal, RenderOptions, Rendered, Report};
 
 use super::{Failure, listed, with_messages};
 use crate::diff::{self, Change, ClusterDiff, Effect, Severity, Verdict};
@@ -22,12 +22,26 @@ pub struct Side<'a> {
 /// One side applied over another that is running.
 pub struct Update<'a> {
     model: diff::Update<'a>,
-    old: Cluster,
-    live: Rendered,
+    old: &'a Running,
     new: Side<'a>,
 }
 
+/// A Cluster as it was written, and its objects.
+pub struct Running {
+    cluster: Cluster,
+    pub live: Rendered,
+}
+
 impl Side<'_> {
+    /// As the old side of an update.
+    pub fn running(&self) -> Result<Running, Refusal> {
+        let cluster = self.fleet.read(self.cluster)?;
+        Ok(Running {
+            live: self.fleet.render(&cluster, RenderOptions::default())?,
+            cluster,
+        })
+    }
+
     /// With what each patch did, for coverage.
     pub fn render(&self) -> Result<Rendered, Refusal> {
         self.fleet.render(
@@ -41,40 +55,20 @@ impl Side<'_> {
 }
 
 impl<'a> Update<'a> {
-    /// Fails if the old side could not be running.
-    pub fn new(old: Side<'a>, new: Side<'a>, apply: Apply) -> Result<Self, Refusal> {
-        let mut model = diff::Update::new(old.fleet, new.fleet);
+    /// `fleet` is the one in which `old` runs.
+    pub fn new(fleet: &'a Fleet, old: &'a Running, new: Side<'a>, apply: Apply) -> Self {
+        let mut model = diff::Update::new(fleet, new.fleet);
         model.apply = apply;
-        let cluster = old.fleet.read(old.cluster)?;
-        Ok(Self {
-            model,
-            live: old.fleet.render(&cluster, RenderOptions::default())?,
-            old: cluster,
-            new,
-        })
+        Self { model, old, new }
     }
 
     /// The objects after the update, with all that the rules for updates say in their report.
     pub fn outcome(&self) -> Result<(Rendered, ClusterDiff), Refusal> {
-        let (mut after, diff) = self.over(&self.old)?;
-        for finding in &diff.findings {
-            let level = match finding.level {
-                Severity::Error => Level::Error,
-                Severity::Warning => Level::Warning,
-                Severity::Unknown => continue,
-            };
-            if after
-                .report
-                .diagnostics
-                .iter()
-                .all(|known| known.message != finding.message)
-            {
-                let diagnostic =
-                    Diagnostic::new(level, &finding.message).at(finding.location.clone());
-                after.report.diagnostics.push(Diagnostic {
-                    help: finding.help.clone(),
-                    ..diagnostic
-                });
+        let (mut after, diff) = self.over(&self.old.cluster)?;
+        let known = &mut after.report.diagnostics;
+        for found in diagnostics(&diff) {
+            if known.iter().all(|known| known.message != found.message) {
+                known.push(found);
             }
         }
         Ok((after, diff))
@@ -82,11 +76,11 @@ impl<'a> Update<'a> {
 
     fn over(&self, old: &Cluster) -> Result<(Rendered, ClusterDiff), Refusal> {
         let new = self.new.fleet.read(self.new.cluster)?;
-        let applied = new.applied_over(old, &self.live, self.model.apply);
+        let applied = new.applied_over(old, &self.old.live, self.model.apply);
         let after = self.new.fleet.render(
             &applied,
             RenderOptions {
-                previous: Some(&self.live),
+                previous: Some(&self.old.live),
                 explain: true,
             },
         )?;
@@ -95,12 +89,14 @@ impl<'a> Update<'a> {
 
     /// Whether exactly these lose their machines. A pool that is removed loses them too.
     pub fn replaces(&self, expected: &BTreeSet<Role>) -> Result<(), Failure> {
-        let (after, diff) = self.outcome().map_err(refused)?;
+        let new = self.new.fleet.read(self.new.cluster).map_err(refused)?;
+        let diff = self.model.compare(&self.old.cluster, &new);
         if diff.verdict == Verdict::Refused {
-            return Err(refused(Refusal {
-                report: after.report,
-            })
-            .into());
+            let report = Report {
+                diagnostics: diagnostics(&diff).collect(),
+                ..Report::default()
+            };
+            return Err(refused(Refusal { report }).into());
         }
         if diff.verdict == Verdict::Unknown || !diff.unknown.is_empty() {
             let reasons = diff
@@ -136,9 +132,9 @@ impl<'a> Update<'a> {
     /// Whether nothing differs but the Cluster's topology, which is how each side asks for its objects.
     pub fn changes_nothing(&self) -> Result<(), Failure> {
         // As the old side's own, stored defaults are dropped, and cannot hide a default that differs.
-        let (after, diff) = self.over(self.live.cluster()).map_err(refused)?;
+        let (after, diff) = self.over(self.old.live.cluster()).map_err(refused)?;
         let doubts = &after.report.doubts;
-        if *doubts != self.live.report.doubts
+        if *doubts != self.old.live.report.doubts
             || doubts
                 .iter()
                 .any(|doubt| matches!(doubt, Doubt::SkippedExtension { .. }))
@@ -148,7 +144,11 @@ impl<'a> Update<'a> {
             );
             return Err(with_messages(
                 problem,
-                self.live.report.warnings().chain(after.report.warnings()),
+                self.old
+                    .live
+                    .report
+                    .warnings()
+                    .chain(after.report.warnings()),
             )
             .into());
         }
@@ -168,6 +168,21 @@ impl<'a> Update<'a> {
             )),
         }
     }
+}
+
+/// Its errors and warnings.
+fn diagnostics(diff: &ClusterDiff) -> impl Iterator<Item = Diagnostic> {
+    diff.findings.iter().filter_map(|finding| {
+        let level = match finding.level {
+            Severity::Error => Level::Error,
+            Severity::Warning => Level::Warning,
+            Severity::Unknown => return None,
+        };
+        Some(Diagnostic {
+            help: finding.help.clone(),
+            ..Diagnostic::new(level, &finding.message).at(finding.location.clone())
+        })
+    })
 }
 
 fn refused(refusal: Refusal) -> Diagnostic {

@@ -1,12 +1,13 @@
 //! Which patches, selectors and rules the tests made fire.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs;
 use std::path::PathBuf;
 
 use capiwasm_manifest::{FieldPath, Location};
 use capiwasm_topology::{Class, ClassName, Fleet, Report};
 use serde::Serialize;
+
+use super::real_path;
 
 /// The kinds of thing that can fire.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -88,8 +89,7 @@ impl Coverage {
     pub(super) fn add_class(&mut self, fleet: &Fleet, class: &Class, hits: &Hits) {
         let owner = class.name().to_string();
         let patches = FieldPath::keys(["spec", "patches"]);
-        let file = class.locate(&patches).file;
-        let file = fs::canonicalize(&file).unwrap_or_else(|_| file.into());
+        let file = real_path(class.locate(&patches).file);
         for (index, patch) in class.patches().iter().enumerate() {
             for definition in [None]
                 .into_iter()

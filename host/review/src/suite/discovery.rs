@@ -1,13 +1,12 @@
 //! Where suites and their configs are.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use capiwasm_manifest::{Diagnostic, Error};
 use walkdir::{DirEntry, WalkDir};
 
-use super::Suite;
+use super::{Suite, real_path};
 
 const ENDING: &str = ".test.yaml";
 
@@ -49,7 +48,7 @@ pub fn discover(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
         }
     }
     let mut seen = HashSet::new();
-    suites.retain(|suite| seen.insert(fs::canonicalize(suite).unwrap_or_else(|_| suite.clone())));
+    suites.retain(|suite| seen.insert(real_path(suite)));
     Ok(suites)
 }
 
@@ -70,8 +69,8 @@ pub fn walk(path: &Path) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
 impl Suite {
     /// The file of this name in the suite's folder or the nearest above it, within its git repository.
     pub fn nearest(&self, name: &str) -> Option<PathBuf> {
-        let here = fs::canonicalize(".").unwrap_or_default();
-        let start = fs::canonicalize(here.join(self.folder())).ok()?;
+        let here = real_path(".");
+        let start = real_path(here.join(self.folder()));
         let last = start
             .ancestors()
             .find(|folder| folder.join(name).exists() || folder.join(".git").exists())?;

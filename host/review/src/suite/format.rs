@@ -1,7 +1,6 @@
 //! The suite file. Doc comments on its fields become the schema that editors show.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use capiwasm_manifest::{Diagnostic, Error, Input, Placed, parse_own_format, read_text};
@@ -205,17 +204,6 @@ impl Suite {
             .flatten()
             .flat_map(|check| check.files(self))
             .collect()
-    }
-
-    /// Whether `paths` are the suite's own inputs, however they are spelt.
-    pub(super) fn has_inputs(&self, paths: &[PathBuf]) -> bool {
-        let real = |paths: &[PathBuf]| -> HashSet<_> {
-            paths
-                .iter()
-                .map(|path| fs::canonicalize(path).unwrap_or_else(|_| path.clone()))
-                .collect()
-        };
-        real(paths) == real(&self.inputs)
     }
 
     fn check_outline(&self) -> Vec<Diagnostic> {

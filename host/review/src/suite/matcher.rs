@@ -111,7 +111,7 @@ fn is_empty_collection(value: &Value) -> bool {
 }
 
 /// Kubernetes does not tell `1.0` from `1`.
-fn equal(a: &Value, b: &Value) -> bool {
+pub fn equal(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => {
             a.as_f64() == b.as_f64()

@@ -25,7 +25,15 @@ pub use results::{Failure, Results, SuiteResult, TestResult};
 pub use run::{Options, Runner};
 pub use snapshot::Snapshots;
 
+use std::fs;
+use std::path::{Path, PathBuf};
+
 use capiwasm_manifest::{Diagnostic, Placed};
+
+/// One name for a file that paths spell in several ways. What is no file keeps its name.
+fn real_path(path: impl AsRef<Path>) -> PathBuf {
+    fs::canonicalize(&path).unwrap_or_else(|_| path.as_ref().to_owned())
+}
 
 /// An error that points at a value of the suite.
 fn error_at<T>(place: &Placed<T>, message: impl Into<String>) -> Diagnostic {

@@ -1,19 +1,21 @@
 //! Runs a suite's tests. Inputs are read once, and each class is prepared once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::time::Instant;
 
 use capiwasm_manifest::{Diagnostic, Document, Error, Input, Loader};
 use capiwasm_protocol::ClusterName;
-use capiwasm_topology::{Environment, Fleet};
+use capiwasm_topology::{Environment, Fleet, Refusal};
 use rayon::prelude::*;
 
 use super::case::Case;
 use super::check::Check;
+use super::comparison::Running;
 use super::coverage::Hits;
 use super::format::Test;
-use super::{Coverage, Snapshots, Suite, SuiteResult, TestResult, error_at, listed};
+use super::{Coverage, Snapshots, Suite, SuiteResult, TestResult, error_at, listed, real_path};
 
 /// As a test's `cluster`, stands for each Cluster.
 const EACH: &str = "*";
@@ -34,6 +36,8 @@ pub struct Runner<'a> {
     pub(super) suite: &'a Suite,
     pub(super) options: Options<'a>,
     pub(super) fleet: Fleet,
+    /// Each Cluster as the inputs have it, once a test has needed it.
+    pub(super) unchanged: BTreeMap<ClusterName, OnceLock<Result<Running, Refusal>>>,
     /// The inputs other than Clusters, for tests that edit them.
     pub(super) documents: Vec<Document>,
     /// What each `sameAs` names.
@@ -58,21 +62,34 @@ impl<'a> Runner<'a> {
             .cloned()
             .collect();
         let mut references = BTreeMap::new();
-        for check in suite.checks.iter().flatten() {
+        let written = suite.tests.iter().flat_map(|test| &test.expect);
+        for (check, written) in suite.checks.iter().flatten().zip(written) {
             if let Check::SameAs(paths) = check
                 && !references.contains_key(paths.as_slice())
             {
                 let inputs: Vec<_> = paths.iter().cloned().map(Input::Path).collect();
-                references.insert(
-                    paths.as_slice(),
-                    Fleet::new(loader.load(&inputs)?.documents, environment.clone()),
-                );
+                let reference = loader.load(&inputs)?.documents;
+                if files_of(&reference) == files_of(&documents) {
+                    let problem = error_at(
+                        written,
+                        "`sameAs` reads the suite's own inputs, so it cannot fail",
+                    );
+                    return Err(Error::unreadable(problem.help(
+                        "to say that the test's changes replace no machine, write `replaces: []`",
+                    )));
+                }
+                references.insert(paths.as_slice(), Fleet::new(reference, environment.clone()));
             }
         }
+        let fleet = Fleet::new(documents, environment.clone());
         Ok(Self {
             suite,
             options,
-            fleet: Fleet::new(documents, environment.clone()),
+            unchanged: fleet
+                .cluster_names()
+                .map(|name| (name.clone(), OnceLock::new()))
+                .collect(),
+            fleet,
             documents: others,
             references,
             substitutes: loader.variables.is_some(),
@@ -196,4 +213,13 @@ impl<'a> Runner<'a> {
         }
         Ok(found.into_iter().filter(is_asked_for).cloned().collect())
     }
+}
+
+/// Where the documents are from, however the paths are spelt.
+fn files_of(documents: &[Document]) -> BTreeSet<PathBuf> {
+    let names: BTreeSet<_> = documents
+        .iter()
+        .map(|document| document.origin.file())
+        .collect();
+    names.into_iter().map(real_path).collect()
 }

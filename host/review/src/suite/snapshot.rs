@@ -11,7 +11,8 @@ use std::sync::{Mutex, PoisonError};
 use capiwasm_manifest::{Diagnostic, first_document, read_text, to_yaml, write_atomically};
 use serde_json::Value;
 
-use super::Failure;
+use super::matcher::equal;
+use super::{Failure, real_path};
 
 /// What marks a file as one that `--update` may replace.
 const MARK: &str = "# capiwasm snapshot";
@@ -102,7 +103,7 @@ impl Snapshots {
         }
         let help = "if the objects are right, run `capiwasm test --update`";
         match stored.as_deref().map(first_document) {
-            Some(Ok(expected)) if expected == *found => Ok(None),
+            Some(Ok(expected)) if equal(&expected, found) => Ok(None),
             _ if self.update => Ok(write(&file, found, substitutes).map(|()| Some(file.clone()))?),
             Some(Ok(expected)) => {
                 let problem =
@@ -124,9 +125,7 @@ impl Snapshots {
 
     /// With two users, `--update` would pass both and keep the objects of one.
     fn claim(&self, folder: &Path, name: &Path) -> Result<(), Diagnostic> {
-        let real = fs::canonicalize(Path::new(".").join(folder))
-            .unwrap_or_default()
-            .join(name);
+        let real = real_path(Path::new(".").join(folder)).join(name);
         match self
             .used
             .lock()
