@@ -32,6 +32,8 @@
 
 // Maps are filled with `insert` or `extend`: each `collect` into one adds a sort to every plugin.
 
+#[cfg(any(test, all(target_arch = "wasm32", not(target_feature = "atomics"))))]
+mod allocator;
 pub mod builtin;
 mod change;
 mod check;
