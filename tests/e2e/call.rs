@@ -314,3 +314,34 @@ fn an_unknown_handler_gets_a_suggestion() {
         .run(&["call", "kubeadm-generate", "absent.json"])
         .expect(2, &["cannot read absent.json"]);
 }
+
+#[test]
+fn a_patch_is_checked_for_each_pool_whose_template_differs() {
+    let failure = |path: &str, differing: &str| {
+        let to_pool = |position: usize| {
+            let template = format!(
+                "(i32.load offset={} (i32.load (i32.const 16)))",
+                4 * position
+            );
+            format!(
+                r#"(call $json-patch (local.get $out) {template} `[{{"op": "remove", "path": "{path}"}}]`)"#
+            )
+        };
+        let mut request = request(2);
+        request["items"][2]["object"]
+            .pointer_mut(differing)
+            .unwrap()["labels"] = json!({});
+        let guest = Guest::new(&(to_pool(2) + &to_pool(4))).build();
+        Folder::new()
+            .plugin(&guest, "")
+            .call("test-generate", &request)
+            .failure()
+    };
+    for parent in ["/metadata", "/spec/template/spec"] {
+        let failure = failure(&format!("{parent}/labels"), parent);
+        assert!(
+            failure.contains("gave MachineDeployment/md-1/bootstrap a patch"),
+            "{failure}"
+        );
+    }
+}

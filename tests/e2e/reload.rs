@@ -166,3 +166,17 @@ fn certificates_rotate_under_open_connections_and_despite_a_bad_config() {
     assert_eq!(mark(&server.generate("a")), 1);
     assert_eq!(server.metric("capiwasm_connections_total"), connections);
 }
+
+#[test]
+fn new_settings_are_announced_without_their_values() {
+    let folder = Folder::new();
+    folder.plugin(&marker(1), "settings: {token: one}");
+    let server = Server::start(&folder, &[]);
+    let config =
+        "version: 1\nplugins: [{name: test, source: test.wasm, settings: {token: hunter2}}]";
+    server.reload("config", "accepted", || {
+        capiwasm_manifest::write_atomically(folder.path().join("capiwasm.yaml"), config).unwrap();
+    });
+    assert_eq!(server.logged(&["SETTINGS CHANGED"])["plugin"], "test");
+    assert!(!server.stop().contains("hunter2"));
+}

@@ -33,7 +33,7 @@ pub struct LoadedPlugin {
     /// Its code.
     pub plugin: Plugin,
     pub(crate) policy: Policy,
-    settings: Map<String, Value>,
+    pub(crate) settings: Map<String, Value>,
 }
 
 impl LoadedPlugin {

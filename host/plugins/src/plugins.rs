@@ -147,6 +147,7 @@ impl Extension for Plugins {
             Ok(plugin) => PluginInfo {
                 digest: plugin.digest.clone(),
                 version: plugin.description.version.clone(),
+                settings: plugin.settings.clone(),
                 rules: plugin.active_rules(),
                 updated_in_place: plugin.description.updated_in_place.clone(),
                 ..info

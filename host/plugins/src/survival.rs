@@ -10,7 +10,7 @@ const SPEC: &str = "/spec/template/spec";
 
 /// The topology controller restores these on the control plane, if they had a value. Beside each
 /// is the builtin variable that shows that the topology gives it one.
-const RESTORED: [(&str, Option<&str>); 13] = [
+const RESTORED: [(&str, Option<&str>); 16] = [
     ("/version", Some("/controlPlane/version")),
     ("/replicas", Some("/controlPlane/replicas")),
     ("/rollout/after", None),
@@ -33,11 +33,18 @@ const RESTORED: [(&str, Option<&str>); 13] = [
     ("/machineTemplate/nodeDrainTimeout", None),
     ("/machineTemplate/nodeVolumeDetachTimeout", None),
     ("/machineTemplate/nodeDeletionTimeout", None),
-];
-const RESTORED_TIMEOUTS: [&str; 3] = [
-    "/machineTemplate/spec/deletion/nodeDrainTimeoutSeconds",
-    "/machineTemplate/spec/deletion/nodeVolumeDetachTimeoutSeconds",
-    "/machineTemplate/spec/deletion/nodeDeletionTimeoutSeconds",
+    (
+        "/machineTemplate/spec/deletion/nodeDrainTimeoutSeconds",
+        None,
+    ),
+    (
+        "/machineTemplate/spec/deletion/nodeVolumeDetachTimeoutSeconds",
+        None,
+    ),
+    (
+        "/machineTemplate/spec/deletion/nodeDeletionTimeoutSeconds",
+        None,
+    ),
 ];
 
 /// Whether any change at this JSON pointer is sure to be kept, which spares a comparison.
@@ -69,18 +76,14 @@ pub(crate) fn dropped_changes(
     let mut dropped = Vec::new();
     changes_outside(&kept, String::new(), before, after, &mut dropped);
     if *role == Role::ControlPlane(None) {
-        let builtin: Value = serde_json::from_str(builtin).unwrap_or_default();
-        for (field, source) in RESTORED
-            .into_iter()
-            .chain(RESTORED_TIMEOUTS.map(|field| (field, None)))
-        {
-            let pointer = format!("{SPEC}{field}");
-            let had_a_value = before
-                .pointer(&pointer)
-                .or_else(|| builtin.pointer(source?))
-                .is_some();
-            if had_a_value && before.pointer(&pointer) != after.pointer(&pointer) {
-                dropped.push(pointer);
+        let (before, after) = (at(before, SPEC), at(after, SPEC));
+        let builtin = || serde_json::from_str::<Value>(builtin).unwrap_or_default();
+        for (field, source) in RESTORED {
+            let old = at(before, field);
+            let had_a_value =
+                || !old.is_null() || source.is_some_and(|source| !at(&builtin(), source).is_null());
+            if old != at(after, field) && had_a_value() {
+                dropped.push(format!("{SPEC}{field}"));
             }
         }
     }
@@ -88,6 +91,14 @@ pub(crate) fn dropped_changes(
         .iter()
         .map(|pointer| pointer.trim_start_matches('/').replace('/', "."))
         .collect()
+}
+
+/// What is at a pointer that has no escapes, or null.
+fn at<'a>(value: &'a Value, pointer: &str) -> &'a Value {
+    pointer
+        .split('/')
+        .skip(1)
+        .fold(value, |parent, key| &parent[key])
 }
 
 fn changes_outside(

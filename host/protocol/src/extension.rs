@@ -1,5 +1,5 @@
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::{Answer, Level, Patch, Request};
 
@@ -42,6 +42,8 @@ pub struct PluginInfo {
     pub digest: String,
     /// The version that it gives itself.
     pub version: String,
+    /// The config's settings for it, which may hold secrets.
+    pub settings: Map<String, Value>,
     /// The rules that it declares and the config leaves on, at their configured levels.
     pub rules: Vec<Rule>,
     /// Template kinds whose provider updates them in place, once [`Extension::compare`] accepts.

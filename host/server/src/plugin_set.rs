@@ -75,6 +75,12 @@ impl PluginSet {
                      code within about ten minutes, and a different patch replaces machines; to \
                      stage a change, serve it under a new name beside the old"
                 ),
+                (None, Some(old)) if old.error.is_none() && old.settings != info.settings => warn!(
+                    plugin,
+                    digest,
+                    "PLUGIN'S SETTINGS CHANGED: every Cluster that uses it gets them within about \
+                     ten minutes, and a different patch replaces machines"
+                ),
                 (None, Some(old)) if old.error.is_none() => {}
                 (None, _) => info!(plugin, digest, version, "plugin loaded"),
             }
