@@ -2,6 +2,7 @@
 CARGO_FLAGS := --release --locked
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/capiwasm
+TOOL_PATH := $(subst $() ,:,$(addprefix $(TOOLS)/,kubernetes/bin oras/bin cargo-component/bin prometheus/usr/bin docker-registry/usr/bin))
 
 export CAPIWASM := $(TARGET)/release/capiwasm
 # Lets clippy and the build share one build of the bundled plugins.
@@ -10,7 +11,7 @@ export CAPIWASM_GUEST_TARGET_DIR := $(TARGET)/guest
 # With CAPIWASM_SHARED set to the reference data, the tests that read it run too.
 GO_TAGS := $(if $(CAPIWASM_SHARED),-tags shared)
 
-.PHONY: build setup demo test interop lint generate
+.PHONY: build setup demo test interop lint generate bench soak
 .NOTPARALLEL:
 
 build: setup ## Build target/release/capiwasm
@@ -28,8 +29,7 @@ test: setup ## Run every test that needs only Rust
 interop: build ## Test against Go and a real Cluster API
 	@scripts/setup.sh interop
 	cd guest/go && go test ./...
-	cd tests/interop && PATH="$(TOOLS)/kubernetes/bin:$(TOOLS)/promtool/bin:$(TOOLS)/cargo-component/bin:$(TOOLS)/oras/bin:$(TOOLS)/registry/usr/bin:$$PATH" \
-		go test $(GO_TAGS) -vet=off -count=1 -timeout 30m ./...
+	cd tests/interop && PATH="$(TOOL_PATH):$$PATH" go test $(GO_TAGS) -vet=off -count=1 -timeout 30m ./...
 
 lint: setup ## Check formatting, and run every linter
 	@scripts/setup.sh lint
@@ -39,7 +39,18 @@ lint: setup ## Check formatting, and run every linter
 	cd guest/go && go vet ./... && GOOS=wasip1 GOARCH=wasm go vet ./internal/contract
 	cd tests/interop && go vet -tags shared ./... sigs.k8s.io/cluster-api/capiwasm-bridge
 	cd tests/bench && go vet ./...
+	cd tests/bench/goplugin && go vet ./...
 	$(TOOLS)/shellcheck/bin/shellcheck .ci/run scripts/*.sh
 
 generate: setup ## Rewrite the generated pages of docs/
 	UPDATE_DOCS=1 cargo test $(CARGO_FLAGS) --test e2e generated_
+
+bench: build ## Measure beside Cluster API's Go extension; BENCH takes the flags of tests/bench
+	$(CAPIWASM) build tests/bench/plugin --file $(TARGET)/bench/rust.wasm
+	$(CAPIWASM) build tests/bench/goplugin --file $(TARGET)/bench/go.wasm
+	cd tests/bench && go build -o $(TARGET)/bench/ . ./peer
+	@$(TARGET)/bench/bench -checkout $(CURDIR) -capiwasm $(CAPIWASM) -peer $(TARGET)/bench/peer \
+		-rust-plugin $(TARGET)/bench/rust.wasm -go-plugin $(TARGET)/bench/go.wasm -chart $(TARGET)/bench/performance.svg $(BENCH)
+
+soak: setup ## Send a million calls through reloads, and drive a plugin into its limits beside a healthy one
+	cargo test $(CARGO_FLAGS) --test e2e -- --ignored --nocapture --test-threads=1 soak::

@@ -42,19 +42,22 @@ lint() {
   conda shellcheck shellcheck shellcheck=0.11
 }
 
-# Unpacks Debian's package, since installing it would start a service.
-registry() {
-  prefix=$cache/registry
-  [ ! -x "$prefix/usr/bin/docker-registry" ] || return 0
-  ! command -v docker-registry >/dev/null || return 0
-  command -v apt-get >/dev/null ||
-    fail "an OCI registry is needed: put the registry program of CNCF Distribution on PATH, named docker-registry"
-  echo "Unpacking docker-registry into $prefix" >&2
-  rm -rf "$prefix.new"
-  mkdir -p "$prefix.new"
-  (cd "$prefix.new" && apt-get download docker-registry >&2 && dpkg -x ./*.deb . && rm ./*.deb) ||
-    fail "cannot download docker-registry: run apt-get update first"
-  rm -rf "$prefix"
+# debian PACKAGE PROGRAM: unpacks Debian's package into the cache, unless PROGRAM is there or on PATH.
+# Installing it would need root, and would start a service.
+debian() {
+  prefix=$cache/$1
+  [ ! -x "$prefix/usr/bin/$2" ] || return 0
+  ! command -v "$2" >/dev/null || return 0
+  command -v apt-get >/dev/null || fail "$2 is needed on PATH; Debian has it in the package $1"
+  echo "Unpacking $1 into $prefix" >&2
+  mkdir -p "$cache/apt/partial"
+  rm -rf "$prefix" "$prefix.new"
+  mkdir "$prefix.new"
+  (
+    cd "$prefix.new"
+    apt() { apt-get -qq -o Dir::State::lists="$cache/apt" -o Dir::Cache="$cache/apt" -o APT::Sandbox::User="$(id -un)" "$@" >&2; }
+    apt update && apt download "$1" && dpkg -x ./*.deb . && rm ./*.deb
+  ) || fail "cannot download Debian's package $1"
   mv "$prefix.new" "$prefix"
 }
 
@@ -73,10 +76,10 @@ cargo_component() {
 interop() {
   command -v go >/dev/null || fail "Go 1.26 or later is needed: https://go.dev/dl"
   conda kubernetes kube-apiserver kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd
-  conda promtool promtool prometheus
   cargo_component
   conda oras oras oras=1
-  registry
+  debian prometheus promtool
+  debian docker-registry docker-registry
 }
 
 case ${1:-} in

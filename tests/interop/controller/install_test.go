@@ -108,7 +108,7 @@ func TestManifestsInstallARestrictedServerThatClusterAPIDiscovers(t *testing.T) 
 	printed := firstOfKind(t, "ExtensionConfig", in.objects)
 	extension := &runtimev1.ExtensionConfig{
 		ObjectMeta: metav1.ObjectMeta{Name: printed.GetName(), Annotations: printed.GetAnnotations()},
-		Spec:       runtimev1.ExtensionConfigSpec{ClientConfig: runtimev1.ClientConfig{URL: url}, NamespaceSelector: &metav1.LabelSelector{}},
+		Spec:       runtimev1.ExtensionConfigSpec{ClientConfig: runtimev1.ClientConfig{URL: url}},
 	}
 	must(t, management.Client.Create(t.Context(), extension))
 	t.Cleanup(func() { must(t, management.Client.Delete(context.Background(), extension)) })

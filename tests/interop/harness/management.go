@@ -103,7 +103,9 @@ func (m *Management) providers() []string {
 
 // isLeftOut tells the CRDs and webhooks of the groups that a topology has no use for. Their kinds can have stand-ins.
 func isLeftOut(name string) bool {
-	return strings.Contains(name, "addons.cluster.x-k8s.io") || strings.Contains(name, "ipam.cluster.x-k8s.io")
+	// The name of the ExtensionConfig's defaulting webhook has "addons" in it too.
+	return strings.Contains(name, "addons.cluster.x-k8s.io") && !strings.Contains(name, "extensionconfig") ||
+		strings.Contains(name, "ipam.cluster.x-k8s.io")
 }
 
 func (m *Management) startAPIServer() error {

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/tls"
+	"fmt"
+	"log"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+)
+
+// caller repeats one request on one HTTP/1.1 connection. It shares the cores with the server, so
+// it does as little as it can.
+type caller struct {
+	connection *tls.Conn
+	reader     *bufio.Reader
+	request    []byte
+	response   bytes.Buffer
+}
+
+func dial(s *server, plugin string, body []byte) *caller {
+	_, config := certificates()
+	connection := must(tls.Dial("tcp", s.address, config))
+	head := fmt.Sprintf("POST /hooks.runtime.cluster.x-k8s.io/v1alpha1/generatepatches/%s-generate?timeout=10s HTTP/1.1\r\n"+
+		"Host: %s\r\nContent-Length: %d\r\n\r\n", plugin, s.address, len(body))
+	return &caller{connection: connection, reader: bufio.NewReaderSize(connection, 16<<10), request: append([]byte(head), body...)}
+}
+
+// call gives the response, which is valid until the next call. Anything but Success ends the run.
+func (c *caller) call() []byte {
+	must(c.connection.Write(c.request))
+	response := must(http.ReadResponse(c.reader, nil))
+	c.response.Reset()
+	must(c.response.ReadFrom(response.Body))
+	body := c.response.Bytes()
+	if response.StatusCode != http.StatusOK || !bytes.Contains(body, []byte(`"status":"Success"`)) {
+		log.Panicf("%s: %.500s", response.Status, body)
+	}
+	return body
+}
+
+type measurement struct {
+	cpu, p50, p99 time.Duration
+	perSecond     float64
+	peakMiB       float64
+}
+
+// measure starts a server, warms it up, and keeps each connection busy for the duration.
+func measure(start func() *server, plugin string, body []byte, connections int) measurement {
+	s := start()
+	defer s.stop()
+	callers := make([]*caller, connections)
+	for i := range callers {
+		callers[i] = dial(s, plugin, body)
+		defer callers[i].connection.Close()
+	}
+	run(callers, *duration/6)
+
+	cpu, began := s.cpu(), time.Now()
+	latencies := run(callers, *duration)
+	elapsed, count := time.Since(began), len(latencies)
+	return measurement{
+		cpu:       (s.cpu() - cpu) / time.Duration(count),
+		p50:       latencies[count/2],
+		p99:       latencies[count*99/100],
+		perSecond: float64(count) / elapsed.Seconds(),
+		peakMiB:   s.memory("VmHWM"),
+	}
+}
+
+// run gives the sorted latencies of at least one call on each connection.
+func run(callers []*caller, length time.Duration) []time.Duration {
+	end := time.Now().Add(length)
+	latencies, failures := make([][]time.Duration, len(callers)), make([]any, len(callers))
+	var group sync.WaitGroup
+	for i, c := range callers {
+		group.Go(func() {
+			defer func() { failures[i] = recover() }()
+			for more := true; more; more = time.Now().Before(end) {
+				began := time.Now()
+				c.call()
+				latencies[i] = append(latencies[i], time.Since(began))
+			}
+		})
+	}
+	group.Wait()
+	for _, failure := range failures {
+		if failure != nil {
+			panic(failure)
+		}
+	}
+	return slices.Sorted(slices.Values(slices.Concat(latencies...)))
+}

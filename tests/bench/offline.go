@@ -1,0 +1,57 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// timeCommand reports the median of some runs of the whole process, after one that is not counted.
+func timeCommand(label string, runs int, arguments ...string) {
+	times, peaks := make([]time.Duration, runs+1), make([]float64, runs+1)
+	for i := range times {
+		command := exec.Command(*capiwasm, arguments...)
+		command.Dir = scratch
+		began := time.Now()
+		if err := command.Run(); err != nil {
+			log.Panicf("capiwasm %v: %v", arguments, err)
+		}
+		times[i] = time.Since(began)
+		peaks[i] = float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	}
+	row("%s | %s | %s", label, figure(ms(median(times[1:]))), figure(median(peaks[1:])))
+}
+
+func measureOffline() {
+	heading("Offline commands", "Command", "Time, ms", "Peak MiB")
+	withPlugin := exampleOf("policies/kubeadm")
+	classes := []struct {
+		name string
+		example
+	}{{"the `kubeadm` example", withPlugin}}
+	if *shared != "" {
+		classes = append(classes, classes[0])
+		classes[0].name = "`capd-quick-start`"
+		classes[0].example = readExample(filepath.Join(*shared, "conformance/real/capd-quick-start/input.yaml"))
+	}
+	for _, class := range classes {
+		timeCommand("`render` 1 Cluster of "+class.name, 9, "render", class.fleet("old.yaml", 1))
+		for _, clusters := range []int{1000, 10000} {
+			fleet := class.fleet("old.yaml", clusters)
+			timeCommand(fmt.Sprintf("`render` %d", clusters), 3, "render", fleet)
+			timeCommand(fmt.Sprintf("`diff` %d, workers replaced", clusters), 3, "diff", fleet, class.withNewWorkers().fleet("new.yaml", clusters))
+		}
+	}
+
+	var suite strings.Builder
+	fmt.Fprintf(&suite, "version: 1\ninputs: [%s]\ntests:\n", filepath.Base(withPlugin.fleet("old.yaml", 1)))
+	for i := range 100 {
+		fmt.Fprintf(&suite, "  - name: server %[1]d\n    variables: {kubeadm: {ntpServers: [ntp%[1]d.example.com]}}\n"+
+			"    expect: [{role: control-plane, path: 'spec.kubeadmConfigSpec.ntp.servers[0]', equals: ntp%[1]d.example.com}]\n", i)
+	}
+	timeCommand("`test`, a suite of 100", 5, "test", write("hundred.test.yaml", []byte(suite.String())))
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+func scalePools() {
+	heading("More pools", "Pools", "Request, KB", "CPU, ms", "Times the row above")
+	var previous time.Duration
+	for _, pools := range []int{20, 200, 2000} {
+		body := quickstartRequest(pools)
+		cpu, growth := measure(serving(*rustPlugin), "quickstart", body, 1).cpu, ""
+		if previous > 0 {
+			growth = fmt.Sprintf("%.1f", ms(cpu)/ms(previous))
+		}
+		row("%d | %d | %s | %s", pools, len(body)/1000, figure(ms(cpu)), growth)
+		previous = cpu
+	}
+}
+
+// measurePlugins times the benchmark's plugin in both languages, and each bundled one on its example.
+func measurePlugins() {
+	heading("Each plugin (p50 on one connection)", "Plugin", "Component, KB", "2 pools, ms", "200 pools, ms")
+	report := func(label, name, source string, few, many []byte) {
+		var inspection struct{ Size int }
+		check(json.Unmarshal(output("inspect", source, "-o", "json"), &inspection))
+		start := func() *server { return startCapiwasm("--plugin", name+"="+source) }
+		row("%s | %d | %s | %s", label, inspection.Size/1000,
+			figure(ms(measure(start, name, few, 1).p50)), figure(ms(measure(start, name, many, 1).p50)))
+	}
+	small, large := sizes[0].request(), sizes[2].request()
+	report("The benchmark's, in Rust", "quickstart", *rustPlugin, small, large)
+	assertSameAsPeer(*goPlugin, large)
+	report("The benchmark's, in Go", "quickstart", *goPlugin, small, large)
+	for _, entry := range must(os.ReadDir(filepath.Join(*checkout, "policies"))) {
+		name := entry.Name()
+		e, source := exampleOf("policies/"+name), "builtin:"+name+"@1"
+		report("`"+name+"`", name, source, e.withPools(2).request(name, source), e.withPools(200).request(name, source))
+	}
+	report("`kubeadm`, setting `ntpServers` in the small and large requests", "kubeadm", "builtin:kubeadm@1", withNTP(small), withNTP(large))
+}
+
+func withNTP(body []byte) []byte {
+	var request object
+	check(json.Unmarshal(body, &request))
+	variable := object{"name": "kubeadm", "value": object{"ntpServers": []string{"ntp.example.com"}}}
+	request["variables"] = append(request["variables"].([]any), variable)
+	return must(json.Marshal(request))
+}
+
+func measureStart() {
+	heading("Start to ready, with all bundled plugins", "Cache", "Time, ms", "Idle MiB")
+	start := func() (time.Duration, float64) {
+		began := time.Now()
+		s := startCapiwasm()
+		defer s.stop()
+		return time.Since(began), s.memory("VmRSS")
+	}
+	certificates()
+	check(os.RemoveAll(os.Getenv("CAPIWASM_CACHE_DIR")))
+	cold, memory := start()
+	row("Empty | %s | %s", figure(ms(cold)), figure(memory))
+	times, memories := make([]time.Duration, 5), make([]float64, 5)
+	for i := range times {
+		times[i], memories[i] = start()
+	}
+	row("Warm | %s | %s", figure(ms(median(times))), figure(median(memories)))
+}
