@@ -1,7 +1,7 @@
 //! A diff for people: each cause once, with its lines and the Clusters and machines that it reaches.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
 use capiwasm_manifest::to_yaml;
@@ -268,13 +268,26 @@ fn causes(outcome: &Outcome) -> impl Iterator<Item = Entry> {
         .iter()
         .filter(|diff| diff.verdict != Verdict::Refused)
     {
-        for change in &diff.changes {
+        for change in without_echoes(&diff.changes) {
             reaches.entry(&change.causes).or_default().add(diff, change);
         }
     }
     reaches
         .into_iter()
         .map(|(causes, reach)| reach.entry(causes))
+}
+
+/// Leaves out an edit of the Cluster whose values show in the object that it reaches.
+fn without_echoes(changes: &[Change]) -> impl Iterator<Item = &Change> {
+    fn gist(change: &Change) -> (&[Cause], [&Option<Value>; 2]) {
+        (&change.causes, [&change.before, &change.after])
+    }
+    let is_object = |change: &&Change| change.role != Role::Cluster;
+    let shown: HashSet<_> = changes.iter().filter(is_object).map(gist).collect();
+    changes.iter().filter(move |change| {
+        let is_topology = change.path.is_under("/spec/topology") && !is_object(change);
+        !(is_topology && shown.contains(&gist(change)))
+    })
 }
 
 /// The same role of any pool.
@@ -334,6 +347,10 @@ impl<'a> Reach<'a> {
             ));
         }
         let is_mixed = !outcomes.is_empty();
+        let reaches_objects = self
+            .fields
+            .keys()
+            .any(|(_, role, _)| *role != Role::Cluster);
         for ((Reverse(effect), any_role, path), field) in self.fields {
             let role = field
                 .roles
@@ -359,7 +376,8 @@ impl<'a> Reach<'a> {
                 .map_or(Verdict::Changed, |(verdict, _)| *verdict),
             outcome: match is_mixed {
                 true => joined(outcomes.into_iter().map(|(_, words)| words)),
-                false => "changes in place".into(),
+                false if reaches_objects => "changes in place".into(),
+                false => "changes the Cluster object".into(),
             },
             subject: joined(causes),
             lines,

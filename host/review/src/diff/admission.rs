@@ -1,7 +1,7 @@
 //! What Cluster API and the API server refuse of an update, though they would take its result as new.
 
 use capiwasm_manifest::FieldPath;
-use capiwasm_protocol::{Part, Role};
+use capiwasm_protocol::Role;
 use capiwasm_schema::Reason;
 use capiwasm_topology::{Class, Cluster, Crds, Fleet, Rendered, parse_version};
 use serde_json::Value;
@@ -188,7 +188,9 @@ pub fn check_objects(live: Option<&Rendered>, after: &Rendered, crds: &Crds) -> 
             if old["spec"] != new["spec"] {
                 findings.extend(check_transition(&role.to_string(), old, new, crds));
             }
-        } else if !(role.stays_a_template() && role.part() == Some(Part::Bootstrap)) {
+        } else {
+            // The class's webhook lets a bootstrap template's kind change, but the controller then
+            // fails for ever: it tries the new kind under the old object's uid.
             findings.push(Finding::error(format!(
                 "{role}: its kind cannot change from {from} to {to}"
             )));

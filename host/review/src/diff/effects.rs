@@ -107,8 +107,7 @@ impl Comparison<'_> {
 
     fn update(&self, role: &Role, old: &Value, new: &Value) -> Vec<(Difference, Judgement)> {
         let stored = [self.stored(role, old, new), self.stored(role, new, old)];
-        let is_convertible =
-            stored[0]["apiVersion"] == stored[1]["apiVersion"] || old["kind"] != new["kind"];
+        let is_convertible = stored[0]["apiVersion"] == stored[1]["apiVersion"];
         let rollout = (kubeadm::Kind::of(new) == Some(kubeadm::Kind::ControlPlane))
             .then(|| Rollout::new(old, new));
         let kind = json::text(new, "/kind");

@@ -23,6 +23,8 @@ enum Step {
     Key(String),
     Index(usize),
     Item(&'static str, String),
+    /// This field of every item, which shows their order.
+    Order(&'static str),
 }
 
 impl Path {
@@ -40,7 +42,7 @@ impl Path {
     }
 
     /// Whether it is the field at this JSON pointer, or one below it.
-    pub(super) fn is_under(&self, pointer: &str) -> bool {
+    pub fn is_under(&self, pointer: &str) -> bool {
         let mut keys = self.keys();
         let mut wanted = pointer.split('/').skip(1);
         wanted.all(|wanted| keys.next() == Some(wanted))
@@ -82,6 +84,7 @@ impl fmt::Display for Path {
                     write!(f, "[{key}={}]", Value::from(value.as_str()))?;
                 }
                 Step::Item(key, value) => write!(f, "[{key}={value}]")?,
+                Step::Order(key) => write!(f, "[*].{key}")?,
             }
         }
         Ok(())
@@ -206,7 +209,7 @@ impl Walk {
         let is_kept = |name: &&str| positions.iter().all(|side| side.contains_key(name));
         let orders = names.map(|names| Some(names.filter(is_kept).collect::<Value>()));
         if orders[0] != orders[1] {
-            self.record(orders);
+            self.below(Step::Order(key), [None, None], |walk| walk.record(orders));
         }
     }
 
@@ -259,7 +262,7 @@ mod tests {
             ),
             [
                 "args[name=a].value [1,2]",
-                r#"args [["a","b"],["b","a"]]"#,
+                r#"args[*].name [["a","b"],["b","a"]]"#,
                 r#"map["a.b"] [null,{}]"#,
                 r#"run[0] [null,"w"]"#,
             ]

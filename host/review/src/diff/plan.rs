@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use capiwasm_protocol::Role;
-use capiwasm_topology::{Cluster, Doubt, Fleet, RenderOptions, Rendered};
+use capiwasm_topology::{Cluster, Doubt, Fleet, Refusal, RenderOptions, Rendered};
 
 use super::effects::{Comparison, Judged, deferred_pools};
 use super::{Change, ClusterDiff, Effect, Finding, Machines, Severity, Verdict};
@@ -24,7 +24,13 @@ pub struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     /// `applied` has the stored values that outlive its being applied.
-    pub fn new(old: &Fleet, new: &'a Fleet, live: &'a Rendered, applied: &Cluster) -> Self {
+    pub fn new(
+        old: &Fleet,
+        new: &'a Fleet,
+        live: &'a Rendered,
+        applied: &Cluster,
+        explain: bool,
+    ) -> Self {
         let mut plan = Self {
             new,
             live,
@@ -48,7 +54,7 @@ impl<'a> Plan<'a> {
             plan.findings
                 .extend(admission::check_version(live.cluster(), applied, &class));
         }
-        match plan.render(applied) {
+        match plan.render(applied, explain) {
             Ok(after) => {
                 plan.findings
                     .extend(admission::check_class_in_use(live.cluster(), new));
@@ -64,10 +70,10 @@ impl<'a> Plan<'a> {
         plan
     }
 
-    fn render(&self, cluster: &Cluster) -> Result<Rendered, capiwasm_topology::Refusal> {
+    pub fn render(&self, cluster: &Cluster, explain: bool) -> Result<Rendered, Refusal> {
         let options = RenderOptions {
             previous: Some(self.live),
-            explain: false,
+            explain,
         };
         self.new.render(cluster, options)
     }
@@ -177,7 +183,7 @@ impl<'a> Plan<'a> {
         {
             return;
         }
-        let Ok(between) = self.render(stored) else {
+        let Ok(between) = self.render(stored, false) else {
             return;
         };
         let judged = self.judge(&between, &mut Vec::new());

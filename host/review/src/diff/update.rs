@@ -1,6 +1,7 @@
 //! The update from one fleet to another.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use capiwasm_protocol::{ClusterName, Role};
 use capiwasm_topology::{Apply, ClassName, Cluster, Fleet, Refusal, RenderOptions, Rendered};
@@ -28,6 +29,9 @@ pub struct Update<'a> {
     pub apply: Apply,
     /// Values to hide, besides those that look secret by themselves.
     pub secrets: Secrets,
+    /// Whether the last Cluster needed its provenance. The next then most likely does too, and gets
+    /// it from its first render instead of a second. No result depends on this.
+    expects_change: AtomicBool,
 }
 
 impl<'a> Update<'a> {
@@ -38,6 +42,7 @@ impl<'a> Update<'a> {
             new,
             apply: Apply::default(),
             secrets: Secrets::default(),
+            expects_change: AtomicBool::new(false),
         }
     }
 
@@ -83,11 +88,13 @@ impl<'a> Update<'a> {
 
     /// What happens when `new` is applied over `old`. Each was read by its side's fleet.
     pub fn compare(&self, old: &Cluster, new: &Cluster) -> ClusterDiff {
-        let diff = match self.old.render(old, RenderOptions::default()) {
+        match self.render_live(old, self.expects_change.load(Ordering::Relaxed)) {
             Ok(live) => self.over(old, &live, new),
-            Err(refusal) => self.over_unknown_state(old_is_refused(&refusal), new),
-        };
-        self.censored(diff, &[(self.old, old), (self.new, new)])
+            Err(refusal) => {
+                let diff = self.over_unknown_state(old_is_refused(&refusal), new);
+                self.censored(diff, &[(self.old, old), (self.new, new)])
+            }
+        }
     }
 
     /// The classes that the update breaks, of those that no Cluster of the new side uses.
@@ -135,10 +142,26 @@ impl<'a> Update<'a> {
         diff
     }
 
+    fn render_live(&self, old: &Cluster, explain: bool) -> Result<Rendered, Refusal> {
+        self.old.render(
+            old,
+            RenderOptions {
+                previous: None,
+                explain,
+            },
+        )
+    }
+
     fn over(&self, old: &Cluster, live: &Rendered, new: &Cluster) -> ClusterDiff {
         let plan = |apply| {
             let applied = new.applied_over(old, live, apply);
-            let mut plan = Plan::new(self.old, self.new, live, &applied);
+            let mut plan = Plan::new(
+                self.old,
+                self.new,
+                live,
+                &applied,
+                apply == self.apply && live.provenance.is_some(),
+            );
             if (apply == Apply::Client || old.value() != new.value()) && !self.keeps_class(live) {
                 plan.weigh_order();
             }
@@ -158,7 +181,8 @@ impl<'a> Update<'a> {
                 || verdict != Verdict::Refused && other.judged != chosen.judged;
             diff.other_apply = differs.then_some(OtherApply { verdict, replaced });
         }
-        diff
+        let stored = chosen.after.as_ref().map_or(&applied, Rendered::cluster);
+        self.censored(diff, &[(self.old, live.cluster()), (self.new, stored)])
     }
 
     /// Whether the live Cluster is sure to give the same objects on the new side.
@@ -183,32 +207,24 @@ impl<'a> Update<'a> {
         names.any(|name| live.class().variable(name) != class.variable(name))
     }
 
-    /// The plan's differences with their causes. Tracing those is costly, so it is done only now.
+    /// The plan's differences with their causes.
     fn changes(&self, old: &Cluster, applied: &Cluster, plan: &Plan) -> Vec<Change> {
         let Some(after) = &plan.after else {
             return Vec::new();
         };
-        let traced = |fleet: &Fleet, cluster, previous| {
-            let needed = plan
-                .judged
-                .iter()
-                .any(|judged| judged.role != Role::Cluster);
-            needed.then(|| {
-                fleet
-                    .render(
-                        cluster,
-                        RenderOptions {
-                            previous,
-                            explain: true,
-                        },
-                    )
-                    .ok()
-            })?
+        let needs_provenance = plan
+            .judged
+            .iter()
+            .any(|judged| judged.role != Role::Cluster);
+        self.expects_change
+            .store(needs_provenance, Ordering::Relaxed);
+        let traced = match needs_provenance && after.provenance.is_none() {
+            true => [
+                self.render_live(old, true).ok(),
+                plan.render(applied, true).ok(),
+            ],
+            false => [None, None],
         };
-        let traced = [
-            traced(self.old, old, None),
-            traced(self.new, applied, Some(plan.live)),
-        ];
         let mut tracer = Tracer::new(
             traced[0].as_ref().unwrap_or(plan.live),
             traced[1].as_ref().unwrap_or(after),
@@ -279,7 +295,7 @@ impl<'a> Update<'a> {
     fn removed(&self, name: &ClusterName, cluster: Option<&Cluster>) -> ClusterDiff {
         let mut diff = ClusterDiff::new(name, Verdict::Removed, Vec::new());
         let Some(cluster) = cluster else { return diff };
-        let live = self.old.render(cluster, RenderOptions::default()).ok();
+        let live = self.render_live(cluster, false).ok();
         count_machines(&mut diff, live.as_ref());
         diff.removed = cluster.machine_groups().map(|(role, _)| role).collect();
         if !admission::check_class_in_use(cluster, self.new).is_empty() {
