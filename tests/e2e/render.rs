@@ -230,6 +230,9 @@ fn nothing_to_render_is_an_error() {
     folder
         .run(&["render", "gone.yaml"])
         .expect(2, &["gone.yaml"]);
+    folder
+        .run(&["render", "--plugin", "gone.wasm", "."])
+        .expect(2, &["gone.wasm"]);
     let text = "a: 1\n---\n{apiVersion: v1, kind: ConfigMap}\n---\n{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, spec: {paused: true}}";
     let run = folder
         .write("other.yaml", text)

@@ -59,6 +59,7 @@ struct Piece {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let session = args.offline.session(args.offline.plugins.config()?)?;
+    session.check_sources()?;
     let (fleet, foreign) = session.load(&session.inputs(&args.paths)?)?;
     let skipped = describe_skipped(&fleet, foreign);
     let names = session

@@ -229,10 +229,9 @@ impl Checker<'_> {
                         problem(Level::Warning).note("a provider's webhook is taken to fill it in"),
                     );
                 }
-                Reason::Required => report.add(
-                    problem(Level::Error)
-                        .help("if a provider's webhook fills it in, pass --assume-defaults"),
-                ),
+                Reason::Required => {
+                    report.add(problem(Level::Error).help(crate::crds::ASSUME_DEFAULTS_HELP))
+                }
                 Reason::Unchecked => {
                     let warning = format!("{}: {violation}", self.role);
                     report.add(Diagnostic::warning(warning).at(self.context.place_of(self.role)));

@@ -10,6 +10,10 @@ use serde_json::Value;
 use crate::api::{self, split_api_version};
 use crate::json;
 
+/// What to do about a field that a CRD requires and an object lacks.
+pub(crate) const ASSUME_DEFAULTS_HELP: &str =
+    "if a provider's webhook fills it in, pass --assume-defaults";
+
 /// The CustomResourceDefinitions that the user gave. Kinds without one are taken as written.
 #[derive(Debug, Default)]
 pub struct Crds {

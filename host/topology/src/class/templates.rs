@@ -134,6 +134,11 @@ fn apply_crd(template: &mut Resource, environment: &Environment, report: &mut Re
                     field.warning("is required, and taken to be filled in by a webhook"),
                 );
             }
+            Reason::Required => report.add(
+                field
+                    .error(violation.message())
+                    .help(crate::crds::ASSUME_DEFAULTS_HELP),
+            ),
             Reason::Unchecked => report.add(field.warning(violation.message())),
             _ => report.add(field.error(violation.message())),
         }

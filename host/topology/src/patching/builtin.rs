@@ -1,7 +1,7 @@
 //! The `builtin` variable. It describes the objects before any patch.
 
 use capiwasm_protocol::{Part, Role};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::desired::Drafts;
 use crate::desired::draft::SECTIONS;
@@ -63,15 +63,8 @@ pub fn group(
 }
 
 fn metadata(object: &Value) -> Value {
-    let sections = SECTIONS.iter().filter_map(|section| {
-        Some((
-            section.to_string(),
-            object["metadata"].get(section)?.clone(),
-        ))
-    });
-    let mut object = Map::new();
-    object.insert("metadata".into(), Value::Object(sections.collect()));
-    let mut object = Value::Object(object);
+    let mut object = json!({"metadata": object["metadata"]});
     api::drop_tool_annotations(&mut object);
+    json::retain_keys(&mut object["metadata"], &SECTIONS);
     object["metadata"].take()
 }
