@@ -33,8 +33,19 @@ func TestBuildRefusesWhatClusterAPIWould(t *testing.T) {
 	plugin.write(t, "more.go", "package main\n\nvar _ int = \"\"\n")
 	build().expect(t, 1, "more.go:3", "`go build` failed")
 
+	plugin.write(t, "more.go", `package main
+		import "capiwasm"
+		type loose string
+		func (loose) SchemaKeywords() map[string]any { return map[string]any{"nullable": true} }
+		func init() { plugin.Variables = append(plugin.Variables, capiwasm.Variable[loose]{Name: "loose"}) }`)
+	build().expect(t, 1, `Cluster API would refuse the variable "pods"`, "greater than or equal to 10", "nullable, and would drop it")
+
 	plugin.write(t, "more.go", "package main\n")
-	build().expect(t, 1, `Cluster API would refuse the variable "pods"`, "default", "greater than or equal to 10")
+	plugin.write(t, "plugin.go", "package main\nfunc main() {}\n")
+	build().expect(t, 1, "must use the SDK")
+
+	plugin.write(t, "plugin.go", "package main\nimport \"capiwasm\"\nfunc main() { capiwasm.Export(&capiwasm.Plugin{}) }\n")
+	build().expect(t, 1, "call capiwasm.Export in func init")
 
 	if plugin.read(t, "kept.wasm") != earlier {
 		t.Error("a refused build replaced the component")

@@ -61,8 +61,8 @@ func TestRustScaffold(t *testing.T) {
 	})
 
 	t.Run("unit tests and clippy", func(t *testing.T) {
-		// The release profile has the macros already, and need not optimise anything else.
-		quickly := []string{"--release", "--config=profile.release.opt-level=0", "--config=profile.release.lto=false"}
+		// A release build for a named target has the macros already, and need not optimise anything else.
+		quickly := []string{"--release", "--target=host-tuple", "--config=profile.release.opt-level=0", "--config=profile.release.lto=false"}
 		plugin.cargo(t, append([]string{"test"}, quickly...)...).expect(t, 0, "1 passed")
 		plugin.cargo(t, append(append([]string{"clippy", "--all-targets"}, quickly...), "--", "-D", "warnings")...).expect(t, 0)
 	})
