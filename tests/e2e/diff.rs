@@ -211,16 +211,21 @@ fn edits_are_predicted() {
 
 #[test]
 fn an_input_against_itself_is_unchanged() {
-    let examples = fs::read_dir(checkout("policies"))
-        .unwrap()
-        .map(|policy| policy.unwrap().path().join("example"));
-    let cases = fs::read_dir(checkout("tests/rollouts/recorded"))
-        .unwrap()
-        .map(|case| case.unwrap().path().join("old.yaml"));
-    for input in examples.chain(cases) {
+    let folders = |parent| {
+        fs::read_dir(checkout(parent))
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+    };
+    let examples = folders("policies").map(|policy| policy.join("example"));
+    let rendering = folders("host/topology/tests/cases/v1.13")
+        .filter(|case| case.join("expected.json").exists());
+    let inputs: Vec<_> = rendering.map(|case| case.join("input.yaml")).collect();
+    assert!(!inputs.is_empty());
+    for input in examples.chain(inputs) {
         let input = input.to_str().unwrap();
+        let flags = ["--capi-version=v1.13", "--apply=client", "--fail-on=change"];
         Folder::new()
-            .run(&["diff", input, input, "--apply=client", "--fail-on=change"])
+            .run(&[&["diff", input, input][..], &flags].concat())
             .expect(0, &[]);
     }
 }

@@ -342,6 +342,7 @@ impl<'a> Reach<'a> {
                 verdict,
                 match effect {
                     Effect::Deferred => format!("{verb} {}", count(groups.len(), "pool")),
+                    _ if machines == Machines::NONE => format!("{verb} what has no machines"),
                     _ => format!("{verb} {machines}"),
                 },
             ));

@@ -215,13 +215,13 @@ impl<'a> Tracer<'a> {
             let pointer = format!("/{}", path.replace('.', "/"));
             old.pointer(&pointer) != new.pointer(&pointer)
         });
-        changed
-            .map(|path| match path.split_once('.') {
-                Some((name, _)) if name != "builtin" => name.to_owned(),
-                _ => path.clone(),
-            })
-            .map(|name| Cause::Variable { name })
-            .collect()
+        let cause = |path: &String| match path.split_once('.') {
+            // An upgrade is one cause, however many patches read the version.
+            Some(("builtin", field)) if field.ends_with(".version") => Cause::Cluster,
+            Some(("builtin", _)) | None => Cause::Variable { name: path.clone() },
+            Some((name, _)) => Cause::Variable { name: name.into() },
+        };
+        changed.map(cause).collect()
     }
 }
 
