@@ -123,13 +123,7 @@ pub fn require_pins(config: &Config) -> Result<(), Error> {
             "put it in the config with the digest that `capiwasm inspect {}` shows",
             plugin.source
         ));
-        Error::unreadable(
-            plugin
-                .name
-                .location()
-                .into_iter()
-                .fold(problem, Diagnostic::at),
-        )
+        Error::unreadable(problem.at(plugin.name.location()))
     });
     errors.reduce(Error::and).map_or(Ok(()), Err)
 }
