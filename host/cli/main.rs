@@ -2,8 +2,8 @@
 
 mod commands;
 mod exit;
-mod offline;
 mod inspection;
+mod offline;
 mod pinned;
 mod plugin_args;
 mod print;
@@ -12,6 +12,10 @@ mod registry_args;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+/// Most of our work is making and dropping JSON trees, at which the system's allocator is slow.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Sandboxed WebAssembly plugins for Cluster API, and ClusterClasses rendered, tested and diffed offline.
 #[derive(Parser)]
@@ -42,7 +46,9 @@ enum Command {
     Completions(commands::completions::Args),
     /// Compiles a component for the parent process.
     #[command(name = plugin_args::COMPILE_SUBCOMMAND, hide = true)]
-    Compile { arguments: Vec<u64> },
+    Compile {
+        arguments: Vec<u64>,
+    },
 }
 
 fn main() -> ExitCode {

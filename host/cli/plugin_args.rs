@@ -85,6 +85,8 @@ fn sandbox() -> Sandbox {
         compiler: Compiler {
             program,
             subcommand: COMPILE_SUBCOMMAND,
+            // What the allocator reserves counts against `compileMemory`, and its default is 1 GiB.
+            environment: &[("MIMALLOC_ARENA_RESERVE", "32MiB")],
         },
         cache: cache_folder().map(|folder| folder.join("compiled")),
     }

@@ -14,7 +14,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -93,7 +92,7 @@ func (e example) request(plugin, source string) []byte {
 		if handler == plugin+"-generate" {
 			recorded = body
 		}
-		if !strings.HasSuffix(handler, "-variables") {
+		if handler != "discovery" && handler != plugin+"-variables" {
 			must(io.WriteString(w, `{"status": "Success"}`))
 			return
 		}

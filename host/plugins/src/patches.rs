@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 
 use capiwasm_protocol::{
-    CapiVersion, Json, Operation, Patch, PatchError, PatchType, Patcher, Role,
+    CapiVersion, Json, MAX_DEPTH, MAX_TEMPLATE_DEPTH, Operation, Patch, PatchError, PatchType,
+    Patcher, Role,
 };
 use capiwasm_sandbox::{self as sandbox, Report, Template};
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Map, Value};
 
 use crate::input::Items;
 use crate::survival::{DROPPED_CHANGE, always_survives, dropped_changes};
@@ -36,25 +38,30 @@ pub(crate) fn checked(
     for patches in patches.chunk_by(|a, b| a.template == b.template) {
         let position = patches[0].template;
         let (role, item) = &items.0[position];
-        let key = match (role, patches) {
-            (Role::Worker(..), [only]) => Some((
-                item.object.spec.as_ref().map(Json::text),
-                only.patch_type,
-                only.text.as_str(),
-            )),
+        let spec = item.object.spec.as_ref().map(Json::text);
+        let only_patch = match patches {
+            [only] if only.patch_type == PatchType::Json => Some(only.text.as_str()),
             _ => None,
         };
-        let trial = match key.and_then(|key| tried.get(&key)) {
-            Some(trial) => trial.clone(),
-            None => {
-                let trial = try_out(&mut patcher, version, role, &templates[position], patches)
-                    .map_err(|error| format!("gave {role} a patch that does not apply: {error}"))?;
-                tried.extend(
-                    key.filter(|_| trial.only_needs_spec)
-                        .map(|key| (key, trial.clone())),
-                );
-                trial
-            }
+        let key = only_patch
+            .filter(|_| matches!(role, Role::Worker(..)))
+            .map(|patch| (spec, patch));
+        let trial = if let Some(trial) = key.and_then(|key| tried.get(&key)) {
+            trial.clone()
+        } else {
+            let trial = match spec.zip(only_patch) {
+                Some((spec, patch)) if is_plainly_fine(&mut patcher, role, spec, patch) => Trial {
+                    dropped: Vec::new(),
+                    only_needs_spec: true,
+                },
+                _ => try_out(&mut patcher, version, role, &templates[position], patches)
+                    .map_err(|error| format!("gave {role} a patch that does not apply: {error}"))?,
+            };
+            tried.extend(
+                key.filter(|_| trial.only_needs_spec)
+                    .map(|key| (key, trial.clone())),
+            );
+            trial
         };
         reports.extend(trial.dropped.into_iter().map(|field| Report {
             rule: DROPPED_CHANGE.into(),
@@ -78,32 +85,141 @@ fn try_out(
     template: &Template,
     patches: &[sandbox::Patch],
 ) -> Result<Trial, PatchError> {
-    let parse = || {
-        serde_json::from_str::<Value>(&template.object)
-            .map_err(|error| PatchError::Malformed(format!("its template has a {error}")))
-    };
-    let mut patched = parse()?;
-    let (mut all_survive, mut only_needs_spec) = (true, true);
+    let before = serde_json::from_str::<Value>(&template.object)
+        .map_err(|error| PatchError::Malformed(format!("its template has a {error}")))?;
+    let (mut patched, mut only_needs_spec) = (before.clone(), true);
     for patch in patches {
         if patch.patch_type == PatchType::Merge {
-            (all_survive, only_needs_spec) = (false, false);
+            only_needs_spec = false;
             patcher.apply(&mut patched, PatchType::Merge, &patch.text)?;
             continue;
         }
         for operation in Operation::parse_all(&patch.text)? {
-            let (path, has_source) = (&*operation.path, operation.from.is_some());
-            all_survive &= !has_source && always_survives(role, path);
-            only_needs_spec &= !has_source && (path == "/spec" || path.starts_with("/spec/"));
+            let path = &*operation.path;
+            only_needs_spec &=
+                operation.from.is_none() && (path == "/spec" || path.starts_with("/spec/"));
             patcher.apply_operation(&mut patched, operation)?;
         }
     }
-    let dropped = if all_survive {
-        Vec::new()
-    } else {
-        dropped_changes(version, role, &template.builtin, &parse()?, &patched)
-    };
     Ok(Trial {
-        dropped,
+        dropped: dropped_changes(version, role, &template.builtin, &before, &patched),
         only_needs_spec,
     })
+}
+
+/// The quick way to pass the usual patch: one that only writes and removes fields that are kept.
+///
+/// Whether such an operation applies depends on the template's shape alone, so its value need not
+/// be built: a scalar stands in for it. A later operation that reaches into it fails here, and like
+/// every other doubt is left to [`try_out`].
+fn is_plainly_fine(patcher: &mut Patcher, role: &Role, spec: &str, patch: &str) -> bool {
+    #[derive(Deserialize)]
+    struct Plain<'a> {
+        op: &'a str,
+        path: &'a str,
+        #[serde(borrow)]
+        value: Option<Json<'a>>,
+        from: Option<&'a str>,
+    }
+    let (Ok(spec), Ok(operations)) = (
+        serde_json::from_str(spec),
+        serde_json::from_str::<Vec<Plain>>(patch),
+    ) else {
+        return false;
+    };
+    let mut template = Value::Object(Map::from_iter([("spec".to_owned(), spec)]));
+    let is_plain = |operation: &Plain| {
+        matches!(
+            (operation.op, operation.from),
+            ("add" | "replace" | "remove", None)
+        ) && operation.path.matches('/').count() <= MAX_TEMPLATE_DEPTH - MAX_DEPTH
+            && always_survives(role, &template, operation.path)
+    };
+    operations.iter().all(is_plain)
+        && operations.into_iter().all(
+            |Plain {
+                 op, path, value, ..
+             }| {
+                let stand_in = Operation {
+                    op: op.into(),
+                    path: path.into(),
+                    from: None,
+                    value: value.map(|_| Value::Bool(true)),
+                };
+                patcher.apply_operation(&mut template, stand_in).is_ok()
+            },
+        )
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_quick_way_passes_only_what_the_full_trial_passes() {
+        let spec = json!({"template": {"spec": {"a": {"0": [1, {}]}, "rollout": {"after": 1}, "machineTemplate": {}}}});
+        let template = Template {
+            object: json!({"metadata": {}, "spec": spec}).to_string(),
+            builtin: json!({"controlPlane": {"version": "v1", "machineTemplate": {}}}).to_string(),
+            ..Template::default()
+        };
+        let keys = [
+            "a",
+            "0",
+            "-",
+            "-1",
+            "b",
+            "rollout",
+            "after",
+            "version",
+            "machineTemplate",
+            "metadata",
+        ];
+        let values = [
+            json!(null),
+            json!(1),
+            json!([]),
+            json!({"a": {}, "after": 2, "metadata": {}}),
+        ];
+        let (mut random, mut passed) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..5000 {
+            let mut operation = || {
+                let mut path = [
+                    "/spec/template/spec",
+                    "/spec/template/spec/a",
+                    "/spec/template",
+                ][random.usize(..3)]
+                .to_owned();
+                (0..random.usize(..3))
+                    .for_each(|_| path += &format!("/{}", keys[random.usize(..keys.len())]));
+                let op = ["add", "add", "add", "replace", "remove", "test"][random.usize(..6)];
+                json!({"op": op, "path": path, "value": values[random.usize(..values.len())]})
+            };
+            let text = json!([operation(), operation()]).to_string();
+            for role in [Role::Infrastructure, Role::ControlPlane(None)] {
+                if is_plainly_fine(&mut Patcher::default(), &role, &spec.to_string(), &text) {
+                    let patch = sandbox::Patch {
+                        template: 0,
+                        patch_type: PatchType::Json,
+                        text: text.clone(),
+                    };
+                    let trial = try_out(
+                        &mut Patcher::default(),
+                        CapiVersion::V1_13,
+                        &role,
+                        &template,
+                        &[patch],
+                    );
+                    assert!(
+                        trial.is_ok_and(|trial| trial.dropped.is_empty()),
+                        "{role}: {text}"
+                    );
+                    passed += 1;
+                }
+            }
+        }
+        assert!(passed > 100, "{passed}");
+    }
 }

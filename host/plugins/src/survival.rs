@@ -48,11 +48,18 @@ const RESTORED: [(&str, Option<&str>); 16] = [
 ];
 
 /// Whether any change at this JSON pointer is sure to be kept, which spares a comparison.
-pub(crate) fn always_survives(role: &Role, pointer: &str) -> bool {
-    *role != Role::ControlPlane(None)
-        && pointer
-            .strip_prefix(SPEC)
-            .is_some_and(|rest| rest.starts_with('/'))
+pub(crate) fn always_survives(role: &Role, before: &Value, pointer: &str) -> bool {
+    let Some(changed) = pointer
+        .strip_prefix(SPEC)
+        .filter(|rest| rest.starts_with('/'))
+    else {
+        return false;
+    };
+    let may_be_restored = |(field, source): &(&str, Option<&str>)| {
+        (field.starts_with(changed) || changed.starts_with(field))
+            && (source.is_some() || !at(at(before, SPEC), field).is_null())
+    };
+    *role != Role::ControlPlane(None) || !RESTORED.iter().any(may_be_restored)
 }
 
 /// The fields, as dotted paths, whose change will not reach the Cluster's objects.

@@ -17,7 +17,7 @@ pub use answer::{Answer, Cause, Failure, Finding, Level, LogLevel, LogLine, Usag
 pub use extension::{Extension, PluginInfo, Rule};
 pub use hook::{API_VERSION, Hook};
 pub use json::{Json, MAX_DEPTH};
-pub use patch::{Operation, Patch, PatchError, PatchType, Patcher};
+pub use patch::{MAX_TEMPLATE_DEPTH, Operation, Patch, PatchError, PatchType, Patcher};
 pub use request::{ClusterName, HolderReference, Item, Metadata, Object, Request, Variable};
 pub use role::{Part, Role, UnknownRole, WorkerKind};
 pub use version::CapiVersion;

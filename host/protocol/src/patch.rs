@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 /// The deepest that a patch may make a template. With this, the result can always be parsed again.
-const MAX_TEMPLATE_DEPTH: usize = 120;
+pub const MAX_TEMPLATE_DEPTH: usize = 120;
 
 /// How many values one [`Patcher`] may copy, move or shift. Thirty `copy` operations can double a
 /// template thirty times.

@@ -25,6 +25,8 @@ pub struct Compiler {
     pub program: PathBuf,
     /// Its first argument.
     pub subcommand: &'static str,
+    /// Variables for its environment.
+    pub environment: &'static [(&'static str, &'static str)],
 }
 
 impl Compiler {
@@ -42,6 +44,7 @@ impl Compiler {
                 ]
                 .map(|n| n.to_string()),
             )
+            .envs(self.environment.iter().copied())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
