@@ -46,7 +46,7 @@ generate: setup ## Rewrite the generated pages of docs/
 	UPDATE_DOCS=1 cargo test $(CARGO_FLAGS) --test e2e generated_
 
 bench: build ## Measure beside Cluster API's Go extension; BENCH takes the flags of tests/bench
-	$(CAPIWASM) build tests/bench/plugin --file $(TARGET)/bench/rust.wasm
+	CARGO_TARGET_DIR=$(TARGET)/bench/cargo $(CAPIWASM) build tests/bench/plugin --file $(TARGET)/bench/rust.wasm
 	$(CAPIWASM) build tests/bench/goplugin --file $(TARGET)/bench/go.wasm
 	cd tests/bench && go build -o $(TARGET)/bench/ . ./peer
 	@$(TARGET)/bench/bench -checkout $(CURDIR) -capiwasm $(CAPIWASM) -peer $(TARGET)/bench/peer \

@@ -63,8 +63,8 @@ func comparePeer() {
 		body := s.request()
 		name := fmt.Sprintf("%s, %d KB", s.name, len(body)/1000)
 		for _, connections := range []int{1, 16, 50} {
-			theirs := measure(startPeer, "quickstart", body, connections)
-			ours := measure(serving(*rustPlugin), "quickstart", body, connections)
+			both := measure(load{serving(*rustPlugin), "quickstart", body, connections}, load{startPeer, "quickstart", body, connections})
+			ours, theirs := both[0], both[1]
 			less := func(ours, theirs float64) string { return pair(ours, theirs, theirs/ours) }
 			row("%s | %d | %s | %s | %s | %s | %s", name, connections,
 				less(ms(ours.cpu), ms(theirs.cpu)), less(ms(ours.p50), ms(theirs.p50)), less(ms(ours.p99), ms(theirs.p99)),

@@ -48,30 +48,62 @@ type measurement struct {
 	peakMiB       float64
 }
 
-// measure starts a server, warms it up, and keeps each connection busy for the duration.
-func measure(start func() *server, plugin string, body []byte, connections int) measurement {
-	s := start()
-	defer s.stop()
-	callers := make([]*caller, connections)
-	for i := range callers {
-		callers[i] = dial(s, plugin, body)
-		defer callers[i].connection.Close()
-	}
-	run(callers, *duration/6)
-
-	cpu, began := s.cpu(), time.Now()
-	latencies := run(callers, *duration)
-	elapsed, count := time.Since(began), len(latencies)
-	return measurement{
-		cpu:       (s.cpu() - cpu) / time.Duration(count),
-		p50:       latencies[count/2],
-		p99:       latencies[count*99/100],
-		perSecond: float64(count) / elapsed.Seconds(),
-		peakMiB:   s.memory("VmHWM"),
-	}
+// load is one server under one request.
+type load struct {
+	start       func() *server
+	plugin      string
+	body        []byte
+	connections int
 }
 
-// run gives the sorted latencies of at least one call on each connection.
+// rounds is how often the loads take turns, so that a machine whose speed drifts treats them alike.
+const rounds = 6
+
+// measure gives each load a server of its own, warms it up, and keeps each connection busy for the duration.
+func measure(loads ...load) []measurement {
+	type subject struct {
+		*server
+		callers   []*caller
+		latencies []time.Duration
+		elapsed   time.Duration
+		before    time.Duration
+	}
+	subjects := make([]subject, len(loads))
+	for i, l := range loads {
+		s := &subjects[i]
+		s.server = l.start()
+		defer s.stop()
+		for range l.connections {
+			c := dial(s.server, l.plugin, l.body)
+			defer c.connection.Close()
+			s.callers = append(s.callers, c)
+		}
+		run(s.callers, *duration/rounds)
+		s.before = s.cpu()
+	}
+	for range rounds {
+		for i := range subjects {
+			s, began := &subjects[i], time.Now()
+			s.latencies = append(s.latencies, run(s.callers, *duration/rounds)...)
+			s.elapsed += time.Since(began)
+		}
+	}
+	var measurements []measurement
+	for _, s := range subjects {
+		slices.Sort(s.latencies)
+		count := len(s.latencies)
+		measurements = append(measurements, measurement{
+			cpu:       (s.cpu() - s.before) / time.Duration(count),
+			p50:       s.latencies[count/2],
+			p99:       s.latencies[count*99/100],
+			perSecond: float64(count) / s.elapsed.Seconds(),
+			peakMiB:   s.memory("VmHWM"),
+		})
+	}
+	return measurements
+}
+
+// run gives the latencies of at least one call on each connection.
 func run(callers []*caller, length time.Duration) []time.Duration {
 	end := time.Now().Add(length)
 	latencies, failures := make([][]time.Duration, len(callers)), make([]any, len(callers))
@@ -92,5 +124,5 @@ func run(callers []*caller, length time.Duration) []time.Duration {
 			panic(failure)
 		}
 	}
-	return slices.Sorted(slices.Values(slices.Concat(latencies...)))
+	return slices.Concat(latencies...)
 }

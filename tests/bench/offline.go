@@ -10,9 +10,9 @@ import (
 	"time"
 )
 
-// timeCommand reports the median of some runs of the whole process, after one that is not counted.
+// timeCommand reports the median of some runs of the whole process.
 func timeCommand(label string, runs int, arguments ...string) {
-	times, peaks := make([]time.Duration, runs+1), make([]float64, runs+1)
+	times, peaks := make([]time.Duration, runs), make([]float64, runs)
 	for i := range times {
 		command := exec.Command(*capiwasm, arguments...)
 		command.Dir = scratch
@@ -23,7 +23,7 @@ func timeCommand(label string, runs int, arguments ...string) {
 		times[i] = time.Since(began)
 		peaks[i] = float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 	}
-	row("%s | %s | %s", label, figure(ms(median(times[1:]))), figure(median(peaks[1:])))
+	row("%s | %s | %s", label, figure(ms(median(times))), figure(median(peaks)))
 }
 
 func measureOffline() {
@@ -40,10 +40,11 @@ func measureOffline() {
 	}
 	for _, class := range classes {
 		timeCommand("`render` 1 Cluster of "+class.name, 9, "render", class.fleet("old.yaml", 1))
-		for _, clusters := range []int{1000, 10000} {
+		for _, size := range []struct{ clusters, runs int }{{1000, 3}, {10000, 1}} {
+			clusters, runs := size.clusters, size.runs
 			fleet := class.fleet("old.yaml", clusters)
-			timeCommand(fmt.Sprintf("`render` %d", clusters), 3, "render", fleet)
-			timeCommand(fmt.Sprintf("`diff` %d, workers replaced", clusters), 3, "diff", fleet, class.withNewWorkers().fleet("new.yaml", clusters))
+			timeCommand(fmt.Sprintf("`render` %d", clusters), runs, "render", fleet)
+			timeCommand(fmt.Sprintf("`diff` %d, workers replaced", clusters), runs, "diff", fleet, class.withNewWorkers().fleet("new.yaml", clusters))
 		}
 	}
 

@@ -10,15 +10,18 @@ import (
 
 func scalePools() {
 	heading("More pools", "Pools", "Request, KB", "CPU, ms", "Times the row above")
-	var previous time.Duration
-	for _, pools := range []int{20, 200, 2000} {
-		body := quickstartRequest(pools)
-		cpu, growth := measure(serving(*rustPlugin), "quickstart", body, 1).cpu, ""
-		if previous > 0 {
-			growth = fmt.Sprintf("%.1f", ms(cpu)/ms(previous))
+	pools := []int{20, 200, 2000}
+	var loads []load
+	for _, count := range pools {
+		loads = append(loads, load{serving(*rustPlugin), "quickstart", quickstartRequest(count), 1})
+	}
+	measurements := measure(loads...)
+	for i, m := range measurements {
+		growth := ""
+		if i > 0 {
+			growth = fmt.Sprintf("%.1f", ms(m.cpu)/ms(measurements[i-1].cpu))
 		}
-		row("%d | %d | %s | %s", pools, len(body)/1000, figure(ms(cpu)), growth)
-		previous = cpu
+		row("%d | %d | %s | %s", pools[i], len(loads[i].body)/1000, figure(ms(m.cpu)), growth)
 	}
 }
 
@@ -29,8 +32,8 @@ func measurePlugins() {
 		var inspection struct{ Size int }
 		check(json.Unmarshal(output("inspect", source, "-o", "json"), &inspection))
 		start := func() *server { return startCapiwasm("--plugin", name+"="+source) }
-		row("%s | %d | %s | %s", label, inspection.Size/1000,
-			figure(ms(measure(start, name, few, 1).p50)), figure(ms(measure(start, name, many, 1).p50)))
+		both := measure(load{start, name, few, 1}, load{start, name, many, 1})
+		row("%s | %d | %s | %s", label, inspection.Size/1000, figure(ms(both[0].p50)), figure(ms(both[1].p50)))
 	}
 	small, large := sizes[0].request(), sizes[2].request()
 	report("The benchmark's, in Rust", "quickstart", *rustPlugin, small, large)

@@ -43,7 +43,7 @@ impl<T: ?Sized> ParseCache<T> {
     pub(crate) fn get(&self, json: String, parse: fn(&str) -> Result<Rc<T>>) -> Result<Rc<T>> {
         let mut by_length = self.0.borrow_mut();
         let seen = by_length.entry(json.len()).or_default();
-        if let Some((_, parsed)) = seen.iter().find(|(text, _)| same_text(text, &json)) {
+        if let Some((_, parsed)) = seen.iter().find(|(text, _)| *text == json) {
             return Ok(Rc::clone(parsed));
         }
         let parsed = parse(&json)?;
@@ -52,11 +52,4 @@ impl<T: ?Sized> ParseCache<T> {
         }
         Ok(parsed)
     }
-}
-
-/// `==`, eight bytes at a time. WebAssembly's own comparison takes them one by one.
-fn same_text(a: &str, b: &str) -> bool {
-    let [(a, a_rest), (b, b_rest)] = [a, b].map(|text| text.as_bytes().as_chunks::<8>());
-    let same_word = |(a, b): (&[u8; 8], &[u8; 8])| u64::from_le_bytes(*a) == u64::from_le_bytes(*b);
-    a.len() == b.len() && a.iter().zip(b).all(same_word) && a_rest == b_rest
 }

@@ -35,6 +35,8 @@
 #[cfg(any(test, all(target_arch = "wasm32", not(target_feature = "atomics"))))]
 mod allocator;
 pub mod builtin;
+#[cfg(any(test, target_arch = "wasm32"))]
+mod bytes;
 mod change;
 mod check;
 mod cidr;

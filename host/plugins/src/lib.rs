@@ -11,6 +11,7 @@ mod loaded;
 mod patches;
 mod plugins;
 mod policy;
+mod quick_check;
 mod source;
 mod survival;
 

@@ -3,15 +3,14 @@
 use std::collections::HashMap;
 
 use capiwasm_protocol::{
-    CapiVersion, Json, MAX_DEPTH, MAX_TEMPLATE_DEPTH, Operation, Patch, PatchError, PatchType,
-    Patcher, Role,
+    CapiVersion, Json, Operation, Patch, PatchError, PatchType, Patcher, Role,
 };
 use capiwasm_sandbox::{self as sandbox, Report, Template};
-use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::input::Items;
-use crate::survival::{DROPPED_CHANGE, always_survives, dropped_changes};
+use crate::quick_check;
+use crate::survival::{DROPPED_CHANGE, dropped_changes};
 
 /// What trying out one template's patches showed.
 #[derive(Clone)]
@@ -49,8 +48,8 @@ pub(crate) fn checked(
         let trial = if let Some(trial) = key.and_then(|key| tried.get(&key)) {
             trial.clone()
         } else {
-            let trial = match spec.zip(only_patch) {
-                Some((spec, patch)) if is_plainly_fine(&mut patcher, role, spec, patch) => Trial {
+            let trial = match only_patch {
+                Some(patch) if quick_check::passes(role, spec, patch) => Trial {
                     dropped: Vec::new(),
                     only_needs_spec: true,
                 },
@@ -107,50 +106,6 @@ fn try_out(
     })
 }
 
-/// The quick way to pass the usual patch: one that only writes and removes fields that are kept.
-///
-/// Whether such an operation applies depends on the template's shape alone, so its value need not
-/// be built: a scalar stands in for it. A later operation that reaches into it fails here, and like
-/// every other doubt is left to [`try_out`].
-fn is_plainly_fine(patcher: &mut Patcher, role: &Role, spec: &str, patch: &str) -> bool {
-    #[derive(Deserialize)]
-    struct Plain<'a> {
-        op: &'a str,
-        path: &'a str,
-        #[serde(borrow)]
-        value: Option<Json<'a>>,
-        from: Option<&'a str>,
-    }
-    let (Ok(spec), Ok(operations)) = (
-        serde_json::from_str(spec),
-        serde_json::from_str::<Vec<Plain>>(patch),
-    ) else {
-        return false;
-    };
-    let mut template = Value::Object(Map::from_iter([("spec".to_owned(), spec)]));
-    let is_plain = |operation: &Plain| {
-        matches!(
-            (operation.op, operation.from),
-            ("add" | "replace" | "remove", None)
-        ) && operation.path.matches('/').count() <= MAX_TEMPLATE_DEPTH - MAX_DEPTH
-            && always_survives(role, &template, operation.path)
-    };
-    operations.iter().all(is_plain)
-        && operations.into_iter().all(
-            |Plain {
-                 op, path, value, ..
-             }| {
-                let stand_in = Operation {
-                    op: op.into(),
-                    path: path.into(),
-                    from: None,
-                    value: value.map(|_| Value::Bool(true)),
-                };
-                patcher.apply_operation(&mut template, stand_in).is_ok()
-            },
-        )
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -199,7 +154,7 @@ mod tests {
             };
             let text = json!([operation(), operation()]).to_string();
             for role in [Role::Infrastructure, Role::ControlPlane(None)] {
-                if is_plainly_fine(&mut Patcher::default(), &role, &spec.to_string(), &text) {
+                if quick_check::passes(&role, Some(&spec.to_string()), &text) {
                     let patch = sandbox::Patch {
                         template: 0,
                         patch_type: PatchType::Json,
@@ -221,5 +176,29 @@ mod tests {
             }
         }
         assert!(passed > 100, "{passed}");
+    }
+
+    #[test]
+    fn a_whole_spec_passes_quickly_only_if_all_of_it_is_kept() {
+        let passes = |role, spec| {
+            let patch = json!([{"op": "add", "path": "/spec", "value": spec}]);
+            quick_check::passes(&role, None, &patch.to_string())
+        };
+        assert!(passes(
+            Role::Infrastructure,
+            json!({"template": {"spec": {"version": 1}}})
+        ));
+        assert!(!passes(
+            Role::ControlPlane(None),
+            json!({"template": {"spec": {"version": 1}}})
+        ));
+        assert!(!passes(
+            Role::Infrastructure,
+            json!({"template": {"spec": {}, "status": {}}})
+        ));
+        assert!(!passes(
+            Role::Infrastructure,
+            json!({"template": {"spec": {}}, "zone": "a"})
+        ));
     }
 }

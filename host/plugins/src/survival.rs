@@ -6,7 +6,7 @@ use serde_json::Value;
 /// The host's own rule. Its level can be set like any of the plugin's.
 pub(crate) const DROPPED_CHANGE: &str = "dropped-change";
 
-const SPEC: &str = "/spec/template/spec";
+pub(crate) const SPEC: &str = "/spec/template/spec";
 
 /// The topology controller restores these on the control plane, if they had a value. Beside each
 /// is the builtin variable that shows that the topology gives it one.
@@ -47,19 +47,13 @@ const RESTORED: [(&str, Option<&str>); 16] = [
     ),
 ];
 
-/// Whether any change at this JSON pointer is sure to be kept, which spares a comparison.
-pub(crate) fn always_survives(role: &Role, before: &Value, pointer: &str) -> bool {
-    let Some(changed) = pointer
-        .strip_prefix(SPEC)
-        .filter(|rest| rest.starts_with('/'))
-    else {
-        return false;
-    };
-    let may_be_restored = |(field, source): &(&str, Option<&str>)| {
-        (field.starts_with(changed) || changed.starts_with(field))
-            && (source.is_some() || !at(at(before, SPEC), field).is_null())
-    };
-    *role != Role::ControlPlane(None) || !RESTORED.iter().any(may_be_restored)
+/// The restored fields that a change at this pointer into the spec may touch, and for each whether
+/// the topology may give it a value.
+pub(crate) fn restored_near(changed: &str) -> impl Iterator<Item = (&'static str, bool)> {
+    let near = RESTORED
+        .iter()
+        .filter(move |(field, _)| field.starts_with(changed) || changed.starts_with(field));
+    near.map(|(field, source)| (*field, source.is_some()))
 }
 
 /// The fields, as dotted paths, whose change will not reach the Cluster's objects.

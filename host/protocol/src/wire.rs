@@ -45,7 +45,7 @@ pub struct Reply {
     /// The response, to be sent with status 200 even for a failure, since a failure policy can
     /// swallow any other status.
     pub body: Vec<u8>,
-    /// The Cluster that the request was about.
+    /// The Cluster that the request was about, if there is a failure, finding or log line to report.
     pub cluster: Option<ClusterName>,
     /// How the call went.
     pub answer: Answer<()>,
@@ -120,7 +120,9 @@ pub fn answer(
                 })
         }
     };
-    Reply::new(hook, request.cluster(), answer)
+    let is_quiet = answer.result.is_ok() && answer.findings.is_empty() && answer.logs.is_empty();
+    let cluster = if is_quiet { None } else { request.cluster() };
+    Reply::new(hook, cluster, answer)
 }
 
 /// Reads a request, and checks that it is one for this hook.

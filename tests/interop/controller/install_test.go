@@ -113,6 +113,14 @@ func TestManifestsInstallARestrictedServerThatClusterAPIDiscovers(t *testing.T) 
 	must(t, management.Client.Create(t.Context(), extension))
 	t.Cleanup(func() { must(t, management.Client.Delete(context.Background(), extension)) })
 	management.Namespace(t).WaitForCondition(extension.Name, extension, runtimev1.ExtensionConfigDiscoveredCondition, metav1.ConditionTrue)
+	// Cluster API writes the condition first, and the rest of the status after it.
+	harness.Eventually(t, func() error {
+		err := management.Client.Get(t.Context(), client.ObjectKeyFromObject(extension), extension)
+		if err == nil && len(extension.Status.Handlers) == 0 {
+			return fmt.Errorf("%s has no handlers", extension.Name)
+		}
+		return err
+	})
 	expectEqual(t, "injected CA", extension.Spec.ClientConfig.CABundle, secret.Data["ca.crt"])
 	expectEqual(t, "first handler", extension.Status.Handlers[0].Name, "kubeadm-generate.capiwasm")
 }
