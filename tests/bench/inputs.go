@@ -14,6 +14,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -92,11 +93,16 @@ func (e example) request(plugin, source string) []byte {
 		if handler == plugin+"-generate" {
 			recorded = body
 		}
-		if handler != "discovery" && handler != plugin+"-variables" {
+		if handler != "discovery" && !strings.HasSuffix(handler, "-variables") {
 			must(io.WriteString(w, `{"status": "Success"}`))
 			return
 		}
-		must(w.Write(output("call", handler, "--plugin", plugin+"="+source)))
+		// With no flag all bundled plugins are there, and an example may name several.
+		arguments := []string{"call", handler}
+		if !strings.HasPrefix(source, "builtin:") {
+			arguments = append(arguments, "--plugin", plugin+"="+source)
+		}
+		must(w.Write(output(arguments...)))
 	}))
 	defer recorder.Close()
 	extension := object{"name": "capiwasm", "url": recorder.URL, "ca": write("recorder.crt", pemOf(recorder))}

@@ -23,7 +23,14 @@ func timeCommand(label string, runs int, arguments ...string) {
 		times[i] = time.Since(began)
 		peaks[i] = float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 	}
-	row("%s | %s | %s", label, figure(ms(median(times))), figure(median(peaks)))
+	// Linux counts a parent's peak as its child's, so one that is no higher than ours says nothing.
+	var own syscall.Rusage
+	check(syscall.Getrusage(syscall.RUSAGE_SELF, &own))
+	peak := ""
+	if median(peaks) > float64(own.Maxrss)/1024 {
+		peak = figure(median(peaks))
+	}
+	row("%s | %s | %s", label, figure(ms(median(times))), peak)
 }
 
 func measureOffline() {
