@@ -1,27 +1,22 @@
 //! `capiwasm.yaml`.
 
+mod checks;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use capiwasm_manifest::{Diagnostic, Error, Input, Location, Placed, parse_own_format, read_text};
-use capiwasm_protocol::{CapiVersion, Hook};
+use capiwasm_manifest::{Diagnostic, Error, Input, Placed, parse_own_format, read_text};
+use capiwasm_protocol::CapiVersion;
 use capiwasm_sandbox::Limits;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+pub(crate) use self::checks::MAX_NAME_LENGTH;
 use crate::{Bundled, Source};
 
 /// The name under which commands look for a config.
 pub const CONFIG_FILE: &str = "capiwasm.yaml";
-
-const VERSION: u32 = 1;
-
-/// An ExtensionConfig's status has room for 512 handlers.
-const MAX_PLUGINS: usize = 512 / Hook::ALL.len();
-
-/// A handler's name is a DNS label, and the longest ends in `-variables`.
-pub(crate) const MAX_NAME_LENGTH: usize = 63 - "-variables".len();
 
 /// One management cluster: its plugins, and what offline commands read. Paths are relative to the file.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -275,92 +270,6 @@ impl Config {
             *path = folder.join(&path);
         }
     }
-
-    fn checked(self) -> Result<Self, Error> {
-        let mut problems = Vec::new();
-        let mut problem = |location: Option<Location>, message: String, help: &str| {
-            problems.push(Diagnostic::error(message).help(help).at(location));
-        };
-        if self.file.is_some() && *self.version != VERSION {
-            problem(
-                self.version.location(),
-                format!("config version {} is unknown", *self.version),
-                "write `version: 1`, or upgrade capiwasm",
-            );
-        }
-        if let Some(plugin) = self.plugins.get(MAX_PLUGINS) {
-            problem(
-                plugin.name.location(),
-                format!("one ExtensionConfig holds at most {MAX_PLUGINS} plugins"),
-                "run a second server",
-            );
-        }
-        for name in repeated(self.plugins.iter().map(|plugin| &plugin.name)).chain(repeated(
-            self.extensions.iter().map(|extension| &extension.name),
-        )) {
-            problem(
-                name.location(),
-                format!("the name {:?} is used twice", **name),
-                "give each its own name",
-            );
-        }
-        for plugin in &self.plugins {
-            if !is_dns_label(&plugin.name) || plugin.name.len() > MAX_NAME_LENGTH {
-                let help = format!(
-                    "use at most {MAX_NAME_LENGTH} of a-z, 0-9 and inner hyphens; a flag takes the form --plugin NAME=SOURCE"
-                );
-                problem(
-                    plugin.name.location(),
-                    format!("{:?} cannot be a plugin's name", *plugin.name),
-                    &help,
-                );
-            }
-            if let Some((pin, hash)) = plugin.sha256.as_ref().zip(plugin.pinned_digest()) {
-                let hex = &hash["sha256:".len()..];
-                if hex.len() != 64 || !hex.bytes().all(|digit| digit.is_ascii_hexdigit()) {
-                    problem(
-                        pin.location(),
-                        "sha256 must be 64 hexadecimal digits".into(),
-                        "`capiwasm inspect SOURCE` shows the digest",
-                    );
-                }
-            }
-            for cluster in plugin
-                .exceptions
-                .iter()
-                .flat_map(|exception| &exception.clusters)
-            {
-                let valid = |(namespace, name): (&str, &str)| {
-                    is_dns_label(namespace) && (name == "*" || name.split('.').all(is_dns_label))
-                };
-                if !cluster.split_once('/').is_some_and(valid) {
-                    problem(
-                        cluster.location(),
-                        format!("{:?} names no Cluster", **cluster),
-                        "write NAMESPACE/NAME, or NAMESPACE/*",
-                    );
-                }
-            }
-        }
-        for extension in &self.extensions {
-            if extension.url.is_some() == extension.skip {
-                let message = format!(
-                    "extension {:?} needs exactly one of `url` and `skip: true`",
-                    *extension.name
-                );
-                problem(
-                    extension.name.location(),
-                    message,
-                    "give its address to call it, or skip it",
-                );
-            }
-        }
-        problems
-            .into_iter()
-            .map(Error::unreadable)
-            .reduce(Error::and)
-            .map_or(Ok(self), Err)
-    }
 }
 
 impl PluginConfig {
@@ -387,19 +296,4 @@ impl PluginConfig {
                 .to_ascii_lowercase()
         ))
     }
-}
-
-fn repeated<'a>(
-    names: impl Iterator<Item = &'a Placed<String>>,
-) -> impl Iterator<Item = &'a Placed<String>> {
-    let mut seen = std::collections::HashSet::new();
-    names.filter(move |name| !seen.insert(name.as_str()))
-}
-
-fn is_dns_label(text: &str) -> bool {
-    let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
-    (1..=63).contains(&text.len())
-        && text.bytes().all(allowed)
-        && !text.starts_with('-')
-        && !text.ends_with('-')
 }

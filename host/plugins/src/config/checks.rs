@@ -1,0 +1,116 @@
+//! What must hold of a config, beyond its shape.
+
+use std::collections::HashSet;
+
+use capiwasm_manifest::{Diagnostic, Error, Placed};
+use capiwasm_protocol::Hook;
+
+use super::{Config, ExtensionConfig, PluginConfig};
+
+const VERSION: u32 = 1;
+
+/// An ExtensionConfig's status has room for 512 handlers.
+const MAX_PLUGINS: usize = 512 / Hook::ALL.len();
+
+/// A handler's name is a DNS label, and the longest ends in `-variables`.
+pub(crate) const MAX_NAME_LENGTH: usize = 63 - "-variables".len();
+
+#[derive(Default)]
+struct Problems(Vec<Diagnostic>);
+
+impl Config {
+    /// The config, or else all that is wrong with it.
+    pub(super) fn checked(self) -> Result<Self, Error> {
+        let mut problems = Problems::default();
+        if self.file.is_some() && *self.version != VERSION {
+            let message = format!("config version {} is unknown", *self.version);
+            problems.add(
+                &self.version,
+                message,
+                "write `version: 1`, or upgrade capiwasm",
+            );
+        }
+        if let Some(plugin) = self.plugins.get(MAX_PLUGINS) {
+            let message = format!("one ExtensionConfig holds at most {MAX_PLUGINS} plugins");
+            problems.add(&plugin.name, message, "run a second server");
+        }
+        problems.repeated(self.plugins.iter().map(|plugin| &plugin.name));
+        problems.repeated(self.extensions.iter().map(|extension| &extension.name));
+        for plugin in &self.plugins {
+            problems.plugin(plugin);
+        }
+        for extension in &self.extensions {
+            problems.extension(extension);
+        }
+        let errors = problems.0.into_iter().map(Error::unreadable);
+        errors.reduce(Error::and).map_or(Ok(self), Err)
+    }
+}
+
+impl Problems {
+    fn add<T>(&mut self, value: &Placed<T>, message: String, help: &str) {
+        self.0
+            .push(Diagnostic::error(message).help(help).at(value.location()));
+    }
+
+    fn repeated<'a>(&mut self, names: impl Iterator<Item = &'a Placed<String>>) {
+        let mut seen = HashSet::new();
+        for name in names.filter(|&name| !seen.insert(name.as_str())) {
+            let message = format!("the name {:?} is used twice", **name);
+            self.add(name, message, "give each its own name");
+        }
+    }
+
+    fn plugin(&mut self, plugin: &PluginConfig) {
+        if !is_dns_label(&plugin.name) || plugin.name.len() > MAX_NAME_LENGTH {
+            let message = format!("{:?} cannot be a plugin's name", *plugin.name);
+            let help = format!(
+                "use at most {MAX_NAME_LENGTH} of a-z, 0-9 and inner hyphens; a flag takes the form --plugin NAME=SOURCE"
+            );
+            self.add(&plugin.name, message, &help);
+        }
+        if let Some((pin, hash)) = plugin.sha256.as_ref().zip(plugin.pinned_digest()) {
+            let hex = &hash["sha256:".len()..];
+            if hex.len() != 64 || !hex.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+                let message = "sha256 must be 64 hexadecimal digits".into();
+                self.add(pin, message, "`capiwasm inspect SOURCE` shows the digest");
+            }
+        }
+        let clusters = plugin
+            .exceptions
+            .iter()
+            .flat_map(|exception| &exception.clusters);
+        for cluster in clusters.filter(|cluster| !names_clusters(cluster)) {
+            let message = format!("{:?} names no Cluster", **cluster);
+            self.add(cluster, message, "write NAMESPACE/NAME, or NAMESPACE/*");
+        }
+    }
+
+    fn extension(&mut self, extension: &ExtensionConfig) {
+        if extension.url.is_some() == extension.skip {
+            let message = format!(
+                "extension {:?} needs exactly one of `url` and `skip: true`",
+                *extension.name
+            );
+            self.add(
+                &extension.name,
+                message,
+                "give its address to call it, or skip it",
+            );
+        }
+    }
+}
+
+fn names_clusters(pattern: &str) -> bool {
+    pattern.split_once('/').is_some_and(|(namespace, name)| {
+        is_dns_label(namespace) && (name == "*" || name.split('.').all(is_dns_label))
+    })
+}
+
+fn is_dns_label(text: &str) -> bool {
+    let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
+    (1..=63).contains(&text.len())
+        && text.bytes().all(allowed)
+        && !text.starts_with('-')
+        && !text.ends_with('-')
+}
