@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::thread;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread::{self, Thread};
 
 use crate::lock;
 
@@ -18,11 +18,12 @@ type Job = Box<dyn FnOnce() + Send>;
 /// more than half of them, and the last one is kept for a plugin that is running nothing.
 pub(crate) struct Pool {
     queue: Mutex<Queue>,
-    startable: Condvar,
 }
 
 struct Queue {
     idle: usize,
+    /// The last to fall asleep is woken first, as its stack and heap are still in the CPU's caches.
+    asleep: Vec<Thread>,
     /// The plugins that have work, least recently served first.
     lanes: VecDeque<Lane>,
 }
@@ -45,7 +46,6 @@ impl Pool {
     pub fn start(workers: usize) -> io::Result<Arc<Self>> {
         let pool = Arc::new(Self {
             queue: Mutex::new(Queue::new(workers)),
-            startable: Condvar::new(),
         });
         for _ in 0..workers {
             let pool = pool.clone();
@@ -61,11 +61,7 @@ impl Pool {
     pub fn submit(&self, plugin: &Arc<str>, job: impl FnOnce() + Send + 'static) {
         let mut queue = lock(&self.queue);
         queue.push(plugin, Box::new(job));
-        let startable = queue.next_lane().is_some();
-        drop(queue);
-        if startable {
-            self.startable.notify_one();
-        }
+        release(queue);
     }
 
     pub fn load(&self) -> Load {
@@ -78,20 +74,20 @@ impl Pool {
     }
 
     fn work(&self) {
+        let this = thread::current();
         let mut queue = lock(&self.queue);
         loop {
             let Some((plugin, job)) = queue.start() else {
-                queue = self
-                    .startable
-                    .wait(queue)
-                    .unwrap_or_else(PoisonError::into_inner);
+                queue.asleep.push(this.clone());
+                drop(queue);
+                thread::park();
+                queue = lock(&self.queue);
+                // A thread may also wake for no reason.
+                queue.asleep.retain(|worker| worker.id() != this.id());
                 continue;
             };
             // One call's end can let two others start.
-            if queue.next_lane().is_some() {
-                self.startable.notify_one();
-            }
-            drop(queue);
+            release(queue);
             job();
             queue = lock(&self.queue);
             queue.finish(&plugin);
@@ -99,10 +95,20 @@ impl Pool {
     }
 }
 
+/// Unlocks the queue, and wakes a worker if a call can start.
+fn release(mut queue: MutexGuard<Queue>) {
+    let worker = queue.next_lane().and_then(|_| queue.asleep.pop());
+    drop(queue);
+    if let Some(worker) = worker {
+        worker.unpark();
+    }
+}
+
 impl Queue {
     fn new(workers: usize) -> Self {
         Self {
             idle: workers,
+            asleep: Vec::new(),
             lanes: VecDeque::new(),
         }
     }
