@@ -175,6 +175,10 @@ impl Host for Imported {
         self.templates[template].object()
     }
 
+    fn spec(&self, template: usize) -> Option<String> {
+        self.templates[template].spec()
+    }
+
     fn builtin(&self, template: Option<usize>) -> String {
         template.map_or_else(
             || self.topology.builtin(),

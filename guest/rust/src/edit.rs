@@ -49,14 +49,24 @@ impl Template {
 
     /// Removes the field or list entry at `path`, if there is one. Its parents stay.
     pub fn remove(&mut self, path: &str) -> Result {
-        self.edit(path, |body| path::remove(body, path))
+        let removed = self.body.edit(path, path::remove);
+        removed.map_err(|error| self.error(path, error))
+    }
+
+    /// Runs `change` on the value at `path`, which is null if it is new, and blames `path` for its
+    /// error.
+    pub(crate) fn edit(&mut self, path: &str, change: impl FnOnce(&mut Value) -> Result) -> Result {
+        let edited = self
+            .body
+            .edit(path, |root, path| path::edit(root, path, change));
+        edited.map_err(|error| self.error(path, error))
     }
 
     fn write(&mut self, path: &str, value: Value, combine: Combine) -> Result {
         if value.is_null() {
             return Ok(());
         }
-        self.edit(path, |body| combine(path::create(body, path)?, value))
+        self.edit(path, |place| combine(place, value))
     }
 
     fn write_entries(
@@ -69,32 +79,39 @@ impl Template {
         if entries.is_empty() {
             return Ok(());
         }
-        self.edit(path, |body| {
-            let existing = match path::find(body, path)? {
-                None => &[][..],
-                Some(Value::Array(list)) => list,
-                Some(other) => return Err(path::wrong_type("a list", other)),
-            };
-            let positions = positions(existing, key, &entries)?;
-            match path::create(body, path)? {
-                Value::Array(list) => {
-                    for (entry, position) in entries.into_iter().zip(positions) {
-                        match position {
-                            Some(index) => combine(&mut list[index], entry)?,
-                            None => list.push(entry),
-                        }
-                    }
-                }
-                absent => *absent = Value::Array(entries),
-            }
-            Ok(())
-        })
+        self.edit(path, |place| put_entries(place, key, entries, combine))
     }
+}
+
+/// Combines each of `entries` with the one in the list at `place` that has its key, or appends it.
+pub(crate) fn put_entries(
+    place: &mut Value,
+    key: &str,
+    entries: Vec<Value>,
+    combine: Combine,
+) -> Result {
+    match place {
+        Value::Null => {
+            positions(&[], key, &entries)?;
+            *place = Value::Array(entries);
+        }
+        Value::Array(list) => {
+            let positions = positions(list, key, &entries)?;
+            for (entry, position) in entries.into_iter().zip(positions) {
+                match position {
+                    Some(index) => combine(&mut list[index], entry)?,
+                    None => list.push(entry),
+                }
+            }
+        }
+        other => return Err(path::wrong_type("a list", other)),
+    }
+    Ok(())
 }
 
 type Combine = fn(&mut Value, Value) -> Result;
 
-fn replace(old: &mut Value, new: Value) -> Result {
+pub(crate) fn replace(old: &mut Value, new: Value) -> Result {
     *old = new;
     Ok(())
 }

@@ -89,7 +89,7 @@ impl<'a> Field<'a> {
     }
 
     fn find(&self, path: &str) -> Result<Option<&'a Value>> {
-        path::find_below(self.value, path).map_err(|error| self.error(path, error))
+        path::find(self.value, path).map_err(|error| self.error(path, error))
     }
 }
 

@@ -15,6 +15,7 @@ pub(crate) trait Host {
     fn api_version(&self, template: usize) -> String;
     fn kind(&self, template: usize) -> String;
     fn object(&self, template: usize) -> String;
+    fn spec(&self, template: usize) -> Option<String>;
     fn builtin(&self, template: Option<usize>) -> String;
     fn variable(&self, name: &str, template: Option<usize>) -> Option<String>;
     fn json_patch(&self, template: usize, patch: &str);

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{Field, Kind, Result, Template};
+use crate::{Field, Kind, Result, Template, edit};
 
 const VERSIONS: &[&str] = &["v1beta1", "v1beta2"];
 
@@ -121,12 +121,15 @@ pub fn set_files<F: std::borrow::Borrow<File>>(
 
 /// The arguments at `path`, such as `clusterConfiguration.apiServer.extraArgs`, by name.
 pub fn args<'a>(template: &'a Template, path: &str) -> Result<BTreeMap<&'a str, &'a str>> {
-    let path = self::path(template, path)?;
+    read_args(template, &self::path(template, path)?)
+}
+
+fn read_args<'a>(template: &'a Template, path: &str) -> Result<BTreeMap<&'a str, &'a str>> {
     if args_are_a_map(template) {
-        return Ok(template.get(&path)?.unwrap_or_default());
+        return Ok(template.get(path)?.unwrap_or_default());
     }
     let mut args = BTreeMap::new();
-    for arg in template.items(&path)? {
+    for arg in template.items(path)? {
         args.insert(
             arg.get("name")?.unwrap_or_default(),
             arg.get("value")?.unwrap_or_default(),
@@ -174,27 +177,20 @@ pub fn set_kubelet_args(
 }
 
 fn write_args(template: &mut Template, path: &str, mut wanted: BTreeMap<&str, &str>) -> Result {
-    let current = args(template, path)?;
+    let path = self::path(template, path)?;
+    let current = read_args(template, &path)?;
     wanted.retain(|name, value| current.get(name) != Some(value));
     if wanted.is_empty() {
         return Ok(());
     }
-    let path = self::path(template, path)?;
     if args_are_a_map(template) {
         return template.merge(&path, wanted);
     }
-    #[derive(Serialize)]
-    struct Arg<'a> {
-        name: &'a str,
-        value: &'a str,
-    }
-    template.set_entries(
-        &path,
-        "name",
-        wanted.into_iter().map(|(name, value)| Arg { name, value }),
-    )?;
-    template.edit(&path, |body| {
-        if let Value::Array(list) = crate::path::create(body, &path)? {
+    let entry = |(name, value)| json!({"name": name, "value": value});
+    let entries = wanted.into_iter().map(entry).collect();
+    template.edit(&path, |place| {
+        edit::put_entries(place, "name", entries, edit::replace)?;
+        if let Value::Array(list) = place {
             list.sort_by(|a, b| a["name"].as_str().cmp(&b["name"].as_str()));
         }
         Ok(())

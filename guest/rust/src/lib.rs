@@ -34,6 +34,7 @@
 
 #[cfg(any(test, all(target_arch = "wasm32", not(target_feature = "atomics"))))]
 mod allocator;
+mod body;
 pub mod builtin;
 #[cfg(any(test, target_arch = "wasm32"))]
 mod bytes;
@@ -46,6 +47,7 @@ mod edit;
 mod error;
 mod field;
 mod host;
+mod json;
 mod kind;
 pub mod kubeadm;
 pub mod log;

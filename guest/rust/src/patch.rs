@@ -1,51 +1,30 @@
 //! Derives an RFC 6902 patch. Its form is part of every plugin's frozen output, which is why no
 //! library chooses it: objects differ by field, and a list is appended to or else replaced whole.
 
-use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::Result;
+use crate::json;
 
-#[derive(Serialize)]
-struct Operation<'a> {
-    op: &'static str,
-    path: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    value: Option<&'a Value>,
-}
-
-/// The patch that turns `old` into `new`, or `None` if they are equal.
-pub(crate) fn between(old: &Value, new: &Value) -> Result<Option<String>> {
-    let mut differ = Differ::default();
+/// The patch that turns `old` into `new`, which lie below `keys`, or `None` if they are equal.
+pub(crate) fn between(keys: &[&str], old: &Value, new: &Value) -> Option<String> {
+    let mut differ = Differ {
+        keys: Vec::with_capacity(16),
+        patch: String::with_capacity(1024),
+    };
+    differ.keys.extend_from_slice(keys);
     differ.compare(old, new);
-    if differ.operations.is_empty() {
-        return Ok(None);
-    }
-    Ok(Some(serde_json::to_string(&differ.operations)?))
+    (!differ.patch.is_empty()).then(|| differ.patch + "]")
 }
 
-#[derive(Default)]
 struct Differ<'a> {
     keys: Vec<&'a str>,
-    operations: Vec<Operation<'a>>,
+    patch: String,
 }
 
 impl<'a> Differ<'a> {
     fn compare(&mut self, old: &'a Value, new: &'a Value) {
         match (old, new) {
-            (Value::Object(old), Value::Object(new)) => {
-                for (key, old) in old {
-                    self.keys.push(key);
-                    match new.get(key) {
-                        Some(new) => self.compare(old, new),
-                        None => self.emit("remove", None, None),
-                    }
-                    self.keys.pop();
-                }
-                for (key, value) in new.iter().filter(|(key, _)| !old.contains_key(*key)) {
-                    self.emit("add", Some(key), Some(value));
-                }
-            }
+            (Value::Object(old), Value::Object(new)) => self.compare_fields(old, new),
             (Value::Array(old), Value::Array(new)) if new.starts_with(old) => {
                 for value in &new[old.len()..] {
                     self.emit("add", Some("-"), Some(value));
@@ -56,16 +35,42 @@ impl<'a> Differ<'a> {
         }
     }
 
-    fn emit(&mut self, op: &'static str, child: Option<&str>, value: Option<&'a Value>) {
-        let mut path = String::with_capacity(96);
-        for key in self.keys.iter().copied().chain(child) {
-            path.push('/');
-            if key.contains(['~', '/']) {
-                path.push_str(&key.replace('~', "~0").replace('/', "~1"));
-            } else {
-                path.push_str(key);
+    /// Changes and removals come first, and then additions, each in the order of their keys.
+    fn compare_fields(&mut self, old: &'a Map<String, Value>, new: &'a Map<String, Value>) {
+        let mut kept = 0;
+        for (key, old) in old {
+            self.keys.push(key);
+            match new.get(key) {
+                Some(new) => {
+                    kept += 1;
+                    self.compare(old, new);
+                }
+                None => self.emit("remove", None, None),
+            }
+            self.keys.pop();
+        }
+        if kept < new.len() {
+            for (key, value) in new.iter().filter(|(key, _)| !old.contains_key(*key)) {
+                self.emit("add", Some(key), Some(value));
             }
         }
-        self.operations.push(Operation { op, path, value });
+    }
+
+    fn emit(&mut self, op: &'static str, child: Option<&str>, value: Option<&Value>) {
+        let patch = &mut self.patch;
+        patch.push(if patch.is_empty() { '[' } else { ',' });
+        patch.push_str(r#"{"op":""#);
+        patch.push_str(op);
+        patch.push_str(r#"","path":""#);
+        for key in self.keys.iter().copied().chain(child) {
+            patch.push('/');
+            json::write_pointer_key(patch, key);
+        }
+        patch.push('"');
+        if let Some(value) = value {
+            patch.push_str(r#","value":"#);
+            json::write(patch, value);
+        }
+        patch.push('}');
     }
 }

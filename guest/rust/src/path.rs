@@ -14,17 +14,8 @@ enum Step<'a> {
     Entry { key: &'a str, value: &'a str },
 }
 
-/// The steps of `path`, from the root of a template.
-fn rooted(path: &str) -> Result<Vec<Step<'_>>> {
-    match path.strip_prefix('.') {
-        Some(path) => parse(&[], path),
-        None => parse(&["spec", "template", "spec"].map(Step::Key), path),
-    }
-}
-
-fn parse<'a>(start: &[Step<'a>], mut path: &'a str) -> Result<Vec<Step<'a>>> {
-    let mut steps = Vec::with_capacity(start.len() + 5);
-    steps.extend_from_slice(start);
+fn parse(mut path: &str) -> Result<Vec<Step<'_>>> {
+    let mut steps = Vec::with_capacity(8);
     while !path.is_empty() {
         let (step, rest) = first_step(path).ok_or_else(|| {
             Error::new(r#"not a path: write a.b, list[0], list[name=x] or map["a.b"]"#)
@@ -90,6 +81,7 @@ impl Step<'_> {
     /// The child of `parent` that this step names. Null counts as absent.
     fn child(self, parent: &Value) -> Result<Option<&Value>> {
         let child = match (self, parent) {
+            (_, Value::Null) => None,
             (Step::Key(key), Value::Object(object)) => object.get(key),
             (Step::Key(key), _) => {
                 return Err(wrong_type(&format!("an object that holds {key}"), parent));
@@ -129,85 +121,92 @@ impl Step<'_> {
         }
     }
 
-    /// The child, which is added as null if it is absent. The step has been checked.
-    fn child_mut(self, parent: &mut Value) -> Result<&mut Value> {
-        if parent.is_null() {
-            *parent = match self {
-                Step::Key(_) => Value::Object(Map::new()),
-                _ => Value::Array(Vec::new()),
-            };
-        }
-        match (self, parent) {
-            (Step::Key(key), Value::Object(object)) => Ok(object.entry(key).or_insert(Value::Null)),
-            (_, Value::Array(list)) => {
-                let index = self.position(list)?.unwrap_or(list.len());
-                if index == list.len() {
-                    list.push(Value::Null);
-                }
-                Ok(&mut list[index])
+    /// Like [`child`](Self::child), to edit.
+    fn child_mut(self, parent: &mut Value) -> Result<Option<&mut Value>> {
+        let child = match (self, parent) {
+            (Step::Key(key), Value::Object(object)) => object.get_mut(key),
+            (Step::Index(_) | Step::Entry { .. }, Value::Array(list)) => {
+                self.position(list)?.and_then(|index| list.get_mut(index))
             }
-            (_, other) => Err(wrong_type("an object or a list", other)),
+            (_, other) => return self.child(other).map(|_| None),
+        };
+        Ok(child.filter(|child| !child.is_null()))
+    }
+
+    /// Puts `child` where this step found nothing. The step has been checked.
+    fn insert(self, parent: &mut Value, child: Value) {
+        match (self, parent) {
+            (Step::Key(key), Value::Object(object)) => drop(object.insert(key.into(), child)),
+            (Step::Index(index), Value::Array(list)) if index < list.len() => list[index] = child,
+            (_, Value::Array(list)) => list.push(child),
+            (Step::Key(_), absent) => {
+                *absent = Value::Object(Map::new());
+                self.insert(absent, child);
+            }
+            (_, absent) => *absent = Value::Array(vec![child]),
         }
     }
 }
 
-/// The last value that exists along `steps`, and the steps that remain.
-fn descend<'v, 's, 'p>(
-    mut value: &'v Value,
-    steps: &'s [Step<'p>],
-) -> Result<(&'v Value, &'s [Step<'p>])> {
-    for (taken, step) in steps.iter().enumerate() {
-        match step.child(value)? {
-            Some(child) => value = child,
-            None => return Ok((value, &steps[taken..])),
-        }
+fn follow<'v>(value: Option<&'v Value>, steps: &[Step]) -> Result<Option<&'v Value>> {
+    let mut value = value.filter(|value| !value.is_null());
+    for step in steps {
+        let Some(parent) = value else { break };
+        value = step.child(parent)?;
     }
-    Ok((value, &[]))
-}
-
-fn follow<'v>(value: &'v Value, steps: &[Step]) -> Result<Option<&'v Value>> {
-    let (last, missing) = descend(value, steps)?;
-    Ok(missing.is_empty().then_some(last))
-}
-
-fn follow_mut<'v>(value: &'v mut Value, steps: &[Step]) -> Result<&'v mut Value> {
-    steps
-        .iter()
-        .try_fold(value, |value, step| step.child_mut(value))
+    Ok(value)
 }
 
 /// The value at `path` below `parent`.
-pub(crate) fn find_below<'v>(parent: Option<&'v Value>, path: &str) -> Result<Option<&'v Value>> {
-    let steps = parse(&[], path)?;
-    parent.map_or(Ok(None), |parent| follow(parent, &steps))
+pub(crate) fn find<'v>(parent: Option<&'v Value>, path: &str) -> Result<Option<&'v Value>> {
+    follow(parent, &parse(path)?)
 }
 
-/// The value at a template's `path`.
-pub(crate) fn find<'v>(root: &'v Value, path: &str) -> Result<Option<&'v Value>> {
-    follow(root, &rooted(path)?)
+/// Runs `change` on the value at `path` below `root`, which is null if there is none yet. Missing
+/// parents are created only if it succeeds.
+pub(crate) fn edit(
+    root: &mut Value,
+    path: &str,
+    change: impl FnOnce(&mut Value) -> Result,
+) -> Result {
+    let mut change = Some(change);
+    // Not generic from here on, which keeps plugins small.
+    edit_at(root, &parse(path)?, &mut |place| {
+        change.take().map_or(Ok(()), |change| change(place))
+    })
 }
 
-/// The place for a template's `path`, null if it is new. After an error nothing has been created.
-pub(crate) fn create<'v>(root: &'v mut Value, path: &str) -> Result<&'v mut Value> {
-    let steps = rooted(path)?;
-    let (last, missing) = descend(root, &steps)?;
-    let mut length = last.as_array().map_or(0, Vec::len);
-    for step in missing {
-        step.check_creatable(std::mem::take(&mut length))?;
+fn edit_at(
+    value: &mut Value,
+    steps: &[Step],
+    change: &mut dyn FnMut(&mut Value) -> Result,
+) -> Result {
+    let Some((step, rest)) = steps.split_first() else {
+        return change(value);
+    };
+    if let Some(child) = step.child_mut(value)? {
+        return edit_at(child, rest, change);
     }
-    follow_mut(root, &steps)
+    step.check_creatable(value.as_array().map_or(0, Vec::len))?;
+    let mut child = Value::Null;
+    edit_at(&mut child, rest, change)?;
+    step.insert(value, child);
+    Ok(())
 }
 
-/// Removes the value at a template's `path`, if there is one.
+/// Removes the value at `path` below `root`, if there is one.
 pub(crate) fn remove(root: &mut Value, path: &str) -> Result {
-    let steps = rooted(path)?;
-    let (Some(_), Some((&last, parents))) = (follow(root, &steps)?, steps.split_last()) else {
+    let steps = parse(path)?;
+    let (Some(_), Some((&last, parents))) = (follow(Some(root), &steps)?, steps.split_last())
+    else {
         return Ok(());
     };
-    match (last, follow_mut(root, parents)?) {
-        (Step::Key(key), Value::Object(object)) => drop(object.remove(key)),
-        (_, Value::Array(list)) => drop(last.position(list)?.map(|index| list.remove(index))),
-        _ => {}
-    }
-    Ok(())
+    edit_at(root, parents, &mut |parent| {
+        match (last, parent) {
+            (Step::Key(key), Value::Object(object)) => drop(object.remove(key)),
+            (_, Value::Array(list)) => drop(last.position(list)?.map(|index| list.remove(index))),
+            _ => {}
+        }
+        Ok(())
+    })
 }

@@ -5,9 +5,10 @@ use std::rc::Rc;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::body::Body;
 use crate::builtin::{self, Machines};
-use crate::host::{self, Host, ParseCache};
-use crate::{Error, Field, Kind, Result, Rule, field, patch, path};
+use crate::host::{Host, ParseCache};
+use crate::{Error, Field, Kind, Result, Rule, field, path};
 
 /// One template of the topology. Its body is fetched when it is first read.
 ///
@@ -26,28 +27,24 @@ use crate::{Error, Field, Kind, Result, Rule, field, patch, path};
 /// [`merge_entries`](Self::merge_entries).
 pub struct Template {
     host: Rc<dyn Host>,
-    bodies: Rc<ParseCache<Value>>,
     pub(crate) index: usize,
     role: OnceCell<String>,
     api_version: OnceCell<String>,
     kind: OnceCell<String>,
     machines: OnceCell<Result<Option<Box<Machines>>>>,
-    original: OnceCell<Result<Rc<Value>>>,
-    edited: Option<Value>,
+    pub(crate) body: Body,
 }
 
 impl Template {
-    pub(crate) fn new(host: Rc<dyn Host>, bodies: Rc<ParseCache<Value>>, index: usize) -> Self {
+    pub(crate) fn new(host: Rc<dyn Host>, specs: Rc<ParseCache<Value>>, index: usize) -> Self {
         Self {
+            body: Body::new(Rc::clone(&host), specs, index),
             host,
-            bodies,
             index,
             role: OnceCell::new(),
             api_version: OnceCell::new(),
             kind: OnceCell::new(),
             machines: OnceCell::new(),
-            original: OnceCell::new(),
-            edited: None,
         }
     }
 
@@ -86,8 +83,11 @@ impl Template {
         if self.kind() != kind.name {
             return Ok(false);
         }
-        let (group, version) = self.api_version().split_once('/').unwrap_or_default();
-        if group == kind.group && !kind.versions.contains(&version) {
+        let rest = self.api_version().strip_prefix(kind.group);
+        let Some(version) = rest.and_then(|rest| rest.strip_prefix('/')) else {
+            return Ok(false);
+        };
+        if !kind.versions.contains(&version) {
             return Err(Error::new(format_args!(
                 "{}: {} {version} is not supported; this plugin knows {}",
                 self.role(),
@@ -95,7 +95,7 @@ impl Template {
                 kind.versions.join(", "),
             )));
         }
-        Ok(group == kind.group)
+        Ok(true)
     }
 
     /// The builtin variables of its control plane or pool, such as their own Kubernetes version,
@@ -120,16 +120,15 @@ impl Template {
 
     /// The field at `path`, from which to read further.
     pub fn at(&self, path: &str) -> Result<Field<'_>> {
-        Ok(Field {
-            template: self,
-            path: path::absolute(path),
-            value: self.find(path)?,
-        })
+        Ok(self.field(path, self.find(path)?))
     }
 
     /// The entries of the list at `path`; none if it is absent.
     pub fn items(&self, path: &str) -> Result<Vec<Field<'_>>> {
-        self.at(path)?.items("")
+        match self.find(path)? {
+            None => Ok(Vec::new()),
+            value => self.field(path, value).items(""),
+        }
     }
 
     /// Reports that the value at `path` breaks `rule`. The host adds the rule, role and path, so
@@ -150,40 +149,23 @@ impl Template {
             .within(self.role())
     }
 
-    fn find(&self, path: &str) -> Result<Option<&Value>> {
-        let body = match &self.edited {
-            Some(edited) => edited,
-            None => self.original()?,
-        };
-        path::find(body, path).map_err(|error| self.error(path, error))
-    }
-
-    fn original(&self) -> Result<&Value> {
-        let fetch = || {
-            self.bodies.get(self.host.object(self.index), |json| {
-                host::parse(json).map(Rc::new)
-            })
-        };
-        match self.original.get_or_init(fetch) {
-            Ok(body) => Ok(body),
-            Err(error) => Err(error.clone().within(self.role())),
+    fn field<'a>(&'a self, path: &str, value: Option<&'a Value>) -> Field<'a> {
+        Field {
+            template: self,
+            path: path::absolute(path),
+            value,
         }
     }
 
-    /// Runs `edit` on this template's own copy of the body, and blames `path` for its error.
-    pub(crate) fn edit(&mut self, path: &str, edit: impl FnOnce(&mut Value) -> Result) -> Result {
-        let body = match self.edited.take() {
-            Some(edited) => edited,
-            None => self.original()?.clone(),
-        };
-        edit(self.edited.insert(body)).map_err(|error| self.error(path, error))
+    fn find(&self, path: &str) -> Result<Option<&Value>> {
+        self.body
+            .find(path)
+            .map_err(|error| self.error(path, error))
     }
 
     /// Hands the host the difference that the edits made, if they made any.
-    pub(crate) fn send_patch(&self) -> Result {
-        if let Some(edited) = &self.edited
-            && let Some(patch) = patch::between(self.original()?, edited)?
-        {
+    pub(crate) fn send_patch(&mut self) -> Result {
+        if let Some(patch) = self.body.take_patch()? {
             self.host.json_patch(self.index, &patch);
         }
         Ok(())

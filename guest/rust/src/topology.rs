@@ -19,8 +19,8 @@ pub struct Topology {
 
 impl Topology {
     pub(crate) fn new(host: Rc<dyn Host>) -> Self {
-        let bodies = Rc::new(ParseCache::new());
-        let template = |index| Template::new(Rc::clone(&host), Rc::clone(&bodies), index);
+        let specs = Rc::new(ParseCache::new());
+        let template = |index| Template::new(Rc::clone(&host), Rc::clone(&specs), index);
         let templates = (0..host.template_count()).map(template).collect();
         Self {
             host,

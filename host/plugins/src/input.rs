@@ -17,7 +17,8 @@ fn bad_request(message: String) -> Failure {
 
 impl<'a> Items<'a> {
     pub fn of(request: &'a Request) -> Result<Self, Failure> {
-        let with_role = |item: &'a Item| {
+        let mut items = Vec::with_capacity(request.items.len());
+        for item in &request.items {
             let holder = &item.holder_reference;
             let unknown = || {
                 bad_request(format!(
@@ -25,13 +26,8 @@ impl<'a> Items<'a> {
                     holder.field_path, holder.kind
                 ))
             };
-            item.role().map(|role| (role, item)).ok_or_else(unknown)
-        };
-        let mut items = request
-            .items
-            .iter()
-            .map(with_role)
-            .collect::<Result<Vec<_>, _>>()?;
+            items.push((item.role_after(items.last()).ok_or_else(unknown)?, item));
+        }
         items.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         match items.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             Some(pair) => Err(bad_request(format!(
@@ -44,7 +40,8 @@ impl<'a> Items<'a> {
 
     /// A patch finds its template by uid.
     pub fn check_uids(&self) -> Result<(), Failure> {
-        let mut seen = HashSet::from([""]);
+        let mut seen = HashSet::with_capacity(self.0.len() + 1);
+        seen.insert("");
         match self.0.iter().find(|(_, item)| !seen.insert(&item.uid)) {
             Some((role, _)) => Err(bad_request(format!(
                 "the request's item for {role} has no uid of its own"
@@ -56,10 +53,8 @@ impl<'a> Items<'a> {
     /// Without user variables: Cluster API sends validation those of another patch.
     pub fn topology(&self, request: &Request) -> Topology {
         let template = |(role, item): &(Role, &Item)| Template {
-            role: role.to_string(),
-            api_version: item.object.api_version.to_string(),
-            kind: item.object.kind.to_string(),
-            object: serde_json::to_string(&item.object).expect("every key is a string"),
+            role: role.clone(),
+            object: item.object.owned(),
             builtin: item.builtin().unwrap_or("{}").to_owned(),
             overrides: BTreeMap::new(),
         };

@@ -84,7 +84,7 @@ fn try_out(
     template: &Template,
     patches: &[sandbox::Patch],
 ) -> Result<Trial, PatchError> {
-    let before = serde_json::from_str::<Value>(&template.object)
+    let before = serde_json::from_str::<Value>(&template.object.to_json())
         .map_err(|error| PatchError::Malformed(format!("its template has a {error}")))?;
     let (mut patched, mut only_needs_spec) = (before.clone(), true);
     for patch in patches {
@@ -108,6 +108,7 @@ fn try_out(
 
 #[cfg(test)]
 mod tests {
+    use capiwasm_protocol::Object;
     use serde_json::json;
 
     use super::*;
@@ -116,9 +117,10 @@ mod tests {
     fn the_quick_way_passes_only_what_the_full_trial_passes() {
         let spec = json!({"template": {"spec": {"a": {"0": [1, {}]}, "rollout": {"after": 1}, "machineTemplate": {}}}});
         let template = Template {
-            object: json!({"metadata": {}, "spec": spec}).to_string(),
+            role: Role::Infrastructure,
+            object: Object::from(&json!({"spec": spec})).owned(),
             builtin: json!({"controlPlane": {"version": "v1", "machineTemplate": {}}}).to_string(),
-            ..Template::default()
+            overrides: Default::default(),
         };
         let keys = [
             "a",

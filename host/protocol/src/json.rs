@@ -22,6 +22,11 @@ impl Json<'_> {
     pub fn borrowed(&self) -> Json<'_> {
         Json(Cow::Borrowed(&self.0))
     }
+
+    /// A copy that outlives the request.
+    pub fn owned(&self) -> Json<'static> {
+        Json(Cow::Owned(self.0.as_ref().to_owned()))
+    }
 }
 
 impl From<&Value> for Json<'_> {
@@ -46,12 +51,13 @@ impl<'de: 'a, 'a> Deserialize<'de> for Json<'a> {
 
 fn too_deep(json: &[u8]) -> bool {
     // Counting is far quicker than following strings, and settles nearly every value.
-    if json
-        .iter()
-        .filter(|byte| matches!(byte, b'[' | b'{'))
-        .count()
-        <= MAX_DEPTH
-    {
+    let opening = |chunk: &[u8]| {
+        let brackets = chunk
+            .iter()
+            .map(|byte| u8::from(matches!(byte, b'[' | b'{')));
+        usize::from(brackets.sum::<u8>())
+    };
+    if json.len() <= 2 * MAX_DEPTH || json.chunks(128).map(opening).sum::<usize>() <= MAX_DEPTH {
         return false;
     }
     let (mut depth, mut in_string) = (0, false);

@@ -14,7 +14,7 @@ pub const MAX_TEMPLATE_DEPTH: usize = 120;
 const MAX_WORK: usize = 1 << 20;
 
 /// One item of a GeneratePatches response.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Patch {
     /// The request item that it applies to.
@@ -22,7 +22,7 @@ pub struct Patch {
     /// Its format.
     pub patch_type: PatchType,
     /// JSON text, which is base64 on the wire.
-    #[serde(default, with = "crate::wire::base64_text")]
+    #[serde(default, deserialize_with = "crate::wire::base64_text")]
     pub patch: String,
 }
 

@@ -182,6 +182,12 @@ impl Item<'_> {
 
     /// The template's role, if its holder is one that the topology controller is known to send.
     pub fn role(&self) -> Option<Role> {
+        self.role_after(None)
+    }
+
+    /// Like [`role`](Self::role). A pool's two items have the same builtin variables, and these
+    /// are not read again if they are those of `previous`.
+    pub fn role_after(&self, previous: Option<&(Role, &Item)>) -> Option<Role> {
         let HolderReference {
             kind, field_path, ..
         } = &self.holder_reference;
@@ -193,13 +199,17 @@ impl Item<'_> {
                 "spec.machineTemplate.infrastructureRef"
                 | "spec.machineTemplate.spec.infrastructureRef",
             ) => Some(Role::ControlPlane(Some(Part::Machine))),
-            (_, "spec.template.spec.bootstrap.configRef") => self.worker_role(Part::Bootstrap),
-            (_, "spec.template.spec.infrastructureRef") => self.worker_role(Part::Machine),
+            (_, "spec.template.spec.bootstrap.configRef") => {
+                self.worker_role(Part::Bootstrap, previous)
+            }
+            (_, "spec.template.spec.infrastructureRef") => {
+                self.worker_role(Part::Machine, previous)
+            }
             _ => None,
         }
     }
 
-    fn worker_role(&self, part: Part) -> Option<Role> {
+    fn worker_role(&self, part: Part, previous: Option<&(Role, &Item)>) -> Option<Role> {
         #[derive(Deserialize)]
         struct Builtin {
             #[serde(rename = "machineDeployment", alias = "machinePool")]
@@ -211,8 +221,42 @@ impl Item<'_> {
             topology_name: String,
         }
         let kind = WorkerKind::named(&self.holder_reference.kind)?;
-        let builtin: Builtin = serde_json::from_str(self.builtin()?).ok()?;
-        Some(Role::Worker(kind, builtin.pool.topology_name, Some(part)))
+        let name = match previous {
+            Some((Role::Worker(_, name, _), item)) if item.builtin() == self.builtin() => {
+                name.clone()
+            }
+            _ => {
+                serde_json::from_str::<Builtin>(self.builtin()?)
+                    .ok()?
+                    .pool
+                    .topology_name
+            }
+        };
+        Some(Role::Worker(kind, name, Some(part)))
+    }
+}
+
+impl Object<'_> {
+    /// A copy that outlives the request.
+    pub fn owned(&self) -> Object<'static> {
+        let text = |text: &str| Cow::Owned(text.to_owned());
+        let metadata = &self.metadata;
+        Object {
+            api_version: text(&self.api_version),
+            kind: text(&self.kind),
+            metadata: Metadata {
+                name: text(&metadata.name),
+                namespace: text(&metadata.namespace),
+                labels: metadata.labels.as_ref().map(Json::owned),
+                annotations: metadata.annotations.as_ref().map(Json::owned),
+            },
+            spec: self.spec.as_ref().map(Json::owned),
+        }
+    }
+
+    /// Its JSON.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("every key is a string")
     }
 }
 

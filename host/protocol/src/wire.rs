@@ -1,12 +1,17 @@
 //! The JSON bodies of requests and responses, for the server and for a client.
 
+use std::io::{self, Write};
 use std::time::Instant;
 
-use serde::{Deserialize, Serialize};
+use base64::display::Base64Display;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::{Value, json};
 
 use crate::request::or_default;
-use crate::{API_VERSION, Answer, Cause, ClusterName, Extension, Failure, Hook, Patch, Request};
+use crate::{
+    API_VERSION, Answer, Cause, ClusterName, Extension, Failure, Hook, Patch, PatchType, Request,
+};
 
 /// The largest request, as for Cluster API's own extension server.
 pub const MAX_REQUEST_BYTES: usize = 20 << 20;
@@ -14,29 +19,29 @@ pub const MAX_REQUEST_BYTES: usize = 20 << 20;
 /// How long Cluster API is told to wait for a handler.
 pub const TIMEOUT_SECONDS: u64 = 10;
 
-/// The response of any hook.
-#[derive(Debug, Default, Serialize, Deserialize)]
+/// The response of any hook, as a client reads it.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct Response {
     /// `Success` or `Failure`.
-    #[serde(default)]
     pub status: String,
     /// Why it failed.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
     /// Of GeneratePatches.
-    #[serde(
-        default,
-        deserialize_with = "or_default",
-        skip_serializing_if = "Vec::is_empty"
-    )]
+    #[serde(deserialize_with = "or_default")]
     pub items: Vec<Patch>,
     /// Of DiscoverVariables.
-    #[serde(
-        default,
-        deserialize_with = "or_default",
-        skip_serializing_if = "Vec::is_empty"
-    )]
+    #[serde(deserialize_with = "or_default")]
     pub variables: Vec<Value>,
+}
+
+/// What a hook adds to the status of its response.
+#[derive(Default, Serialize)]
+struct Payload {
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "patches")]
+    items: Vec<Patch>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    variables: Vec<Value>,
 }
 
 /// One answered call.
@@ -66,12 +71,25 @@ impl Reply {
         Self::failed(hook, Cause::BadRequest, message)
     }
 
-    fn new(hook: Hook, cluster: Option<ClusterName>, answer: Answer<Response>) -> Self {
-        let mut response = Response::default();
-        let answer = answer.map(|payload| response = payload);
-        (response.status, response.message) = match &answer.result {
-            Ok(()) => ("Success".into(), String::new()),
-            Err(failure) => ("Failure".into(), failure.message.clone()),
+    fn new(hook: Hook, cluster: Option<ClusterName>, answer: Answer<Payload>) -> Self {
+        #[derive(Serialize)]
+        struct Content<'a> {
+            status: &'a str,
+            #[serde(skip_serializing_if = "str::is_empty")]
+            message: &'a str,
+            #[serde(flatten)]
+            payload: Payload,
+        }
+        let mut payload = Payload::default();
+        let answer = answer.map(|given| payload = given);
+        let (status, message) = match &answer.result {
+            Ok(()) => ("Success", ""),
+            Err(failure) => ("Failure", &*failure.message),
+        };
+        let response = Content {
+            status,
+            message,
+            payload,
         };
         Self {
             body: envelope(hook.name(), "Response", &response),
@@ -103,20 +121,20 @@ pub fn answer(
         Hook::GeneratePatches => {
             extension
                 .generate_patches(handler, &request)
-                .map(|items| Response {
+                .map(|items| Payload {
                     items,
-                    ..Response::default()
+                    ..Payload::default()
                 })
         }
         Hook::ValidateTopology => extension
             .validate_topology(handler, &request)
-            .map(|()| Response::default()),
+            .map(|()| Payload::default()),
         Hook::DiscoverVariables => {
             extension
                 .discover_variables(handler, &request)
-                .map(|variables| Response {
+                .map(|variables| Payload {
                     variables,
-                    ..Response::default()
+                    ..Payload::default()
                 })
         }
     };
@@ -199,22 +217,46 @@ fn envelope(hook: &str, direction: &str, content: &impl Serialize) -> Vec<u8> {
         kind: format!("{hook}{direction}"),
         content,
     };
-    serde_json::to_vec(&envelope).expect("every key is a string")
+    let mut body = Vec::with_capacity(8 << 10);
+    let mut serializer = serde_json::Serializer::with_formatter(&mut body, GoBytes);
+    envelope
+        .serialize(&mut serializer)
+        .expect("every key is a string");
+    body
 }
 
-/// Text as Go writes a `[]byte`.
-pub(crate) mod base64_text {
-    use base64::prelude::{BASE64_STANDARD, Engine};
-    use serde::de::Error;
-    use serde::{Deserializer, Serializer};
+/// Writes bytes as Go does. Base64 needs no escapes, and patches are most of a response.
+struct GoBytes;
 
-    pub fn serialize<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&BASE64_STANDARD.encode(text))
+impl serde_json::ser::Formatter for GoBytes {
+    fn write_byte_array<W: ?Sized + Write>(&mut self, out: &mut W, bytes: &[u8]) -> io::Result<()> {
+        write!(out, "\"{}\"", Base64Display::new(bytes, &BASE64_STANDARD))
     }
+}
 
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-        let encoded: String = super::or_default(deserializer)?;
-        String::from_utf8(BASE64_STANDARD.decode(encoded).map_err(D::Error::custom)?)
-            .map_err(D::Error::custom)
+/// Each patch's text is bytes, for [`GoBytes`].
+fn patches<S: Serializer>(patches: &[Patch], serializer: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Item<'a> {
+        uid: &'a str,
+        patch_type: PatchType,
+        #[serde(serialize_with = "bytes")]
+        patch: &'a str,
     }
+    fn bytes<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(text.as_bytes())
+    }
+    serializer.collect_seq(patches.iter().map(|patch| Item {
+        uid: &patch.uid,
+        patch_type: patch.patch_type,
+        patch: &patch.patch,
+    }))
+}
+
+/// Reads text that Go wrote as a `[]byte`.
+pub(crate) fn base64_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let encoded: String = or_default(deserializer)?;
+    let bytes = BASE64_STANDARD.decode(encoded).map_err(de::Error::custom)?;
+    String::from_utf8(bytes).map_err(de::Error::custom)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use capiwasm_protocol::{LogLevel, PatchType};
+use capiwasm_protocol::{Json, LogLevel, Object, PatchType, Role};
 use wasmtime::Result;
 use wasmtime::component::{HasSelf, Linker, Resource};
 
@@ -33,16 +33,12 @@ pub struct Topology {
 }
 
 /// One template, as a plugin sees it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Template {
-    /// Such as `control-plane/machine`.
-    pub role: String,
-    /// Its API version.
-    pub api_version: String,
-    /// Its kind.
-    pub kind: String,
-    /// Its JSON.
-    pub object: String,
+    /// Its role.
+    pub role: Role,
+    /// The template itself, which is written as JSON only if the plugin asks for all of it.
+    pub object: Object<'static>,
     /// The JSON of its own builtin variables.
     pub builtin: String,
     /// The JSON of the values that replace the Cluster's, by name.
@@ -196,19 +192,25 @@ impl contract::Host for State {
 
 impl contract::HostTemplate for State {
     fn role(&mut self, this: Resource<contract::Template>) -> Result<String> {
-        self.copy_out(&self.template(&this).role)
+        self.copy_out(&self.template(&this).role.to_string())
     }
 
     fn api_version(&mut self, this: Resource<contract::Template>) -> Result<String> {
-        self.copy_out(&self.template(&this).api_version)
+        self.copy_out(&self.template(&this).object.api_version)
     }
 
     fn kind(&mut self, this: Resource<contract::Template>) -> Result<String> {
-        self.copy_out(&self.template(&this).kind)
+        self.copy_out(&self.template(&this).object.kind)
     }
 
     fn object(&mut self, this: Resource<contract::Template>) -> Result<String> {
-        self.copy_out(&self.template(&this).object)
+        self.copy_out(&self.template(&this).object.to_json())
+    }
+
+    fn spec(&mut self, this: Resource<contract::Template>) -> Result<Option<String>> {
+        let spec = self.template(&this).object.spec.as_ref().map(Json::text);
+        self.meter.charge_call(spec.map_or(0, str::len));
+        Ok(spec.map(str::to_owned))
     }
 
     fn builtin(&mut self, this: Resource<contract::Template>) -> Result<String> {

@@ -25,7 +25,8 @@ impl Recorder {
         fixture: &Fixture,
         findings: Rc<RefCell<Vec<Finding>>>,
     ) -> Rc<Self> {
-        let roles = fixture.objects.keys().cloned().collect();
+        let mut roles: Vec<String> = fixture.objects.keys().cloned().collect();
+        roles.sort_by(|a, b| rank(a).cmp(&rank(b)));
         Rc::new(Self {
             fixture: fixture.clone(),
             roles,
@@ -70,6 +71,18 @@ impl Recorder {
     }
 }
 
+/// Orders roles as the real host does.
+fn rank(role: &str) -> (Option<usize>, Vec<&str>) {
+    const OWNERS: [&str; 4] = [
+        "infrastructure",
+        "control-plane",
+        "MachineDeployment",
+        "MachinePool",
+    ];
+    let parts: Vec<_> = role.split('/').collect();
+    (OWNERS.iter().position(|owner| *owner == parts[0]), parts)
+}
+
 impl Host for Recorder {
     fn template_count(&self) -> usize {
         self.roles.len()
@@ -95,6 +108,10 @@ impl Host for Recorder {
 
     fn object(&self, template: usize) -> String {
         self.body(template).to_string()
+    }
+
+    fn spec(&self, template: usize) -> Option<String> {
+        self.body(template).get("spec").map(Value::to_string)
     }
 
     fn builtin(&self, template: Option<usize>) -> String {

@@ -163,3 +163,61 @@ fn a_derived_patch_gives_the_edited_object() -> Result {
     }
     Ok(())
 }
+
+/// The SDK keeps `spec.template.spec` apart until a path starts at the root.
+#[test]
+fn a_path_from_the_root_gives_the_same_patch_as_its_short_form() -> Result {
+    const SEEN: Rule = Rule::warning("SEEN", "What each read and edit gave.");
+    struct Replay;
+    impl Plugin for Replay {
+        const RULES: &[Rule] = &[SEEN];
+
+        fn generate(topology: &mut Topology, _: &Variables) -> Result {
+            let edits: Vec<(u8, String, Value)> = topology.settings()?;
+            let template = topology.templates_mut().next().unwrap();
+            let mut seen = Vec::new();
+            for (how, path, value) in edits {
+                let result = match how {
+                    0 => template.remove(&path),
+                    1 => template.merge(&path, value),
+                    2 => template
+                        .get::<Value>(&path)
+                        .map(|value| seen.push(json!(value))),
+                    _ => template.set(&path, value),
+                };
+                seen.push(json!(result.map_err(|error| error.to_string())));
+            }
+            topology.report(SEEN, "", json!(seen));
+            Ok(())
+        }
+    }
+    let mut rng = fastrand::Rng::with_seed(2);
+    for _ in 0..2000 {
+        let inner = random(&mut rng, 2);
+        let objects = [
+            json!({}),
+            json!({"spec": {"template": {"spec": null, "metadata": {}}}}),
+            json!({"spec": {"template": {"spec": inner}}}),
+        ];
+        let before = Fixture::new().object(ROLE, objects[rng.usize(..5).min(2)].clone());
+        let (mut mixed, mut rooted) = (Vec::new(), Vec::new());
+        for _ in 0..rng.u8(1..5) {
+            let path = ["", "a", "a.a", "a[0]", "b.c[0].d"][rng.usize(..5)];
+            let long = format!(".spec.template.spec.{path}");
+            let long = long.trim_end_matches('.');
+            let (how, value) = (rng.u8(..5), random(&mut rng, 1));
+            mixed.push(json!([
+                how,
+                if rng.u8(..4) == 0 { long } else { path },
+                value
+            ]));
+            rooted.push(json!([how, long, value]));
+        }
+        let replay = |edits: &[Value]| {
+            let outcome = before.clone().settings(json!(edits)).generate::<Replay>();
+            outcome.map(|outcome| (outcome.patches, outcome.findings))
+        };
+        assert_eq!(replay(&mixed)?, replay(&rooted)?, "{mixed:?}");
+    }
+    Ok(())
+}

@@ -176,3 +176,32 @@ fn what_is_not_declared_fails_the_hook() {
     let error = Fixture::new().validate::<Forgetful>().unwrap_err();
     assert_eq!(error.to_string(), "the rule T01 is not in Plugin::RULES");
 }
+
+#[test]
+fn a_fixture_orders_its_templates_as_the_host_does() -> Result {
+    const ROLES: [&str; 7] = [
+        "infrastructure",
+        "control-plane",
+        "control-plane/machine",
+        "MachineDeployment/md/bootstrap",
+        "MachineDeployment/md/machine",
+        "MachineDeployment/md-0/bootstrap",
+        "MachinePool/a/machine",
+    ];
+    struct InOrder;
+    impl Plugin for InOrder {
+        fn validate(topology: &Topology) -> Result {
+            assert_eq!(
+                topology.templates().map(Template::role).collect::<Vec<_>>(),
+                ROLES
+            );
+            Ok(())
+        }
+    }
+    let add = |fixture: Fixture, role| fixture.object(role, json!({}));
+    ROLES
+        .into_iter()
+        .fold(Fixture::new(), add)
+        .validate::<InOrder>()
+        .map(drop)
+}
