@@ -21,6 +21,8 @@ mod snapshot;
 pub use coverage::{Coverage, Covered, CoveredKind};
 pub use discovery::{discover, walk};
 pub use format::Suite;
+// Public for the fuzz target.
+pub use path::{Found, Gap, Query};
 pub use results::{Failure, Results, SuiteResult, TestResult};
 pub use run::{Options, Runner};
 pub use snapshot::Snapshots;

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::listed;
 
+/// A parsed path. It displays as it was written.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Query {
@@ -33,6 +34,7 @@ enum Step {
 
 /// What is at the end of a path.
 pub enum Found<'a> {
+    /// A field, which may be null.
     Value(&'a Value),
     /// Nothing, and where the path leaves the object.
     Missing(Gap<'a>),
