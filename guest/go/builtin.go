@@ -1,6 +1,6 @@
 package capiwasm
 
-// The variables that Cluster API itself provides, in the shape in which it sends them. Fields may be added.
+// The variables that Cluster API itself provides, in the shape in which it sends them.
 
 // Cluster is builtin.cluster. See [Topology.Cluster].
 type Cluster struct {

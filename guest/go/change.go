@@ -58,7 +58,7 @@ func (c Change) forbid(rule Rule, paths []string, maySet bool) error {
 			return err
 		}
 		if !tree.Equal(before, after) {
-			c.After.Report(rule, path, "cannot change from %s to %s", shown(before), shown(after))
+			c.After.Reportf(rule, path, "cannot change from %s to %s", shown(before), shown(after))
 		}
 	}
 	return nil

@@ -25,7 +25,7 @@ func fixture(t *testing.T, plugin *capiwasm.Plugin) plugintest.Fixture {
 
 func generate(t *testing.T, edit func(*template) error) (*plugintest.Outcome, error) {
 	hook := func(topology *capiwasm.Topology) error { return edit(topology.Template(role)) }
-	return fixture(t, &capiwasm.Plugin{Generate: hook}).Generate()
+	return fixture(t, &capiwasm.Plugin{Generate: hook}).Settle()
 }
 
 func expectError(t *testing.T, err error, want string) {
@@ -94,11 +94,13 @@ func TestEditsBecomePatches(t *testing.T) {
 			if got, want := outcome.Patches[role], strings.ReplaceAll(c.want, "~/", "/spec/template/spec/"); got != want {
 				t.Errorf("got  %s\nwant %s", got, want)
 			}
-			if again, err := outcome.Patched.Generate(); err != nil || len(again.Patches) > 0 {
-				t.Errorf("a second run gives %v, %v", again, err)
-			}
 		})
 	}
+}
+
+func TestAnEditThatNeverSettlesIsAnError(t *testing.T) {
+	_, err := generate(t, func(t *template) error { return t.Remove("disks[0]") })
+	expectError(t, err, `a second run patches infrastructure: [{"op":"replace","path":"/spec/template/spec/disks","value":[]}]`)
 }
 
 func TestErrorsNameRoleAndPathButNoValue(t *testing.T) {

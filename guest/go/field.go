@@ -61,9 +61,9 @@ func (f Field) Items(path string) ([]Field, error) {
 	return items, err
 }
 
-// Report reports that the value at path breaks a rule. The host adds the rule, role and path, so the message says only
+// Reportf reports that the value at path breaks a rule. The host adds the rule, role and path, so the message says only
 // what is wrong and what is allowed.
-func (f Field) Report(rule Rule, path, format string, args ...any) {
+func (f Field) Reportf(rule Rule, path, format string, args ...any) {
 	f.template.topology.host.Report(rule.id, f.template.index, f.At(path).path, fmt.Sprintf(format, args...))
 }
 

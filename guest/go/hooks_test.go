@@ -72,7 +72,7 @@ func TestMisuseFailsTheHook(t *testing.T) {
 			return topology.Template(role).Remove("size")
 		}},
 		"the rule FROZEN is not in Plugin.Rules": {Validate: func(topology *capiwasm.Topology) error {
-			topology.Report(frozen, "", "no")
+			topology.Reportf(frozen, "", "no")
 			return nil
 		}},
 		"AWSClusterTemplate v1beta2 is not supported; this plugin knows v1beta1": {Generate: func(topology *capiwasm.Topology) error {

@@ -4,13 +4,10 @@
 // [Template] and reports each broken [Rule]; schemas and patches are derived. `capiwasm build` makes the component, and
 // package plugintest runs the hooks under plain `go test`.
 //
-// Nothing here is safe for use by several goroutines at once.
+// Structs may gain fields, so name the fields in a literal. Nothing here is safe for use by several goroutines at once.
 package capiwasm
 
-import (
-	"capiwasm/internal/contract"
-	"capiwasm/internal/tree"
-)
+import "capiwasm/internal/contract"
 
 // Plugin is a plugin. Only Name and Version are required.
 //
@@ -44,57 +41,4 @@ type Plugin struct {
 // Export makes this the plugin that the component serves. Call it in func init: main never runs.
 func Export(plugin *Plugin) {
 	contract.Exported = guest{plugin}
-}
-
-func init() {
-	contract.GuestOf = func(plugin any) contract.Guest { return guest{plugin.(*Plugin)} }
-}
-
-type guest struct{ plugin *Plugin }
-
-func (g guest) Describe() string {
-	rules, inPlace := []any{}, []any{}
-	for _, rule := range g.plugin.Rules {
-		rules = append(rules, tree.Object{"id": rule.id, "level": rule.level, "summary": rule.summary})
-	}
-	for _, kind := range g.plugin.UpdatedInPlace {
-		inPlace = append(inPlace, kind.name)
-	}
-	return tree.Text(tree.Object{
-		"name": g.plugin.Name, "version": g.plugin.Version, "summary": g.plugin.Summary,
-		"rules": rules, "updatedInPlace": inPlace,
-	})
-}
-
-func (g guest) Discover() (string, error) {
-	return definitions(g.plugin.Variables)
-}
-
-func (g guest) Generate(host contract.Host, patcher contract.Patcher) error {
-	if g.plugin.Generate == nil {
-		return nil
-	}
-	topology := newTopology(host)
-	topology.patcher, topology.declared = patcher, g.plugin.Variables
-	if err := g.plugin.Generate(topology); err != nil {
-		return err
-	}
-	for _, template := range topology.templates {
-		template.sendPatch()
-	}
-	return nil
-}
-
-func (g guest) Validate(host contract.Host) error {
-	if g.plugin.Validate == nil {
-		return nil
-	}
-	return g.plugin.Validate(newTopology(host))
-}
-
-func (g guest) Compare(before, after contract.Host) error {
-	if g.plugin.Compare == nil {
-		return nil
-	}
-	return g.plugin.Compare(newTopology(before), newTopology(after))
 }

@@ -10,18 +10,6 @@ import (
 	"capiwasm/internal/tree"
 )
 
-// Kind is a kind of template, and the API versions of it that a plugin understands.
-type Kind struct {
-	group, name string
-	versions    []string
-}
-
-// NewKind names a kind of an API group, such as NewKind("infrastructure.cluster.x-k8s.io", "AWSClusterTemplate",
-// "v1beta2").
-func NewKind(group, name string, versions ...string) Kind {
-	return Kind{group, name, versions}
-}
-
 // Template is one template of the topology. Its body is fetched when it is first read.
 type Template struct {
 	// Field is its spec.template.spec, so that is where paths start.
@@ -54,7 +42,7 @@ func (t *Template) Pool() string {
 	return name
 }
 
-// APIVersion is such as bootstrap.cluster.x-k8s.io/v1beta2.
+// APIVersion returns its group and version, such as bootstrap.cluster.x-k8s.io/v1beta2.
 func (t *Template) APIVersion() string {
 	if t.apiVersion == "" {
 		t.apiVersion = t.topology.host.APIVersion(t.index)
@@ -62,7 +50,7 @@ func (t *Template) APIVersion() string {
 	return t.apiVersion
 }
 
-// Kind is such as KubeadmConfigTemplate.
+// Kind returns the name of its kind, such as KubeadmConfigTemplate.
 func (t *Template) Kind() string {
 	if t.kind == "" {
 		t.kind = t.topology.host.Kind(t.index)

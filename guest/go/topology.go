@@ -85,8 +85,8 @@ func (t *Topology) Select(kinds ...Kind) ([]*Template, error) {
 	return selected, nil
 }
 
-// Report reports that a rule is broken by no one template. The field is a path in the variables, such as motd.text or
+// Reportf reports that a rule is broken by no one template. The field is a path in the variables, such as motd.text or
 // builtin.cluster.name, or is empty.
-func (t *Topology) Report(rule Rule, field, format string, args ...any) {
+func (t *Topology) Reportf(rule Rule, field, format string, args ...any) {
 	t.host.Report(rule.id, contract.NoTemplate, field, fmt.Sprintf(format, args...))
 }

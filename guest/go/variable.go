@@ -22,7 +22,7 @@ import (
 //	minimum, maximum, exclusiveMinimum, exclusiveMaximum
 //	minItems, maxItems, uniqueItems, minProperties, maxProperties
 //
-// A default or an example is JSON, except that of a string. For anything else, see [Keyworder].
+// A default or an example is JSON, except that of a string. For anything else, see [SchemaKeyworder].
 type Variable[T any] struct {
 	// Name is what Clusters call it. It has no dots.
 	Name string
@@ -34,15 +34,16 @@ type Variable[T any] struct {
 	_ struct{}
 }
 
-// AnyVariable is a [Variable] of any type.
+// AnyVariable is a [Variable] of any type. Nothing else implements it.
 type AnyVariable interface {
 	name() string
 	definition() (tree.Object, error)
 }
 
-// Keyworder is a type that adds keywords to its schema, such as x-kubernetes-validations for CEL rules. They win over
-// the derived ones, and the tags of a field win over them.
-type Keyworder interface {
+// SchemaKeyworder is a type that adds keywords to its schema, such as x-kubernetes-validations for CEL rules. They win
+// over the derived ones, and the tags of a field win over them.
+type SchemaKeyworder interface {
+	// SchemaKeywords is called on the type's zero value.
 	SchemaKeywords() map[string]any
 }
 

@@ -61,6 +61,7 @@ func TestUnsafeSchemasAreRefused(t *testing.T) {
 		"v.next has no Cluster API schema: its type contains itself": reflect.TypeFor[chain](),
 		"keys must be plain strings":                                 reflect.TypeFor[map[int]string](),
 		"v[] has no Cluster API schema: JSON cannot be read into":    reflect.TypeFor[[]func()](),
+		"the embedded chain is a pointer":                            reflect.TypeFor[struct{ *chain }](),
 		"give it a SchemaKeywords method":                            reflect.TypeFor[opaque](),
 		"the field F needs a json tag":                               field("", ``),
 		"the tag pattern cannot be read":                             field("", `json:"f" pattern:"^\d+$"`),

@@ -34,8 +34,10 @@ func Config(template *capiwasm.Template) (capiwasm.Field, error) {
 
 // File is a file to write on each machine.
 type File struct {
+	// Path is absolute.
 	Path string
-	// Content is limited by Cluster API to 10,240 characters.
+	// Content is limited by Cluster API to 10,240 characters. It goes into cloud-init's Jinja template unescaped, so
+	// it must not start with a space, and {{, {% and {# are not mere text.
 	Content string
 	// SecretName and SecretKey name a value in the Cluster's namespace to write in place of Content.
 	SecretName, SecretKey string

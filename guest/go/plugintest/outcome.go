@@ -3,6 +3,7 @@ package plugintest
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -28,7 +29,8 @@ type Finding struct {
 	// Role is that of the template that it is about, if any.
 	Role string
 	// Field is a path from the root of that template, or else in the variables.
-	Field   string
+	Field string
+	// Message says what is wrong.
 	Message string
 }
 
@@ -63,6 +65,22 @@ func (f Fixture) Reconcile() (*Outcome, error) {
 	host := generated.Patched.record()
 	host.outcome = generated
 	return host.finish(contract.GuestOf(f.plugin).Validate(host))
+}
+
+// Settle is like [Fixture.Reconcile], but it is an error if the plugin, run again on its own output, patches anything.
+func (f Fixture) Settle() (*Outcome, error) {
+	outcome, err := f.Reconcile()
+	if err != nil {
+		return nil, err
+	}
+	again, err := outcome.Patched.Generate()
+	if err != nil {
+		return nil, err
+	}
+	if roles := slices.Sorted(maps.Keys(again.Patches)); len(roles) > 0 {
+		return nil, fmt.Errorf("a second run patches %s: %s", roles[0], again.Patches[roles[0]])
+	}
+	return outcome, nil
 }
 
 // Compare runs [capiwasm.Plugin.Compare] on an update from this fixture to another.

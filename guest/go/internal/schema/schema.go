@@ -20,7 +20,7 @@ const (
 	intOrString = "x-kubernetes-int-or-string"
 )
 
-// keyworder is capiwasm.Keyworder.
+// keyworder is capiwasm.SchemaKeyworder.
 type keyworder interface{ SchemaKeywords() map[string]any }
 
 // Of derives the schema of a type. The path names it in errors.
@@ -141,6 +141,8 @@ func (f *fields) add(t reflect.Type, path string, within []reflect.Type) error {
 		embedded := field.Anonymous && field.Type.Kind() == reflect.Struct
 		var err error
 		switch {
+		case field.Anonymous && field.Type.Kind() == reflect.Pointer && name == "":
+			err = refusal(path, "the embedded "+field.Name+" is a pointer; embed it without one")
 		case tag == "-" || !field.IsExported() && !embedded && tag == "":
 		case embedded && name == "":
 			err = f.add(field.Type, path, within)

@@ -70,7 +70,7 @@ func generate(topology *capiwasm.Topology) error {
 	var settings json.RawMessage
 	must(0, topology.Settings(&settings))
 	cluster := must(topology.Cluster())
-	topology.Report(seen, "builtin.cluster", "%s %s %s", cluster.Name, strings.Join(cluster.Network.Pods, ","), settings)
+	topology.Reportf(seen, "builtin.cluster", "%s %s %s", cluster.Name, strings.Join(cluster.Network.Pods, ","), settings)
 	for _, template := range must(topology.Select(kubeadm.ControlPlane, kubeadm.Worker)) {
 		list := must(steps.For(template))
 		if list == nil {
@@ -81,7 +81,7 @@ func generate(topology *capiwasm.Topology) error {
 				return template.Errorf(step.Path, "as told")
 			}
 			if err := run(template, step); err != nil {
-				template.Report(failed, "", "%d: %v", number, err)
+				template.Reportf(failed, "", "%d: %v", number, err)
 			}
 		}
 	}
@@ -94,7 +94,7 @@ func validate(topology *capiwasm.Topology) error {
 		if machines := must(template.Machines()); machines != nil {
 			version = machines.Version
 		}
-		template.Report(seen, ".kind", "%s %s %s", template.Owner(), template.Pool(), version)
+		template.Reportf(seen, ".kind", "%s %s %s", template.Owner(), template.Pool(), version)
 	}
 	return nil
 }
@@ -128,7 +128,7 @@ func run(template *capiwasm.Template, step Step) error {
 		if _, err := template.Get(path, &found); err != nil {
 			return err
 		}
-		template.Report(seen, path, "%s", found)
+		template.Reportf(seen, path, "%s", found)
 	case "items":
 		items, err := template.Items(path)
 		if err != nil {
@@ -139,7 +139,7 @@ func run(template *capiwasm.Template, step Step) error {
 			if err != nil {
 				return err
 			}
-			item.Report(seen, "name", "%t", has)
+			item.Reportf(seen, "name", "%t", has)
 		}
 	case "args":
 		return kubeadm.SetArgs(template, path, texts())
