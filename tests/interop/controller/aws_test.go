@@ -18,15 +18,9 @@ var awsPlugins = []string{"eks", "aws-network"}
 func TestAWSPluginsUnderTheProvidersCRDs(t *testing.T) {
 	t.Parallel()
 	aws := startProvider(t, "aws.yaml", awsPlugins...)
-	run := func(name string, test func(*testing.T)) {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t)
-		})
-	}
 
 	for plugin, role := range map[string]string{"aws-network": "infrastructure", "eks": "control-plane"} {
-		run("the subnets of the "+plugin+" example settle", func(t *testing.T) {
+		runInParallel(t, "the subnets of the "+plugin+" example settle", func(t *testing.T) {
 			objects := pluginExample(t, plugin)
 			ns := aws.checkAccepted(t, objects)
 			before := subnetsOf(checkNoSubnetFight(t, ns, role))
@@ -42,14 +36,14 @@ func TestAWSPluginsUnderTheProvidersCRDs(t *testing.T) {
 		})
 	}
 
-	run("the subnets of an existing VPC settle", func(t *testing.T) {
+	runInParallel(t, "the subnets of an existing VPC settle", func(t *testing.T) {
 		objects := pluginExample(t, "aws-network")
 		setVariable(t, firstOfKind(t, "Cluster", objects), "awsNetwork", string(goldenVariables(t, "aws-network")["existing"]))
 		checkNoSubnetFight(t, aws.checkAccepted(t, objects), "infrastructure")
 	})
 
 	// Without this, the tests above could pass because the controller never undoes anything.
-	run("a patch that names a field of the provider's does fight", func(t *testing.T) {
+	runInParallel(t, "a patch that names a field of the provider's does fight", func(t *testing.T) {
 		objects := pluginExample(t, "aws-network")
 		patchObject(t, firstOfKind(t, "ClusterClass", objects), value(t, `{op: add, path: /spec/patches/-, value: {name: fight, definitions: [{
 			selector: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: AWSClusterTemplate, matchResources: {infrastructureCluster: true}},
@@ -62,7 +56,7 @@ func TestAWSPluginsUnderTheProvidersCRDs(t *testing.T) {
 	})
 
 	for _, bootstrap := range []string{"NodeadmConfigTemplate", "EKSConfigTemplate"} {
-		run("every variable, with "+bootstrap, func(t *testing.T) {
+		runInParallel(t, "every variable, with "+bootstrap, func(t *testing.T) {
 			objects := pluginExample(t, "eks")
 			template, cluster := firstOfKind(t, "NodeadmConfigTemplate", objects), firstOfKind(t, "Cluster", objects)
 			template.SetKind(bootstrap)
@@ -75,7 +69,7 @@ func TestAWSPluginsUnderTheProvidersCRDs(t *testing.T) {
 		})
 	}
 
-	run("the API server refuses what AWN01a finds in tanzu-aws", func(t *testing.T) {
+	runInParallel(t, "the API server refuses what AWN01a finds in tanzu-aws", func(t *testing.T) {
 		ns, objects := aws.cluster.Namespace(t), publishedClass(t, "tanzu-aws")
 		output, _, _ := runRender(t, objects)
 		err := ns.Apply(harness.ServerSide, firstOfKind(t, "AWSCluster", harness.ParseManifests(t, output)))

@@ -16,24 +16,18 @@ var azurePlugins = []string{"aks", "azure-network"}
 func TestAzurePluginsUnderTheProvidersCRDs(t *testing.T) {
 	t.Parallel()
 	azure := startProvider(t, "azure.yaml", azurePlugins...)
-	run := func(name string, test func(*testing.T)) {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t)
-		})
-	}
 
 	for _, plugin := range azurePlugins {
-		run("the "+plugin+" example", func(t *testing.T) {
+		runInParallel(t, "the "+plugin+" example", func(t *testing.T) {
 			azure.checkAccepted(t, pluginExample(t, plugin))
 		})
 	}
 
-	run("the aks example for ASO", func(t *testing.T) {
+	runInParallel(t, "the aks example for ASO", func(t *testing.T) {
 		azure.checkAccepted(t, asoExample(t))
 	})
 
-	run("every variable of aks", func(t *testing.T) {
+	runInParallel(t, "every variable of aks", func(t *testing.T) {
 		objects := pluginExample(t, "aks")
 		setVariables(t, objects, goldenVariables(t, "aks"))
 		// The pool that has no override is the one that takes the Cluster's aksPool.
@@ -43,21 +37,21 @@ func TestAzurePluginsUnderTheProvidersCRDs(t *testing.T) {
 		expectEqual(t, "the price", at(stored["MachinePool/web-1/machine"], "spec.spotMaxPrice"), "0.05")
 	})
 
-	run("every variable of azure-network", func(t *testing.T) {
+	runInParallel(t, "every variable of azure-network", func(t *testing.T) {
 		objects := pluginExample(t, "azure-network")
 		setVariables(t, objects, goldenVariables(t, "azure-network"))
 		stored := azure.checkAccepted(t, objects).Objects(exampleCluster)
 		expectEqual(t, "a field that templates lack", at(stored["infrastructure"], "spec.networkSpec.vnet.resourceGroup"), "networks")
 	})
 
-	run("the role all is refused with a pointer to cluster", func(t *testing.T) {
+	runInParallel(t, "the role all is refused with a pointer to cluster", func(t *testing.T) {
 		ns, objects := azure.namespace(t), pluginExample(t, "azure-network")
 		setVariable(t, firstOfKind(t, "Cluster", objects), "azureNetwork", `{subnets: [{name: shared, role: all}]}`)
 		ns.MustApply(harness.ServerSide, objects...)
 		expectMentions(t, ns.Refusal(exampleCluster), "AZN01", `"shared"`, `"all"`, "write cluster")
 	})
 
-	run("pools that share their template's name are refused", func(t *testing.T) {
+	runInParallel(t, "pools that share their template's name are refused", func(t *testing.T) {
 		ns, objects := azure.namespace(t), pluginExample(t, "aks")
 		setVariable(t, firstOfKind(t, "Cluster", objects), "aksPool", `{}`)
 		patchObject(t, firstOfKind(t, "Cluster", objects), value(t, `{op: remove, path: /spec/topology/workers/machinePools/2/variables}`))

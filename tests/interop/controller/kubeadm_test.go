@@ -77,7 +77,7 @@ func checkKubeadmOutputIsAccepted(t *testing.T, cluster *harness.Management) {
 	ns, server := cluster.Namespace(t), harness.Serve(t, kubeadmConfig)
 	cluster.InstallStandIns(t, harness.ParseManifests(t, `{apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: SampleMachineTemplate}`)...)
 	schemas := structuralSchemas(t, server)
-	expectEqual(t, "variables with cases", []string{"kubeadm", "kubeletArgs"}, slices.Sorted(maps.Keys(schemas)))
+	expectEqual(t, "variables with cases", slices.Sorted(maps.Keys(schemas)), []string{"kubeadm", "kubeletArgs"})
 	expectEqual(t, "fields with cases", slices.Sorted(maps.Keys(kubeadmFields)), slices.Sorted(maps.Keys(schemas["kubeadm"].Properties)))
 
 	for _, version := range []string{"v1beta1", "v1beta2"} {

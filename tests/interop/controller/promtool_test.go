@@ -18,7 +18,7 @@ func promtool(t *testing.T, input string, arguments ...string) {
 	t.Helper()
 	command := exec.CommandContext(t.Context(), "promtool", arguments...)
 	if command.Err != nil {
-		t.Fatalf("%v: it comes with Prometheus (on Debian, `apt-get install prometheus`)", command.Err)
+		t.Fatalf("%v: run `make interop`", command.Err)
 	}
 	command.Stdin = strings.NewReader(input)
 	if output, err := command.CombinedOutput(); err != nil {

@@ -55,6 +55,13 @@ func (p *provider) namespace(t *testing.T) *harness.Namespace {
 	return ns
 }
 
+func runInParallel(t *testing.T, name string, test func(*testing.T)) {
+	t.Run(name, func(t *testing.T) {
+		t.Parallel()
+		test(t)
+	})
+}
+
 // pluginExample reads the class and the Cluster in a plugin's example folder.
 func pluginExample(t *testing.T, plugin string) []*harness.Object {
 	folder := policiesFolder + plugin + "/example/"

@@ -86,9 +86,7 @@ func TestReplicasFaultsRotateNoTemplate(t *testing.T) {
 	}
 	restartWith := func(config string) {
 		for _, replica := range replicas {
-			replica.Stop()
-			replica.WriteConfig(config)
-			replica.Start()
+			replica.Restart(config)
 		}
 	}
 

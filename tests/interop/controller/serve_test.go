@@ -43,12 +43,6 @@ func (e example) applyAndSettle() {
 	e.Settle(exampleCluster)
 }
 
-func (e example) restartServer(config string) {
-	e.server.Stop()
-	e.server.WriteConfig(config)
-	e.server.Start()
-}
-
 func TestClassStatusShowsThePluginsVariables(t *testing.T) {
 	t.Parallel()
 	e := newExample(t)
@@ -131,7 +125,7 @@ func TestTrappingPluginLeavesExistingObjectsUntouched(t *testing.T) {
 	e.applyAndSettle()
 	before := fingerprints(e.Objects(exampleCluster))
 
-	e.restartServer(trappingConfig)
+	e.server.Restart(trappingConfig)
 	setVariable(t, e.cluster, "kubeadm", `{ntpServers: [other.example.com]}`)
 	e.MustApply(harness.ServerSide, e.cluster)
 	expectMentions(t, e.Refusal(exampleCluster), "kubeadm-generate", "fuel")
@@ -140,7 +134,7 @@ func TestTrappingPluginLeavesExistingObjectsUntouched(t *testing.T) {
 	}
 	expectEqual(t, "objects while the plugin traps", fingerprints(e.Objects(exampleCluster)), before)
 
-	e.restartServer(kubeadmConfig)
+	e.server.Restart(kubeadmConfig)
 	e.Settle(exampleCluster)
 	servers := at(e.Objects(exampleCluster)["MachineDeployment/md-0/bootstrap"], "spec.template.spec.ntp.servers")
 	expectEqual(t, "the change that was held back", servers, value(t, `[other.example.com]`))
@@ -156,7 +150,7 @@ func TestTwentyReconcilesRotateNoTemplate(t *testing.T) {
 
 	forced := e.ForceReconciles(exampleCluster, 10)
 	// What varies only from one process to the next, such as a hash map's order, would show from here on.
-	e.restartServer(kubeadmConfig)
+	e.server.Restart(kubeadmConfig)
 	forced = slices.Concat(forced, e.ForceReconciles(exampleCluster, 10))
 
 	for _, reconcile := range forced {

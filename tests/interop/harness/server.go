@@ -152,6 +152,14 @@ func (s *Server) Stop() {
 	}
 }
 
+// Restart stops the server, and starts it with this text as its config file.
+func (s *Server) Restart(config string) {
+	s.t.Helper()
+	s.Stop()
+	s.WriteConfig(config)
+	s.Start()
+}
+
 // Log returns all that the server has printed.
 func (s *Server) Log() string {
 	return s.log.String()
