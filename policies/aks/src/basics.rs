@@ -2,7 +2,8 @@
 
 use capiwasm_sdk::prelude::*;
 
-use crate::resource::{Api, Editor, Resource};
+use crate::editor::Editor;
+use crate::resource::{Api, Resource};
 use crate::variable::Config;
 
 pub const IDENTITY: Rule = Rule::error(

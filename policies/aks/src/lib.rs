@@ -6,6 +6,8 @@
 mod access;
 mod api_server;
 mod basics;
+mod cluster_ranges;
+mod editor;
 mod load_balancer;
 mod names;
 mod network;
@@ -23,7 +25,8 @@ mod workload_identity;
 
 use capiwasm_sdk::prelude::*;
 
-use crate::resource::{CONTROL_PLANES, Editor, POOLS, Resource};
+use crate::editor::Editor;
+use crate::resource::{CONTROL_PLANES, POOLS, Resource};
 use crate::variable::{Config, PoolConfig};
 
 struct Aks;
@@ -53,9 +56,9 @@ impl Plugin for Aks {
         network::PLUGIN,
         network::POLICY,
         network::OUTBOUND,
-        network::ONE_RANGE,
-        network::DNS_IN_SERVICES,
-        network::DNS_SUFFIX,
+        cluster_ranges::ONE_RANGE,
+        cluster_ranges::DNS_IN_SERVICES,
+        cluster_ranges::DNS_SUFFIX,
         vnet::SUBNET_INSIDE,
         api_server::RANGES,
         api_server::ZONE_NEEDS_PRIVATE,
@@ -144,7 +147,8 @@ impl Plugin for Aks {
             names::validate(topology, control_plane)?;
             access::validate(control_plane)?;
             workload_identity::validate(control_plane)?;
-            network::validate(topology, control_plane)?;
+            network::validate(control_plane)?;
+            cluster_ranges::validate(topology, control_plane)?;
             load_balancer::validate(control_plane)?;
             vnet::validate(control_plane)?;
             api_server::validate(control_plane)?;

@@ -1,10 +1,9 @@
 //! How pods get their addresses and reach the outside.
 
-use std::net::IpAddr;
-
 use capiwasm_sdk::prelude::*;
 
-use crate::resource::{Editor, Resource};
+use crate::editor::Editor;
+use crate::resource::Resource;
 use crate::updates;
 use crate::vnet::Vnet;
 
@@ -30,18 +29,6 @@ pub const POLICY: Rule = Rule::error(
 pub const OUTBOUND: Rule = Rule::error(
     "AKS09c",
     "The outbound type is loadBalancer, managedNATGateway, userAssignedNATGateway or userDefinedRouting. The AzureASOManaged kinds also allow none and block.",
-);
-pub const ONE_RANGE: Rule = Rule::error(
-    "AKS10a",
-    "A Cluster with an AzureManaged control plane has at most one pod CIDR and one service CIDR.",
-);
-pub const DNS_IN_SERVICES: Rule = Rule::error(
-    "AKS10b",
-    "`dnsServiceIP` is an address in the Cluster's service CIDR, which an AzureManaged control plane then needs.",
-);
-pub const DNS_SUFFIX: Rule = Rule::error(
-    "AKS10c",
-    "In the AzureManaged kinds, `dnsServiceIP` ends in `.10`.",
 );
 pub const MOVE_TO_OVERLAY: Rule = Rule::error(
     "AKS31c",
@@ -126,7 +113,7 @@ fn is_overlay(profile: &Field) -> Result<bool> {
     Ok(profile.get("networkPluginMode")? == Some("overlay"))
 }
 
-pub fn validate(topology: &Topology, control_plane: &Resource) -> Result {
+pub fn validate(control_plane: &Resource) -> Result {
     const POLICIES: [&str; 4] = ["azure", "calico", "cilium", "none"];
     const OUTBOUND_TYPES: [&str; 6] = [
         "loadBalancer",
@@ -140,8 +127,7 @@ pub fn validate(topology: &Topology, control_plane: &Resource) -> Result {
     profile.one_of(PLUGIN, "networkPlugin", &["azure", "kubenet", "none"])?;
     profile.one_of(POLICY, "networkPolicy", &POLICIES[..api.pick(3, 4)])?;
     profile.one_of(OUTBOUND, "outboundType", &OUTBOUND_TYPES[..api.pick(4, 6)])?;
-    validate_combination(control_plane.is_managed(), &profile)?;
-    validate_ranges(topology, control_plane.is_managed(), &profile)
+    validate_combination(control_plane.is_managed(), &profile)
 }
 
 fn validate_combination(managed: bool, profile: &Field) -> Result {
@@ -171,47 +157,6 @@ fn validate_combination(managed: bool, profile: &Field) -> Result {
     Ok(())
 }
 
-fn validate_ranges(topology: &Topology, managed: bool, profile: &Field) -> Result {
-    let network = &topology.cluster()?.network;
-    for (name, ranges) in [("pods", &network.pods), ("services", &network.services)] {
-        if managed && ranges.len() > 1 {
-            let why = format_args!("has the CIDRs {}; AKS takes one", ranges.join(", "));
-            topology.report(ONE_RANGE, &format!("builtin.cluster.network.{name}"), why);
-        }
-    }
-
-    let Some(text) = profile.get::<&str>("dnsServiceIP")? else {
-        return Ok(());
-    };
-    let refuse = |rule, why: &str| profile.report(rule, "dnsServiceIP", format!("{text:?} {why}"));
-    let Ok(address) = text.parse::<IpAddr>() else {
-        refuse(DNS_IN_SERVICES, "is not an IP address");
-        return Ok(());
-    };
-    let from_cluster = network.services.first().map(String::as_str);
-    match from_cluster.or(profile.get("serviceCidr")?) {
-        Some(range)
-            if !range
-                .parse()
-                .is_ok_and(|range: Cidr| range.contains(address)) =>
-        {
-            refuse(
-                DNS_IN_SERVICES,
-                &format!("must lie in the service CIDR {range}"),
-            );
-        }
-        None if managed => refuse(
-            DNS_IN_SERVICES,
-            "needs a service CIDR in the Cluster's spec.clusterNetwork",
-        ),
-        _ => {}
-    }
-    if managed && !text.ends_with(".10") {
-        refuse(DNS_SUFFIX, "must end in .10");
-    }
-    Ok(())
-}
-
 pub fn compare(before: &Resource, after: &Resource) -> Result {
     let (before, after) = (profile(before)?, profile(after)?);
     if !is_overlay(&before)? && is_overlay(&after)? {
@@ -234,11 +179,6 @@ mod tests {
     use super::*;
     use crate::resource::Api;
     use crate::tests::*;
-
-    /// The settings of a control plane whose network has `fields`.
-    fn network(api: Api, fields: Value) -> Value {
-        api.pick(fields.clone(), json!({"networkProfile": fields}))
-    }
 
     #[test]
     fn the_mode_decides_the_plugin_and_overlay() -> Result {
@@ -271,12 +211,12 @@ mod tests {
                 (POLICY, "networkPolicy", "Calico", "calico"),
                 (OUTBOUND, "outboundType", "natGateway", "managedNATGateway"),
             ] {
-                let with = |value| network(api, json!({field: value}));
+                let with = |value| api.network(json!({field: value}));
                 api.assert_rule(rule, with(bad), with(good));
             }
         }
         for (rule, field) in [(POLICY, "networkPolicy"), (OUTBOUND, "outboundType")] {
-            let with_none = |api: Api| api.control_plane(network(api, json!({field: "none"})));
+            let with_none = |api: Api| api.control_plane(api.network(json!({field: "none"})));
             assert_trips(rule, &with_none(Managed), &with_none(Aso));
         }
     }
@@ -288,7 +228,7 @@ mod tests {
                 "networkPluginMode": "overlay", "networkDataplane": "cilium", "networkPolicy": "cilium",
             });
             fields[field] = json!(value);
-            api.control_plane(network(api, fields))
+            api.control_plane(api.network(fields))
         };
         for api in [Managed, Aso] {
             for (rule, field, bad, good) in [
@@ -316,45 +256,11 @@ mod tests {
     }
 
     #[test]
-    fn ranges() {
-        for name in ["pods", "services"] {
-            let dual = json!({"network": {name: ["10.0.0.0/16", "fd00::/108"]}});
-            let with = |api: Api| api.cluster().cluster(dual.clone());
-            assert_trips(ONE_RANGE, &with(Managed), &with(Aso));
-        }
-        let dns = |api: Api, address: &str, services: &[&str]| {
-            api.control_plane(network(api, json!({"dnsServiceIP": address})))
-                .cluster(json!({"network": {"services": services}}))
-        };
-        let range = &["10.0.0.0/24"];
-        for api in [Managed, Aso] {
-            for bad in ["10.0.1.10", "dns.10"] {
-                let (bad, good) = (dns(api, bad, range), dns(api, "10.0.0.10", range));
-                assert_trips(DNS_IN_SERVICES, &bad, &good);
-            }
-        }
-        for (rule, address, services) in [
-            (DNS_IN_SERVICES, "10.0.0.10", &[][..]),
-            (DNS_SUFFIX, "10.0.0.110", range),
-        ] {
-            assert_trips(
-                rule,
-                &dns(Managed, address, services),
-                &dns(Aso, address, services),
-            );
-        }
-    }
-
-    #[test]
     fn the_move_to_overlay() {
         for api in [Managed, Aso] {
             let update = |from: Option<&str>, policy: Option<&str>| {
-                let with = |mode| {
-                    network(
-                        api,
-                        json!({"networkPluginMode": mode, "networkPolicy": policy}),
-                    )
-                };
+                let with =
+                    |mode| api.network(json!({"networkPluginMode": mode, "networkPolicy": policy}));
                 api.update(with(from), with(Some("overlay")))
             };
             assert_eq!(update(None, Some("calico")), [MOVE_TO_OVERLAY.id()]);

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use capiwasm_sdk::prelude::*;
 use serde::de::IgnoredAny;
 
-use crate::resource::{Api, Editor, Resource};
+use crate::editor::Editor;
+use crate::resource::{Api, Resource};
 use crate::syntax;
 use crate::variable::PoolConfig;
 
@@ -62,7 +63,8 @@ pub struct Taint {
     /// Its key.
     #[schemars(length(min = 1))]
     key: String,
-    /// Its value, which may be the empty string.
+    /// Its value, if it has one.
+    #[serde(default)]
     value: String,
     /// `NoSchedule`, `NoExecute` or `PreferNoSchedule`.
     #[schemars(length(min = 1))]
@@ -200,7 +202,7 @@ mod tests {
             .variable("aks", json!({"tags": {"b.c/d": "2"}}))
             .variable(
                 "aksPool",
-                json!({"labels": {"b.c/d": "2"}, "taints": taint("new")}),
+                json!({"labels": {"b.c/d": "2"}, "taints": [{"key": "new", "effect": "NoExecute"}]}),
             )
             .settle::<Aks>()?;
         let (spec, merged) = (outcome.spec(USER), json!({"a": "1", "b.c/d": "2"}));

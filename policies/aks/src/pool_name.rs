@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use capiwasm_sdk::prelude::*;
 
-use crate::resource::{Api, Editor, Resource};
+use crate::editor::Editor;
+use crate::resource::{Api, Resource};
 use crate::variable::PoolConfig;
 
 pub const SYNTAX: Rule = Rule::error(

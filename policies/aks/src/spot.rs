@@ -2,8 +2,9 @@
 
 use capiwasm_sdk::prelude::*;
 
+use crate::editor::Editor;
 use crate::pool;
-use crate::resource::{Api, Editor, Resource};
+use crate::resource::{Api, Resource};
 
 pub const PRICE: Rule = Rule::error("AKS24", "`spotMaxPrice` is -1, or above 0.");
 pub const PRICE_UNUSED: Rule = Rule::warning(

@@ -65,6 +65,11 @@ impl Api {
         fixture.template(role, V1BETA1, &kind, spec)
     }
 
+    /// The settings of a control plane whose network has `fields`.
+    pub fn network(self, fields: Value) -> Value {
+        self.pick(fields.clone(), json!({"networkProfile": fields}))
+    }
+
     pub fn settings<'a>(self, outcome: &'a Outcome, role: &str) -> &'a Value {
         let spec = outcome.spec(role);
         self.pick(spec, &spec["resources"][0]["spec"])
@@ -104,12 +109,7 @@ impl Api {
 }
 
 fn overlay(mut base: Value, settings: Value) -> Value {
-    for (key, value) in settings.as_object().unwrap() {
-        match (&mut base[key], value) {
-            (old @ Value::Object(_), Value::Object(_)) => *old = overlay(old.take(), value.clone()),
-            (old, _) => *old = value.clone(),
-        }
-    }
+    json_patch::merge(&mut base, &settings);
     base
 }
 
@@ -169,6 +169,27 @@ fn patches_are_frozen() -> Result {
         let patches = fixture.generate::<Aks>()?.patches;
         testing::assert_golden(format!("golden/patches-{name}.json"), patches);
     }
+    Ok(())
+}
+
+#[test]
+fn variants_are_frozen() -> Result {
+    let mut variants: Value = serde_json::from_str(include_str!("../golden/variants.json"))?;
+    for variant in variants.as_object_mut().unwrap().values_mut() {
+        let mut patches = json!({});
+        for (api, name) in [(Managed, "managed"), (Aso, "aso")] {
+            if variant["only"].as_str().is_none_or(|only| only == name) {
+                let outcome = api
+                    .control_plane(api.network(json!({"networkPluginMode": "overlay"})))
+                    .variable("aks", variant["aks"].clone())
+                    .variable("aksPool", variant["aksPool"].clone())
+                    .settle::<Aks>()?;
+                patches[name] = json!(outcome.patches);
+            }
+        }
+        *variant = patches;
+    }
+    testing::assert_golden("golden/patches-variants.json", variants);
     Ok(())
 }
 

@@ -4,7 +4,8 @@ use std::net::IpAddr;
 
 use capiwasm_sdk::prelude::*;
 
-use crate::resource::{Editor, Resource};
+use crate::editor::Editor;
+use crate::resource::Resource;
 use crate::syntax;
 
 pub const SUBNET_INSIDE: Rule = Rule::error(

@@ -2,7 +2,8 @@
 
 use capiwasm_sdk::prelude::*;
 
-use crate::resource::{Editor, Resource};
+use crate::editor::Editor;
+use crate::resource::Resource;
 use crate::variable::Config;
 
 pub const ISSUER: Rule = Rule::error(

@@ -106,18 +106,21 @@ fn templates() -> [(&'static str, Fixture); 3] {
     ]
 }
 
+/// The patches of each of [`templates`].
+fn patches(variables: &Value) -> Result<Value> {
+    let mut patches = json!({});
+    for (template, fixture) in templates() {
+        let outcome = settle(&fixture.variable("awsNetwork", variables["awsNetwork"].clone()))?;
+        assert_eq!(outcome.findings, []);
+        patches[template] = json!(outcome.patches);
+    }
+    Ok(patches)
+}
+
 #[test]
 fn patches_are_frozen() -> Result {
-    let variables: Value = serde_json::from_str(include_str!("../golden/variables.json"))?;
-    for name in ["new", "existing"] {
-        let mut patches = json!({});
-        for (template, fixture) in templates() {
-            let outcome = settle(&fixture.variable("awsNetwork", variables[name].clone()))?;
-            assert_eq!(outcome.findings, []);
-            patches[template] = json!(outcome.patches);
-        }
-        testing::assert_golden(format!("golden/patches-{name}.json"), patches);
-    }
+    let variables = serde_json::from_str(include_str!("../golden/variables.json"))?;
+    testing::assert_golden("golden/patches.json", patches(&variables)?);
     Ok(())
 }
 
@@ -137,6 +140,16 @@ fn ranges_are_frozen_for_every_capacity() -> Result {
             .collect();
     }
     testing::assert_golden("golden/ranges.json", ranges);
+    Ok(())
+}
+
+#[test]
+fn variants_are_frozen() -> Result {
+    let mut variants: Value = serde_json::from_str(include_str!("../golden/variants.json"))?;
+    for variant in variants.as_object_mut().unwrap().values_mut() {
+        *variant = patches(variant)?;
+    }
+    testing::assert_golden("golden/patches-variants.json", variants);
     Ok(())
 }
 

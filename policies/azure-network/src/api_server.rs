@@ -79,10 +79,7 @@ pub fn validate(spec: &Field, layout: &Layout) -> Result {
         let why = format_args!(
             "the {default}private IP {address:?} must be an address in {}; \
              set azureNetwork.internalAPIServerIP to one",
-            subnet
-                .describe(subnet.ranges.join(" or "))
-                .trim_end_matches(',')
-                .to_owned()
+            subnet.describe(subnet.ranges.join(" or "))
         );
         balancer.report(IN_SUBNET, "frontendIPs", why);
     }

@@ -112,7 +112,7 @@ impl<'a> Subnet<'a> {
         match self.name {
             None => format!("{range} of the {} subnet that the provider adds", self.role),
             Some(name) if self.has_default_range => {
-                format!("{range}, the default range of the subnet {name:?},")
+                format!("{range} (the default range of the subnet {name:?})")
             }
             Some(name) => format!("{range} of the subnet {name:?}"),
         }
@@ -138,7 +138,7 @@ mod tests {
         spec["networkSpec"] = json!({"vnet": vnet, "subnets": Value::from_iter(subnets)});
         let findings = settle(&cluster(spec)).findings.into_iter();
         let outside = findings.filter(|finding| finding.rule == INSIDE.id());
-        let range = |message: String| message.split([' ', ',']).next().unwrap().to_owned();
+        let range = |message: String| message.split(' ').next().unwrap().to_owned();
         outside.map(|finding| range(finding.message)).collect()
     }
 

@@ -58,8 +58,6 @@ impl Plugin for AzureNetwork {
         updates::NAMES,
     ];
 
-    const UPDATED_IN_PLACE: &[Kind] = &[CLUSTER];
-
     fn generate(topology: &mut Topology, variables: &Variables) -> Result {
         let cluster = topology.cluster()?;
         for template in topology.select_mut(&[CLUSTER])? {

@@ -40,8 +40,7 @@ pub fn validate(topology: &Topology, spec: &Field, layout: &Layout) -> Result {
 
     let describe = |index: usize| ranges[index].1.describe(ranges[index].0);
     for (inner, outer) in Cidr::overlapping(ranges.iter().map(|(range, _)| *range)) {
-        let (what, other) = (describe(inner), describe(outer));
-        let why = format_args!("{what} must not overlap {}", other.trim_end_matches(','));
+        let why = format_args!("{} must not overlap {}", describe(inner), describe(outer));
         ranges[inner].1.report_ranges(DISJOINT, why);
     }
 

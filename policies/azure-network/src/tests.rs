@@ -95,6 +95,16 @@ fn patches_are_frozen() -> Result {
 }
 
 #[test]
+fn variants_are_frozen() -> Result {
+    let mut variants: Value = serde_json::from_str(include_str!("../golden/variants.json"))?;
+    for variant in variants.as_object_mut().unwrap().values_mut() {
+        *variant = json!(settle(&with_variables(class(), variant)).patches);
+    }
+    testing::assert_golden("golden/patches-variants.json", variants);
+    Ok(())
+}
+
+#[test]
 fn schemas_are_frozen() -> Result {
     testing::assert_golden("golden/schemas.json", testing::discover::<AzureNetwork>()?);
     Ok(())

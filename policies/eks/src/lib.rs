@@ -11,11 +11,13 @@ mod endpoint;
 mod image;
 mod ipv6;
 mod kubelet;
+mod label_syntax;
 mod labels;
 mod logging;
 mod machine;
 mod pod_cidr;
 mod tags;
+mod taints;
 #[cfg(test)]
 mod tests;
 mod variable;
@@ -121,6 +123,7 @@ impl Plugin for Eks {
             {
                 if template.role().ends_with("/bootstrap") {
                     labels::apply(&node, template, variables)?;
+                    taints::apply(&node, template)?;
                 } else {
                     machine::apply(&node, template)?;
                 }

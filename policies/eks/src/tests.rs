@@ -72,6 +72,19 @@ pub fn run(changes: Value, variable: Value) -> Result<Outcome> {
     settle(&cluster(changes).variable("eks", variable))
 }
 
+/// Runs the plugin on [`cluster`], with this value of `eksNode`.
+pub fn with_node(node: Value) -> Result<Outcome> {
+    settle(&cluster(json!({})).variable("eksNode", node))
+}
+
+pub fn label(key: &str, value: &str) -> Result<Outcome> {
+    with_node(json!({"labels": {key: value}}))
+}
+
+pub fn taint(key: &str, effect: &str) -> Value {
+    json!({"key": key, "effect": effect})
+}
+
 #[track_caller]
 pub fn assert_fails(result: Result<impl Debug>, why: &str) {
     let error = result.unwrap_err().to_string();
@@ -160,6 +173,19 @@ fn patches_are_frozen() -> Result {
     let outcome = settle(&with_variables(mixed(), || true)?)?;
     assert_eq!(outcome.findings, []);
     testing::assert_golden("golden/patches.json", outcome.patches);
+    Ok(())
+}
+
+#[test]
+fn variants_are_frozen() -> Result {
+    let mut variants: Value = serde_json::from_str(include_str!("../golden/variants.json"))?;
+    for variant in variants.as_object_mut().unwrap().values_mut() {
+        let fixture = mixed()
+            .variable("eks", variant["eks"].take())
+            .variable("eksNode", variant["eksNode"].take());
+        *variant = json!(settle(&fixture)?.patches);
+    }
+    testing::assert_golden("golden/patches-variants.json", variants);
     Ok(())
 }
 

@@ -8,11 +8,11 @@ use crate::access::{AccessEntry, AuthenticationMode};
 use crate::addons::Addon;
 use crate::cluster::Identity;
 use crate::endpoint::Endpoint;
-use crate::labels::Taint;
 use crate::logging::Log;
+use crate::taints::Taint;
 
-/// Configures an EKS control plane. A field that is left out keeps the template's value. Only a
-/// change of `tags` replaces machines.
+/// Configures an EKS control plane. A field that is left out keeps the template's value. A change
+/// of `tags` replaces the workers; no other change replaces a machine.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Config {
@@ -56,8 +56,9 @@ pub struct Config {
     #[serde(rename = "podCIDR")]
     #[schemars(length(min = 1))]
     pub pod_cidr: Option<String>,
-    /// AWS tags for the control plane and every machine, added to the templates' own. A change
-    /// replaces the machines of each pool that does not override `eks`.
+    /// AWS tags for the control plane and every machine, added to the templates' own. Warning:
+    /// adding, changing or removing a tag replaces every worker, except in pools that override
+    /// `eks`. A tag in the control plane template's `additionalTags` replaces none.
     #[serde(default)]
     pub tags: BTreeMap<String, String>,
 }

@@ -20,6 +20,9 @@ rules:
   - level: Metadata
 ";
 
+const NOT_PLAIN: &str = "must not start with white space or hold \"{{\", \"{%\", \"{#\", control \
+    characters or line breaks other than LF and CRLF, because Cluster API writes it into YAML unescaped";
+
 /// Turns on the API server's audit log, in `/var/log/kubernetes/audit`. With no policy, the
 /// metadata of every request is logged. For the control plane.
 #[derive(Deserialize, JsonSchema)]
@@ -56,7 +59,11 @@ impl Audit {
                 ));
             }
             (Some(policy), None) => {
-                check_policy(policy).map_err(|why| syntax::refuse("kubeadm.audit.policy", why))?;
+                let field = "kubeadm.audit.policy";
+                check_policy(policy).map_err(|why| syntax::refuse(field, why))?;
+                if !syntax::is_plain_block(policy) {
+                    return Err(syntax::refuse(field, NOT_PLAIN));
+                }
                 kubeadm::File::new(POLICY_PATH, policy)
             }
             (None, Some(secret)) => secret.file(POLICY_PATH),
@@ -126,6 +133,8 @@ mod tests {
     fn a_policy_is_written_as_given() -> Result {
         for policy in [
             DEFAULT_POLICY,
+            &format!("\u{feff}{DEFAULT_POLICY}"),
+            &format!("\n{DEFAULT_POLICY}#\tDone.\n"),
             "---\r\n# Quiet.\r\nrules:\r\n- level: None\r\nkind: 'Policy' # really\r\napiVersion: \"audit.k8s.io/v1\"",
             r#"{"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": [{"level": "None"}]}"#,
         ] {
@@ -151,6 +160,22 @@ mod tests {
             "has both",
         );
         Ok(())
+    }
+
+    #[test]
+    fn refuses_what_would_break_out_of_its_file() {
+        for policy in [
+            format!("  # Indented.\n{DEFAULT_POLICY}"),
+            format!("\n \n{DEFAULT_POLICY}"),
+            format!("{DEFAULT_POLICY}# a\rruncmd: [reboot]\n"),
+            format!("{DEFAULT_POLICY}# a\u{2028}runcmd: [reboot]\n"),
+            format!("{DEFAULT_POLICY}# {{{{ user }}}}\n"),
+        ] {
+            assert_refused(
+                json!({"audit": {"policy": policy}}),
+                "KUB07: kubeadm.audit.policy: must not start with white space or hold",
+            );
+        }
     }
 
     #[test]

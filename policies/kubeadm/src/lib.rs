@@ -5,6 +5,7 @@
 mod api_server;
 mod args;
 mod audit;
+mod empty_lists;
 mod files;
 mod ignition;
 mod image_repository;
@@ -48,7 +49,7 @@ impl Plugin for Kubeadm {
         args::UNIQUE_NAME,
         args::NAME_LENGTH,
         args::VALUE_LENGTH,
-        limits::EMPTY_LIST,
+        empty_lists::LEFT_OUT,
         sans::COUNT,
         sans::LENGTH,
         api_server::VOLUME_COUNT,
@@ -115,7 +116,7 @@ impl Plugin for Kubeadm {
             api_server::validate(template, &config)?;
             if !template.api_version().ends_with("/v1beta1") {
                 args::validate(&config)?;
-                limits::validate(&config)?;
+                empty_lists::validate(&config)?;
             }
         }
         Ok(())

@@ -5,38 +5,6 @@ use std::ops::RangeInclusive;
 
 use capiwasm_sdk::prelude::*;
 
-pub const EMPTY_LIST: Rule = Rule::error(
-    "KUB03",
-    "In v1beta2, `files`, `users`, `certSANs`, `extraVolumes` and `preKubeadmCommands` are left out rather than empty.",
-);
-
-const NEVER_EMPTY: [&str; 7] = [
-    "files",
-    "users",
-    "preKubeadmCommands",
-    "clusterConfiguration.apiServer.certSANs",
-    "clusterConfiguration.apiServer.extraVolumes",
-    "clusterConfiguration.controllerManager.extraVolumes",
-    "clusterConfiguration.scheduler.extraVolumes",
-];
-
-/// For `v1beta2` only.
-pub fn validate(config: &Field) -> Result {
-    for path in NEVER_EMPTY {
-        if config
-            .get::<Vec<serde::de::IgnoredAny>>(path)?
-            .is_some_and(|list| list.is_empty())
-        {
-            config.report(
-                EMPTY_LIST,
-                path,
-                "is empty, which v1beta2 refuses; leave it out",
-            );
-        }
-    }
-    Ok(())
-}
-
 /// The entries of the list at `path`, after reporting `rule` if there are more than `most`.
 pub fn at_most<'a>(
     rule: Rule,
@@ -85,23 +53,4 @@ pub fn unique(rule: Rule, entries: &[Field], key: &str) -> Result {
         }
     }
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::tests::*;
-
-    #[test]
-    fn only_v1beta2_refuses_empty_lists() {
-        for config in [
-            json!({"files": []}),
-            json!({"preKubeadmCommands": []}),
-            api_server(json!({"certSANs": []})),
-        ] {
-            assert_eq!(broken("v1beta2", config.clone()), [EMPTY_LIST.id()]);
-            assert!(broken("v1beta1", config).is_empty());
-        }
-        assert!(broken("v1beta2", json!({"preKubeadmCommands": ["true"]})).is_empty());
-    }
 }

@@ -54,10 +54,10 @@ pub fn files(mirrors: &[Mirror], check_url: CheckUrl) -> Result<Vec<kubeadm::Fil
         }
         let directory = format!("/etc/containerd/certs.d/{registry}");
         let ca_path = format!("{directory}/ca.crt");
-        files.push(kubeadm::File::new(
-            format!("{directory}/hosts.toml"),
-            mirror.hosts(&field, &ca_path, check_url)?,
-        ));
+        let hosts = mirror.hosts(&field, &ca_path, check_url)?;
+        // As with the proxy's file: a URL may hold a password.
+        files
+            .push(kubeadm::File::new(format!("{directory}/hosts.toml"), hosts).permissions("0640"));
         files.extend(
             mirror
                 .ca_secret
@@ -129,12 +129,13 @@ mod tests {
     }
 
     #[test]
-    fn reports_credentials() -> Result {
+    fn credentials_are_reported_and_not_for_all_to_read() -> Result {
         let outcome = run(
             json!({}),
             json!({"registryMirrors": [{"endpoints": ["https://u:p@m"]}]}),
         )?;
         assert_eq!(outcome.rules(), [URL_CREDENTIALS.id()]);
+        assert_eq!(outcome.spec(WORKER)["files"][0]["permissions"], "0640");
         Ok(())
     }
 

@@ -98,13 +98,31 @@ pub fn is_plain_yaml(text: &str) -> bool {
     const NOT_STRINGS: [&str; 7] = ["true", "false", "yes", "no", "on", "off", "null"];
     text.starts_with(|c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | ':'))
         && !text.ends_with(':')
-        && !text.contains(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'))
-        && ![": ", " #", "{{", "{%", "{#"]
+        && ![": ", " #", "\t"]
             .iter()
             .any(|special| text.contains(special))
+        && is_inert_line(text)
         && !NOT_STRINGS
             .iter()
             .any(|word| text.eq_ignore_ascii_case(word))
+}
+
+/// Whether `text` survives as the content of a file, which Cluster API indents at each LF and
+/// writes into the same YAML as a block. The first line sets the indentation of all the others.
+pub fn is_plain_block(text: &str) -> bool {
+    !text
+        .trim_start_matches(['\r', '\n'])
+        .starts_with([' ', '\t'])
+        && text.lines().all(is_inert_line)
+}
+
+/// Whether `text` has no tag of Jinja, and nothing that YAML refuses or takes for a line break.
+fn is_inert_line(text: &str) -> bool {
+    let is_special = |c: char| {
+        c.is_control() && c != '\t'
+            || matches!(c, '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}')
+    };
+    !text.contains(is_special) && !["{{", "{%", "{#"].iter().any(|tag| text.contains(tag))
 }
 
 #[cfg(test)]
@@ -162,6 +180,7 @@ mod tests {
             "ALL=(ALL) NOPASSWD: ALL",
             "a #b",
             "a\nb",
+            "a\u{ffff}",
             "[a]",
             "*a",
             "a:",

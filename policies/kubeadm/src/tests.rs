@@ -15,19 +15,11 @@ pub fn cluster(version: &str, config: Value) -> Fixture {
         .kubeadm(POOL, version, config)
 }
 
-/// Reconciles `fixture`, and asserts that a second run patches nothing.
-fn reconcile(fixture: Fixture) -> Result<Outcome> {
-    let outcome = fixture.reconcile::<Kubeadm>()?;
-    assert_eq!(
-        json!(outcome.patched.generate::<Kubeadm>().unwrap().patches),
-        json!({})
-    );
-    Ok(outcome)
-}
-
 /// Runs the plugin on `v1beta2` templates, with this value of `kubeadm`.
 pub fn run(config: Value, variable: Value) -> Result<Outcome> {
-    reconcile(cluster("v1beta2", config).variable("kubeadm", variable))
+    cluster("v1beta2", config)
+        .variable("kubeadm", variable)
+        .settle::<Kubeadm>()
 }
 
 #[track_caller]
@@ -113,10 +105,32 @@ fn everything(version: &str) -> Result<Fixture> {
 #[test]
 fn patches_are_frozen() -> Result {
     for version in ["v1beta1", "v1beta2"] {
-        let outcome = reconcile(everything(version)?)?;
+        let outcome = everything(version)?.settle::<Kubeadm>()?;
         assert_eq!(outcome.findings, []);
         testing::assert_golden(format!("golden/patches-{version}.json"), outcome.patches);
     }
+    Ok(())
+}
+
+#[test]
+fn variants_are_frozen() -> Result {
+    let mut variants: Value = serde_json::from_str(include_str!("../golden/variants.json"))?;
+    for variant in variants.as_object_mut().unwrap().values_mut() {
+        let network = json!({"pods": ["fd00::/48"], "serviceDomain": "k8s.example.com"});
+        let outcome = Fixture::new()
+            .kubeadm("control-plane", "v1beta2", json!({}))
+            .template(
+                "infrastructure",
+                "infrastructure.cluster.x-k8s.io/v1beta1",
+                "AzureClusterTemplate",
+                json!({}),
+            )
+            .cluster(json!({"network": network}))
+            .variable("kubeadm", variant["kubeadm"].take())
+            .settle::<Kubeadm>()?;
+        *variant = json!(outcome.patches);
+    }
+    testing::assert_golden("golden/patches-variants.json", variants);
     Ok(())
 }
 
@@ -144,7 +158,12 @@ fn unset_and_empty_variables_patch_nothing() -> Result {
 fn an_override_replaces_the_whole_value() -> Result {
     let fixture =
         cluster("v1beta2", json!({})).variable("kubeadm", json!({"users": [{"name": "ops"}]}));
-    let with = |value: Value| reconcile(fixture.clone().variable_for(POOL, "kubeadm", value));
+    let with = |value: Value| {
+        fixture
+            .clone()
+            .variable_for(POOL, "kubeadm", value)
+            .settle::<Kubeadm>()
+    };
 
     let outcome = with(json!({"ntpServers": ["a"], "extraSANs": ["a"]}))?;
     assert_eq!(

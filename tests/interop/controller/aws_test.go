@@ -38,7 +38,8 @@ func TestAWSPluginsUnderTheProvidersCRDs(t *testing.T) {
 
 	runInParallel(t, "the subnets of an existing VPC settle", func(t *testing.T) {
 		objects := pluginExample(t, "aws-network")
-		setVariable(t, firstOfKind(t, "Cluster", objects), "awsNetwork", string(goldenVariables(t, "aws-network")["existing"]))
+		const existing = `{"existing": {"vpcID": "vpc-0123456789abcdef0", "subnetIDs": ["subnet-0fedcba9876543210", "subnet-0123456789abcdef0"]}}`
+		setVariable(t, firstOfKind(t, "Cluster", objects), "awsNetwork", existing)
 		checkNoSubnetFight(t, aws.checkAccepted(t, objects), "infrastructure")
 	})
 
@@ -93,7 +94,7 @@ func setEveryAWSVariable(t *testing.T, cluster *harness.Object) {
 	for name, text := range goldenVariables(t, "eks") {
 		setVariable(t, cluster, name, string(text))
 	}
-	setVariable(t, cluster, "awsNetwork", string(goldenVariables(t, "aws-network")["new"]))
+	setVariable(t, cluster, "awsNetwork", string(goldenVariables(t, "aws-network")["awsNetwork"]))
 }
 
 func variableOf(t *testing.T, cluster *harness.Object, name string) map[string]any {
