@@ -8,18 +8,15 @@ use capiwasm_protocol::wire::{self, Response};
 use capiwasm_protocol::{API_VERSION, Answer, Cause, Extension, Failure, Hook, Patch, Request};
 use reqwest::blocking::Client;
 use reqwest::{StatusCode, redirect};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::{Host, Url};
 
+use crate::discovery::{self, Advertised, Discovery};
 use crate::trust;
 
 /// The largest response that is read.
-pub const MAX_RESPONSE_BYTES: u64 = 64 << 20;
-
-/// The longest timeout that a handler may advertise.
-const MAX_TIMEOUT_SECONDS: u64 = 30;
+const MAX_RESPONSE_BYTES: u64 = 64 << 20;
 
 /// How much of an HTTP error's body a message quotes.
 const QUOTED_CHARACTERS: usize = 512;
@@ -50,26 +47,6 @@ pub struct Remote {
     handlers: OnceLock<Result<Vec<Advertised>, Failure>>,
     /// The first call that got no answer. Later ones fail at once, so a fleet does not wait for each.
     outage: OnceLock<Failure>,
-}
-
-#[derive(Debug, Deserialize)]
-struct Discovery {
-    #[serde(flatten)]
-    response: Response,
-    handlers: Option<Vec<Advertised>>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Advertised {
-    name: String,
-    request_hook: RequestHook,
-    timeout_seconds: Option<u64>,
-}
-
-#[derive(Debug, Deserialize)]
-struct RequestHook {
-    hook: String,
 }
 
 impl Remote {
@@ -152,13 +129,9 @@ impl Remote {
         )?;
         succeeded(discovery.response)?;
         let handlers = discovery.handlers.unwrap_or_default();
-        match handlers
-            .iter()
-            .find(|handler| handler.timeout_seconds > Some(MAX_TIMEOUT_SECONDS))
-        {
-            Some(handler) => Err(bad_output(format!(
-                "its handler {:?} has a timeout above {MAX_TIMEOUT_SECONDS} s, so Cluster API would register none",
-                handler.name
+        match discovery::fault(&handlers) {
+            Some(fault) => Err(bad_output(format!(
+                "{fault}, so Cluster API would register none of its handlers"
             ))),
             None => Ok(handlers),
         }

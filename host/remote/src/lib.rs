@@ -4,8 +4,9 @@
 //! `failurePolicy: Ignore`, since a result without its patches would be wrong in silence.
 
 mod client;
+mod discovery;
 mod skipped;
 mod trust;
 
-pub use client::{MAX_RESPONSE_BYTES, Remote, SetupError};
+pub use client::{Remote, SetupError};
 pub use skipped::Skipped;

@@ -3,16 +3,35 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use capiwasm_manifest::{Diagnostic, Document, Error, FieldPath};
+use capiwasm_manifest::{Diagnostic, Document, Error, FieldPath, Level};
 use capiwasm_schema::{CrdSchema, Violation};
 use serde_json::Value;
 
 use crate::api::{self, split_api_version};
-use crate::json;
+use crate::{Doubt, Environment, Report, json};
 
-/// What to do about a field that a CRD requires and an object lacks.
-pub(crate) const ASSUME_DEFAULTS_HELP: &str =
-    "if a provider's webhook fills it in, pass --assume-defaults";
+/// Reports a field that a CRD requires and an object lacks. `problem` words and places it.
+///
+/// The API server checks the schema after a provider's webhook, which often sets such a field.
+pub(crate) fn report_required(
+    environment: &Environment,
+    problem: impl FnOnce(Level, &str) -> Diagnostic,
+    report: &mut Report,
+) {
+    if environment.assume_defaults {
+        let warning = problem(
+            Level::Warning,
+            "is required by its CRD, and is taken to be filled in by the provider's webhook",
+        );
+        report.doubt(Doubt::AssumedDefault, warning);
+    } else {
+        report.add(
+            problem(Level::Error, "is required by its CRD, and is not set")
+                .note("a provider's webhook may fill it in before the API server checks, but none runs here")
+                .help("set it, or pass --assume-defaults to leave it to the webhook"),
+        );
+    }
+}
 
 /// The CustomResourceDefinitions that the user gave. Kinds without one are taken as written.
 #[derive(Debug, Default)]
@@ -120,7 +139,8 @@ impl Crd {
         })
     }
 
-    /// Whether the API server converts between versions by changing `apiVersion` alone.
+    /// Whether the API server converts between versions by changing `apiVersion` alone. A CRD that
+    /// does not say so may be from a provider's sources, to which its release adds a webhook.
     pub fn converts_without_webhook(&self) -> bool {
         json::text(&self.document.value, "spec.conversion.strategy") == "None"
     }

@@ -1,6 +1,6 @@
 //! The classes, templates and Clusters of a management cluster.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use capiwasm_manifest::{Diagnostic, Document, did_you_mean};
@@ -64,7 +64,7 @@ pub struct Fleet {
     clusters: BTreeMap<ClusterName, Vec<Document>>,
     classes: BTreeMap<ClassName, ClassEntry>,
     pub(crate) templates: BTreeMap<TemplateKey, Vec<Document>>,
-    without_topology: BTreeSet<ClusterName>,
+    without_topology: BTreeMap<ClusterName, Document>,
     skipped: Skipped,
 }
 
@@ -82,7 +82,7 @@ impl Fleet {
             clusters: BTreeMap::new(),
             classes: BTreeMap::new(),
             templates: BTreeMap::new(),
-            without_topology: BTreeSet::new(),
+            without_topology: BTreeMap::new(),
             skipped: Skipped::default(),
         };
         documents
@@ -100,7 +100,7 @@ impl Fleet {
         match (split_api_version(document.api_version()).0, document.kind()) {
             (api::GROUP, "Cluster") if !means_a_topology(&document.value) => {
                 self.without_topology
-                    .insert(ClusterName { namespace, name });
+                    .insert(ClusterName { namespace, name }, document);
                 self.skipped.without_topology += 1
             }
             (api::GROUP, "Cluster") => self
@@ -146,7 +146,7 @@ impl Fleet {
     /// Whether it holds such a Cluster with a topology (`true`), without one, or not at all.
     pub fn has_topology(&self, name: &ClusterName) -> Option<bool> {
         let with = self.clusters.contains_key(name);
-        (with || self.without_topology.contains(name)).then_some(with)
+        (with || self.without_topology.contains_key(name)).then_some(with)
     }
 
     /// The template, as written, that has the group, kind, namespace and name of `other`.
@@ -167,9 +167,14 @@ impl Fleet {
 
     /// A Cluster as it is written. To render it with changes, [`read`](Self::read) an edited copy.
     pub fn document(&self, name: &ClusterName) -> Result<&Document, Refusal> {
-        match self.clusters.get(name) {
-            Some(documents) => Ok(only(documents, &format!("Cluster {name}"))?),
-            None => Err(Diagnostic::error(format!("there is no Cluster {name}")).into()),
+        let Some(documents) = self.clusters.get(name) else {
+            return Err(Diagnostic::error(format!("there is no Cluster {name}")).into());
+        };
+        let what = format!("Cluster {name}");
+        let document = only(documents, &what)?;
+        match self.without_topology.get(name) {
+            Some(other) => Err(duplicate(&what, document, other).into()),
+            None => Ok(document),
         }
     }
 

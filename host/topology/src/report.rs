@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 
 use capiwasm_manifest::{Diagnostic, Level};
-use capiwasm_protocol::{Cause, Finding, Hook, LogLine, Usage};
-use serde::Serialize;
+use capiwasm_protocol::{Cause, Finding, Hook, LogLevel, LogLine, Usage};
+use serde::{Serialize, Serializer};
+use serde_json::json;
 
 use crate::PatchReport;
 
@@ -62,8 +63,19 @@ pub struct Call {
     #[serde(skip)]
     pub failure: Option<Cause>,
     /// What the plugin logged.
-    #[serde(skip)]
+    #[serde(serialize_with = "serialize_logs")]
     pub logs: Vec<LogLine>,
+}
+
+fn serialize_logs<S: Serializer>(logs: &[LogLine], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(logs.iter().map(|line| {
+        let level = match line.level {
+            LogLevel::Debug => "debug",
+            LogLevel::Info => "info",
+            LogLevel::Warn => "warn",
+        };
+        json!({"level": level, "message": line.message})
+    }))
 }
 
 impl Report {

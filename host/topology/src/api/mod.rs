@@ -23,6 +23,14 @@ pub const CLONED_FROM_GROUP_KIND: &str = "cluster.x-k8s.io/cloned-from-groupkind
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 pub const CONVERSION_DATA: &str = "cluster.x-k8s.io/conversion-data";
 
+pub const AUTOSCALER_SIZES: [&str; 2] = [
+    "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size",
+    "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size",
+];
+
+/// The two maps in `metadata`.
+pub const SECTIONS: [&str; 2] = ["labels", "annotations"];
+
 pub const WORKER_KINDS: [WorkerKind; 2] = [WorkerKind::MachineDeployment, WorkerKind::MachinePool];
 
 /// The label that holds a pool's name in the topology.

@@ -1,17 +1,17 @@
-//! A Cluster or ClusterClass in v1beta2 form that can still point into its file.
+//! An object as the API server would hold it, which can still point into its file.
 
 use std::collections::HashMap;
 use std::fmt::Display;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use capiwasm_manifest::{Diagnostic, Document, FieldPath, Level, Location, Origin};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::{conversion, shape, split_api_version, syntax};
+use super::{SECTIONS, conversion, shape, split_api_version, syntax};
 use crate::{Report, json};
 
-/// Finding a place parses the document again. Past this many, messages point at the object.
-const MAX_PLACES: usize = 128;
+/// Each place costs a pass over the object's text. Past this many, messages point at the object.
+const MAX_PLACES: usize = 1024;
 
 #[derive(Clone, Debug)]
 pub struct Resource {
@@ -28,17 +28,14 @@ struct Written {
 }
 
 impl Resource {
-    /// Does what the API server does before its webhooks run, and converts to v1beta2.
+    /// A Cluster or ClusterClass as it is before the webhooks run, in v1beta2 form.
     pub fn read(document: &Document, namespace: &str, report: &mut Report) -> Option<Self> {
         let mut resource = Self::new(document.value.clone(), &document.origin, Vec::new());
         shape::admit(&mut resource, report);
         if report.has_errors() {
             return None;
         }
-        let metadata = &mut resource.value["metadata"];
-        json::retain_keys(metadata, &["name", "uid", "labels", "annotations"]);
-        metadata["namespace"] = document.namespace().unwrap_or(namespace).into();
-        syntax::check_identity(&resource.field("metadata"), report);
+        resource.store_metadata(document.namespace().unwrap_or(namespace), report);
         if split_api_version(document.api_version()).1 == "v1beta1" {
             let mut value = resource.value.take();
             let converted = conversion::to_v1beta2(&mut value);
@@ -51,9 +48,35 @@ impl Resource {
         (!report.has_errors()).then_some(resource)
     }
 
-    /// Any object, as it is written.
-    pub fn verbatim(document: &Document) -> Self {
-        Self::new(document.value.clone(), &document.origin, Vec::new())
+    /// A template in `namespace`. Only its metadata is checked.
+    pub fn template(document: &Document, namespace: &str, report: &mut Report) -> Self {
+        let mut template = Self::new(document.value.clone(), &document.origin, Vec::new());
+        json::take(&mut template.value, "status");
+        json::take(&mut template.value, "metadata.uid");
+        template.store_metadata(namespace, report);
+        template
+    }
+
+    /// The API server decodes `metadata` into Go's types, so whatever the CRD, no null stays there.
+    fn store_metadata(&mut self, namespace: &str, report: &mut Report) {
+        let metadata = &mut self.value["metadata"];
+        if metadata["namespace"].is_null() || metadata["namespace"] == "" {
+            metadata["namespace"] = namespace.into();
+        }
+        json::retain_keys(
+            metadata,
+            &["name", "namespace", "uid", "labels", "annotations"],
+        );
+        for section in SECTIONS {
+            json::remove_if(metadata, section, |map| {
+                map.is_null() || map.as_object().is_some_and(Map::is_empty)
+            });
+            if let Some(Value::Object(entries)) = metadata.get_mut(section) {
+                let nulls = entries.values_mut().filter(|value| value.is_null());
+                nulls.for_each(|value| *value = "".into());
+            }
+        }
+        syntax::check_identity(&self.field("metadata"), report);
     }
 
     fn new(value: Value, origin: &Origin, moves: Vec<(FieldPath, FieldPath)>) -> Self {
@@ -163,7 +186,7 @@ impl<'a> Field<'a> {
         self.diagnostic(Level::Warning, message)
     }
 
-    fn diagnostic(&self, level: Level, message: impl Display) -> Diagnostic {
+    pub fn diagnostic(&self, level: Level, message: impl Display) -> Diagnostic {
         Diagnostic::new(level, format!("{}: {message}", self.written_path())).at(self.location())
     }
 }

@@ -10,6 +10,7 @@ use crate::Report;
 
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
+const NOT_A_STRING: &str = "must be a string; quote it";
 pub const SUBDOMAIN_RULE: &str = "up to 253 lowercase letters, digits, `-` and `.`, with a letter or digit at both ends and beside each dot";
 pub const LABEL_VALUE_RULE: &str =
     "up to 63 letters, digits, `-`, `_` and `.`, with a letter or digit at both ends";
@@ -79,7 +80,7 @@ pub fn metadata_faults(metadata: &Value) -> Vec<(FieldPath, String)> {
                     format!("a label's value must be {LABEL_VALUE_RULE}")
                 }
                 Value::String(_) | Value::Null => continue,
-                _ => "must be a string; quote it".into(),
+                _ => NOT_A_STRING.into(),
             };
             faults.push((FieldPath::keys([section, key]), fault));
         }
@@ -101,6 +102,11 @@ pub fn check_metadata(metadata: &Field, report: &mut Report) {
 
 /// Checks an object's own `metadata`.
 pub fn check_identity(metadata: &Field, report: &mut Report) {
+    let identity = ["name", "namespace"].map(|key| metadata.get(key));
+    let is_text = |field: &Field| field.value.is_string() || field.value.is_null();
+    if let Some(field) = identity.iter().find(|field| !is_text(field)) {
+        return report.add(field.error(NOT_A_STRING));
+    }
     if !is_subdomain(metadata.text("name")) {
         report.add(
             metadata

@@ -2,7 +2,9 @@
 
 mod admission;
 mod contract;
+pub(crate) mod expression;
 pub(crate) mod naming;
+pub(crate) mod operation;
 pub(crate) mod patch;
 mod selector;
 mod templates;
@@ -12,7 +14,7 @@ use capiwasm_manifest::{Document, FieldPath, Location};
 use capiwasm_protocol::{ClusterName, WorkerKind};
 use serde_json::Value;
 
-pub use contract::Contract;
+pub(crate) use contract::Contract;
 use naming::Naming;
 pub use patch::{ExternalPatch, Patch};
 use variables::Definitions;
@@ -161,7 +163,7 @@ impl Class {
     }
 
     /// The contract that its control plane follows.
-    pub fn contract(&self) -> Contract {
+    pub(crate) fn contract(&self) -> Contract {
         self.contract
     }
 

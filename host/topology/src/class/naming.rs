@@ -5,6 +5,7 @@ use capiwasm_protocol::{ClusterName, Role, WorkerKind};
 use serde_json::{Map, json};
 use sha2::{Digest, Sha256};
 
+use super::expression::with_excerpt;
 use crate::Report;
 use crate::api::{self, Field, syntax};
 
@@ -43,11 +44,7 @@ impl Naming {
                 "gives names like {sample:?}, but a name must be {}",
                 syntax::SUBDOMAIN_RULE
             ))),
-            Err(error) => report.add(super::patch::with_excerpt(
-                field.error(&error.message),
-                &field,
-                error,
-            )),
+            Err(error) => report.add(with_excerpt(field.error(&error.message), &field, error)),
         }
         None
     }

@@ -3,9 +3,10 @@
 use capiwasm_manifest::{Diagnostic, did_you_mean};
 use capiwasm_schema::Reason;
 
-use crate::api::{self, Field, Resource, split_api_version, syntax};
+use crate::api::{self, Field, Resource, split_api_version};
+use crate::crds::report_required;
 use crate::fleet::{TemplateKey, only};
-use crate::{Doubt, Environment, Fleet, Report, json};
+use crate::{Doubt, Environment, Fleet, Report};
 
 pub fn load(
     reference: &Field,
@@ -30,12 +31,7 @@ pub fn load(
         .map_err(|problem| report.add(problem))
         .ok()?;
 
-    let mut template = Resource::verbatim(document);
-    json::take(&mut template.value, "status");
-    let metadata = &mut template.value["metadata"];
-    json::retain_keys(metadata, &["name", "labels", "annotations"]);
-    metadata["namespace"] = namespace.into();
-    syntax::check_identity(&template.field("metadata"), report);
+    let mut template = Resource::template(document, namespace, report);
     if template.field("spec.template").value.is_null() && template.value.get("template").is_some() {
         report.add(
             template
@@ -128,17 +124,10 @@ fn apply_crd(template: &mut Resource, environment: &Environment, report: &mut Re
     for violation in schema.compiled.validate(&template.value, None) {
         let field = template.at(api::field_path_of(&violation.path));
         match violation.reason {
-            Reason::Required if environment.assume_defaults => {
-                report.doubt(
-                    Doubt::AssumedDefault,
-                    field.warning("is required, and taken to be filled in by a webhook"),
-                );
+            Reason::Required => {
+                let problem = |level, fault: &str| field.diagnostic(level, fault);
+                report_required(environment, problem, report);
             }
-            Reason::Required => report.add(
-                field
-                    .error(violation.message())
-                    .help(crate::crds::ASSUME_DEFAULTS_HELP),
-            ),
             Reason::Unchecked => report.add(field.warning(violation.message())),
             _ => report.add(field.error(violation.message())),
         }

@@ -3,14 +3,10 @@
 use capiwasm_protocol::{CapiVersion, Role, WorkerKind};
 use serde_json::Value;
 
-use crate::api::{Field, machines, syntax, version};
+use crate::api::{AUTOSCALER_SIZES, Field, machines, syntax, version};
 use crate::{Class, Cluster, Report};
 
 const UPGRADE_CONCURRENCY: &str = "topology.cluster.x-k8s.io/upgrade-concurrency";
-const AUTOSCALER_SIZES: [&str; 2] = [
-    "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size",
-    "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size",
-];
 
 /// The checks that need no class.
 pub fn check(cluster: &Cluster, capi: CapiVersion, report: &mut Report) {

@@ -5,11 +5,12 @@ use capiwasm_protocol::{CapiVersion, Part, Role};
 use serde_json::{Value, json};
 
 use super::Builder;
-use super::draft::{Draft, SECTIONS};
+use super::draft::Draft;
 use super::settings::{Settings, TIMEOUTS};
-use crate::api::duration;
+use crate::api::{SECTIONS, duration};
+use crate::class::Contract;
 use crate::class::naming::Naming;
-use crate::{Contract, Source, json};
+use crate::{Source, json};
 
 const ROLE: Role = Role::ControlPlane(None);
 const MACHINE_METADATA: &str = "spec.machineTemplate.metadata";

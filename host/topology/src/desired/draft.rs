@@ -4,11 +4,9 @@ use capiwasm_manifest::FieldPath;
 use serde_json::{Value, json};
 
 use crate::Source;
-use crate::api::split_api_version;
-use crate::explain::{Action, Write};
+use crate::api::{SECTIONS, split_api_version};
 use crate::json::{self, NotAnObject};
-
-pub const SECTIONS: [&str; 2] = ["labels", "annotations"];
+use crate::provenance::{Action, Write};
 
 #[derive(Debug)]
 pub struct Draft {

@@ -18,7 +18,7 @@ pub use pool::reference_field;
 use crate::api::{self, Resource, split_api_version};
 use crate::class::naming::Naming;
 use crate::cluster::variables::pairs;
-use crate::explain::{Action, for_each_leaf};
+use crate::provenance::{Action, for_each_leaf};
 use crate::render::Context;
 use crate::{Source, json};
 

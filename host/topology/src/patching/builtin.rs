@@ -4,7 +4,6 @@ use capiwasm_protocol::{Part, Role};
 use serde_json::{Value, json};
 
 use crate::desired::Drafts;
-use crate::desired::draft::SECTIONS;
 use crate::render::Context;
 use crate::{api, json};
 
@@ -65,6 +64,6 @@ pub fn group(
 fn metadata(object: &Value) -> Value {
     let mut object = json!({"metadata": object["metadata"]});
     api::drop_tool_annotations(&mut object);
-    json::retain_keys(&mut object["metadata"], &SECTIONS);
+    json::retain_keys(&mut object["metadata"], &api::SECTIONS);
     object["metadata"].take()
 }

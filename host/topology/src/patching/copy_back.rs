@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::items::Item;
 use crate::desired::draft::Draft;
-use crate::explain::{Action, Write};
+use crate::provenance::{Action, Write};
 use crate::{Outcome, PatchReport, Source, api, json};
 
 /// Fields of a template, and of the object made from it. Up to v1.13, only the first is copied.

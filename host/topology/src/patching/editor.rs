@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::items::Item;
 use super::{EffectId, Run};
-use crate::explain::{Action, Write};
+use crate::provenance::{Action, Write};
 use crate::{Doubt, Source, json};
 
 /// Who is editing a template.
@@ -105,11 +105,15 @@ impl Run<'_> {
                 .collect::<FieldPath>()
         };
         let present = (0..path.segments().len())
-            .take_while(|length| prefix(*length).get(&item.template).is_some())
+            .take_while(|length| {
+                let field = prefix(*length).get(&item.template);
+                field.is_some_and(|field| !field.is_null())
+            })
             .count();
         let mut problem = problem.note(format!("the template has no {}", prefix(present)));
         if let Some(Segment::Key(key)) = prefix(present).pop()
             && let Some(Value::Object(siblings)) = prefix(present - 1).get(&item.template)
+            && !siblings.contains_key(&key)
             && let Some(meant) = capiwasm_manifest::did_you_mean(&key, siblings.keys())
         {
             problem = problem.note(format!("did you mean `{meant}`?"));
@@ -143,7 +147,7 @@ fn resolve(document: &Value, pointer: &str, inserting: bool) -> FieldPath {
     let mut segments = pointer.split('/').skip(1).peekable();
     while let Some(segment) = segments.next() {
         let Some(Value::Array(items)) = path.get(document) else {
-            path.push(segment.replace("~1", "/").replace("~0", "~"));
+            path.push(unescape(segment));
             continue;
         };
         let places = items.len() + usize::from(inserting && segments.peek().is_none());
@@ -154,6 +158,10 @@ fn resolve(document: &Value, pointer: &str, inserting: bool) -> FieldPath {
         });
     }
     path
+}
+
+fn unescape(segment: &str) -> String {
+    segment.replace("~1", "/").replace("~0", "~")
 }
 
 fn record_operation(operation: &Operation, edit: &Edit, item: &mut Item) {
@@ -210,16 +218,20 @@ fn make_room(template: &mut Value, operation: &Operation) -> bool {
             break;
         }
         current = match current {
-            Value::Object(members) => members
-                .entry(segment.replace("~1", "/").replace("~0", "~"))
-                .or_insert_with(|| {
+            Value::Object(members) => {
+                let key = unescape(segment);
+                made |= !members.contains_key(&key);
+                let member = members.entry(key).or_insert(Value::Null);
+                // A null is as good as absent, since the API server prunes it before any webhook.
+                if let Some(next) = next.filter(|_| member.is_null()) {
                     made = true;
-                    match next {
-                        Some(&("-" | "0")) => Value::Array(Vec::new()),
-                        Some(_) => Value::Object(Map::new()),
-                        None => Value::Null,
-                    }
-                }),
+                    *member = match *next {
+                        "-" | "0" => Value::Array(Vec::new()),
+                        _ => Value::Object(Map::new()),
+                    };
+                }
+                member
+            }
             Value::Array(items) => match segment
                 .parse()
                 .ok()

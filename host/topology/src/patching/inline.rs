@@ -11,7 +11,9 @@ use super::editor::Edit;
 use super::items::Item;
 use super::lookup::lookup;
 use super::{Run, Templates};
-use crate::class::patch::{self, Definition, InlinePatch, Operand, with_excerpt};
+use crate::class::expression::with_excerpt;
+use crate::class::operation::{self, Operand};
+use crate::class::patch::{Definition, InlinePatch};
 use crate::{Doubt, Outcome, Source};
 
 type Variables = Map<String, Value>;
@@ -93,7 +95,9 @@ impl Run<'_> {
                 op: written.op.as_str().into(),
                 path: written.pointer.as_str().into(),
                 from: None,
-                value: self.operand(written, variables, item)?,
+                value: self.operand(written, variables, item).map_err(|problem| {
+                    problem.note(format!("in the value for {}", written.pointer))
+                })?,
             };
             let source = || Source::Patch {
                 patch: self.patch.name.clone(),
@@ -116,7 +120,7 @@ impl Run<'_> {
 
     fn operand(
         &mut self,
-        operation: &patch::Operation,
+        operation: &operation::Operation,
         variables: &Variables,
         item: &Item,
     ) -> Result<Option<Value>, Diagnostic> {
@@ -125,10 +129,13 @@ impl Run<'_> {
             Operand::None => return Ok(None),
             Operand::Literal(value) => value.clone(),
             Operand::Template(template) => self.evaluate(template, || place("template"), variables, item)?,
-            Operand::Variable(path) => lookup(variables, path).cloned().map_err(|problem| {
-                self.failure(item, problem)
+            Operand::Variable(path) => lookup(variables, path).cloned().map_err(|unset| {
+                let problem = self
+                    .failure(item, unset.message)
                     .at(self.context.class.locate(&place("variable")))
-                    .help("set it in the Cluster, give it a default, or guard the patch with enabledIf")
+                    .help("set it in the Cluster, give it a default, or guard the patch with enabledIf");
+                let meant = unset.meant.map(|meant| format!("did you mean `{meant}`?"));
+                meant.into_iter().fold(problem, Diagnostic::note)
             })?,
         }))
     }

@@ -10,9 +10,8 @@ use serde_json::{Map, Value, json};
 
 use super::builtin;
 use super::editor::Change;
-use crate::api::{self, Resource};
+use crate::api::{self, Resource, SECTIONS};
 use crate::cluster::variables::pairs;
-use crate::desired::draft::SECTIONS;
 use crate::desired::{Drafts, reference_field};
 use crate::render::Context;
 use crate::{Cluster, json};

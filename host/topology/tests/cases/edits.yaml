@@ -189,6 +189,9 @@
 - name: an index past the end of a variable
   set: {ClusterClass /spec/patches/2/definitions/0/jsonPatches/1/valueFrom/variable: "disks[1].gb"}
   refused: [MachinePool/mp-0/machine, no item 1]
+- name: a mistyped field of a variable
+  set: {ClusterClass /spec/patches/0/definitions/0/jsonPatches/1/valueFrom/variable: "disks[0].nmae"}
+  refused: ["did you mean `name`?", in the value for /spec/template/spec/cluster]
 - name: a label that a patch makes a number
   set: {ClusterClass /spec/patches/0/definitions/0/jsonPatches/0/value: {count: 3}}
   refused: [metadata.labels.count, must be a string]
@@ -201,6 +204,18 @@
 - name: an unknown preflight check
   set: {Cluster /spec/topology/workers/machineDeployments/0/metadata: {annotations: {machineset.cluster.x-k8s.io/skip-preflight-checks: None}}}
   refused: [KubeadmVersionSkew]
+- name: an autoscaler size that is no number
+  set:
+    Cluster /spec/topology/workers/machineDeployments/0/metadata:
+      annotations:
+        cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: "1"
+        cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: ten
+  refused: [node-group-max-size, must be an integer]
+- name: one autoscaler size alone is not read
+  set:
+    Cluster /spec/topology/workers/machineDeployments/0/metadata:
+      annotations: {cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: ten}
+  gives: {MachineDeployment/as-the-class /spec/replicas: null}
 - name: a managed control plane
   set:
     ClusterClass /spec/controlPlane/healthCheck: null

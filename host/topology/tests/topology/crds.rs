@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use capiwasm_topology::{Contract, Crds, Doubt};
+use capiwasm_topology::{Crds, Doubt};
 
 use crate::support::{Case, documents, field, says, yaml};
 
@@ -77,7 +77,11 @@ fn a_result_that_its_crd_refuses_names_the_patch() {
     patched("{op: add, path: /spec/template/spec/region, value: east}")
         .refused(&["infrastructure (SampleCluster)", "Unsupported value"]);
     let lacking = patched("{op: remove, path: /spec/template/spec/region}");
-    lacking.refused(&["spec.region", "Required", "--assume-defaults"]);
+    lacking.refused(&[
+        "spec.region: is required",
+        "set by patch",
+        "--assume-defaults",
+    ]);
     assert!(
         !lacking
             .with(|environment| environment.assume_defaults = true)
@@ -97,6 +101,58 @@ fn a_template_must_satisfy_its_crd() {
             "infrastructure.cluster.x-k8s.io/v1",
         )
         .refused(&["does not serve v1"]);
+}
+
+/// The Azure provider's AKS class leaves `resourceGroupName` to its webhooks in this way.
+#[test]
+fn a_required_field_that_a_webhook_may_fill_in_must_be_assumed() {
+    let machine = "{type: object, properties: {template: {type: object, x-kubernetes-preserve-unknown-fields: true,
+        properties: {spec: {type: object, required: [group], properties: {image: {type: string}, group: {type: string}}}}}}}";
+    let crd = crd("infrastructure", "SampleMachineTemplate", "{}", machine);
+    let case = with_crds(Case::every_setting(), &crd).set("ClusterClass /spec/patches", "null");
+    case.refused(&[
+        "spec.template.spec.group: is required by its CRD, and is not set",
+        "webhook may fill it in",
+        "--assume-defaults",
+    ]);
+    let rendered = case
+        .with(|environment| environment.assume_defaults = true)
+        .render();
+    assert_eq!(
+        field(
+            &rendered,
+            "MachineDeployment/unchecked/machine /spec/template/spec"
+        ),
+        &yaml("image: base-1")
+    );
+    says(&rendered.report, &["is taken to be filled in"]);
+    // One warning, although three pools have a copy of the template.
+    assert_eq!(
+        (rendered.report.warnings().count(), rendered.is_exact()),
+        (1, false)
+    );
+}
+
+#[test]
+fn an_assumed_default_takes_the_place_of_a_null() {
+    let case = Case::every_setting()
+        .set(
+            "SampleClusterTemplate /spec/template/spec",
+            "{bastion: null}",
+        )
+        .set(
+            OPERATIONS,
+            "{op: add, path: /spec/template/spec/bastion/enabled, value: true}",
+        );
+    case.refused(&["has no spec.template.spec.bastion\n", "--assume-defaults"]);
+    let rendered = case
+        .with(|environment| environment.assume_defaults = true)
+        .render();
+    assert_eq!(
+        field(&rendered, "infrastructure /spec/bastion"),
+        &yaml("enabled: true")
+    );
+    assert!(!rendered.is_exact());
 }
 
 #[test]
@@ -120,17 +176,14 @@ fn the_crds_labels_decide_the_contract() {
         ),
         "1m30s"
     );
-    assert_eq!(
-        labelled("{cluster.x-k8s.io/provider: sample}")
-            .render()
-            .class()
-            .contract(),
-        Contract::V1Beta2
-    );
+    let seconds = "control-plane /spec/machineTemplate/spec/deletion/nodeDrainTimeoutSeconds";
+    let rendered = labelled("{cluster.x-k8s.io/provider: sample}").render();
+    assert_eq!(field(&rendered, seconds), 90);
     labelled("{cluster.x-k8s.io/v1beta1: v1beta1}")
         .refused(&["no contract label", "lists v1beta2"]);
     let rendered =
         labelled("{cluster.x-k8s.io/v1beta1: v1beta2, cluster.x-k8s.io/v1beta2: v1beta2}").render();
+    assert_eq!(field(&rendered, seconds), 90);
     assert!(rendered.report.doubts.contains(&Doubt::Unstable));
 }
 

@@ -1,5 +1,7 @@
 //! One test for each row of `docs/differences.md` that is about the engine.
 
+use std::fs;
+use std::path::Path;
 use std::sync::Arc;
 
 use capiwasm_protocol::Hook;
@@ -14,6 +16,59 @@ fn probing(value_from: &str) -> Case {
         "ClusterClass /spec/patches/0/definitions/0/jsonPatches/-",
         &operation,
     )
+}
+
+#[test]
+fn every_row_of_the_page_names_a_test_that_exists() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let read = |path: &str| fs::read_to_string(root.join(path)).unwrap();
+    let page = read("docs/differences.md");
+    let (tables, _) = page.split_once("## How the rest").unwrap();
+    let rows = tables.lines().filter(|line| line.starts_with("| "));
+    let tests: Vec<_> = rows
+        .map(|row| row.rsplit('|').nth(1).unwrap().trim())
+        .filter(|test| *test != "Test")
+        .collect();
+    assert!(!tests.is_empty());
+    for test in tests {
+        let (file, name) = test.split_once(": ").unwrap_or(("differences.rs", test));
+        let (file, name) = (file.trim_matches('`'), name.trim_matches(['`', '"']));
+        let source = if file.starts_with("tests/") {
+            read(file)
+        } else {
+            read(&format!("host/topology/tests/topology/{file}"))
+        };
+        assert!(
+            source.contains(&format!(" {name}(")),
+            "{file} has no test {name}"
+        );
+    }
+}
+
+#[test]
+fn an_unknown_field_is_refused() {
+    Case::every_setting()
+        .set("Cluster /spec/topology/colour", "red")
+        .refused(&["spec.topology.colour: unknown field"]);
+}
+
+#[test]
+fn a_pool_lacks_the_defaults_of_its_own_webhook() {
+    let rendered = Case::every_setting()
+        .set(
+            "ClusterClass /spec/workers/machineDeployments/0/rollout",
+            "null",
+        )
+        .render();
+    let spec = field(&rendered, "MachineDeployment/as-the-class /spec");
+    assert_eq!(
+        (
+            &spec["clusterName"],
+            spec.get("replicas"),
+            spec.get("rollout")
+        ),
+        (&"demo".into(), None, None)
+    );
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use capiwasm_protocol::ClusterName;
 use capiwasm_topology::{RenderOptions, Skipped};
 
-use crate::support::{Case, cases, documents, field, says};
+use crate::support::{Case, cases, documents, field, says, yaml};
 
 fn and(mut case: Case, name: &str, text: &str) -> Case {
     case.documents.extend(documents(name, text));
@@ -28,6 +28,65 @@ fn a_duplicate_names_both_files() {
         and(case, "again.json", &again)
             .refused(&[kind, "defined twice, in input.yaml and in again.json"]);
     }
+}
+
+#[test]
+fn a_cluster_is_a_duplicate_even_without_a_topology() {
+    let again = "{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: demo}, spec: {paused: true}}";
+    and(Case::every_setting(), "again.yaml", again)
+        .refused(&["defined twice, in input.yaml and in again.yaml"]);
+}
+
+/// A Helm chart leaves such nulls. The API server decodes `metadata` into `metav1.ObjectMeta`.
+#[test]
+fn nulls_in_metadata_are_read_as_the_api_server_reads_them() {
+    let operation = "{op: add, path: /spec/template/spec/seen, valueFrom: {template:
+        '[{{ .builtin.cluster.metadata.labels.cni | toJson }}, {{ .builtin.cluster.metadata.annotations.team }}]'}}";
+    let rendered = Case::every_setting()
+        .set(
+            "Cluster /metadata",
+            "{name: demo, labels: {cni: null}, annotations: null}",
+        )
+        .set("SampleHostTemplate /metadata/labels", "{own: null}")
+        .set(
+            "ClusterClass /spec/patches/0/definitions/0/jsonPatches/-",
+            operation,
+        )
+        .render();
+    assert_eq!(
+        field(&rendered, "infrastructure /spec/seen"),
+        &yaml("['', <no value>]")
+    );
+    assert_eq!(
+        field(&rendered, "control-plane/machine /metadata/labels/own"),
+        ""
+    );
+}
+
+#[test]
+fn a_namespace_that_is_no_string_is_not_taken_for_the_default() {
+    for kind in ["Cluster", "ClusterClass", "SampleHostTemplate"] {
+        Case::every_setting()
+            .set(&format!("{kind} /metadata/namespace"), "2024")
+            .refused(&["metadata.namespace: must be a string"]);
+    }
+}
+
+#[test]
+fn messages_past_the_limit_of_places_point_at_the_object() {
+    let fields: String = (0..1025)
+        .map(|index| format!("    f{index:04}: 1\n"))
+        .collect();
+    let text = "apiVersion: cluster.x-k8s.io/v1beta2\nkind: Cluster\nmetadata: {name: a}\n\
+        spec:\n  topology:\n    classRef: {name: sample}\n    version: v1.33.1\n";
+    let case = and(
+        Case::every_setting(),
+        "a.yaml",
+        &(text.to_owned() + &fields),
+    );
+    let errors = case.try_render(false).unwrap_err().report.diagnostics;
+    let line = |index: usize| errors[index].location().unwrap().line;
+    assert_eq!((errors.len(), line(1023), line(1024)), (1025, 1031, 1));
 }
 
 #[test]
@@ -160,6 +219,11 @@ fn an_export_renders_as_its_source_does_and_keeps_its_names() {
         field(&rendered, "control-plane/health /metadata/name"),
         "demo-live"
     );
+    let pool = "MachineDeployment/unchecked /metadata/name";
+    assert_eq!(
+        field(&rendered, pool),
+        field(&Case::every_setting().render(), pool)
+    );
 }
 
 #[test]
@@ -183,7 +247,7 @@ fn no_value_of_the_wrong_type_causes_a_panic() {
     let values = [
         "null", "[]", "{}", "''", "x", "-1", "true", "[null]", "{a: 1}",
     ]
-    .map(crate::support::yaml);
+    .map(yaml);
     let mut random = fastrand::Rng::with_seed(3);
     for base in ["v1.14/every-setting", "v1.14/every-setting-v1beta1"] {
         let base = Case::read(&cases(base));

@@ -1,27 +1,25 @@
 //! What the controller sends of each object, and whether the API server would take it.
 
-use std::collections::HashMap;
+mod pool;
 
-use capiwasm_manifest::{Diagnostic, FieldPath, Level};
-use capiwasm_protocol::{Role, WorkerKind};
+use std::collections::HashMap;
+use std::fmt::Display;
+
+use capiwasm_manifest::{Diagnostic, FieldPath};
+use capiwasm_protocol::Role;
 use capiwasm_schema::Reason;
 use serde_json::Value;
 
 use crate::api::{self, syntax};
+use crate::crds::report_required;
 use crate::desired::Drafts;
 use crate::desired::draft::Draft;
-use crate::explain::source_in;
+use crate::provenance::source_in;
 use crate::render::Context;
 use crate::{Doubt, Report, Source, json};
 
-const SKIP_PREFLIGHT_CHECKS: &str = "machineset.cluster.x-k8s.io/skip-preflight-checks";
-const PREFLIGHT_CHECKS: [&str; 5] = [
-    "All",
-    "KubeadmVersionSkew",
-    "KubernetesVersionSkew",
-    "ControlPlaneIsStable",
-    "ControlPlaneVersionSkew",
-];
+/// A field, and what is wrong with it.
+type Fault = (FieldPath, String);
 
 pub fn finish(context: &Context, drafts: &mut Drafts, report: &mut Report) {
     for (role, draft) in drafts.iter_mut() {
@@ -35,11 +33,11 @@ pub fn finish(context: &Context, drafts: &mut Drafts, report: &mut Report) {
             draft,
         };
         if let Some(fault) = &draft.fault {
-            report.add(checker.problem(Level::Error, &FieldPath::root(), fault));
+            report.add(checker.refusal(&FieldPath::root(), fault));
         }
         let mut faults = checker.metadata_faults();
         if let Role::Worker(kind, _, None) = role {
-            faults.extend(checker.pool_faults(*kind));
+            faults.extend(pool::faults(*kind, &draft.value));
         }
         if let Some(other) = names.insert((json::text(&draft.value, "kind"), draft.name()), role) {
             faults.push((
@@ -50,7 +48,7 @@ pub fn finish(context: &Context, drafts: &mut Drafts, report: &mut Report) {
         report.diagnostics.extend(
             faults
                 .iter()
-                .map(|(path, fault)| checker.problem(Level::Error, path, fault)),
+                .map(|(path, fault)| checker.refusal(path, fault)),
         );
         checker.check_against_crd(report);
     }
@@ -75,27 +73,28 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    /// Points at the patch that set the field, if that is known.
-    fn problem(&self, level: Level, path: &FieldPath, fault: impl std::fmt::Display) -> Diagnostic {
-        let kind = json::text(&self.draft.value, "kind");
-        let field = if path.is_root() {
-            String::new()
+    fn refusal(&self, path: &FieldPath, fault: impl Display) -> Diagnostic {
+        let message = format!("the API server would refuse {}: {fault}", self.name(path));
+        self.place(Diagnostic::error(message), path)
+    }
+
+    /// Such as `infrastructure (AWSCluster): spec.region`.
+    fn name(&self, path: &FieldPath) -> String {
+        let object = format!("{} ({})", self.role, json::text(&self.draft.value, "kind"));
+        if path.is_root() {
+            object
         } else {
-            format!("{path}: ")
-        };
-        let problem = Diagnostic::new(
-            level,
-            format!(
-                "the API server would refuse {} ({kind}): {field}{fault}",
-                self.role
-            ),
-        );
-        let class = self.context.class;
-        let source = self
-            .draft
-            .writes
-            .as_ref()
-            .and_then(|writes| source_in(writes, path));
+            format!("{object}: {path}")
+        }
+    }
+
+    fn source(&self, path: &FieldPath) -> Option<&Source> {
+        source_in(self.draft.writes.as_ref()?, path)
+    }
+
+    /// Points at the patch that set the field, if that is known.
+    fn place(&self, problem: Diagnostic, path: &FieldPath) -> Diagnostic {
+        let (class, source) = (self.context.class, self.source(path));
         let Some(patch) = class
             .patches()
             .iter()
@@ -123,7 +122,7 @@ impl Checker<'_> {
         )
     }
 
-    fn metadata_faults(&self) -> Vec<(FieldPath, String)> {
+    fn metadata_faults(&self) -> Vec<Fault> {
         let at = json::field_path("metadata");
         let faults = syntax::metadata_faults(&self.draft.value["metadata"]).into_iter();
         let mut faults: Vec<_> = faults
@@ -133,60 +132,6 @@ impl Checker<'_> {
             faults.push((
                 at.key("name"),
                 format!("{:?} must be {}", self.draft.name(), syntax::SUBDOMAIN_RULE),
-            ));
-        }
-        faults
-    }
-
-    /// What a pool's own webhook and CRD refuse, and those of Cluster and class let through.
-    fn pool_faults(&self, kind: WorkerKind) -> Vec<(FieldPath, String)> {
-        let object = &self.draft.value;
-        let mut faults = Vec::new();
-        let taints = "spec.template.spec.taints";
-        let taint_keys: Vec<_> = json::items(object, taints)
-            .iter()
-            .map(|taint| json::text(taint, "key"))
-            .collect();
-        if kind == WorkerKind::MachinePool && !taint_keys.is_empty() {
-            faults.push((
-                json::field_path(taints),
-                "a MachinePool cannot have taints".into(),
-            ));
-        } else if taint_keys.contains(&"node-role.kubernetes.io/control-plane") {
-            faults.push((
-                json::field_path(taints),
-                "a worker cannot have the control plane's taint".into(),
-            ));
-        }
-        let machine = &object["spec"]["template"]["spec"];
-        let timeouts = machine["deletion"]
-            .as_object()
-            .into_iter()
-            .flat_map(|timeouts| timeouts.values());
-        if timeouts
-            .chain([&machine["minReadySeconds"]])
-            .any(|seconds| seconds.as_i64().is_some_and(i64::is_negative))
-        {
-            faults.push((
-                json::field_path("spec.template.spec"),
-                "timeouts and minReadySeconds cannot be negative".into(),
-            ));
-        }
-        let skipped = FieldPath::keys(["metadata", "annotations", SKIP_PREFLIGHT_CHECKS]);
-        let checks = skipped
-            .get(object)
-            .and_then(Value::as_str)
-            .filter(|checks| !checks.is_empty());
-        if kind == WorkerKind::MachineDeployment
-            && checks.is_some_and(|checks| {
-                checks
-                    .split(',')
-                    .any(|check| !PREFLIGHT_CHECKS.contains(&check.trim()))
-            })
-        {
-            faults.push((
-                skipped,
-                format!("may list only {}", PREFLIGHT_CHECKS.join(", ")),
             ));
         }
         faults
@@ -210,33 +155,30 @@ impl Checker<'_> {
             .iter()
             .map(api::field_path_of)
         {
-            let problem = self.problem(Level::Error, &path, "its CRD has no such field");
+            let problem = self.refusal(&path, "its CRD has no such field");
             report.add(api::suggest_field(problem, schema.source, &path));
         }
         schema.compiled.apply_defaults(&mut object);
         for violation in schema.compiled.validate(&object, None) {
-            let problem = |level| {
-                self.problem(
-                    level,
-                    &api::field_path_of(&violation.path),
-                    violation.message(),
-                )
-            };
+            let path = api::field_path_of(&violation.path);
+            // A copy has its template's CRD, so what both lack was reported with the class.
+            let is_inherited = self.role.stays_a_template()
+                && matches!(self.source(&path), Some(Source::Template { .. }));
             match violation.reason {
-                Reason::Required if environment.assume_defaults => {
-                    report.doubt(
-                        Doubt::AssumedDefault,
-                        problem(Level::Warning).note("a provider's webhook is taken to fill it in"),
-                    );
-                }
+                Reason::Required
+                    if is_inherited && report.doubts.contains(&Doubt::AssumedDefault) => {}
                 Reason::Required => {
-                    report.add(problem(Level::Error).help(crate::crds::ASSUME_DEFAULTS_HELP))
+                    let problem = |level, fault: &str| {
+                        let message = format!("{}: {fault}", self.name(&path));
+                        self.place(Diagnostic::new(level, message), &path)
+                    };
+                    report_required(environment, problem, report);
                 }
                 Reason::Unchecked => {
                     let warning = format!("{}: {violation}", self.role);
                     report.add(Diagnostic::warning(warning).at(self.context.place_of(self.role)));
                 }
-                _ => report.add(problem(Level::Error)),
+                _ => report.add(self.refusal(&path, violation.message())),
             }
         }
     }

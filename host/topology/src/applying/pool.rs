@@ -1,0 +1,79 @@
+//! What a pool's own webhook and CRD refuse, and those of Cluster and class let through.
+
+use capiwasm_manifest::FieldPath;
+use capiwasm_protocol::WorkerKind;
+use serde_json::Value;
+
+use super::Fault;
+use crate::api::AUTOSCALER_SIZES;
+use crate::json;
+
+const SKIP_PREFLIGHT_CHECKS: &str = "machineset.cluster.x-k8s.io/skip-preflight-checks";
+const PREFLIGHT_CHECKS: [&str; 5] = [
+    "All",
+    "KubeadmVersionSkew",
+    "KubernetesVersionSkew",
+    "ControlPlaneIsStable",
+    "ControlPlaneVersionSkew",
+];
+
+pub fn faults(kind: WorkerKind, pool: &Value) -> impl Iterator<Item = Fault> {
+    let faults = [
+        forbidden_taints(kind, pool),
+        negative_seconds(pool),
+        unreadable_autoscaler_size(pool),
+        unknown_preflight_check(pool).filter(|_| kind == WorkerKind::MachineDeployment),
+    ];
+    faults.into_iter().flatten()
+}
+
+fn forbidden_taints(kind: WorkerKind, pool: &Value) -> Option<Fault> {
+    let at = "spec.template.spec.taints";
+    let taints = json::items(pool, at);
+    let is_control_planes = |taint: &Value| taint["key"] == "node-role.kubernetes.io/control-plane";
+    let fault = if kind == WorkerKind::MachinePool && !taints.is_empty() {
+        "a MachinePool cannot have taints"
+    } else if taints.iter().any(is_control_planes) {
+        "a worker cannot have the control plane's taint"
+    } else {
+        return None;
+    };
+    Some((json::field_path(at), fault.into()))
+}
+
+fn negative_seconds(pool: &Value) -> Option<Fault> {
+    let machine = &pool["spec"]["template"]["spec"];
+    let timeouts = machine["deletion"].as_object().into_iter().flatten();
+    timeouts
+        .map(|(_, seconds)| seconds)
+        .chain([&machine["minReadySeconds"]])
+        .find(|seconds| seconds.as_i64().is_some_and(i64::is_negative))?;
+    Some((
+        json::field_path("spec.template.spec"),
+        "timeouts and minReadySeconds cannot be negative".into(),
+    ))
+}
+
+/// The webhook reads the sizes only to give a pool its replicas, and only if it has both.
+fn unreadable_autoscaler_size(pool: &Value) -> Option<Fault> {
+    if pool["spec"].get("replicas").is_some() {
+        return None;
+    }
+    let [smallest, largest] = AUTOSCALER_SIZES.map(|key| annotation(pool, key));
+    let (at, _) = [smallest?, largest?]
+        .into_iter()
+        .find(|(_, size)| size.parse::<i32>().is_err())?;
+    Some((at, "must be an integer of 32 bits".into()))
+}
+
+fn unknown_preflight_check(pool: &Value) -> Option<Fault> {
+    let (at, checks) = annotation(pool, SKIP_PREFLIGHT_CHECKS)?;
+    let is_known = |check: &str| PREFLIGHT_CHECKS.contains(&check.trim());
+    (!checks.is_empty() && !checks.split(',').all(is_known))
+        .then(|| (at, format!("may list only {}", PREFLIGHT_CHECKS.join(", "))))
+}
+
+fn annotation<'a>(pool: &'a Value, key: &str) -> Option<(FieldPath, &'a str)> {
+    let value = pool["metadata"]["annotations"][key].as_str()?;
+    Some((FieldPath::keys(["metadata", "annotations", key]), value))
+}

@@ -1,0 +1,143 @@
+//! One entry of an inline patch's `jsonPatches`: checked as the webhook checks it, and parsed.
+
+use capiwasm_gotemplate::Template;
+use capiwasm_manifest::{Diagnostic, FieldPath};
+use serde_json::Value;
+
+use super::expression::{parse, reads};
+use crate::api::{self, Field};
+use crate::{Report, json};
+
+#[derive(Debug)]
+pub struct Operation {
+    pub op: String,
+    pub pointer: String,
+    pub operand: Operand,
+    /// Where it is in the class.
+    pub path: FieldPath,
+    /// The variables that its value may depend on, as keys joined with dots.
+    pub reads: Vec<String>,
+}
+
+#[derive(Debug)]
+pub enum Operand {
+    None,
+    Literal(Value),
+    Variable(String),
+    Template(Template),
+}
+
+pub fn read(operation: &Field, spec: &Field, report: &mut Report) -> Option<Operation> {
+    let (op, pointer) = (operation.text("op"), operation.text("path"));
+    let mut indexes = pointer
+        .split('/')
+        .filter_map(|segment| segment.parse::<i64>().ok());
+    if !pointer.starts_with("/spec") {
+        report.add(operation.get("path").error("must start with /spec"));
+    } else if op == "add" && indexes.any(|index| index != 0) {
+        report.add(
+            operation
+                .get("path")
+                .error("an add may index a list only with 0 (prepend) or - (append)"),
+        );
+    } else if op != "add" && indexes.next().is_some() {
+        report.add(
+            operation
+                .get("path")
+                .error(format_args!("a {op} may not index a list")),
+        );
+    }
+    let sources = [
+        "value",
+        "valueFrom",
+        "valueFrom.variable",
+        "valueFrom.template",
+    ]
+    .map(|key| operation.find(key));
+    let operand = match sources {
+        _ if op == "remove" => Operand::None,
+        [Some(value), None, ..] => Operand::Literal(value.value.clone()),
+        [None, _, Some(variable), None] => {
+            report
+                .diagnostics
+                .extend(undefined_variable(&variable, spec));
+            Operand::Variable(variable.as_str().into())
+        }
+        [None, _, None, Some(template)] => Operand::Template(parse(&template, report)?),
+        _ => {
+            report.add(operation.error(
+                "must have exactly one of value, valueFrom.variable and valueFrom.template",
+            ));
+            return None;
+        }
+    };
+    let reads = match &operand {
+        Operand::Variable(path) => vec![path.split('[').next().unwrap_or_default().to_owned()],
+        Operand::Template(template) => reads(template),
+        Operand::None | Operand::Literal(_) => Vec::new(),
+    };
+    Some(Operation {
+        op: op.into(),
+        pointer: pointer.into(),
+        operand,
+        path: operation.path.clone(),
+        reads,
+    })
+}
+
+fn undefined_variable(field: &Field, spec: &Field) -> Option<Diagnostic> {
+    let path = field.as_str();
+    if path.starts_with("builtin.") {
+        let known = builtin_paths();
+        return (!known.iter().any(|known| known == path)).then(|| {
+            let problem = field.error(format_args!(
+                "{path:?} is not a builtin variable that valueFrom.variable may name"
+            ));
+            problem
+                .help("valueFrom.template can read all of `builtin`")
+                .suggest(path, known)
+        });
+    }
+    let name = path
+        .split(['.', '['])
+        .find(|part| !part.is_empty())
+        .unwrap_or_default();
+    let mut defined = json::items(spec.value, "variables")
+        .iter()
+        .map(|variable| json::text(variable, "name"));
+    let candidates = defined.clone();
+    (!defined.any(|defined| defined == name)).then(|| {
+        field
+            .error(format_args!("the class's spec.variables has no {name:?}"))
+            .suggest(name, candidates)
+    })
+}
+
+/// The parts of `builtin` that the webhook lets `valueFrom.variable` name.
+fn builtin_paths() -> Vec<String> {
+    let pool =
+        "class replicas topologyName version bootstrap.configRef.name infrastructureRef.name";
+    let sections = [
+        (
+            "cluster",
+            "namespace uid topology topology.classRef.name topology.classRef.namespace topology.class \
+             topology.classNamespace topology.version network network.serviceDomain network.services network.pods",
+        ),
+        (
+            "controlPlane",
+            "replicas version machineTemplate.infrastructureRef.name",
+        ),
+    ];
+    let sections = sections
+        .into_iter()
+        .chain(api::WORKER_KINDS.map(|kind| (api::pool_key(kind), pool)));
+    let paths = sections.flat_map(|(section, own)| {
+        let fields = own
+            .split(' ')
+            .chain(["name", "metadata.labels", "metadata.annotations"]);
+        fields
+            .map(move |field| format!("builtin.{section}.{field}"))
+            .chain([format!("builtin.{section}")])
+    });
+    paths.collect()
+}
