@@ -8,6 +8,7 @@ mod error;
 mod eval;
 mod format;
 mod functions;
+pub mod go;
 mod limits;
 mod order;
 mod reads;
@@ -16,6 +17,7 @@ mod strconv;
 mod syntax;
 mod unicode;
 mod value;
+mod x509;
 
 use std::collections::BTreeSet;
 

@@ -94,7 +94,7 @@ pub fn quote(bytes: &[u8], delimiter: char, ascii_only: bool) -> String {
     quoted
 }
 
-/// `text` as `%q` shows it in Go's messages.
+/// `text` as `%q` shows it.
 pub fn quoted(text: &str) -> String {
     quote(text.as_bytes(), '"', false)
 }

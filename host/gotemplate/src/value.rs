@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use crate::error::{Result, refuse};
-use crate::functions::{Time, Version};
+use crate::functions::{Certificate, Time, Version};
 
 #[derive(Clone)]
 pub enum Value {
@@ -29,6 +29,8 @@ pub enum Value {
     /// What `IncMinor` and the like return. It has fewer methods.
     Version(Rc<Version>),
     Time(Time),
+    /// What `buildCustomCert` returns.
+    Certificate(Rc<Certificate>),
 }
 
 impl Value {
@@ -54,6 +56,7 @@ impl Value {
             Self::VersionPointer(_) => "*semver.Version",
             Self::Version(_) => "semver.Version",
             Self::Time(_) => "time.Time",
+            Self::Certificate(_) => "sprig.certificate",
         }
     }
 
@@ -64,7 +67,7 @@ impl Value {
             Self::List(_) => "slice",
             Self::Dict(_) => "map",
             Self::VersionPointer(_) => "ptr",
-            Self::Version(_) | Self::Time(_) => "struct",
+            Self::Version(_) | Self::Time(_) | Self::Certificate(_) => "struct",
             scalar => scalar.type_name(),
         }
     }
@@ -81,12 +84,23 @@ impl Value {
             Self::String(bytes) => !bytes.is_empty(),
             Self::List(list) => list.len() > 0,
             Self::Dict(dict) => !dict.entries().is_empty(),
-            Self::VersionPointer(_) | Self::Version(_) | Self::Time(_) => true,
+            Self::VersionPointer(_) | Self::Version(_) | Self::Time(_) | Self::Certificate(_) => {
+                true
+            }
         }
     }
 
     pub fn is_nil(&self) -> bool {
         matches!(self, Self::Missing | Self::Nil)
+    }
+
+    /// How much text it holds itself, leaving aside the members of a list or dict.
+    pub fn text_bytes(&self) -> usize {
+        match self {
+            Self::String(bytes) => bytes.len(),
+            Self::Certificate(certificate) => certificate.text_bytes(),
+            _ => 0,
+        }
     }
 
     /// The number, for any of the integer types.

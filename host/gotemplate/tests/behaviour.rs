@@ -78,6 +78,30 @@ fn each_limit_allows_what_is_just_under_it() {
 }
 
 #[test]
+fn a_key_has_numbers_of_16384_bits_and_no_headers() {
+    let element = |tag: u8, content: &[u8]| {
+        let [high, low] = u16::try_from(content.len()).unwrap().to_be_bytes();
+        [&[tag, 0x82, high, low], content].concat()
+    };
+    let with_key = |headers: &str, bytes: usize| {
+        let numbers = [[2, 1, 1].repeat(5), element(2, &vec![1; bytes])].concat();
+        let body = data_encoding::BASE64.encode(&element(0x30, &numbers));
+        let key = format!(
+            "-----BEGIN DSA PRIVATE KEY-----\n{headers}{body}\n-----END DSA PRIVATE KEY-----"
+        );
+        let certificate = include_str!("throwaway-keys/dsa.crt");
+        format!("{{{{ buildCustomCert (b64enc `{certificate}`) (b64enc `{key}`) }}}}")
+    };
+    assert!(run(&with_key("", 2048)).is_ok());
+    assert_fails(&with_key("", 2049), ErrorKind::Unsupported, "private key");
+    assert_fails(
+        &with_key("Comment: a\n\n", 2048),
+        ErrorKind::Unsupported,
+        "PEM block",
+    );
+}
+
+#[test]
 fn endless_and_huge_templates_meet_a_limit() {
     for (source, words) in [
         ("{{ range 9000000000000 }}{{ end }}", "steps"),
@@ -237,6 +261,43 @@ fn a_dependence_on_one_place_in_a_large_dict_can_go_unnoticed() {
     };
     assert_eq!(warnings("bcdefghi"), 1);
     assert_eq!(warnings("abcdefghijklmnopqrstuvwxyz"), 0);
+}
+
+#[test]
+fn an_order_that_is_too_costly_to_try_is_warned_about() {
+    let warnings = |size: usize| {
+        let source =
+            format!(r#"{{{{ $_ := repeat {size} "x" }}}}"#).repeat(8) + "{{ keys .labels | len }}";
+        run(&source).unwrap().warnings.len()
+    };
+    assert_eq!((warnings(1_000_000), warnings(4_000_000)), (0, 1));
+}
+
+#[test]
+fn errors_from_libraries_have_words_of_our_own() {
+    for (source, words) in [
+        (r#"{{ mustFromJson "{" }}"#, "invalid JSON"),
+        (
+            r#"{{ mustDateModify "x" (toDate "" "") }}"#,
+            "time: invalid duration",
+        ),
+        (r#"{{ mustToDate "2006" "x" }}"#, "does not fit the layout"),
+    ] {
+        assert_fails(source, ErrorKind::Execute, words);
+    }
+}
+
+#[test]
+fn times_are_in_utc_whatever_the_machines_zone() {
+    const NAME: &str = "times_are_in_utc_whatever_the_machines_zone";
+    const ZONE: &str = "EST5";
+    if std::env::var("TZ").is_ok_and(|zone| zone == ZONE) {
+        let rendered = run(r#"{{ toDate "2006" "2024" }}"#).unwrap();
+        return assert_eq!(rendered.text, "2024-01-01 00:00:00 +0000 UTC");
+    }
+    let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+    let report = again.arg(NAME).env("TZ", ZONE).output().unwrap().stdout;
+    assert!(String::from_utf8(report).unwrap().contains("ok. 1 passed"));
 }
 
 #[test]

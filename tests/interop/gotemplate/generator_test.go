@@ -20,7 +20,7 @@ type generator struct {
 
 func newGenerator(seed uint64) *generator {
 	g := &generator{rand.New(rand.NewPCG(seed, 0)), map[reflect.Kind][]string{}}
-	skipped := slices.Concat(refused, []string{"keys", "values", "derivePassword", "durationRound"})
+	skipped := slices.Concat(refused, []string{"keys", "values", "buildCustomCert", "derivePassword", "durationRound"})
 	for _, name := range slices.Sorted(maps.Keys(hermetic)) {
 		if !slices.Contains(skipped, name) {
 			kind := reflect.TypeOf(hermetic[name]).Out(0).Kind()

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"text/template"
 	"time"
 	"unicode/utf8"
@@ -36,7 +37,7 @@ var hermetic = sprig.HermeticTxtFuncMap()
 var builtins = strings.Fields("and call html index slice js len not or print printf println urlquery eq ge gt le lt ne")
 
 // refused lists the hermetic functions that the crate does not run.
-var refused = strings.Fields(`ago bcrypt buildCustomCert encryptAES genCA genCAWithKey genPrivateKey genSelfSignedCert
+var refused = strings.Fields(`ago bcrypt encryptAES genCA genCAWithKey genPrivateKey genSelfSignedCert
 	genSelfSignedCertWithKey genSignedCert genSignedCertWithKey htpasswd randInt shuffle`)
 
 func TestMain(m *testing.M) {
@@ -71,6 +72,10 @@ func run(t *testing.T, source string, naming bool) row {
 	if err := json.Unmarshal(read(t, tables+"data.json"), &data); err != nil {
 		t.Fatal(err)
 	}
+	return runOn(data, source, naming)
+}
+
+func runOn(data map[string]any, source string, naming bool) row {
 	result := row{Template: source, Naming: naming}
 	empty := template.New("tpl").Funcs(hermetic)
 	if naming {
@@ -93,7 +98,7 @@ func run(t *testing.T, source string, naming bool) row {
 	return result
 }
 
-func checkRows(t *testing.T, path string, rows []row) {
+func checkRows[Row any](t *testing.T, path string, rows []Row) {
 	t.Helper()
 	var table bytes.Buffer
 	encoder := json.NewEncoder(&table)
@@ -117,23 +122,26 @@ func checkFile(t *testing.T, path, computed string) {
 	}
 }
 
-// written runs the templates in testdata: one a line, with ␤ for a newline and # before a comment.
-func written(t *testing.T) []row {
-	var rows []row
-	for _, file := range []string{"language", "functions", "naming"} {
-		for line := range strings.SplitSeq(string(read(t, "testdata/"+file+".txt")), "\n") {
-			if line != "" && line[0] != '#' {
-				rows = append(rows, run(t, strings.ReplaceAll(line, "␤", "\n"), file == "naming"))
-			}
+// templatesIn reads a file in testdata: one template a line, with ␤ for a newline and # before a comment.
+func templatesIn(t *testing.T, file string) (sources []string) {
+	for line := range strings.SplitSeq(string(read(t, "testdata/"+file+".txt")), "\n") {
+		if line != "" && line[0] != '#' {
+			sources = append(sources, strings.ReplaceAll(line, "␤", "\n"))
 		}
 	}
-	return rows
+	return sources
 }
 
 func TestWrittenTemplates(t *testing.T) {
-	rows := written(t)
+	var rows []row
+	for _, file := range []string{"language", "functions", "naming"} {
+		for _, source := range templatesIn(t, file) {
+			rows = append(rows, run(t, source, file == "naming"))
+		}
+	}
 	checkRows(t, tables+"written.jsonl", rows)
 
+	rows = append(rows, certificateRows(t)...)
 	for _, name := range slices.Concat(builtins, slices.Collect(maps.Keys(hermetic))) {
 		call := regexp.MustCompile(`(\{\{|[(|]|:=) ?` + name + `[ )]`)
 		// No value in a template is a function, so `call` can only fail.
@@ -142,6 +150,39 @@ func TestWrittenTemplates(t *testing.T) {
 			t.Errorf("no template in testdata calls %s with success", name)
 		}
 	}
+}
+
+func TestEveryRefusedFunctionVaries(t *testing.T) {
+	const key = `(b64dec .key.p256)`
+	const authority = `(buildCustomCert .crt.p256 .key.p256)`
+	arguments := map[string]string{
+		"ago":                      `0`,
+		"bcrypt":                   `"a"`,
+		"encryptAES":               `"key" "a"`,
+		"genCA":                    `"a" 1`,
+		"genCAWithKey":             `"a" 1 ` + key,
+		"genPrivateKey":            `"ed25519"`,
+		"genSelfSignedCert":        `"a" nil nil 1`,
+		"genSelfSignedCertWithKey": `"a" nil nil 1 ` + key,
+		"genSignedCert":            `"a" nil nil 1 ` + authority,
+		"genSignedCertWithKey":     `"a" nil nil 1 ` + authority + " " + key,
+		"htpasswd":                 `"a" "b"`,
+		"randInt":                  `0 9000000000000000000`,
+		"shuffle":                  `"abcdefghijklmnopqrstuvwxyz"`,
+	}
+	files := keyFiles(t)
+	data := map[string]any{"crt": files["crt"], "key": files["key"]}
+	synctest.Test(t, func(t *testing.T) {
+		for _, name := range refused {
+			source := "{{ " + name + " " + arguments[name] + " }}"
+			first := runOn(data, source, false)
+			time.Sleep(time.Second)
+			second := runOn(data, source, false)
+			if first.Output == nil || second.Output == nil || *first.Output == *second.Output {
+				t.Errorf("%s fails or is deterministic: %s", source, first.Error)
+			}
+		}
+	})
 }
 
 func TestFunctionList(t *testing.T) {

@@ -1,4 +1,4 @@
-//! `strconv.FormatFloat`, for finite numbers without their sign.
+//! `strconv.FormatFloat`.
 
 use crate::error::{Result, refuse};
 
@@ -65,7 +65,7 @@ impl Digits {
     }
 }
 
-/// `verb` is one of `v b e f g x`.
+/// `number` is finite and has no sign. `verb` is one of `v b e f g x`.
 pub fn format(number: f64, verb: char, precision: Option<usize>) -> Result<String> {
     Ok(match (verb, precision) {
         ('e', _) => Digits::rounded(number, precision.unwrap_or(6)).scientific(2),
@@ -89,6 +89,17 @@ pub fn format(number: f64, verb: char, precision: Option<usize>) -> Result<Strin
             compact(&rounded, precision.max(1) as i32)
         }
     })
+}
+
+/// `number` as `%v` shows it.
+pub fn text(number: f64) -> String {
+    match number {
+        _ if number.is_nan() => "NaN".into(),
+        f64::INFINITY => "+Inf".into(),
+        f64::NEG_INFINITY => "-Inf".into(),
+        _ if number.is_sign_negative() => format!("-{}", text(-number)),
+        _ => compact(&Digits::shortest(number), 6),
+    }
 }
 
 fn compact(digits: &Digits, first_scientific: i32) -> String {

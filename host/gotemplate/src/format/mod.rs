@@ -4,7 +4,7 @@ mod float;
 mod printf;
 mod verbs;
 
-pub use float::Digits;
+pub use float::{Digits, text as float_text};
 pub use printf::printf;
 
 use crate::context::Context;
@@ -23,6 +23,8 @@ struct Spec {
     zero: bool,
     /// `%#v`.
     go_syntax: bool,
+    /// `%+v`.
+    field_names: bool,
     width: Option<usize>,
     precision: Option<usize>,
 }

@@ -85,6 +85,7 @@ impl Format<'_> {
                 if verb == 'v' {
                     spec = Spec {
                         go_syntax: spec.sharp,
+                        field_names: spec.plus,
                         sharp: false,
                         plus: false,
                         ..spec

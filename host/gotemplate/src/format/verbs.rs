@@ -84,6 +84,7 @@ impl Printer<'_> {
             (Value::VersionPointer(version) | Value::Version(version), _) => {
                 self.stringer(value, &version.to_string(), verb)
             }
+            (Value::Certificate(certificate), _) => self.fields(value, &certificate.fields(), verb),
             (Value::Time(time), _) => self.stringer(value, &time.text()?, verb),
             (Value::Uint8(_) | Value::Uint64(_), 'v') if self.spec.go_syntax => {
                 let spec = Spec {
@@ -139,6 +140,23 @@ impl Printer<'_> {
             self.value(member, verb, depth)?;
         }
         self.write(close)
+    }
+
+    fn fields(&mut self, whole: &Value, fields: &[(&str, Value)], verb: char) -> Result<()> {
+        let (name, separator) = if self.spec.go_syntax {
+            (whole.type_name(), ", ")
+        } else {
+            ("", " ")
+        };
+        self.write(name)?;
+        for (index, (name, field)) in fields.iter().enumerate() {
+            self.write(if index == 0 { "{" } else { separator })?;
+            if self.spec.go_syntax || self.spec.field_names {
+                self.write([name, ":"].concat())?;
+            }
+            self.value(field, verb, 0)?;
+        }
+        self.write("}")
     }
 
     /// With any other verb, Go shows the private fields of the struct.

@@ -79,6 +79,7 @@ fn equal(left: &Value, right: &Value) -> Result<bool> {
         (Value::String(left), Value::String(right)) => Ok(left == right),
         (Value::VersionPointer(left), Value::VersionPointer(right)) => Ok(Rc::ptr_eq(left, right)),
         (Value::Version(left), Value::Version(right)) => Ok(left == right),
+        (Value::Certificate(left), Value::Certificate(right)) => Ok(left == right),
         (Value::Time(_), Value::Time(_)) => {
             refuse("the comparison of times as structs; use `.Equal`")
         }
@@ -138,10 +139,9 @@ pub fn deep_equal(context: &Context, left: &Value, right: &Value, depth: usize) 
                 && all_equal(&mut pairs().map(|(left, right)| (&left.1, &right.1)))?)
         }
         (Value::VersionPointer(left), Value::VersionPointer(right)) => Ok(left == right),
-        (Value::String(bytes), _) => context
-            .budget
-            .spend_bytes(bytes.len())
-            .and_then(|()| equal(left, right)),
-        _ => equal(left, right),
+        _ => {
+            context.budget.spend_bytes(left.text_bytes())?;
+            equal(left, right)
+        }
     }
 }

@@ -197,7 +197,9 @@ impl Merge<'_> {
                     !old.is_true()
                 }
                 _ if !old.is_nil() && (is_struct(&old) || is_struct(&new)) => {
-                    return refuse("a merge of a version or a time with another value");
+                    return refuse(
+                        "a merge of a version, a time or a certificate with another value",
+                    );
                 }
                 _ => self.overwrites || !old.is_true(),
             };
@@ -210,10 +212,7 @@ impl Merge<'_> {
 }
 
 fn is_struct(value: &Value) -> bool {
-    matches!(
-        value,
-        Value::VersionPointer(_) | Value::Version(_) | Value::Time(_)
-    )
+    matches!(value.kind(), "ptr" | "struct")
 }
 
 fn deep_copy(context: &Context, value: &Value, depth: usize) -> Result<Value> {

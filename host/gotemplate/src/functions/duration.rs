@@ -62,7 +62,7 @@ fn round(call: &Call) -> Result<Value> {
         .into())
 }
 
-/// `time.ParseDuration`.
+/// `time.ParseDuration`, in nanoseconds.
 pub fn parse(text: &str) -> Option<i64> {
     fn take<'t>(rest: &mut &'t str, wanted: fn(char) -> bool) -> &'t str {
         let (taken, after) = rest.split_at(rest.find(|c| !wanted(c)).unwrap_or(rest.len()));

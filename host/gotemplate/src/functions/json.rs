@@ -88,6 +88,11 @@ impl Writer<'_> {
                     .map(|(key, item)| (Some(&**key), item)),
                 depth,
             ),
+            Value::Certificate(certificate) => {
+                let fields = certificate.fields();
+                let members = fields.iter().map(|(name, field)| (Some(*name), field));
+                self.members(["{", "}"], members, depth)
+            }
             Value::Bool(truth) => self.write(&truth.to_string()),
             Value::Float(number) => self.write(&float(*number)?),
             Value::String(bytes) => self.string(bytes),

@@ -3,15 +3,16 @@
 mod builtin;
 mod call;
 mod case;
+mod certificate;
 mod compare;
 mod constraint;
 mod crypto;
 mod decimal;
 mod dicts;
-mod duration;
+pub mod duration;
 mod encoding;
 mod json;
-mod layout;
+pub mod layout;
 mod lists;
 mod logic;
 mod math;
@@ -21,13 +22,15 @@ mod refused;
 pub mod regex;
 mod strings;
 mod time;
-mod url;
+pub mod url;
 mod version;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 pub use call::{Body, Call, Function, Parameter};
+pub use certificate::Certificate;
+pub use encoding::decode_base64;
 pub use time::Time;
 pub use version::Version;
 
@@ -42,6 +45,7 @@ pub const FLOAT_HELP: &str =
 const GO: &[&[Function]] = &[builtin::FUNCTIONS, compare::FUNCTIONS];
 const SPRIG: &[&[Function]] = &[
     case::FUNCTIONS,
+    certificate::FUNCTIONS,
     crypto::FUNCTIONS,
     dicts::FUNCTIONS,
     duration::FUNCTIONS,
@@ -97,6 +101,10 @@ fn advice(name: &str, table: &Table) -> Option<String> {
         return Some("naming templates have Go's own functions only, not Sprig's".into());
     }
     refused::why_absent(name).or_else(|| {
+        // Comparing takes long, and no function has a name of half this length.
+        if name.len() > 64 {
+            return None;
+        }
         let distance =
             |known: &str| strsim::osa_distance(&known.to_lowercase(), &name.to_lowercase());
         let nearest = table.keys().min_by_key(|known| distance(known))?;

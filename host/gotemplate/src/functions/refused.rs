@@ -12,10 +12,6 @@ pub const FUNCTIONS: &[Function] = &[
         "ago",
         "it reads the clock, so the controller would keep changing the object",
     ),
-    refused(
-        "buildCustomCert",
-        "it depends on which certificates and keys Go's X.509 parser accepts",
-    ),
 ];
 
 const NOT_HERMETIC: &str = "date date_in_zone date_modify dateInZone dateModify now htmlDate htmlDateInZone \

@@ -117,6 +117,11 @@ fn parse(text: &str) -> Result<Url<'_>> {
     })
 }
 
+/// The host and port of a URL.
+pub fn host(url: &str) -> Result<&str> {
+    Ok(parse(url)?.host)
+}
+
 fn first_segment_has_colon(path: &str) -> bool {
     path.split('/')
         .next()
