@@ -3,6 +3,7 @@
 
 mod ast;
 mod budget;
+mod charges;
 mod check;
 mod compare;
 mod escape;
@@ -10,6 +11,7 @@ mod estimate;
 mod eval;
 mod lexer;
 mod library;
+mod macros;
 mod parser;
 mod signatures;
 mod types;

@@ -80,7 +80,6 @@ fn shared_keyword(key: &str) -> Option<Shape> {
     Some(match key {
         "type" | "format" | "pattern" => Shape::Text,
         "default" => Shape::Any,
-
         "required" => Shape::List(&Shape::Text),
         "minProperties" | "maxProperties" | "minItems" | "maxItems" | "minLength" | "maxLength" => {
             Shape::Integer

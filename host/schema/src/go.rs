@@ -1,14 +1,19 @@
 //! The parts of Go's standard library that decide what Kubernetes accepts and prints.
 
 mod net;
-mod text;
 mod time;
 mod url;
 
+pub(crate) use capiwasm_gotemplate::go::{float, parse_duration as duration, quote};
 pub(crate) use net::{is_mac, is_mail_address, is_sloppy_cidr, sloppy_ip};
-pub(crate) use text::{control_character, float, quote};
-pub(crate) use time::{date, duration, loose_duration, timestamp};
+pub(crate) use time::{date, loose_duration, timestamp};
 pub(crate) use url::Url;
+
+/// What a letter after a backslash stands for.
+pub(crate) fn control_character(letter: char) -> Option<char> {
+    let mut controls = "abtnvfr".chars().zip('\x07'..='\r');
+    controls.find_map(|(name, control)| (name == letter).then_some(control))
+}
 
 /// A pattern of this crate's own, compiled once.
 macro_rules! fixed_regex {

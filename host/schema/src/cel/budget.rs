@@ -5,7 +5,7 @@ use super::{Evaluated, Failure};
 const PER_RULE: usize = 1_000_000;
 const PER_VALUE: usize = 10_000_000;
 
-/// Kubernetes' limits, in units close to its own: an operation, an item, or ten bytes of text.
+/// Kubernetes' limits, in units like its own: an operation, an item, or ten bytes of text.
 #[derive(Default)]
 pub(crate) struct Budget {
     this_rule: usize,
@@ -31,6 +31,18 @@ impl Budget {
             )));
         }
         Ok(())
+    }
+
+    /// Runs `work`, and then spends what it left of `units`.
+    pub(super) fn spend_at_least(
+        &mut self,
+        units: usize,
+        work: impl FnOnce(&mut Self) -> Evaluated,
+    ) -> Evaluated {
+        let due = self.this_rule.saturating_add(units);
+        let result = work(self);
+        self.spend(due.saturating_sub(self.this_rule))?;
+        result
     }
 
     pub(super) fn spend_on_text(&mut self, bytes: usize) -> Evaluated<()> {

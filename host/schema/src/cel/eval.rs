@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::ast::{Access, Entry, Expr, Kind, Loop, LoopKind};
 use super::check::Notes;
 use super::value::{Key, Value};
-use super::{Budget, Evaluated, Failure, MAX_NESTING, fail, library, with_stack};
+use super::{Budget, Evaluated, Failure, MAX_NESTING, charges, fail, library, with_stack};
 
 pub(super) struct Evaluator<'a> {
     pub variables: Vec<(&'a str, Value)>,
@@ -140,7 +140,11 @@ impl<'a> Evaluator<'a> {
                             _ => Value::Int(0),
                         })
                     }
-                    _ => library::call(name, &args, self.budget),
+                    _ => self
+                        .budget
+                        .spend_at_least(charges::call(name, &args), |budget| {
+                            library::call(name, &args, budget)
+                        }),
                 }
             }
         }
@@ -228,10 +232,12 @@ impl<'a> Evaluator<'a> {
         match each.kind {
             LoopKind::ExistsOne => Ok(Value::Bool(results.len() == 1)),
             LoopKind::Filter => Ok(Value::list(results.map(|(turn, _)| turn.single))),
-            LoopKind::SortBy => library::sort_by_key(
-                results.map(|(turn, key)| (key, turn.single)).collect(),
-                self.budget,
-            ),
+            LoopKind::SortBy => {
+                let pairs: Vec<_> = results.map(|(turn, key)| (key, turn.single)).collect();
+                let charge = charges::all_pairs(pairs.len(), pairs.first().map(|(key, _)| key));
+                self.budget
+                    .spend_at_least(charge, |budget| library::sort_by_key(pairs, budget))
+            }
             LoopKind::ToMap => {
                 let entries = results.map(|(turn, value)| Ok((Key::of(&turn.key)?, value)));
                 Ok(Value::map(entries.collect::<Evaluated<_>>()?, false))

@@ -1,10 +1,11 @@
-//! Recursive descent over CEL's grammar, with the macros that Kubernetes enables.
+//! Recursive descent over CEL's grammar.
 
-use super::ast::{Access, Entry, Expr, Kind, Literal, Loop, LoopKind};
+use super::ast::{Access, Entry, Expr, Kind, Literal};
 use super::lexer::{Token, tokens};
-use super::{MAX_NESTING, Mistake, Value, escape, signatures, with_stack};
+use super::macros::{method, select};
+use super::{MAX_NESTING, Mistake, escape, with_stack};
 
-type Parsed<T = Expr> = Result<T, Mistake>;
+pub(super) type Parsed<T = Expr> = Result<T, Mistake>;
 
 /// Binary operators, from the loosest to the tightest.
 const PRECEDENCE: [&[&str]; 3] = [
@@ -39,13 +40,13 @@ fn too_deep(offset: usize) -> Mistake {
     )
 }
 
-fn node(kind: Kind, offset: usize) -> Parsed {
+pub(super) fn node(kind: Kind, offset: usize) -> Parsed {
     Some(Expr::new(kind, offset))
         .filter(|expr| expr.height <= MAX_NESTING)
         .ok_or_else(|| too_deep(offset))
 }
 
-fn function(name: impl Into<String>, args: Vec<Expr>, offset: usize) -> Parsed {
+pub(super) fn function(name: impl Into<String>, args: Vec<Expr>, offset: usize) -> Parsed {
     node(
         Kind::Call {
             name: name.into(),
@@ -324,93 +325,4 @@ impl<'a> Parser<'a> {
         self.require(close)?;
         Ok(items)
     }
-}
-
-/// `operand.field`, which may also be the name of a type such as `google.protobuf.Duration`.
-fn select(operand: Expr, field: &str, access: Access, offset: usize) -> Parsed {
-    if let Kind::Select {
-        operand: root,
-        field: package,
-        ..
-    } = &operand.kind
-        && let Kind::Name(root) = &root.kind
-        && let name = format!("{root}.{package}.{field}")
-        && Value::type_called(&name).is_some()
-    {
-        return node(Kind::Name(name), offset);
-    }
-    node(
-        Kind::Select {
-            operand: operand.into(),
-            field: field.to_owned(),
-            access,
-        },
-        offset,
-    )
-}
-
-/// `receiver.name(args)`, which may also be a macro or a function in a namespace.
-fn method(receiver: Expr, name: &str, mut args: Vec<Expr>, offset: usize) -> Parsed {
-    let (kind, variable_count) = match (name, args.len()) {
-        ("all", count @ (2 | 3)) => (LoopKind::All, count - 1),
-        ("exists", count @ (2 | 3)) => (LoopKind::Exists, count - 1),
-        ("exists_one", count @ (2 | 3)) | ("existsOne", count @ 3) => {
-            (LoopKind::ExistsOne, count - 1)
-        }
-        ("filter", 2) => (LoopKind::Filter, 1),
-        ("map", 2 | 3) => (LoopKind::ToList, 1),
-        ("transformList", 3 | 4) => (LoopKind::ToList, 2),
-        ("transformMap", 3 | 4) => (LoopKind::ToMap, 2),
-        ("transformMapEntry", 3 | 4) => (LoopKind::ToEntries, 2),
-        ("sortBy", 2) => (LoopKind::SortBy, 1),
-        ("optMap", 2) => (LoopKind::OptMap, 1),
-        ("optFlatMap", 2) => (LoopKind::OptFlatMap, 1),
-        _ => {
-            if let Kind::Name(namespace) = &receiver.kind
-                && let qualified = format!("{namespace}.{name}")
-                && signatures::named(&qualified).next().is_some()
-            {
-                return function(qualified, args, offset);
-            }
-            args.insert(0, receiver);
-            return node(
-                Kind::Call {
-                    name: name.to_owned(),
-                    args,
-                    has_receiver: true,
-                },
-                offset,
-            );
-        }
-    };
-    let body = args.remove(args.len() - 1);
-    let filter = args.split_off(variable_count).pop();
-    let mut variables = Vec::new();
-    for argument in args {
-        match argument.kind {
-            Kind::Name(name) if variables.contains(&name) => {
-                return Err(Mistake::new(
-                    argument.offset,
-                    format!("duplicate variable name: {name}"),
-                ));
-            }
-            Kind::Name(name) => variables.push(name),
-            _ => {
-                return Err(Mistake::new(
-                    argument.offset,
-                    "argument must be a simple name",
-                ));
-            }
-        }
-    }
-    node(
-        Kind::Loop(Box::new(Loop {
-            kind,
-            range: receiver,
-            variables,
-            filter,
-            body,
-        })),
-        offset,
-    )
 }

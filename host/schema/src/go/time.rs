@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, FixedOffset, NaiveDate, NaiveTime};
 
-use super::{fixed_regex, is_match};
+use super::{duration, fixed_regex, is_match};
 
 /// Midnight UTC of a day written as `2006-01-02`.
 pub(crate) fn date(text: &str) -> Option<DateTime<FixedOffset>> {
@@ -41,27 +41,6 @@ fn unit_length(name: &str) -> Option<i64> {
         .iter()
         .find(|(names, _)| is_named(names))
         .map(|(_, length)| *length)
-}
-
-/// `time.ParseDuration`.
-pub(crate) fn duration(text: &str) -> Option<i64> {
-    if !is_match!(
-        r"^[-+]?(0|(([0-9]+\.?[0-9]*|\.[0-9]+)([nuµμm]?s|m|h))+)$",
-        text
-    ) {
-        return None;
-    }
-    let mut total = 0_i128;
-    for term in fixed_regex!(r"([0-9]*)(\.[0-9]*)?([a-zµμ]+)").captures_iter(text) {
-        let unit = unit_length(&term[3].replace('μ', "u"))?;
-        let whole: u64 = format!("0{}", &term[1]).parse().ok()?;
-        let fraction: f64 = format!("0{}", term.get(2).map_or("", |digits| digits.as_str()))
-            .parse()
-            .ok()?;
-        // The nudge undoes the error of reading a decimal fraction into a binary one.
-        total += i128::from(whole) * i128::from(unit) + (fraction * unit as f64 + 1e-3) as i128;
-    }
-    i64::try_from(if text.starts_with('-') { -total } else { total }).ok()
 }
 
 /// The `duration` format: Go's, or any text with a count and a unit in it, such as `3 days`.

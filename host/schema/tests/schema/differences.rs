@@ -104,6 +104,15 @@ fn what_cel_lacks_here_is_named_and_never_passes() {
             "%f of this double in format()",
         ),
         ("'%x'.format(['a']) != ''", "%x of this string in format()"),
+        ("'%b'.format([true]) != ''", "%b of this bool in format()"),
+        (
+            "'%.256f'.format([1.0]) != ''",
+            "a precision above 255 in format()",
+        ),
+        (
+            "sign(quantity('0.1111111111111111111111111111111111111111')) == 1",
+            "a quantity above 1e29, or with more than 38 digits",
+        ),
         ("'%s'.format([{'a': 1}]) != ''", "%s of a map in format()"),
         (
             "'%s'.format([[1.5]]) != ''",
@@ -133,6 +142,19 @@ fn what_cel_lacks_here_is_named_and_never_passes() {
         &check_resource(list, json!([])),
         "does not support `+` on a list",
     );
+}
+
+#[test]
+fn a_message_expression_without_an_answer_here_yields_to_the_message() {
+    for expression in ["'%e'.format([1.0])", "string(size(lists.range(2000000)))"] {
+        let rule = json!({"rule": "false", "message": "plain", "messageExpression": expression});
+        let variable =
+            compile(json!({"type": "integer", "x-kubernetes-validations": [rule]})).unwrap();
+        assert_says(
+            &variable.validate(&json!(1), None),
+            "Invalid value: 1: plain",
+        );
+    }
 }
 
 #[test]

@@ -17,6 +17,8 @@ struct Row {
     updates: Vec<(Value, Value)>,
     /// A known difference, which must still be one.
     differs: bool,
+    discovered: String,
+    conflict: bool,
     undecodable: bool,
     refused: Vec<Fault>,
     faults: Vec<Fault>,
@@ -52,6 +54,9 @@ impl Row {
     }
 }
 
+/// On each of these, all our words are our own.
+const OWN_WORDS_ON: [&str; 2] = ["Syntax error", "cost limit"];
+
 /// After each of these, our words are our own. `docs/schemas.md` lists them.
 const OWN_WORDS_AFTER: [&str; 9] = [
     "invalid matches argument",
@@ -75,8 +80,8 @@ const PLACED_BETTER: [&str; 4] = [
 
 fn comparable(faults: impl Iterator<Item = Fault>) -> Vec<Fault> {
     let normalize = |(path, mut message): Fault| {
-        if message.contains("Syntax error") {
-            message = "Syntax error".to_owned();
+        if let Some(topic) = OWN_WORDS_ON.iter().find(|topic| message.contains(**topic)) {
+            message = (*topic).to_owned();
         }
         if let Some(end) = OWN_WORDS_AFTER
             .iter()
@@ -195,6 +200,22 @@ fn rules_fare_as_in_cluster_api() {
             ),
         }
         mismatches.end_row(&row.rule, start, row.differs);
+    }
+    mismatches.assert_none();
+}
+
+#[test]
+fn definitions_conflict_as_in_cluster_api() {
+    let definition = |schema: &Value| json!({"name": "v", "schema": {"openAPIV3Schema": schema}});
+    let mut mismatches = Mismatches::default();
+    for row in rows("conflicts") {
+        let start = mismatches.0.len();
+        let inline = Variable::compile(&definition(&row.schema)).unwrap();
+        let discovered = definition(&serde_json::from_str(&row.discovered).unwrap());
+        let discovered = Variable::compile_discovered(&discovered).unwrap();
+        let conflict = inline.canonical() != discovered.canonical();
+        mismatches.compare(&row.discovered, conflict, row.conflict);
+        mismatches.end_row(&row.discovered, start, row.differs);
     }
     mismatches.assert_none();
 }
