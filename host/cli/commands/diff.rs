@@ -14,8 +14,8 @@ use capiwasm_review::diff::{ClassDiff, ClusterDiff, Secrets, Update, Verdict};
 use capiwasm_topology::Apply;
 use serde::Serialize;
 
-use crate::exit;
 use crate::offline::{self, OfflineArgs};
+use crate::{exit, print};
 use report::Report;
 use side::Side;
 
@@ -90,11 +90,22 @@ enum Format {
 /// All that a diff found. It is also the JSON output.
 #[derive(Serialize)]
 struct Outcome {
+    /// Whether nothing crosses `--fail-on`.
+    passed: bool,
     apply: ApplyArg,
-    /// How many Clusters have each verdict that occurs.
+    /// How many Clusters have each verdict.
     summary: BTreeMap<Verdict, usize>,
     clusters: Vec<ClusterDiff>,
     classes: Vec<ClassDiff>,
+}
+
+impl Outcome {
+    /// The gravest verdict of any Cluster or class.
+    fn gravest(&self) -> Verdict {
+        let clusters = self.clusters.iter().map(|diff| diff.verdict);
+        let classes = self.classes.iter().map(|diff| diff.verdict);
+        clusters.chain(classes).fold(Verdict::Unchanged, Ord::max)
+    }
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -118,16 +129,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             writeln!(stdout).and_then(|()| stdout.flush())?;
         }
     }
-    let least_failing = match args.fail_on {
-        FailOn::Change => Verdict::Changed,
-        FailOn::Replace => Verdict::Unknown,
-        FailOn::Refuse => Verdict::Refused,
-    };
-    let passes = outcome
-        .summary
-        .keys()
-        .all(|verdict| *verdict < least_failing);
-    Ok(exit::status(passes && outcome.classes.is_empty()))
+    Ok(exit::status(outcome.passed))
 }
 
 fn compare(args: &Args) -> anyhow::Result<Outcome> {
@@ -142,11 +144,16 @@ fn compare(args: &Args) -> anyhow::Result<Outcome> {
     };
     let all = update.cluster_names();
     let names = new.session.select(all.iter().copied())?;
+    let is_whole = names.len() == all.len();
+    if !is_whole && args.offline.clusters().is_empty() {
+        print::line("note: the config's `cluster` leaves the other Clusters out");
+    }
     let mut outcome = Outcome {
+        passed: false,
         apply: args.apply,
-        summary: BTreeMap::new(),
+        summary: Verdict::ALL.map(|verdict| (verdict, 0)).into(),
         clusters: Vec::new(),
-        classes: if names.len() == all.len() {
+        classes: if is_whole {
             update.unused_classes()
         } else {
             Vec::new()
@@ -161,6 +168,12 @@ fn compare(args: &Args) -> anyhow::Result<Outcome> {
             Ok::<_, Infallible>(())
         },
     );
+    let least_failing = match args.fail_on {
+        FailOn::Change => Verdict::Changed,
+        FailOn::Replace => Verdict::Unknown,
+        FailOn::Refuse => Verdict::Refused,
+    };
+    outcome.passed = outcome.gravest() < least_failing;
     if args.hide_values {
         outcome
             .clusters

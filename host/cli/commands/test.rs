@@ -10,9 +10,9 @@ use anyhow::Context;
 use capiwasm_manifest::{Diagnostic, Error, ErrorKind, Input, write_atomically};
 use capiwasm_plugins::{CONFIG_FILE, Config};
 use capiwasm_review::suite::{
-    Coverage, Options, Results, Runner, Snapshots, Suite, SuiteResult, discover,
+    Coverage, Options, Results, Runner, Snapshots, Suite, SuiteResult, Totals, discover,
 };
-use serde_json::json;
+use serde::Serialize;
 
 use crate::offline::OfflineArgs;
 use crate::{exit, print};
@@ -37,7 +37,7 @@ pub struct Args {
     paths: Vec<PathBuf>,
 
     /// Only tests whose names hold this text
-    #[arg(short, long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
 
     /// Write the snapshots that are missing or differ
@@ -70,17 +70,24 @@ enum Format {
     Junit,
 }
 
+/// The output of `-o json`.
+#[derive(Serialize)]
+struct Json<'a> {
+    passed: bool,
+    summary: Totals,
+    #[serde(flatten)]
+    results: &'a Results,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    coverage: Option<Summary<'a>>,
+}
+
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if !args.watch {
         return run_once(&args, &mut Watch::new(false));
     }
     loop {
         let mut watch = Watch::new(true);
-        // The next edit may mend an input, but not a closed pipe.
-        match run_once(&args, &mut watch) {
-            Err(error) if error.is::<Error>() => _ = exit::report(&error),
-            result => _ = result?,
-        }
+        run_once(&args, &mut watch)?;
         print::line("waiting for changes; Ctrl-C ends it");
         watch.wait();
         print::line("");
@@ -98,7 +105,13 @@ fn run_once(args: &Args, watch: &mut Watch) -> anyhow::Result<ExitCode> {
     let mut coverage = args.coverage.is_wanted().then(Coverage::default);
     let mut results = Results::default();
     let mut unreadable = false;
-    for file in discover(&args.paths)? {
+    // Reports are written all the same, so that none from an earlier run stays.
+    let files = discover(&args.paths).unwrap_or_else(|error| {
+        unreadable = error.kind == ErrorKind::Unreadable;
+        results.errors = error.diagnostics;
+        Vec::new()
+    });
+    for file in files {
         let result =
             run_suite(&file, args, options, coverage.as_mut(), watch).unwrap_or_else(|error| {
                 error.diagnostics.iter().for_each(print::diagnostic);
@@ -118,29 +131,37 @@ fn run_once(args: &Args, watch: &mut Watch) -> anyhow::Result<ExitCode> {
     let coverage = coverage
         .as_ref()
         .map(|coverage| args.coverage.summary(coverage));
-    let all_skipped = results
-        .suites
-        .iter()
-        .all(|suite| suite.errors.is_empty() && suite.tests.is_empty());
-    let shortfall: Option<String> = match all_skipped {
-        true => Some("no test was run: --filter or --cluster matches none".into()),
-        false => coverage.as_ref().and_then(Summary::shortfall),
-    };
-    let passed = results.passed() && shortfall.is_none();
-    if let Some(file) = &args.junit {
-        write_atomically(file, results.to_junit(shortfall.as_deref())?)
-            .with_context(|| format!("cannot write {}", file.display()))?;
+    if results.errors.is_empty() {
+        let is_idle = |suite: &SuiteResult| suite.errors.is_empty() && suite.tests.is_empty();
+        let shortfall = match results.suites.iter().all(is_idle) {
+            true => Some("no test was run: --filter or --cluster matches none".into()),
+            false => coverage.as_ref().and_then(Summary::shortfall),
+        };
+        results.errors.extend(shortfall.map(Diagnostic::error));
     }
+    let passed = results.passed();
     match args.output {
+        Format::Text if results.suites.is_empty() => {}
         Format::Text => text::ending(&mut stdout, &results, coverage.as_ref())?,
-        Format::Junit => stdout.write_all(results.to_junit(shortfall.as_deref())?.as_bytes())?,
+        Format::Junit => stdout.write_all(results.to_junit()?.as_bytes())?,
         Format::Json => {
-            let report = json!({"passed": passed, "suites": results.suites, "coverage": coverage});
-            writeln!(std::io::stdout(), "{report:#}")?;
+            let report = Json {
+                passed,
+                summary: results.totals(),
+                results: &results,
+                coverage,
+            };
+            writeln!(
+                std::io::stdout(),
+                "{}",
+                serde_json::to_string_pretty(&report)?
+            )?;
         }
     }
-    if let Some(shortfall) = shortfall {
-        print::diagnostic(&Diagnostic::error(shortfall));
+    results.errors.iter().for_each(print::diagnostic);
+    if let Some(file) = &args.junit {
+        write_atomically(file, results.to_junit()?)
+            .with_context(|| format!("cannot write {}", file.display()))?;
     }
     Ok(if unreadable {
         exit::UNUSABLE.into()

@@ -28,9 +28,38 @@ fn json_has_each_field_with_its_cause_and_machines_as_ranges() {
             "path": "spec.template.spec.size",
             "before": "small",
             "after": "large",
-            "effect": "replace",
+            "effect": "replaced",
             "causes": [{"type": "variable", "name": "size"}],
         })
+    );
+}
+
+#[test]
+fn a_refusal_has_its_places_and_notes() {
+    let old = Manifests::sample();
+    let new = old.with(
+        "ClusterClass",
+        "/spec/patches/1/definitions/0/jsonPatches/0",
+        "path: /spec/template/spec/private/size",
+    );
+    let finding = &outcome(&old, &new)["findings"][0];
+    assert_eq!(finding["locations"][0]["file"], "new.yaml");
+    assert!(
+        finding["notes"][0]
+            .as_str()
+            .unwrap()
+            .starts_with("the template has no"),
+        "{finding:#}"
+    );
+    assert!(
+        diff(&old, &new, &[])
+            .stdout
+            .contains("note: the template has no")
+    );
+    assert!(
+        !diff(&old, &new, &["--hide-values"])
+            .stdout
+            .contains("private")
     );
 }
 
@@ -195,6 +224,7 @@ fn secrets_are_never_shown() {
         (&sample, file("aHVudGVyMjI=").and(&secret("stringData: {key: hunter22}"))),
         (&sample, file("apiVersion: v1\nkind: Secret\nstringData: {key: hunter22}")),
         (&sample, file("-----BEGIN PRIVATE KEY-----\nhunter22")),
+        (&sample, file("HTTP_PROXY=http://ops:hunter22@proxy.example.com:3128")),
         (&sample, sample.bootstrap("users: [{name: ops, passwd: hunter22}]")),
         (&sample, sample.bootstrap("joinConfiguration: {nodeRegistration: {kubeletExtraArgs: [{name: api-token, value: hunter22}]}}")),
         (&embedding("stringData: {key: a}"), embedding("stringData: {key: hunter22}")),

@@ -24,10 +24,12 @@ enum Kind {
 
 /// The coverage of the kinds that were asked for.
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Summary<'a> {
     pub fired: usize,
     pub total: usize,
-    minimum: Option<u8>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    min_percent: Option<u8>,
     pub items: Vec<&'a Covered>,
 }
 
@@ -43,7 +45,7 @@ impl CoverageArgs {
             .filter(|kinds| !kinds.is_empty())
             .unwrap_or(Kind::value_variants());
         let is_counted = |item: &&Covered| {
-            kinds.contains(&match item.kind {
+            kinds.contains(&match item.subject.kind() {
                 CoveredKind::Patch => Kind::Patches,
                 CoveredKind::Selector => Kind::Selectors,
                 CoveredKind::Rule => Kind::Rules,
@@ -53,7 +55,7 @@ impl CoverageArgs {
         Summary {
             fired: items.iter().filter(|item| item.fired).count(),
             total: items.len(),
-            minimum: self.min_coverage,
+            min_percent: self.min_coverage,
             items,
         }
     }
@@ -67,7 +69,7 @@ impl Summary<'_> {
 
     /// Why it does not meet the threshold, if it does not.
     pub fn shortfall(&self) -> Option<String> {
-        let minimum = usize::from(self.minimum?);
+        let minimum = usize::from(self.min_percent?);
         match self.percent() {
             Some(percent) => (percent < minimum)
                 .then(|| format!("coverage is {percent}%, below the minimum of {minimum}%")),

@@ -1,10 +1,11 @@
 //! Results for people.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use capiwasm_manifest::{terminal_safe, terminal_safe_lines};
-use capiwasm_review::suite::{CoveredKind, Failure, Results, SuiteResult};
+use capiwasm_review::suite::{Failure, Results, Subject, SuiteResult, Totals};
 
 use super::coverage::Summary;
 use crate::offline::count;
@@ -60,20 +61,14 @@ pub fn ending(
     if let Some(coverage) = coverage {
         never_fired(out, coverage)?;
     }
-    let passed = results.tests().filter(|test| test.passed).count();
-    write!(
-        out,
-        "\n{passed} passed, {} failed",
-        results.tests().count() - passed
-    )?;
-    match results
-        .suites
-        .iter()
-        .map(|suite| suite.skipped)
-        .sum::<usize>()
-    {
-        0 => {}
-        skipped => write!(out, ", {skipped} left out")?,
+    let Totals {
+        passed,
+        failed,
+        left_out,
+    } = results.totals();
+    write!(out, "\n{passed} passed, {failed} failed")?;
+    if left_out > 0 {
+        write!(out, ", {left_out} left out")?;
     }
     match results
         .suites
@@ -111,26 +106,32 @@ fn never_fired(out: &mut impl Write, coverage: &Summary) -> io::Result<()> {
         "\n{HEADING}coverage{HEADING:#}: {} of {} fired ({percent}%)",
         coverage.fired, coverage.total
     )?;
-    let idle: Vec<_> = coverage.items.iter().filter(|item| !item.fired).collect();
+    let mut lines = Vec::new();
     // Rules have no place of their own, and a plugin has many.
-    for group in idle.chunk_by(|a, b| a.location.is_none() && a.owner == b.owner) {
-        let first = group[0];
-        let kind = match first.kind {
-            CoveredKind::Patch => "patch",
-            CoveredKind::Selector => "selector of",
-            CoveredKind::Rule if group.len() == 1 => "rule",
-            CoveredKind::Rule => "rules",
-        };
-        let names: Vec<_> = group.iter().map(|item| item.name.as_str()).collect();
-        let place = first
+    let mut rules: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for item in coverage.items.iter().filter(|item| !item.fired) {
+        let place = item
             .location
             .as_ref()
-            .map_or_else(|| format!("plugin {}", first.owner), ToString::to_string);
-        writeln!(
-            out,
-            "  never fired: {}",
-            terminal_safe(&format!("{kind} {} ({place})", names.join(", ")))
-        )?;
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        match &item.subject {
+            Subject::Patch { patch, .. } => lines.push(format!("patch {patch} ({place})")),
+            Subject::Selector {
+                patch, definition, ..
+            } => {
+                lines.push(format!(
+                    "selector of {patch} definitions[{definition}] ({place})"
+                ));
+            }
+            Subject::Rule { plugin, rule } => rules.entry(plugin).or_default().push(rule.as_str()),
+        }
     }
-    Ok(())
+    for (plugin, ids) in rules {
+        let noun = if ids.len() == 1 { "rule" } else { "rules" };
+        lines.push(format!("{noun} {} (plugin {plugin})", ids.join(", ")));
+    }
+    lines
+        .iter()
+        .try_for_each(|line| writeln!(out, "  never fired: {}", terminal_safe(line)))
 }

@@ -5,12 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{fs, thread};
 
+use capiwasm_review::has_manifest_ending;
 use capiwasm_review::suite::walk;
 
 const POLL: Duration = Duration::from_millis(250);
-
-/// The only files in a folder that a run reads. A log that is written beside them starts no run.
-const ENDINGS: [&str; 3] = ["yaml", "yml", "json"];
 
 /// The files at or below a path, with their times and sizes.
 type State = Vec<(PathBuf, Option<(SystemTime, u64)>)>;
@@ -47,11 +45,11 @@ impl Watch {
 }
 
 fn state(path: &Path) -> State {
+    // A log that is written beside the files of a run starts no other.
     let is_read = |file: &PathBuf| {
         file == path
-            || file
-                .extension()
-                .is_some_and(|end| ENDINGS.iter().any(|known| end == *known))
+            || has_manifest_ending(file)
+            || file.extension().is_some_and(|end| end == "snap")
     };
     let stamped = |file: PathBuf| {
         let found = fs::metadata(&file).ok().filter(fs::Metadata::is_file);

@@ -1,6 +1,6 @@
 //! What Cluster API and the API server refuse of an update, though they would take its result as new.
 
-use capiwasm_manifest::FieldPath;
+use capiwasm_manifest::{Diagnostic, FieldPath};
 use capiwasm_protocol::Role;
 use capiwasm_schema::Reason;
 use capiwasm_topology::{Class, Cluster, Crds, Fleet, Rendered, parse_version};
@@ -78,7 +78,7 @@ pub fn check_class_in_use(live: &Cluster, new: &Fleet) -> Vec<Finding> {
     let Some(Ok(class)) = new.class(name) else {
         return Vec::new();
     };
-    let refusal = |conflict: capiwasm_manifest::Diagnostic| {
+    let refusal = |conflict: Diagnostic| {
         Finding::error(format!(
             "ClusterClass {name} is refused, because the live Cluster still needs what it drops"
         ))

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use capiwasm_protocol::{Part, Role, WorkerKind};
 use capiwasm_topology::{Cluster, Crds, Rendered};
+use chrono::DateTime;
 use serde_json::Value;
 
 use super::fields::{Difference, differences};
@@ -75,7 +76,7 @@ impl Comparison<'_> {
             };
             let waits = deferred.contains(&role.owner()) && role.part() != Some(Part::Health);
             for (difference, Judgement { effect, finding }) in found {
-                findings.extend(finding.filter(|finding| !waits && !findings.contains(finding)));
+                findings.extend(finding.filter(|_| !waits));
                 judged.push(Judged {
                     role: role.clone(),
                     difference,
@@ -93,7 +94,7 @@ impl Comparison<'_> {
         objects: [Option<&Value>; 2],
     ) -> Option<(Difference, Judgement)> {
         if role.part().is_none() {
-            let effect = objects[0].map_or(Effect::Add, |_| Effect::Remove);
+            let effect = objects[0].map_or(Effect::Added, |_| Effect::Removed);
             return Some((Difference::default(), effect.into()));
         }
         let has_owner = |side: &Rendered| side.objects.contains_key(&role.owner());
@@ -122,7 +123,7 @@ impl Comparison<'_> {
             _ if !is_convertible => Judgement::unknown(format!(
                 "{role}: {kind} moves to another API version, and only its provider can tell whether the two mean the same"
             )),
-            _ if role.stays_a_template() => Effect::Replace.into(),
+            _ if role.stays_a_template() => Effect::Replaced.into(),
             Role::Worker(pool, _, None) => judge_pool(role, *pool, difference),
             _ => match &rollout {
                 Some(rollout) => rollout.judge(difference),
@@ -182,7 +183,7 @@ fn judge_pool(role: &Role, kind: WorkerKind, difference: &Difference) -> Judgeme
         "/spec/template/spec/infrastructureRef",
     ];
     if replacing.into_iter().any(is_under) {
-        Effect::Replace.into()
+        Effect::Replaced.into()
     } else if is_under("/spec/rollout/after") {
         rollout_after(difference)
     } else if kind == WorkerKind::MachinePool && is_under("/spec/failureDomains") {
@@ -196,10 +197,11 @@ fn judge_pool(role: &Role, kind: WorkerKind, difference: &Difference) -> Judgeme
 
 /// A later time replaces the machines that are older than it, once it has come.
 pub fn rollout_after(difference: &Difference) -> Judgement {
-    // Times in UTC sort as text.
-    let time = |side: usize| difference.values[side].as_ref().and_then(Value::as_str);
+    let time = |side: usize| {
+        DateTime::parse_from_rfc3339(difference.values[side].as_ref()?.as_str()?).ok()
+    };
     match time(1) > time(0) {
-        true => Effect::Replace.into(),
+        true => Effect::Replaced.into(),
         false => Effect::InPlace.into(),
     }
 }

@@ -1,101 +1,19 @@
 //! The fields in which two objects differ.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fmt;
 
 use capiwasm_manifest::{FieldPath, Segment};
-use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+use super::Path;
+use crate::step::Step;
 
 /// The fields by which a list's items are paired, if each has another value for one.
 const ITEM_KEYS: [&str; 2] = ["name", "path"];
 
 /// Aligning other lists takes quadratic time at worst. Longer ones are paired by position.
 const MAX_ALIGNED: usize = 1000;
-
-/// The address of a field, such as `spec.files[path=/etc/motd].content`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Path(Vec<Step>);
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Step {
-    Key(String),
-    Index(usize),
-    Item(&'static str, String),
-    /// This field of every item, which shows their order.
-    Order(&'static str),
-}
-
-impl Path {
-    /// Whether it is the object itself.
-    pub fn is_root(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// The keys, without positions in lists.
-    pub(super) fn keys(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|step| match step {
-            Step::Key(key) => Some(key.as_str()),
-            _ => None,
-        })
-    }
-
-    /// Whether it is the field at this JSON pointer, or one below it.
-    pub fn is_under(&self, pointer: &str) -> bool {
-        let mut keys = self.keys();
-        let mut wanted = pointer.split('/').skip(1);
-        wanted.all(|wanted| keys.next() == Some(wanted))
-    }
-
-    /// The values by which it picks items of lists.
-    pub(super) fn items(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|step| match step {
-            Step::Item(_, value) => Some(value.as_str()),
-            _ => None,
-        })
-    }
-
-    /// Replaces each such value for which `hide` holds.
-    pub(super) fn hide_items(&mut self, hide: impl Fn(&str) -> bool, with: &str) {
-        for step in &mut self.0 {
-            if let Step::Item(_, value) = step
-                && hide(value)
-            {
-                *value = with.into();
-            }
-        }
-    }
-}
-
-impl fmt::Display for Path {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_root() {
-            return f.write_str(".");
-        }
-        for (position, step) in self.0.iter().enumerate() {
-            match step {
-                Step::Key(key) => match FieldPath::keys([key]).to_string() {
-                    key if position == 0 || key.starts_with('[') => f.write_str(&key)?,
-                    key => write!(f, ".{key}")?,
-                },
-                Step::Index(index) => write!(f, "[{index}]")?,
-                Step::Item(key, value) if value.contains([']', '"']) => {
-                    write!(f, "[{key}={}]", Value::from(value.as_str()))?;
-                }
-                Step::Item(key, value) => write!(f, "[{key}={value}]")?,
-                Step::Order(key) => write!(f, "[*].{key}")?,
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Serialize for Path {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
 
 /// One field that differs.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -148,7 +66,7 @@ impl Walk {
 
     fn below(&mut self, step: Step, places: [Option<Segment>; 2], walk: impl FnOnce(&mut Self)) {
         let moved = places.each_ref().map(Option::is_some);
-        self.path.0.push(step);
+        self.path.steps.push(step);
         for (place, segment) in self.places.iter_mut().zip(places) {
             segment.into_iter().for_each(|segment| place.push(segment));
         }
@@ -161,7 +79,7 @@ impl Walk {
         {
             place.pop();
         }
-        self.path.0.pop();
+        self.path.steps.pop();
     }
 
     fn maps(&mut self, old: &Map<String, Value>, new: &Map<String, Value>) {
@@ -203,13 +121,16 @@ impl Walk {
         let added = new.filter(|name| !positions[0].contains_key(name));
         for name in old.chain(added) {
             let indexes = [0, 1].map(|side| positions[side].get(name).copied());
-            self.item(Step::Item(key, name.into()), lists, indexes);
+            let (key, value) = (key.into(), name.into());
+            self.item(Step::Item { key, value }, lists, indexes);
         }
         // Order counts: another one rotates a template.
         let is_kept = |name: &&str| positions.iter().all(|side| side.contains_key(name));
         let orders = names.map(|names| Some(names.filter(is_kept).collect::<Value>()));
         if orders[0] != orders[1] {
-            self.below(Step::Order(key), [None, None], |walk| walk.record(orders));
+            self.path.order = Some(key);
+            self.record(orders);
+            self.path.order = None;
         }
     }
 

@@ -1,5 +1,7 @@
 //! Why an update is refused or unknown, and what else its reviewer should know.
 
+use std::collections::{HashMap, HashSet};
+
 use capiwasm_manifest::{Diagnostic, Level, Location};
 use capiwasm_protocol as protocol;
 use capiwasm_topology::Report;
@@ -18,18 +20,21 @@ pub enum Severity {
 }
 
 /// One message about an update. It never holds an excerpt of a file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Finding {
     /// What it does to the verdict.
     pub level: Severity,
     /// What is wrong.
     pub message: String,
+    /// The places concerned, the main one first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub locations: Vec<Location>,
+    /// Further facts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     /// What to do about it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
-    /// Where.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub location: Option<Location>,
     /// The plugin that reported it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plugin: Option<String>,
@@ -39,7 +44,7 @@ pub struct Finding {
     /// Whether it is a warning that the old side has too.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub existing: bool,
-    /// What can be said without values, if the message or the help may quote one.
+    /// What can be said without values, if its other words may quote one.
     #[serde(skip)]
     without_values: Option<String>,
 }
@@ -51,7 +56,8 @@ impl Finding {
             level,
             message: message.into(),
             help: None,
-            location: None,
+            locations: Vec::new(),
+            notes: Vec::new(),
             plugin: None,
             rule: None,
             existing: false,
@@ -77,7 +83,7 @@ impl Finding {
     }
 
     pub(super) fn at(mut self, location: impl Into<Option<Location>>) -> Self {
-        self.location = location.into();
+        self.locations.extend(location.into());
         self
     }
 
@@ -91,18 +97,24 @@ impl Finding {
     pub(super) fn hide_values(&mut self) {
         if let Some(subject) = self.without_values.take() {
             self.message = format!("{subject} (details hidden)");
+            self.notes.clear();
             self.help = None;
         }
     }
 
-    pub(super) fn of_diagnostic(diagnostic: &Diagnostic) -> Self {
+    fn of_diagnostic(diagnostic: &Diagnostic) -> Self {
         let (level, subject) = match diagnostic.level {
             Level::Error => (Severity::Error, "the input is refused"),
             Level::Warning => (Severity::Warning, "the input has a warning"),
         };
         Self {
             help: diagnostic.help.clone(),
-            location: diagnostic.location().cloned(),
+            locations: diagnostic
+                .locations
+                .iter()
+                .map(|label| label.location.clone())
+                .collect(),
+            notes: diagnostic.notes.clone(),
             without_values: Some(subject.into()),
             ..Self::new(level, &diagnostic.message)
         }
@@ -123,16 +135,20 @@ impl Finding {
 
     /// All that a render said. `live` is the render of the old side.
     pub(super) fn of_report(report: &Report, live: Option<&Report>) -> Vec<Self> {
+        let rules: HashMap<_, _> = report
+            .findings()
+            .map(|rule| (rule.to_string(), rule))
+            .collect();
+        let earlier = live.into_iter().flat_map(Report::warnings);
+        let earlier: HashSet<_> = earlier.map(|warning| &warning.message).collect();
         let finding = |diagnostic: &Diagnostic| {
-            let mut rules = report.findings();
-            let finding = match rules.find(|rule| rule.to_string() == diagnostic.message) {
+            let finding = match rules.get(&diagnostic.message) {
                 Some(rule) => Self::of_rule(rule).at(diagnostic.location().cloned()),
                 None => Self::of_diagnostic(diagnostic),
             };
-            let mut earlier = live.into_iter().flat_map(Report::warnings);
             Self {
                 existing: diagnostic.level == Level::Warning
-                    && earlier.any(|warning| warning.message == diagnostic.message),
+                    && earlier.contains(&diagnostic.message),
                 ..finding
             }
         };

@@ -2,13 +2,6 @@
 //!
 //! The old side is rendered and taken as the live state. The new side is then applied to it as
 //! `kubectl apply` would: templates, classes, and last the Cluster.
-//!
-//! ```ignore
-//! let update = Update::new(&old_fleet, &new_fleet);
-//! let diff = update.cluster(&name);
-//! // Or, for Clusters that were edited after they were read:
-//! let diff = update.compare(&old_cluster, &new_cluster);
-//! ```
 
 mod admission;
 mod causes;
@@ -19,6 +12,7 @@ mod json;
 mod kubeadm;
 mod machines;
 mod outcome;
+mod path;
 mod plan;
 mod plugins;
 mod revision;
@@ -26,10 +20,10 @@ mod secrets;
 mod update;
 
 pub use causes::Cause;
-pub use fields::Path;
 pub use finding::{Finding, Severity};
 pub use machines::Machines;
 pub use outcome::{Change, ClassDiff, ClusterDiff, Effect, OtherApply, Verdict};
+pub use path::Path;
 pub use revision::Revision;
 pub use secrets::Secrets;
 pub use update::Update;

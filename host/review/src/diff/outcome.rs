@@ -1,6 +1,6 @@
 //! The result of a diff. As JSON it is a public format, which only grows.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use capiwasm_protocol::{ClusterName, Role};
@@ -30,6 +30,19 @@ pub enum Verdict {
     Refused,
 }
 
+impl Verdict {
+    /// Each of them, the least first.
+    pub const ALL: [Self; 7] = [
+        Self::Unchanged,
+        Self::Changed,
+        Self::Added,
+        Self::Unknown,
+        Self::Removed,
+        Self::Replaced,
+        Self::Refused,
+    ];
+}
+
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
@@ -51,15 +64,15 @@ pub enum Effect {
     /// They stay.
     InPlace,
     /// The pool is new.
-    Add,
+    Added,
     /// It waits until the pool's upgrade is no longer deferred.
     Deferred,
     /// The files do not tell.
     Unknown,
     /// The pool is deleted.
-    Remove,
+    Removed,
     /// They are replaced.
-    Replace,
+    Replaced,
 }
 
 /// One field that differs.
@@ -102,7 +115,7 @@ pub struct ClusterDiff {
     /// Those that are new.
     pub added: BTreeSet<Role>,
     /// How many machines each of all those has.
-    pub machines: std::collections::BTreeMap<Role, Machines>,
+    pub machines: BTreeMap<Role, Machines>,
     /// The fields that differ, by role. Those of [`Role::Cluster`] include its variables.
     pub changes: Vec<Change>,
     /// Why it is refused or unknown, and warnings.
@@ -127,6 +140,8 @@ pub struct ClassDiff {
     /// The class.
     #[serde(flatten)]
     pub name: ClassName,
+    /// Always [`Verdict::Refused`], so that other classes can be listed one day.
+    pub verdict: Verdict,
     /// Why it is refused.
     pub findings: Vec<Finding>,
 }
@@ -141,7 +156,7 @@ impl ClusterDiff {
             unknown: BTreeSet::new(),
             removed: BTreeSet::new(),
             added: BTreeSet::new(),
-            machines: Default::default(),
+            machines: BTreeMap::new(),
             changes: Vec::new(),
             findings,
             other_apply: None,

@@ -1,6 +1,6 @@
 //! One Cluster applied over its live state.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use capiwasm_protocol::Role;
 use capiwasm_topology::{Cluster, Doubt, Fleet, Refusal, RenderOptions, Rendered};
@@ -200,12 +200,9 @@ impl<'a> Plan<'a> {
 
     /// Its outcome, with `changes` in the place of its differences.
     pub fn outcome(&self, changes: Vec<Change>) -> ClusterDiff {
-        let mut findings: Vec<Finding> = Vec::new();
-        for finding in &self.findings {
-            if !findings.contains(finding) {
-                findings.push(finding.clone());
-            }
-        }
+        let mut seen = HashSet::new();
+        let distinct = self.findings.iter().filter(|finding| seen.insert(*finding));
+        let mut findings: Vec<_> = distinct.cloned().collect();
         findings.sort_by_key(|finding| finding.level);
         let mut diff = ClusterDiff::new(self.live.cluster().name(), Verdict::Unchanged, findings);
         diff.changes = changes;
@@ -216,9 +213,9 @@ impl<'a> Plan<'a> {
         };
         let with = |wanted| owners(&self.judged, |effect| effect == wanted);
         (diff.replaced, diff.removed, diff.added) = (
-            with(Effect::Replace),
-            with(Effect::Remove),
-            with(Effect::Add),
+            with(Effect::Replaced),
+            with(Effect::Removed),
+            with(Effect::Added),
         );
         diff.unknown =
             &(&with(Effect::Unknown) | &self.doubtful) - &(&diff.replaced | &diff.removed);

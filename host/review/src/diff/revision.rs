@@ -10,6 +10,8 @@ use std::{fs, io};
 use capiwasm_manifest::{Diagnostic, Document, Error};
 use tempfile::TempDir;
 
+use crate::has_manifest_ending;
+
 /// Keep the user's settings from thinning out the copy, and their hooks from running.
 const SETTINGS: [&str; 5] = [
     "core.sparseCheckout=false",
@@ -124,7 +126,7 @@ impl Revision {
                     }
                 }
                 _ if is_lfs_pointer(&self.root.join(&path))? => {
-                    let is_input = is_manifest(&path);
+                    let is_input = has_manifest_ending(&path);
                     self.leave_gap(
                         path,
                         "is kept in Git LFS, which did not supply it",
@@ -143,7 +145,8 @@ impl Revision {
             !target.is_ok_and(|target| target.starts_with(&self.root))
         });
         for link in links {
-            let may_be_input = is_manifest(&link) || !self.working_tree.join(&link).is_file();
+            let may_be_input =
+                has_manifest_ending(&link) || !self.working_tree.join(&link).is_file();
             self.leave_gap(
                 link,
                 "is a symbolic link to something that the revision does not hold",
@@ -259,7 +262,7 @@ impl Revision {
     }
 
     /// Text with the revision's name in the place of the copy's.
-    pub fn shown(&self, text: &str) -> String {
+    fn shown(&self, text: &str) -> String {
         text.replace(&format!("{}/", self.root.display()), &self.prefix)
     }
 
@@ -297,11 +300,6 @@ fn output(command: &mut Command) -> io::Result<Vec<u8>> {
 
 fn is_lfs_pointer(file: &Path) -> io::Result<bool> {
     Ok(file.metadata()?.len() <= MAX_LFS_POINTER && fs::read(file)?.starts_with(LFS_POINTER))
-}
-
-fn is_manifest(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending == *known))
 }
 
 /// An absolute path without `.` and `..`, whether or not it exists.

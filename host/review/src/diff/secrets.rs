@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use capiwasm_manifest::Document;
+use capiwasm_manifest::{Document, FieldPath, Segment};
 use capiwasm_topology::{Cluster, Fleet};
 use regex::Regex;
 use serde_json::Value;
@@ -20,9 +20,9 @@ const MIN_SOUGHT: usize = 6;
 /// A longer one is known by its start.
 const MAX_SOUGHT: usize = 256;
 
-/// A manifest of a Secret, as in a file that a machine applies, or a private key.
+/// A manifest of a Secret, as in a file that a machine applies, a private key, or a URL with a password.
 static EMBEDDED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"kind[^[:word:]]+Secret(List)?(?-u:\b)|PRIVATE KEY-----")
+    Regex::new(r"kind[^[:word:]]+Secret(List)?(?-u:\b)|PRIVATE KEY-----|://[^/@:[:space:]]*:[^/@[:space:]]+@")
         .expect("the pattern is valid")
 });
 
@@ -109,13 +109,13 @@ pub struct Censor<'a> {
 impl<'a> Censor<'a> {
     /// Besides `shared` it knows the secrets among these Clusters' variables.
     pub fn new(shared: &'a Secrets, clusters: &[(&Fleet, &Cluster)]) -> Self {
+        // A variable is secret on both sides if either class says so.
+        let classes: Vec<_> = clusters
+            .iter()
+            .filter_map(|(fleet, cluster)| fleet.class(cluster.class_name())?.ok())
+            .collect();
         let mut values = Vec::new();
         for (_, cluster) in clusters {
-            // A variable is secret on both sides if either class says so.
-            let classes: Vec<_> = clusters
-                .iter()
-                .filter_map(|(fleet, other)| fleet.class(other.class_name())?.ok())
-                .collect();
             for variable in variables(cluster) {
                 let name = json::text(variable, "/name");
                 let definitions = classes.iter().filter_map(|class| class.variable(name));
@@ -184,6 +184,7 @@ impl<'a> Censor<'a> {
         if finding
             .help
             .iter()
+            .chain(&finding.notes)
             .chain([&finding.message])
             .any(|text| self.exposes(text))
         {
@@ -221,8 +222,7 @@ fn collect(name: &str, value: &Value, schema: &Value, secrets: &mut Vec<String>)
 }
 
 /// The data of a Secret that an object embeds as YAML, not as text, where only a part of it differs.
-pub fn is_within_secret(object: &Value, place: &capiwasm_manifest::FieldPath) -> bool {
-    use capiwasm_manifest::Segment;
+pub fn is_within_secret(object: &Value, place: &FieldPath) -> bool {
     let mut value = object;
     place.segments().iter().any(|segment| match segment {
         Segment::Key(key)

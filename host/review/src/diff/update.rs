@@ -119,6 +119,7 @@ impl<'a> Update<'a> {
                 .for_each(|finding| censor.finding(finding));
             (!findings.is_empty()).then(|| ClassDiff {
                 name: name.clone(),
+                verdict: Verdict::Refused,
                 findings,
             })
         };

@@ -6,12 +6,13 @@ use capiwasm_topology::{Apply, Fleet, Refusal, RenderOptions, Rendered, Report};
 use serde_json::{Map, Value};
 
 use super::check::{Check, Objects};
+use super::checked::Checked;
 use super::comparison::{Running, Side, Update};
-use super::coverage::Hits;
+use super::coverage::{self, Hits, Subject};
 use super::format::{ApplyMode, Expectation, Test};
 use super::messages::Phrase;
-use super::path::{Found, Query};
-use super::{Failure, Runner, TestResult, changes, error_at, with_messages};
+use super::query::{Found, Query};
+use super::{Failure, Runner, changes, error_at, with_messages};
 use crate::diff::Verdict;
 
 pub struct Case<'a> {
@@ -21,7 +22,7 @@ pub struct Case<'a> {
     original: &'a Document,
     changed: Document,
     /// Only if the test edits a class or a template, which must then be prepared again.
-    changed_fleet: Option<Fleet>,
+    changed_fleet: Option<&'a Fleet>,
 }
 
 impl<'a> Case<'a> {
@@ -29,6 +30,7 @@ impl<'a> Case<'a> {
         runner: &'a Runner<'a>,
         test: &'a Test,
         name: &'a ClusterName,
+        changed_fleet: Option<&'a Fleet>,
     ) -> Result<Self, Diagnostic> {
         let unusable = |refusal: Refusal| {
             with_messages(
@@ -46,40 +48,34 @@ impl<'a> Case<'a> {
                 .render(&cluster, RenderOptions::default())
                 .map_err(unusable)?;
         }
-        let others = changes::to_others(test, &runner.documents)?;
-        let changed = changes::to_cluster(test, original)?;
-        let with_cluster = |others: Vec<_>| {
-            Fleet::new(
-                others.into_iter().chain([changed.clone()]),
-                fleet.environment().clone(),
-            )
-        };
         Ok(Self {
             runner,
             test,
             name,
             original,
-            changed_fleet: others.map(with_cluster),
-            changed,
+            changed: changes::to_cluster(test, original)?,
+            changed_fleet,
         })
     }
 
-    /// What does not hold.
-    pub fn check(
-        &self,
-        checks: &[Check],
-        result: &mut TestResult,
-        hits: &mut Hits,
-    ) -> Vec<Failure> {
-        let outcome = match self.outcome(hits) {
+    pub fn check(&self, checks: &[Check]) -> Checked {
+        let mut checked = Checked::default();
+        checked.failures = self.failures(checks, &mut checked);
+        checked
+    }
+
+    fn failures(&self, checks: &[Check], checked: &mut Checked) -> Vec<Failure> {
+        let outcome = match self.outcome(&mut checked.hits) {
             Ok(outcome) => outcome,
             Err(problem) => return vec![problem.at(self.test.name.location()).into()],
         };
         let report = report_of(&outcome);
         if let Ok(cluster) = self.after().fleet.read(&self.changed) {
-            hits.add_report(cluster.class_name(), report);
+            checked
+                .hits
+                .extend(coverage::hits(cluster.class_name(), report));
         }
-        result.exact &= report.doubts.is_empty();
+        checked.is_doubtful = !report.doubts.is_empty();
         let broke = |cause| !matches!(cause, Cause::Refused | Cause::Error | Cause::Skipped);
         let fault = if report
             .calls
@@ -100,8 +96,8 @@ impl<'a> Case<'a> {
             ];
         }
         let failure = |(check, written): (_, &Placed<Expectation>)| {
-            let failure = self.check_one(check, &outcome, result).err()?;
-            Some(failure.map(|problem| problem.at(written.location())))
+            let failure = self.check_one(check, &outcome, checked).err()?;
+            Some(failure.at(written.location()))
         };
         checks
             .iter()
@@ -114,7 +110,7 @@ impl<'a> Case<'a> {
         &self,
         check: &Check,
         outcome: &Result<Rendered, Refusal>,
-        result: &mut TestResult,
+        checked: &mut Checked,
     ) -> Result<(), Failure> {
         let report = report_of(outcome);
         let fail = |message: String, found: &mut dyn Iterator<Item = &Diagnostic>| {
@@ -134,7 +130,7 @@ impl<'a> Case<'a> {
                 .of(rendered)?
                 .into_iter()
                 .try_for_each(|(role, object)| matcher.check(role, object, path)),
-            (Check::Snapshot(objects, path, name), Ok(rendered)) => {
+            (Check::Snapshot(objects, path, target), Ok(rendered)) => {
                 let Runner {
                     suite,
                     options,
@@ -142,11 +138,13 @@ impl<'a> Case<'a> {
                     ..
                 } = self.runner;
                 let found = snapshot_of(objects, path.as_ref(), rendered)?;
-                let written =
-                    options
-                        .snapshots
-                        .check(suite.folder(), name, &found, *substitutes)?;
-                result
+                let written = options.snapshots.check(
+                    suite.folder(),
+                    &target.file_of(self.name)?,
+                    &found,
+                    *substitutes,
+                )?;
+                checked
                     .snapshots_written
                     .extend(written.map(|file| file.display().to_string()));
                 Ok(())
@@ -162,7 +160,14 @@ impl<'a> Case<'a> {
                 };
                 let cluster =
                     &changes::to_cluster(self.test, fleet.document(self.name).map_err(unusable)?)?;
-                let old = Side { fleet, cluster }.running().map_err(unusable)?;
+                let old = Side { fleet, cluster }.running().map_err(|refusal| {
+                    match self.test.has_changes() {
+                        true => unusable(refusal).help(
+                            "the test's changes are made there too, so they must suit both sides",
+                        ),
+                        false => unusable(refusal),
+                    }
+                })?;
                 Update::new(fleet, &old, self.after(), Apply::Client).changes_nothing()
             }
         }
@@ -234,11 +239,11 @@ impl<'a> Case<'a> {
             return Ok(self.after().render());
         }
         Ok(self.update()?.outcome().and_then(|(after, diff)| {
-            hits.add_rules(
-                diff.findings
-                    .into_iter()
-                    .filter_map(|finding| finding.plugin.zip(finding.rule)),
-            );
+            let rules = diff
+                .findings
+                .into_iter()
+                .filter_map(|found| found.plugin.zip(found.rule));
+            hits.extend(rules.map(|(plugin, rule)| Subject::Rule { plugin, rule }));
             match diff.verdict {
                 Verdict::Refused => Err(Refusal {
                     report: after.report,
@@ -278,7 +283,7 @@ impl<'a> Case<'a> {
 
     fn after(&self) -> Side<'_> {
         Side {
-            fleet: self.changed_fleet.as_ref().unwrap_or(&self.runner.fleet),
+            fleet: self.changed_fleet.unwrap_or(&self.runner.fleet),
             cluster: &self.changed,
         }
     }
@@ -319,15 +324,14 @@ fn snapshot_of(
 ) -> Result<Value, Diagnostic> {
     let mut snapshot = Map::new();
     for (role, object) in objects.of(rendered)? {
-        let value = match path
-            .map(|path| Ok::<_, Diagnostic>((path, path.find(object)?)))
-            .transpose()?
-        {
+        let value = match path {
             None => object,
-            Some((_, Found::Value(field))) => field,
-            Some((path, Found::Missing(gap))) => {
-                return Err(gap.explain(Diagnostic::error(format!("{role}: {path} is absent"))));
-            }
+            Some(path) => match path.find(object)? {
+                Found::Value(field) => field,
+                Found::Missing(gap) => {
+                    return Err(gap.explain(Diagnostic::error(format!("{role}: {path} is absent"))));
+                }
+            },
         };
         snapshot.insert(role.to_string(), value.clone());
     }

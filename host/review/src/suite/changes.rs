@@ -1,5 +1,7 @@
 //! A test's changes to the inputs. One that misses its target is the test's fault, never a refusal.
 
+use std::collections::BTreeSet;
+
 use capiwasm_manifest::{Diagnostic, Document, Placed, first_document, to_yaml};
 use capiwasm_protocol::{Role, WorkerKind};
 use serde_json::{Map, Value, json};
@@ -36,7 +38,7 @@ pub fn to_cluster(test: &Test, cluster: &Document) -> Result<Document, Diagnosti
         .help("`capiwasm render` shows why")
     };
     let topology = below(&mut cluster.value, &["spec", "topology"]).ok_or_else(malformed)?;
-    if let Some(version) = &test.version {
+    if let Some(version) = &test.kubernetes_version {
         *below(topology, &["version"]).ok_or_else(malformed)? = version.as_str().into();
     }
     for (name, replicas) in &test.replicas {
@@ -76,21 +78,7 @@ pub fn to_others(test: &Test, documents: &[Document]) -> Result<Option<Vec<Docum
             .filter(|index| is_meant(&documents[*index]))
             .collect();
         let [index] = found[..] else {
-            let names = documents.iter().map(|document| {
-                format!(
-                    "{}/{}",
-                    document.kind(),
-                    document.name().unwrap_or_default()
-                )
-            });
-            return Err(error_at(
-                edit,
-                format!(
-                    "`kind` and `name` must match one input, and match {}",
-                    found.len()
-                ),
-            )
-            .note(format!("the inputs hold {}", listed(names))));
+            return Err(no_single_input(edit, found.len(), documents));
         };
         set(
             edit,
@@ -103,6 +91,23 @@ pub fn to_others(test: &Test, documents: &[Document]) -> Result<Option<Vec<Docum
             .zip(documents)
             .any(|(new, old)| new.value != old.value)
     }))
+}
+
+fn no_single_input(edit: &Placed<Edit>, matches: usize, documents: &[Document]) -> Diagnostic {
+    let kind = edit.kind.as_deref().unwrap_or_default();
+    let of_kind = documents.iter().filter(|document| document.kind() == kind);
+    let names: BTreeSet<_> = of_kind.filter_map(Document::name).collect();
+    let problem = error_at(
+        edit,
+        format!("`kind` and `name` must match one input, and match {matches}"),
+    );
+    if !names.is_empty() {
+        return problem.note(format!("those of that kind are {}", listed(names)));
+    }
+    let kinds: BTreeSet<_> = documents.iter().map(Document::kind).collect();
+    problem
+        .note(format!("the kinds are {}", listed(&kinds)))
+        .suggest(kind, kinds)
 }
 
 fn is_for_cluster(edit: &Edit) -> bool {

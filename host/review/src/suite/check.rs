@@ -8,11 +8,12 @@ use capiwasm_protocol::Role;
 use capiwasm_topology::Rendered;
 use serde_json::Value;
 
-use super::format::{Expectation, Suite, Test, Words};
+use super::format::{EACH, Expectation, Suite, Test, Words};
 use super::matcher::Matcher;
 use super::messages::Phrase;
-use super::path::Query;
-use super::{error_at, listed, snapshot};
+use super::query::Query;
+use super::snapshot::Target;
+use super::{error_at, listed};
 
 const CHECKS: &str =
     "equals, contains, lacks, matches, absent, snapshot, replaces, sameAs, refused or warns";
@@ -20,8 +21,7 @@ const CHECKS: &str =
 #[derive(Debug)]
 pub enum Check {
     Field(Objects, Query, Matcher),
-    /// With the file's name within the suite's folder.
-    Snapshot(Objects, Option<Query>, PathBuf),
+    Snapshot(Objects, Option<Query>, Target),
     Replaces(BTreeSet<Role>),
     SameAs(Vec<PathBuf>),
     Refused(Phrase),
@@ -41,7 +41,7 @@ impl Check {
     pub fn files(&self, suite: &Suite) -> Vec<PathBuf> {
         match self {
             Self::SameAs(paths) => paths.clone(),
-            Self::Snapshot(_, _, name) => vec![suite.folder().join(name)],
+            Self::Snapshot(_, _, target) => vec![suite.folder().join(target.name())],
             _ => Vec::new(),
         }
     }
@@ -165,10 +165,11 @@ fn read_one(suite: &Suite, test: &Test, written: &Expectation) -> Result<Check, 
             }))
         }),
         snapshot.as_deref().map(|name| {
+            let is_for_each = suite.cluster_of(test).is_some_and(|name| **name == EACH);
             Ok(Check::Snapshot(
                 objects(),
                 path.clone(),
-                snapshot::checked_name(name)?,
+                Target::new(name, is_for_each)?,
             ))
         }),
         replaces
@@ -199,7 +200,7 @@ fn read_one(suite: &Suite, test: &Test, written: &Expectation) -> Result<Check, 
 fn read_replaces(test: &Test, roles: &[Role]) -> Result<Check, Diagnostic> {
     if !test.has_changes() {
         return Err(Diagnostic::error("`replaces` is about the test's changes, and this test has none")
-            .help("add `variables`, `overrides`, `version`, `replicas` or `set`; to compare two sets of inputs, use `sameAs`"));
+            .help("add `variables`, `overrides`, `kubernetesVersion`, `replicas` or `set`; to compare two sets of inputs, use `sameAs`"));
     }
     match roles
         .iter()

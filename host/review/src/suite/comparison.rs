@@ -1,6 +1,6 @@
 //! `replaces`, `sameAs` and `apply`, which ask the same model of an update as `diff` does.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use capiwasm_manifest::{Diagnostic, Document, Level, to_yaml};
 use capiwasm_protocol::Role;
@@ -66,11 +66,8 @@ impl<'a> Update<'a> {
     pub fn outcome(&self) -> Result<(Rendered, ClusterDiff), Refusal> {
         let (mut after, diff) = self.over(&self.old.cluster)?;
         let known = &mut after.report.diagnostics;
-        for found in diagnostics(&diff) {
-            if known.iter().all(|known| known.message != found.message) {
-                known.push(found);
-            }
-        }
+        let mut messages: HashSet<_> = known.iter().map(|known| known.message.clone()).collect();
+        known.extend(diagnostics(&diff).filter(|found| messages.insert(found.message.clone())));
         Ok((after, diff))
     }
 
@@ -121,7 +118,7 @@ impl<'a> Update<'a> {
             listed(&found)
         ));
         let is_surprise = |change: &&Change| {
-            change.effect >= Effect::Remove && !expected.contains(&change.role.owner())
+            change.effect >= Effect::Removed && !expected.contains(&change.role.owner())
         };
         Err(showing(
             problem,
@@ -153,7 +150,7 @@ impl<'a> Update<'a> {
             .into());
         }
         let is_request = |change: &&Change| {
-            change.role == Role::Cluster && change.path.to_string().starts_with("spec.topology")
+            change.role == Role::Cluster && change.path.is_under("/spec/topology")
         };
         let changes: Vec<_> = diff
             .changes
@@ -180,7 +177,7 @@ fn diagnostics(diff: &ClusterDiff) -> impl Iterator<Item = Diagnostic> {
         };
         Some(Diagnostic {
             help: finding.help.clone(),
-            ..Diagnostic::new(level, &finding.message).at(finding.location.clone())
+            ..Diagnostic::new(level, &finding.message).at(finding.locations.first().cloned())
         })
     })
 }

@@ -9,27 +9,52 @@ use serde::Serialize;
 
 use super::real_path;
 
-/// The kinds of thing that can fire.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
+/// The kinds of [`Subject`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum CoveredKind {
-    /// A patch of a class. It fires when its operations run, or its extension returns some.
+    /// [`Subject::Patch`].
     Patch,
-    /// The selector of one definition of an inline patch. It fires when that definition runs.
+    /// [`Subject::Selector`].
     Selector,
-    /// A rule of a plugin that a class names. It fires when it is reported.
+    /// [`Subject::Rule`].
     Rule,
 }
 
-/// A patch, a selector or a rule.
+/// Something that can fire.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "camelCase", tag = "type")]
+pub enum Subject {
+    /// It fires when its operations run, or its extension returns some.
+    Patch {
+        /// The class that has it.
+        class: ClassName,
+        /// Its name.
+        patch: String,
+    },
+    /// It fires when its definition of an inline patch runs.
+    Selector {
+        /// The class that has it.
+        class: ClassName,
+        /// The patch's name.
+        patch: String,
+        /// The index in the patch's `definitions`.
+        definition: usize,
+    },
+    /// It fires when it is reported.
+    Rule {
+        /// The name in the config of a plugin that a class names.
+        plugin: String,
+        /// Its id.
+        rule: String,
+    },
+}
+
+/// A patch, a selector or a rule, and what came of it.
 #[derive(Debug, Serialize)]
 pub struct Covered {
-    /// Which of those it is.
-    pub kind: CoveredKind,
-    /// The class or the plugin that has it.
-    pub owner: String,
-    /// The patch's name, that with `definitions[N]`, or the rule's id.
-    pub name: String,
+    /// Which it is.
+    #[serde(flatten)]
+    pub subject: Subject,
     /// Where it is written, unless it is a rule.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
@@ -39,45 +64,52 @@ pub struct Covered {
 
 /// What has fired, over all suites. Suites that read one class file, or name one plugin, add up.
 #[derive(Debug, Default)]
-pub struct Coverage(BTreeMap<Key, Covered>);
+pub struct Coverage(BTreeMap<(CoveredKind, Option<Place>, Subject), Covered>);
 
-/// The kind, the class's real file, the owner, and the position within the owner.
-type Key = (CoveredKind, PathBuf, String, (usize, usize, String));
+/// A real file and a line.
+type Place = (PathBuf, usize);
 
 /// What fired in some tests of one suite.
-#[derive(Default)]
-pub(super) struct Hits {
-    /// The class, the patch's name, and the definition unless it stands for the whole patch.
-    patches: HashSet<(ClassName, String, Option<usize>)>,
-    /// The plugin and the id.
-    rules: HashSet<(String, String)>,
+pub(super) type Hits = HashSet<Subject>;
+
+impl Subject {
+    /// Its kind.
+    pub fn kind(&self) -> CoveredKind {
+        match self {
+            Self::Patch { .. } => CoveredKind::Patch,
+            Self::Selector { .. } => CoveredKind::Selector,
+            Self::Rule { .. } => CoveredKind::Rule,
+        }
+    }
+
+    /// The selector of a definition, or without one the whole patch.
+    fn of_patch(class: &ClassName, patch: &str, definition: Option<usize>) -> Self {
+        let (class, patch) = (class.clone(), patch.to_owned());
+        match definition {
+            Some(definition) => Self::Selector {
+                class,
+                patch,
+                definition,
+            },
+            None => Self::Patch { class, patch },
+        }
+    }
 }
 
-impl Hits {
-    pub fn add_report(&mut self, class: &ClassName, report: &Report) {
-        for patch in &report.patches {
-            for effect in patch.effects.iter().filter(|effect| effect.outcome.fired()) {
-                self.patches.extend(
-                    [None, effect.definition]
-                        .map(|definition| (class.clone(), patch.name.clone(), definition)),
-                );
-            }
+/// What fired in one render of a Cluster of `class`.
+pub(super) fn hits(class: &ClassName, report: &Report) -> Hits {
+    let rules = report.findings().map(|finding| Subject::Rule {
+        plugin: finding.plugin.clone(),
+        rule: finding.rule.clone(),
+    });
+    let mut hits: Hits = rules.collect();
+    for patch in &report.patches {
+        for effect in patch.effects.iter().filter(|effect| effect.outcome.fired()) {
+            let subject = |definition| Subject::of_patch(class, &patch.name, definition);
+            hits.extend([None, effect.definition].map(subject));
         }
-        self.add_rules(
-            report
-                .findings()
-                .map(|finding| (finding.plugin.clone(), finding.rule.clone())),
-        );
     }
-
-    pub fn add_rules(&mut self, rules: impl Iterator<Item = (String, String)>) {
-        self.rules.extend(rules);
-    }
-
-    pub fn extend(&mut self, other: Self) {
-        self.patches.extend(other.patches);
-        self.rules.extend(other.rules);
-    }
+    hits
 }
 
 impl Coverage {
@@ -87,83 +119,42 @@ impl Coverage {
     }
 
     pub(super) fn add_class(&mut self, fleet: &Fleet, class: &Class, hits: &Hits) {
-        let owner = class.name().to_string();
-        let patches = FieldPath::keys(["spec", "patches"]);
-        let file = real_path(class.locate(&patches).file);
+        let plugins = fleet.environment().extensions.plugins.as_ref();
         for (index, patch) in class.patches().iter().enumerate() {
-            for definition in [None]
-                .into_iter()
-                .chain((0..patch.definition_count()).map(Some))
-            {
-                let at = patches.index(index);
-                let (kind, name, path) = match definition {
-                    None => (CoveredKind::Patch, patch.name.clone(), at.key("name")),
-                    Some(definition) => (
-                        CoveredKind::Selector,
-                        format!("{} definitions[{definition}]", patch.name),
-                        at.key("definitions").index(definition).key("selector"),
-                    ),
-                };
-                let fired =
-                    hits.patches
-                        .contains(&(class.name().clone(), patch.name.clone(), definition));
-                let key = (
-                    kind,
-                    file.clone(),
-                    owner.clone(),
-                    (index, definition.unwrap_or_default(), name.clone()),
-                );
-                self.add(
-                    key,
-                    Covered {
-                        kind,
-                        owner: owner.clone(),
-                        name,
-                        location: Some(class.locate(&path)),
-                        fired,
-                    },
-                );
+            let at = FieldPath::keys(["spec", "patches"]).index(index);
+            let selectors = (0..patch.definition_count()).map(|index| {
+                (
+                    Some(index),
+                    at.key("definitions").index(index).key("selector"),
+                )
+            });
+            for (definition, path) in selectors.chain([(None, at.key("name"))]) {
+                let subject = Subject::of_patch(class.name(), &patch.name, definition);
+                self.add(subject, Some(class.locate(&path)), hits);
             }
             let handlers = patch
                 .external()
                 .into_iter()
                 .flat_map(|external| [&external.generate].into_iter().chain(&external.validate));
             for plugin in handlers.filter_map(|handler| handler.plugin.as_deref()) {
-                self.add_rules(fleet, plugin, hits);
+                let info = plugins.and_then(|plugins| plugins.plugin(plugin));
+                for rule in info.into_iter().flat_map(|info| info.rules) {
+                    let (plugin, rule) = (plugin.to_owned(), rule.id);
+                    self.add(Subject::Rule { plugin, rule }, None, hits);
+                }
             }
         }
     }
 
-    fn add_rules(&mut self, fleet: &Fleet, plugin: &str, hits: &Hits) {
-        let info = fleet
-            .environment()
-            .extensions
-            .plugins
-            .as_ref()
-            .and_then(|plugins| plugins.plugin(plugin));
-        for rule in info.into_iter().flat_map(|info| info.rules) {
-            let fired = hits.rules.contains(&(plugin.to_owned(), rule.id.clone()));
-            let key = (
-                CoveredKind::Rule,
-                PathBuf::new(),
-                plugin.to_owned(),
-                (0, 0, rule.id.clone()),
-            );
-            self.add(
-                key,
-                Covered {
-                    kind: CoveredKind::Rule,
-                    owner: plugin.to_owned(),
-                    name: rule.id,
-                    location: None,
-                    fired,
-                },
-            );
-        }
-    }
-
-    fn add(&mut self, key: Key, item: Covered) {
-        let fired = item.fired;
+    fn add(&mut self, subject: Subject, location: Option<Location>, hits: &Hits) {
+        let fired = hits.contains(&subject);
+        let place = location.as_ref().map(|at| (real_path(&at.file), at.line));
+        let key = (subject.kind(), place, subject.clone());
+        let item = Covered {
+            subject,
+            location,
+            fired,
+        };
         self.0.entry(key).or_insert(item).fired |= fired;
     }
 }

@@ -11,9 +11,12 @@ use serde_json::{Map, Value};
 
 use super::check::{self, Check};
 use super::error_at;
-use super::path::Query;
+use super::query::Query;
 
 const VERSION: u32 = 1;
+
+/// As a `cluster`, stands for each Cluster.
+pub(super) const EACH: &str = "*";
 
 /// Tests of a ClusterClass and its Clusters. Paths are relative to the file.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -53,14 +56,14 @@ pub struct Suite {
 
 /// Changes to the inputs, and what must then hold.
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(super) struct Test {
     /// What it shows. No other test of the suite has this name.
     pub name: Placed<String>,
     /// NAME, NAMESPACE/NAME, or `*` for each. It is needed if the inputs hold several Clusters.
     pub cluster: Option<Placed<String>>,
     /// The Cluster's Kubernetes version.
-    pub version: Option<String>,
+    pub kubernetes_version: Option<String>,
     /// Replicas, by the name of a pool or `control-plane`.
     #[serde(default)]
     pub replicas: BTreeMap<String, Placed<u32>>,
@@ -128,7 +131,7 @@ pub(super) struct Expectation {
     pub matches: Option<String>,
     /// Whether the field is missing.
     pub absent: Option<bool>,
-    /// The objects are as this file in the suite's folder says. `test --update` writes it.
+    /// The objects are as this file says, which `test --update` writes. `NAME/` has a file for each Cluster.
     pub snapshot: Option<PathBuf>,
     /// The test's changes replace the machines of exactly these: `control-plane` and pools' roles.
     #[schemars(with = "Option<Vec<String>>")]
@@ -153,7 +156,7 @@ pub(super) enum Words {
 
 impl Test {
     pub fn has_changes(&self) -> bool {
-        self.version.is_some()
+        self.kubernetes_version.is_some()
             || !(self.replicas.is_empty()
                 && self.variables.is_empty()
                 && self.overrides.is_empty()
@@ -164,7 +167,7 @@ impl Test {
 impl Suite {
     /// Reads and checks a file. In the result, paths are ready to open.
     pub fn read(file: &Path) -> Result<Self, Error> {
-        let mut suite: Self = parse_own_format(&file.display().to_string(), &read_text(file)?)?;
+        let mut suite = parse(&file.display().to_string(), &read_text(file)?)?;
         suite.file = file.to_owned();
         let folder = suite.folder().to_owned();
         let options = suite.config.iter_mut().chain(&mut suite.env_file);
@@ -206,15 +209,13 @@ impl Suite {
             .collect()
     }
 
+    /// What a test says, or else the suite, of the Cluster to run it for.
+    pub(super) fn cluster_of<'a>(&'a self, test: &'a Test) -> Option<&'a Placed<String>> {
+        test.cluster.as_ref().or(self.cluster.as_ref())
+    }
+
     fn check_outline(&self) -> Vec<Diagnostic> {
-        let mut problems = Vec::new();
-        if *self.version != VERSION {
-            let problem = error_at(
-                &self.version,
-                format!("suite version {} is unknown", *self.version),
-            );
-            problems.push(problem.help("write `version: 1`, or upgrade capiwasm"));
-        }
+        let mut problems = Vec::from_iter(unknown_version(&self.version));
         if self.tests.is_empty() {
             problems.push(error_at(&self.tests, "the suite has no test"));
         }
@@ -231,4 +232,24 @@ impl Suite {
         }
         problems
     }
+}
+
+/// A later version has keys that this one lacks, and is refused for its version.
+fn parse(name: &str, text: &str) -> Result<Suite, Error> {
+    #[derive(Deserialize)]
+    struct AnyVersion {
+        version: Placed<u32>,
+    }
+    parse_own_format(name, text).map_err(|error| {
+        let any = parse_own_format::<AnyVersion>(name, text).ok();
+        any.and_then(|any| unknown_version(&any.version))
+            .map_or(error, Error::unreadable)
+    })
+}
+
+fn unknown_version(version: &Placed<u32>) -> Option<Diagnostic> {
+    (**version != VERSION).then(|| {
+        error_at(version, format!("suite version {} is unknown", **version))
+            .help("write `version: 1`, or upgrade capiwasm")
+    })
 }

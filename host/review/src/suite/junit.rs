@@ -2,30 +2,35 @@
 
 use std::io;
 
-use capiwasm_manifest::terminal_safe;
+use capiwasm_manifest::{Diagnostic, terminal_safe};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::{Failure, Results, SuiteResult};
+use super::{Failure, Results, TestResult};
+
+const NAME: &str = "capiwasm";
 
 impl Results {
-    /// A suite that could not be run is one test with an error, and so is `shortfall`: why the run
-    /// fails apart from its tests.
-    pub fn to_junit(&self, shortfall: Option<&str>) -> io::Result<String> {
-        let mut report = Report::new("capiwasm");
-        report.add_test_suites(self.suites.iter().map(test_suite));
-        if let Some(shortfall) = shortfall {
-            let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-            status.set_message(xml_safe(&terminal_safe(shortfall)));
-            let mut suite = TestSuite::new("capiwasm");
-            suite.add_test_case(TestCase::new("the run", status));
-            report.add_test_suite(suite);
+    /// The errors of a suite, or of the run, are one test with an error.
+    pub fn to_junit(&self) -> io::Result<String> {
+        let mut report = Report::new(NAME);
+        for suite in &self.suites {
+            report.add_test_suite(test_suite(
+                &suite.file,
+                "the suite",
+                &suite.errors,
+                &suite.tests,
+            ));
+        }
+        if !self.errors.is_empty() {
+            report.add_test_suite(test_suite(NAME, "the run", &self.errors, &[]));
         }
         report.to_string().map_err(io::Error::other)
     }
 }
 
-fn test_suite(result: &SuiteResult) -> TestSuite {
-    let file = xml_safe(&terminal_safe(&result.file));
+/// `whole` names the test that stands for the errors.
+fn test_suite(name: &str, whole: &str, errors: &[Diagnostic], tests: &[TestResult]) -> TestSuite {
+    let class = xml_safe(&terminal_safe(name));
     let case = |name: &str, kind, failures: &[Failure]| {
         let mut status = TestCaseStatus::success();
         if let Some(first) = failures.first() {
@@ -36,15 +41,15 @@ fn test_suite(result: &SuiteResult) -> TestSuite {
                 .set_description(xml_safe(&all.join("\n")));
         }
         let mut case = TestCase::new(xml_safe(&terminal_safe(name)), status);
-        case.set_classname(&file);
+        case.set_classname(&class);
         case
     };
-    let mut suite = TestSuite::new(&file);
-    if !result.errors.is_empty() {
-        let errors: Vec<_> = result.errors.iter().cloned().map(Failure::from).collect();
-        suite.add_test_case(case("the suite", NonSuccessKind::Error, &errors));
+    let mut suite = TestSuite::new(&class);
+    if !errors.is_empty() {
+        let errors: Vec<_> = errors.iter().cloned().map(Failure::from).collect();
+        suite.add_test_case(case(whole, NonSuccessKind::Error, &errors));
     }
-    for test in &result.tests {
+    for test in tests {
         let mut case = case(&test.name, NonSuccessKind::Failure, &test.failures);
         case.set_time(test.time);
         suite.add_test_case(case);

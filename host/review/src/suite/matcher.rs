@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::Failure;
-use super::path::{Found, Query};
+use super::query::{Found, Query};
 
 #[derive(Debug)]
 pub enum Matcher {

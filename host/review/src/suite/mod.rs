@@ -6,6 +6,7 @@
 mod case;
 mod changes;
 mod check;
+mod checked;
 mod comparison;
 mod coverage;
 mod discovery;
@@ -13,17 +14,17 @@ mod format;
 mod junit;
 mod matcher;
 mod messages;
-mod path;
+mod query;
 mod results;
 mod run;
 mod snapshot;
 
-pub use coverage::{Coverage, Covered, CoveredKind};
+pub use coverage::{Coverage, Covered, CoveredKind, Subject};
 pub use discovery::{discover, walk};
 pub use format::Suite;
 // Public for the fuzz target.
-pub use path::{Found, Gap, Query};
-pub use results::{Failure, Results, SuiteResult, TestResult};
+pub use query::{Found, Gap, Query};
+pub use results::{Failure, Results, SuiteResult, TestResult, Totals};
 pub use run::{Options, Runner};
 pub use snapshot::Snapshots;
 

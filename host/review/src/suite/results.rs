@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use capiwasm_manifest::{Diagnostic, terminal_safe_lines};
+use capiwasm_manifest::{Diagnostic, Location, terminal_safe_lines};
 use capiwasm_protocol::ClusterName;
 use serde::Serialize;
 use similar::TextDiff;
@@ -14,12 +14,27 @@ const DIFF_TIME: Duration = Duration::from_secs(1);
 /// The results of all suites.
 #[derive(Debug, Default, Serialize)]
 pub struct Results {
+    /// Why the run fails apart from its suites, such as that none was found.
+    pub errors: Vec<Diagnostic>,
     /// In the order in which they were found.
     pub suites: Vec<SuiteResult>,
 }
 
+/// How many tests of all suites came to each end.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Totals {
+    /// Those that passed.
+    pub passed: usize,
+    /// Those that failed.
+    pub failed: usize,
+    /// Those that a filter left out.
+    pub left_out: usize,
+}
+
 /// The results of one suite.
 #[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct SuiteResult {
     /// Its file.
     pub file: String,
@@ -28,7 +43,7 @@ pub struct SuiteResult {
     /// The tests that were run.
     pub tests: Vec<TestResult>,
     /// How many tests a filter left out.
-    pub skipped: usize,
+    pub left_out: usize,
 }
 
 /// The result of one test.
@@ -69,9 +84,20 @@ impl Results {
         self.suites.iter().flat_map(|suite| &suite.tests)
     }
 
-    /// Whether every suite could be run, some test was, and all that were passed.
+    /// How many tests came to each end.
+    pub fn totals(&self) -> Totals {
+        let passed = self.tests().filter(|test| test.passed).count();
+        Totals {
+            passed,
+            failed: self.tests().count() - passed,
+            left_out: self.suites.iter().map(|suite| suite.left_out).sum(),
+        }
+    }
+
+    /// Whether there is no error, some test was run, and all that were passed.
     pub fn passed(&self) -> bool {
-        self.suites.iter().all(|suite| suite.errors.is_empty())
+        self.errors.is_empty()
+            && self.suites.iter().all(|suite| suite.errors.is_empty())
             && self.tests().next().is_some()
             && self.tests().all(|test| test.passed)
     }
@@ -88,9 +114,9 @@ impl Failure {
         }
     }
 
-    pub(super) fn map(self, change: impl FnOnce(Diagnostic) -> Diagnostic) -> Self {
+    pub(super) fn at(self, location: Option<Location>) -> Self {
         Self {
-            problem: change(*self.problem).into(),
+            problem: self.problem.at(location).into(),
             ..self
         }
     }

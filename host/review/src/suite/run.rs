@@ -12,13 +12,13 @@ use rayon::prelude::*;
 
 use super::case::Case;
 use super::check::Check;
+use super::checked::Checked;
 use super::comparison::Running;
 use super::coverage::Hits;
-use super::format::Test;
-use super::{Coverage, Snapshots, Suite, SuiteResult, TestResult, error_at, listed, real_path};
-
-/// As a test's `cluster`, stands for each Cluster.
-const EACH: &str = "*";
+use super::format::{EACH, Test};
+use super::{
+    Coverage, Snapshots, Suite, SuiteResult, TestResult, changes, error_at, listed, real_path,
+};
 
 /// What to run, and how.
 #[derive(Clone, Copy)]
@@ -104,8 +104,7 @@ impl<'a> Runner<'a> {
             .filter_map(|(test, checks)| self.run_test(test, checks))
             .unzip();
         if let Some(coverage) = coverage {
-            let mut all = Hits::default();
-            hits.into_iter().for_each(|hits| all.extend(hits));
+            let all: Hits = hits.into_iter().flatten().collect();
             for class in self
                 .fleet
                 .class_names()
@@ -117,7 +116,7 @@ impl<'a> Runner<'a> {
         SuiteResult {
             file: self.suite.file.display().to_string(),
             errors: Vec::new(),
-            skipped: self.suite.tests.len() - tests.len(),
+            left_out: self.suite.tests.len() - tests.len(),
             tests,
         }
     }
@@ -125,37 +124,47 @@ impl<'a> Runner<'a> {
     /// `None` if it is about no Cluster that was asked for.
     fn run_test(&self, test: &Test, checks: &[Check]) -> Option<(TestResult, Hits)> {
         let started = Instant::now();
-        let mut result = TestResult {
+        let clusters = self.clusters_of(test);
+        if clusters.as_ref().is_ok_and(Vec::is_empty) {
+            return None;
+        }
+        let checked = clusters
+            .clone()
+            .and_then(|clusters| self.check(test, checks, &clusters));
+        let checked = checked.unwrap_or_else(Checked::from);
+        let result = TestResult {
             name: test.name.to_string(),
-            exact: true,
-            ..TestResult::default()
+            passed: checked.failures.is_empty(),
+            exact: !checked.is_doubtful,
+            clusters: clusters.unwrap_or_default(),
+            failures: checked.failures,
+            snapshots_written: checked.snapshots_written,
+            time: started.elapsed(),
         };
-        let mut hits = Hits::default();
-        match self.clusters_of(test) {
-            Ok(clusters) if clusters.is_empty() => return None,
-            Ok(clusters) => result.clusters = clusters,
-            Err(problem) => result.failures.push(problem.into()),
-        }
-        for name in &result.clusters.clone() {
-            let failures = match Case::new(self, test, name) {
-                Ok(case) => case.check(checks, &mut result, &mut hits),
-                Err(problem) => vec![problem.into()],
-            };
-            let among_several = self.fleet.cluster_names().nth(1).is_some();
-            let named = |problem: Diagnostic| {
-                if among_several {
-                    problem.note(format!("for Cluster {name}"))
-                } else {
-                    problem
-                }
-            };
-            result
-                .failures
-                .extend(failures.into_iter().map(|failure| failure.map(named)));
-        }
-        result.passed = result.failures.is_empty();
-        result.time = started.elapsed();
-        Some((result, hits))
+        Some((result, checked.hits))
+    }
+
+    fn check(
+        &self,
+        test: &Test,
+        checks: &[Check],
+        clusters: &[ClusterName],
+    ) -> Result<Checked, Diagnostic> {
+        let edited = changes::to_others(test, &self.documents)?
+            .map(|others| Fleet::new(others, self.fleet.environment().clone()));
+        let among_several = self.fleet.cluster_names().nth(1).is_some();
+        let check = |name| {
+            let case = Case::new(self, test, name, edited.as_ref());
+            let mut checked = case.map_or_else(Checked::from, |case| case.check(checks));
+            for failure in checked.failures.iter_mut().filter(|_| among_several) {
+                failure.problem.notes.push(format!("for Cluster {name}"));
+            }
+            checked
+        };
+        Ok(clusters
+            .par_iter()
+            .map(check)
+            .reduce(Checked::default, Checked::and))
     }
 
     fn clusters_of(&self, test: &Test) -> Result<Vec<ClusterName>, Diagnostic> {
@@ -180,7 +189,7 @@ impl<'a> Runner<'a> {
                 "the inputs hold no Cluster with a topology",
             ));
         }
-        let found: Vec<_> = match test.cluster.as_ref().or(self.suite.cluster.as_ref()) {
+        let found: Vec<_> = match self.suite.cluster_of(test) {
             Some(name) if **name == EACH => {
                 return Ok(all().filter(is_asked_for).cloned().collect());
             }

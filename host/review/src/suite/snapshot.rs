@@ -1,7 +1,8 @@
 //! Objects held to a file.
 //!
 //! The file is one map from role to object. It has no `kind`, so it is never taken for a manifest,
-//! and it is compared by value, so no change of layout can make it stale.
+//! and it is compared by value, so no change of layout can make it stale. Another shape needs
+//! another [`VERSION`], and every earlier one must still be read.
 
 use std::collections::HashSet;
 use std::fs;
@@ -9,13 +10,16 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use capiwasm_manifest::{Diagnostic, first_document, read_text, to_yaml, write_atomically};
+use capiwasm_protocol::ClusterName;
 use serde_json::Value;
 
 use super::matcher::equal;
 use super::{Failure, real_path};
+use crate::has_manifest_ending;
 
-/// What marks a file as one that `--update` may replace.
-const MARK: &str = "# capiwasm snapshot";
+/// With a version after it, what marks a file as one that `--update` may replace.
+const MARK: &str = "# capiwasm snapshot, version ";
+const VERSION: &str = "1";
 
 /// The snapshots of one run, across its suites.
 #[derive(Debug, Default)]
@@ -24,35 +28,59 @@ pub struct Snapshots {
     used: Mutex<HashSet<PathBuf>>,
 }
 
-/// A snapshot's name, if it stays within its folder and is not that of another kind of file.
-pub(super) fn checked_name(name: &Path) -> Result<PathBuf, Diagnostic> {
+/// Where an expectation keeps its snapshot, within the suite's folder.
+#[derive(Debug)]
+pub(super) enum Target {
+    File(PathBuf),
+    /// With a file for each Cluster.
+    Folder(PathBuf),
+}
+
+impl Target {
+    pub fn new(written: &Path, is_for_each_cluster: bool) -> Result<Self, Diagnostic> {
+        let name = within_folder(written)?;
+        if written.as_os_str().as_encoded_bytes().ends_with(b"/") {
+            return Ok(Self::Folder(name));
+        }
+        if is_for_each_cluster {
+            let problem = Diagnostic::error("one file cannot hold the snapshot of each Cluster");
+            return Err(problem.help("name a folder, with `/` at its end"));
+        }
+        let file = name.file_name().unwrap_or_default().to_string_lossy();
+        let has_stem = |stem: &&str| name.file_stem().is_some_and(|own| own == *stem);
+        if file.contains(".test.y") || ["capiwasm", "kustomization", "Chart"].iter().any(has_stem) {
+            return Err(Diagnostic::error(format!(
+                "a snapshot named {file} would be taken for another kind of file"
+            )));
+        }
+        Ok(Self::File(name))
+    }
+
+    pub fn name(&self) -> &Path {
+        let (Self::File(name) | Self::Folder(name)) = self;
+        name
+    }
+
+    pub fn file_of(&self, cluster: &ClusterName) -> Result<PathBuf, Diagnostic> {
+        match self {
+            Self::File(name) => Ok(name.clone()),
+            // With .yaml, a Cluster's name could make it a config or a suite.
+            Self::Folder(name) => within_folder(&name.join(format!("{cluster}.snap"))),
+        }
+    }
+}
+
+fn within_folder(name: &Path) -> Result<PathBuf, Diagnostic> {
     let name: PathBuf = name
         .components()
         .filter(|part| *part != Component::CurDir)
         .collect();
-    let stays_inside = name
-        .components()
-        .all(|part| matches!(part, Component::Normal(_)));
-    let Some(file) = name
-        .file_name()
-        .filter(|_| stays_inside)
-        .map(|file| file.to_string_lossy())
-    else {
-        return Err(Diagnostic::error(
-            "a snapshot must be a file in the suite's folder or below it",
-        )
-        .help("give a relative path without `..`"));
-    };
-    if file.contains(".test.y")
-        || ["capiwasm", "kustomization", "Chart"]
-            .iter()
-            .any(|stem| name.file_stem().is_some_and(|own| own == *stem))
-    {
-        return Err(Diagnostic::error(format!(
-            "a snapshot named {file} would be taken for another kind of file"
-        )));
+    let is_plain = |part| matches!(part, Component::Normal(_));
+    if name.file_name().is_some() && name.components().all(is_plain) {
+        return Ok(name);
     }
-    Ok(name)
+    let problem = Diagnostic::error("a snapshot must be in the suite's folder or below it");
+    Err(problem.help("give a relative path without `..`"))
 }
 
 impl Snapshots {
@@ -72,39 +100,20 @@ impl Snapshots {
         found: &Value,
         substitutes: bool,
     ) -> Result<Option<PathBuf>, Failure> {
+        self.claim(folder, name)?;
         let file = folder.join(name);
         let shown = file.display();
-        let through_link = name
-            .ancestors()
-            .any(|part| !part.as_os_str().is_empty() && folder.join(part).is_symlink());
-        if through_link {
-            return Err(
-                Diagnostic::error(format!("{shown} is reached through a symbolic link"))
-                    .help("keep a snapshot in the suite's own folder")
-                    .into(),
-            );
-        }
-        self.claim(folder, name)?;
-        let stored = file
-            .exists()
-            .then(|| read_text(&file))
-            .transpose()
-            .map_err(|error| Diagnostic::error(error.to_string()))?;
-        if stored
-            .as_ref()
-            .is_some_and(|text| !text.starts_with(MARK) && !text.trim().is_empty())
-        {
-            let problem = Diagnostic::error(format!(
-                "{shown} is not a snapshot: it does not start with `{MARK}`"
-            ));
-            return Err(problem
-                .help("choose another name, or delete the file")
-                .into());
-        }
+        let stored = file.exists().then(|| read_text(&file)).transpose();
+        let stored = stored.map_err(|error| Diagnostic::error(error.to_string()))?;
+        let stored = stored.as_deref().filter(|text| !text.trim().is_empty());
+        let preamble = stored.map_or(Ok(""), |text| before_mark(&file, text))?;
         let help = "if the objects are right, run `capiwasm test --update`";
-        match stored.as_deref().map(first_document) {
+        match stored.map(first_document) {
             Some(Ok(expected)) if equal(&expected, found) => Ok(None),
-            _ if self.update => Ok(write(&file, found, substitutes).map(|()| Some(file.clone()))?),
+            _ if self.update => {
+                write(&file, preamble, found, substitutes)?;
+                Ok(Some(file))
+            }
             Some(Ok(expected)) => {
                 let problem =
                     Diagnostic::error(format!("the objects differ from {shown}")).help(help);
@@ -125,35 +134,63 @@ impl Snapshots {
 
     /// With two users, `--update` would pass both and keep the objects of one.
     fn claim(&self, folder: &Path, name: &Path) -> Result<(), Diagnostic> {
+        let shown = name.display();
+        let is_link = |part: &Path| !part.as_os_str().is_empty() && folder.join(part).is_symlink();
+        if name.ancestors().any(is_link) {
+            let problem = format!("the snapshot {shown} is reached through a symbolic link");
+            return Err(Diagnostic::error(problem).help("keep it in the suite's own folder"));
+        }
         let real = real_path(Path::new(".").join(folder)).join(name);
-        match self
-            .used
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(real)
-        {
+        let mut used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
+        match used.insert(real) {
             true => Ok(()),
-            false => Err(Diagnostic::error(format!(
-                "the snapshot {} is used more than once",
-                name.display()
-            ))
-            .help("give each expectation its own file, and its test one Cluster")),
+            false => Err(
+                Diagnostic::error(format!("the snapshot {shown} is used more than once"))
+                    .help("give each expectation its own file"),
+            ),
         }
     }
 }
 
-fn write(file: &Path, objects: &Value, substitutes: bool) -> Result<(), Diagnostic> {
+/// The comments above the mark, such as a licence. It is an error if the text is no snapshot that
+/// this release can read.
+fn before_mark<'a>(file: &Path, text: &'a str) -> Result<&'a str, Diagnostic> {
+    let shown = file.display();
+    let is_comment = |line: &str| matches!(line.trim(), "" | "---") || line.starts_with('#');
+    let marked = text.split_once(MARK);
+    let Some((preamble, rest)) = marked.filter(|(above, _)| above.lines().all(is_comment)) else {
+        let problem =
+            format!("{shown} is not a snapshot: it does not start with `{MARK}{VERSION}`");
+        return Err(Diagnostic::error(problem).help("choose another name, or delete the file"));
+    };
+    match rest.split(|c: char| !c.is_ascii_digit()).next() {
+        Some(VERSION) => Ok(preamble),
+        _ => Err(Diagnostic::error(format!(
+            "{shown} is a snapshot of another version than {VERSION}"
+        ))
+        .help("upgrade capiwasm")),
+    }
+}
+
+fn write(
+    file: &Path,
+    preamble: &str,
+    objects: &Value,
+    substitutes: bool,
+) -> Result<(), Diagnostic> {
     let text = format!(
-        "{MARK}: `capiwasm test --update` rewrites this file.\n{}",
+        "{preamble}{MARK}{VERSION}. `capiwasm test --update` rewrites this file.\n{}",
         to_yaml(objects)
     );
+    let cannot = |why: String| Diagnostic::error(format!("cannot write {}: {why}", file.display()));
+    if !first_document(&text).is_ok_and(|read| equal(&read, objects)) {
+        return Err(
+            cannot("as YAML, the objects would not read back the same".into())
+                .help("hold a part of them, with `role` and `path`"),
+        );
+    }
     // The loader substitutes before it can see that a file holds no manifest.
-    if substitutes
-        && text.contains("${")
-        && file
-            .extension()
-            .is_some_and(|end| end == "yaml" || end == "yml" || end == "json")
-    {
+    if substitutes && text.contains("${") && has_manifest_ending(file) {
         let problem = Diagnostic::error(
             "the objects hold `${`, which an env file would substitute if this folder is an input",
         );
@@ -162,5 +199,5 @@ fn write(file: &Path, objects: &Value, substitutes: bool) -> Result<(), Diagnost
     file.parent()
         .map_or(Ok(()), fs::create_dir_all)
         .and_then(|()| write_atomically(file, text))
-        .map_err(|error| Diagnostic::error(format!("cannot write {}: {error}", file.display())))
+        .map_err(|error| cannot(error.to_string()))
 }

@@ -77,7 +77,7 @@ impl Rollout {
         } else if config("/joinConfiguration") {
             self.judge_join()
         } else if config("") || is_under("/spec/version") {
-            Effect::Replace.into()
+            Effect::Replaced.into()
         } else if is_under("/spec/rollout/after") || is_under("/spec/rolloutAfter") {
             rollout_after(difference)
         } else if is_under("/spec/rollout/before") || is_under("/spec/rolloutBefore") {
@@ -98,9 +98,9 @@ impl Rollout {
     fn judge_init(&self) -> Judgement {
         match (self.first_is_outdated, self.joined_are_outdated) {
             (false, _) => Effect::InPlace.into(),
-            (true, true) => Effect::Replace.into(),
+            (true, true) => Effect::Replaced.into(),
             (true, false) => Judgement {
-                effect: Effect::Replace,
+                effect: Effect::Replaced,
                 finding: Some(Finding::warning(
                     "control-plane: initConfiguration concerns only the Cluster's first machine, if that is still there",
                 )),
@@ -112,7 +112,7 @@ impl Rollout {
         if !self.joined_are_outdated {
             Effect::InPlace.into()
         } else if self.first_is_outdated || !self.has_one_machine {
-            Effect::Replace.into()
+            Effect::Replaced.into()
         } else {
             Judgement::unknown(
                 "control-plane: a change of joinConfiguration replaces its one machine, unless that is still the Cluster's first",

@@ -1,4 +1,6 @@
-//! Paths in a suite: `spec.files[0]`, `args[name=v].value` and `labels["example.com/tier"]`.
+//! A path in a suite, which finds or sets a field.
+
+mod gap;
 
 use std::fmt;
 
@@ -6,7 +8,8 @@ use capiwasm_manifest::{Diagnostic, MAX_DEPTH};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::listed;
+use crate::step::Step;
+pub use gap::Gap;
 
 /// A parsed path. It displays as it was written.
 #[derive(Clone, Debug, Deserialize)]
@@ -17,34 +20,12 @@ pub struct Query {
     steps: Vec<(usize, Step)>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-enum Step {
-    /// A key in quotes is never taken for a typing error.
-    Key {
-        name: String,
-        quoted: bool,
-    },
-    Index(usize),
-    /// The one item of a list whose `key` has this value.
-    Item {
-        key: String,
-        value: String,
-    },
-}
-
 /// What is at the end of a path.
 pub enum Found<'a> {
     /// A field, which may be null.
     Value(&'a Value),
     /// Nothing, and where the path leaves the object.
     Missing(Gap<'a>),
-}
-
-/// The first step that leads nowhere.
-pub struct Gap<'a> {
-    query: &'a Query,
-    depth: usize,
-    parent: &'a Value,
 }
 
 impl TryFrom<String> for Query {
@@ -54,7 +35,7 @@ impl TryFrom<String> for Query {
         let mut steps = Vec::new();
         let mut rest = text.as_str();
         while !rest.is_empty() || steps.is_empty() {
-            let Some((step, after)) = parse_step(rest, steps.is_empty()) else {
+            let Some((step, after)) = Step::parse(rest, steps.is_empty()) else {
                 return Err(format!(
                     "{text:?} is not a path; write it like spec.a[0].b[name=x][\"c.d/e\"]"
                 ));
@@ -67,62 +48,6 @@ impl TryFrom<String> for Query {
         }
         Ok(Self { text, steps })
     }
-}
-
-fn parse_step(text: &str, is_first: bool) -> Option<(Step, &str)> {
-    let Some(inner) = text.strip_prefix('[') else {
-        let text = if is_first {
-            text
-        } else {
-            text.strip_prefix('.')?
-        };
-        let (name, rest) = word(text)?;
-        return Some((
-            Step::Key {
-                name: name.into(),
-                quoted: false,
-            },
-            rest,
-        ));
-    };
-    let (step, rest) = match quoted(inner) {
-        Some((name, rest)) => (Step::Key { name, quoted: true }, rest),
-        None => {
-            let (key, rest) = word(inner)?;
-            match rest.strip_prefix('=') {
-                Some(rest) => {
-                    let (value, rest) = quoted(rest).or_else(|| bare_value(rest))?;
-                    (
-                        Step::Item {
-                            key: key.into(),
-                            value,
-                        },
-                        rest,
-                    )
-                }
-                None => (Step::Index(key.parse().ok()?), rest),
-            }
-        }
-    };
-    Some((step, rest.strip_prefix(']')?))
-}
-
-fn word(text: &str) -> Option<(&str, &str)> {
-    let rest = text.trim_start_matches(|c: char| c.is_alphanumeric() || matches!(c, '_' | '-'));
-    (rest.len() < text.len()).then(|| text.split_at(text.len() - rest.len()))
-}
-
-fn quoted(text: &str) -> Option<(String, &str)> {
-    let mut strings = serde_json::Deserializer::from_str(text).into_iter();
-    Some((strings.next()?.ok()?, &text[strings.byte_offset()..]))
-}
-
-/// Refuses what other path languages would read differently, such as `=='v'`.
-fn bare_value(text: &str) -> Option<(String, &str)> {
-    let (value, rest) = text.split_at(text.find(']')?);
-    let is_plain =
-        !value.is_empty() && value == value.trim() && !value.starts_with(['=', '\'', '"']);
-    is_plain.then(|| (value.into(), rest))
 }
 
 impl fmt::Display for Query {
@@ -138,7 +63,7 @@ impl Query {
         for (depth, (_, step)) in self.steps.iter().enumerate() {
             let child = match (step, parent) {
                 (_, Value::Null) => None,
-                (Step::Key { name, .. }, Value::Object(members)) => members.get(name),
+                (Step::Key(name), Value::Object(members)) => members.get(name),
                 _ => self.position(depth, parent)?.map(|index| &parent[index]),
             };
             match child {
@@ -160,7 +85,7 @@ impl Query {
     pub fn set(&self, object: &mut Value, value: &Value) -> Result<(), Diagnostic> {
         let last = self.steps.len() - 1;
         if let Found::Missing(gap) = self.find(object)? {
-            let needs_item = |(_, step): &(usize, Step)| !matches!(step, Step::Key { .. });
+            let needs_item = |(_, step): &(usize, Step)| !matches!(step, Step::Key(_));
             let is_index = matches!(self.steps[last].1, Step::Index(_));
             if value.is_null() || is_index || self.steps[gap.depth..last].iter().any(needs_item) {
                 return Err(gap.explain(Diagnostic::error(format!("there is no {self}"))));
@@ -169,7 +94,7 @@ impl Query {
         let mut slot = object;
         for (depth, (_, step)) in self.steps.iter().enumerate() {
             let removes = depth == last && value.is_null();
-            if let Step::Key { name, .. } = step {
+            if let Step::Key(name) = step {
                 if removes {
                     slot.as_object_mut()
                         .and_then(|members| members.remove(name));
@@ -238,87 +163,6 @@ fn as_text(value: &Value) -> String {
     value
         .as_str()
         .map_or_else(|| value.to_string(), str::to_owned)
-}
-
-impl Gap<'_> {
-    /// Adds what is there instead.
-    pub fn explain(&self, problem: Diagnostic) -> Diagnostic {
-        let here = self.query.before(self.depth);
-        let items = || self.parent.as_array().into_iter().flatten();
-        match self.step() {
-            Step::Key { name, .. } => problem
-                .note(format!("the keys of {here} are {}", listed(self.keys())))
-                .suggest(name, self.keys()),
-            Step::Index(_) => problem.note(format!("the length of {here} is {}", items().count())),
-            Step::Item { key, value } => {
-                let values = || items().filter_map(|item| item.get(key)).map(as_text);
-                problem
-                    .note(format!(
-                        "in {here}, the values of {key} are {}",
-                        listed(values())
-                    ))
-                    .suggest(value, values())
-            }
-        }
-    }
-
-    /// Why the path seems mistaken, so that finding nothing there proves nothing.
-    pub fn mistake(&self) -> Option<Diagnostic> {
-        let here = self.query.before(self.depth);
-        match self.step() {
-            Step::Key {
-                name,
-                quoted: false,
-            } => {
-                let in_spec = here == "spec";
-                let problem = if self.depth == 0 {
-                    format!("the object has no {name}")
-                } else if in_spec && name == "template" {
-                    "this object is no template, and has no spec.template".into()
-                } else if in_spec && self.keys().eq(["template"]) {
-                    "this object is a template, whose fields are below spec.template".into()
-                } else {
-                    let meant = self.keys().find(|key| is_typo(name, key))?;
-                    format!("{name} looks like a typing error: {here} has {meant}")
-                };
-                Some(
-                    Diagnostic::error(problem)
-                        .help(format!("if the key is meant, write it as [\"{name}\"]")),
-                )
-            }
-            Step::Item { key, .. } => {
-                let items = self.parent.as_array().filter(|items| !items.is_empty())?;
-                let problem = Diagnostic::error(format!("no item of {here} has the key {key}"));
-                items
-                    .iter()
-                    .all(|item| item.get(key).is_none())
-                    .then_some(problem)
-            }
-            _ => None,
-        }
-    }
-
-    fn step(&self) -> &Step {
-        &self.query.steps[self.depth].1
-    }
-
-    fn keys(&self) -> impl Iterator<Item = &String> {
-        self.parent
-            .as_object()
-            .into_iter()
-            .flat_map(|members| members.keys())
-    }
-}
-
-/// Stricter than a suggestion, which would take `preKubeadmCommands` for `postKubeadmCommands`.
-fn is_typo(written: &str, key: &str) -> bool {
-    let tolerance = if key.len() >= 8 {
-        2
-    } else {
-        usize::from(key.len() >= 3)
-    };
-    written.len().abs_diff(key.len()) <= tolerance
-        && strsim::osa_distance(&written.to_lowercase(), &key.to_lowercase()) <= tolerance
 }
 
 #[cfg(test)]

@@ -1,0 +1,136 @@
+//! One entry for each cause, with the machines that it reaches.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use capiwasm_protocol::{ClusterName, Role};
+use capiwasm_review::diff::{Cause, Change, ClusterDiff, Effect, Machines, Path, Verdict};
+use serde_json::Value;
+
+use super::field::Field;
+use super::{Entry, Line, Outcome, joined, named, within};
+use crate::offline::count;
+
+/// All that one cause changes.
+#[derive(Default)]
+struct Reach<'a> {
+    clusters: BTreeSet<&'a ClusterName>,
+    /// For each effect, the machines of each control plane or pool that it befalls.
+    machines: BTreeMap<Effect, BTreeMap<(&'a ClusterName, Role), Machines>>,
+    fields: BTreeMap<(Reverse<Effect>, Role, &'a Path), Field<'a>>,
+}
+
+pub fn entries(outcome: &Outcome) -> impl Iterator<Item = Entry> {
+    let mut reaches: BTreeMap<&[Cause], Reach> = BTreeMap::new();
+    for diff in outcome
+        .clusters
+        .iter()
+        .filter(|diff| diff.verdict != Verdict::Refused)
+    {
+        for change in without_echoes(&diff.changes) {
+            reaches.entry(&change.causes).or_default().add(diff, change);
+        }
+    }
+    reaches
+        .into_iter()
+        .map(|(causes, reach)| reach.entry(causes))
+}
+
+/// Leaves out an edit of the Cluster whose values show in the object that it reaches.
+fn without_echoes(changes: &[Change]) -> impl Iterator<Item = &Change> {
+    fn gist(change: &Change) -> (&[Cause], [&Option<Value>; 2]) {
+        (&change.causes, [&change.before, &change.after])
+    }
+    let is_object = |change: &&Change| change.role != Role::Cluster;
+    let shown: HashSet<_> = changes.iter().filter(is_object).map(gist).collect();
+    changes.iter().filter(move |change| {
+        let is_topology = change.path.is_under("/spec/topology") && !is_object(change);
+        !(is_topology && shown.contains(&gist(change)))
+    })
+}
+
+/// The same role of any pool.
+fn of_any_pool(role: &Role) -> Role {
+    match role {
+        Role::Worker(kind, _, part) => Role::Worker(*kind, "*".into(), *part),
+        other => other.clone(),
+    }
+}
+
+impl<'a> Reach<'a> {
+    fn add(&mut self, diff: &'a ClusterDiff, change: &'a Change) {
+        self.clusters.insert(&diff.name);
+        let owner = change.role.owner();
+        let machines = diff.machines_of([&owner]);
+        self.machines
+            .entry(change.effect)
+            .or_default()
+            .insert((&diff.name, owner), machines);
+        if change.before.is_some() || change.after.is_some() {
+            let key = (
+                Reverse(change.effect),
+                of_any_pool(&change.role),
+                &change.path,
+            );
+            self.fields.entry(key).or_default().add(&diff.name, change);
+        }
+    }
+
+    fn entry(self, causes: &[Cause]) -> Entry {
+        let mut lines = vec![within(&self.clusters)];
+        let mut outcomes = Vec::new();
+        for (effect, groups) in self.machines.iter().rev() {
+            let machines: Machines = groups.values().copied().sum();
+            let (verdict, verb) = match effect {
+                Effect::Replaced => (Verdict::Replaced, "replaces"),
+                Effect::Removed => (Verdict::Removed, "removes"),
+                Effect::Unknown => (Verdict::Unknown, "may replace"),
+                Effect::Added => (Verdict::Added, "adds"),
+                Effect::Deferred => (Verdict::Changed, "defers the upgrade of"),
+                Effect::InPlace => continue,
+            };
+            let roles: BTreeSet<_> = groups.keys().map(|(_, role)| role).collect();
+            lines.push((Line::Note, format!("{verb} {}", named(roles.iter()))));
+            outcomes.push((
+                verdict,
+                match effect {
+                    Effect::Deferred => format!("{verb} {}", count(groups.len(), "pool")),
+                    _ if machines == Machines::NONE => format!("{verb} what has no machines"),
+                    _ => format!("{verb} {machines}"),
+                },
+            ));
+        }
+        let is_mixed = !outcomes.is_empty();
+        let reaches_objects = self
+            .fields
+            .keys()
+            .any(|(_, role, _)| *role != Role::Cluster);
+        for ((Reverse(effect), any_role, path), field) in self.fields {
+            let role = field.only_role().unwrap_or(&any_role);
+            let place = if path.is_root() {
+                role.to_string()
+            } else {
+                format!("{role} {path}")
+            };
+            let remark = if is_mixed && effect == Effect::InPlace && *role != Role::Cluster {
+                " (in place)"
+            } else {
+                ""
+            };
+            lines.push((Line::Field, format!("{place}{remark}")));
+            field.write(&mut lines);
+        }
+        Entry {
+            verdict: outcomes
+                .first()
+                .map_or(Verdict::Changed, |(verdict, _)| *verdict),
+            outcome: match is_mixed {
+                true => joined(outcomes.into_iter().map(|(_, words)| words)),
+                false if reaches_objects => "changes in place".into(),
+                false => "changes the Cluster object".into(),
+            },
+            subject: joined(causes),
+            lines,
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! A diff for people: each cause once, with its lines and the Clusters and machines that it reaches.
+
+mod causes;
+mod field;
+mod findings;
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use capiwasm_protocol::{ClusterName, Role};
+use capiwasm_review::diff::{ClusterDiff, Machines, Verdict};
+
+use super::{ApplyArg, Outcome};
+use crate::offline::count;
+
+/// How many of a field's different values, or of a rule's different messages, are shown.
+const VARIANTS: usize = 2;
+/// How many Clusters or roles are named.
+const NAMED: usize = 5;
+
+/// Only `headline` and each entry's `outcome` are free of users' text.
+pub struct Report {
+    pub headline: String,
+    /// The gravest first.
+    pub entries: Vec<Entry>,
+}
+
+pub struct Entry {
+    /// How grave it is.
+    pub verdict: Verdict,
+    /// Such as `replaces 7 machines`.
+    pub outcome: String,
+    /// Its cause, if it has one.
+    pub subject: String,
+    pub lines: Vec<(Line, String)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Line {
+    Note,
+    Field,
+    Before,
+    After,
+    Context,
+}
+
+impl Report {
+    pub fn of(outcome: &Outcome) -> Self {
+        let mut entries = findings::entries(outcome);
+        entries.extend(
+            [Verdict::Removed, Verdict::Added]
+                .into_iter()
+                .filter_map(|verdict| whole_clusters(outcome, verdict)),
+        );
+        entries.extend(causes::entries(outcome));
+        entries.sort_by_key(|entry| Reverse(entry.verdict));
+        entries.extend(other_apply(outcome));
+        Self {
+            headline: headline(outcome),
+            entries,
+        }
+    }
+}
+
+fn headline(outcome: &Outcome) -> String {
+    let verdicts = outcome
+        .summary
+        .iter()
+        .rev()
+        .filter(|(_, number)| **number > 0)
+        .map(|(verdict, number)| format!("{number} {verdict}"));
+    let mut line = format!(
+        "{}: {}.",
+        count(outcome.clusters.len(), "Cluster"),
+        joined(verdicts)
+    );
+    let total = |roles: fn(&ClusterDiff) -> &BTreeSet<Role>| -> Machines {
+        outcome
+            .clusters
+            .iter()
+            .map(|diff| diff.machines_of(roles(diff)))
+            .sum()
+    };
+    for (words, machines) in [
+        ("Replaces", total(|diff| &diff.replaced)),
+        ("Removes", total(|diff| &diff.removed)),
+        ("May replace", total(|diff| &diff.unknown)),
+    ] {
+        if machines != Machines::NONE {
+            line += &format!(" {words} {machines}.");
+        }
+    }
+    if !outcome.classes.is_empty() {
+        line += &format!(
+            " Classes that are refused and have no Cluster: {}.",
+            outcome.classes.len()
+        );
+    } else if outcome.gravest() < Verdict::Unknown {
+        line += " No machine is replaced.";
+    }
+    line
+}
+
+fn joined<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    let texts: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    texts.join(", ")
+}
+
+fn named<T: ToString>(items: impl ExactSizeIterator<Item = T>) -> String {
+    match items.len().saturating_sub(NAMED) {
+        0 => joined(items),
+        more => format!("{} and {more} more", joined(items.take(NAMED))),
+    }
+}
+
+fn within(clusters: &BTreeSet<&ClusterName>) -> (Line, String) {
+    let line = match clusters.len() {
+        1 => format!("in {}", joined(clusters)),
+        number => format!("in {number} Clusters: {}", named(clusters.iter())),
+    };
+    (Line::Note, line)
+}
+
+fn whole_clusters(outcome: &Outcome, verdict: Verdict) -> Option<Entry> {
+    let is_whole = |diff: &&ClusterDiff| diff.verdict == verdict && diff.changes.is_empty();
+    let clusters: Vec<_> = outcome.clusters.iter().filter(is_whole).collect();
+    let machines: Machines = clusters
+        .iter()
+        .map(|diff| diff.machines_of(diff.machines.keys()))
+        .sum();
+    let (verb, line) = match verdict {
+        Verdict::Added => ("adds", Line::After),
+        _ => ("removes", Line::Before),
+    };
+    let with = if machines == Machines::NONE {
+        String::new()
+    } else {
+        format!(" with {machines}")
+    };
+    (!clusters.is_empty()).then(|| Entry {
+        verdict,
+        outcome: format!("{verb} {}{with}", count(clusters.len(), "Cluster")),
+        subject: String::new(),
+        lines: clusters
+            .iter()
+            .map(|diff| (line, diff.name.to_string()))
+            .collect(),
+    })
+}
+
+fn other_apply(outcome: &Outcome) -> impl Iterator<Item = Entry> {
+    let mut groups: BTreeMap<_, (BTreeSet<_>, BTreeSet<_>)> = BTreeMap::new();
+    for diff in &outcome.clusters {
+        if let Some(other) = &diff.other_apply {
+            let (roles, clusters) = groups.entry(other.verdict).or_default();
+            roles.extend(&other.replaced);
+            clusters.insert(&diff.name);
+        }
+    }
+    let how = match outcome.apply {
+        ApplyArg::Server => "client",
+        ApplyArg::Client => "server",
+    };
+    groups.into_iter().rev().map(move |(verdict, (roles, clusters))| {
+        let why = "server-side apply keeps the defaults that a Cluster was given; client-side apply gives it the new ones";
+        let replaced = (!roles.is_empty()).then(|| format!("replaces {}", named(roles.iter())));
+        let notes = [why.to_owned()].into_iter().chain(replaced).map(|note| (Line::Note, note));
+        Entry {
+            verdict: Verdict::Unchanged,
+            outcome: format!("with --apply {how} the result differs: {verdict}"),
+            subject: String::new(),
+            lines: notes.chain([within(&clusters)]).collect(),
+        }
+    })
+}

@@ -1,0 +1,74 @@
+//! The address of a field that differs.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use crate::step::Step;
+
+/// The address of a field, such as `spec.files[path=/etc/motd].content`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Path {
+    pub(super) steps: Vec<Step>,
+    /// If it is the order of a list that differs, the field of every item that shows it.
+    pub(super) order: Option<&'static str>,
+}
+
+impl Path {
+    /// Whether it is the object itself.
+    pub fn is_root(&self) -> bool {
+        self.steps.is_empty()
+    }
+
+    /// The keys, without positions in lists.
+    pub(super) fn keys(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().filter_map(|step| match step {
+            Step::Key(key) => Some(key.as_str()),
+            _ => None,
+        })
+    }
+
+    /// Whether it is the field at this JSON pointer, or one below it.
+    pub fn is_under(&self, pointer: &str) -> bool {
+        let mut keys = self.keys();
+        let mut wanted = pointer.split('/').skip(1);
+        wanted.all(|wanted| keys.next() == Some(wanted))
+    }
+
+    /// The values by which it picks items of lists.
+    pub(super) fn items(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().filter_map(|step| match step {
+            Step::Item { value, .. } => Some(value.as_str()),
+            _ => None,
+        })
+    }
+
+    /// Replaces each such value for which `hide` holds.
+    pub(super) fn hide_items(&mut self, hide: impl Fn(&str) -> bool, with: &str) {
+        for step in &mut self.steps {
+            if let Step::Item { value, .. } = step
+                && hide(value)
+            {
+                *value = with.into();
+            }
+        }
+    }
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_root() {
+            return f.write_str(".");
+        }
+        for (position, step) in self.steps.iter().enumerate() {
+            step.write(f, position == 0)?;
+        }
+        self.order.map_or(Ok(()), |key| write!(f, "[*].{key}"))
+    }
+}
+
+impl Serialize for Path {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
