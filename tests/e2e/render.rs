@@ -2,10 +2,10 @@
 
 use std::fs;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::serving::{Authority, Server, config};
-use crate::support::{Finished, Folder, checkout};
+use crate::support::{Finished, Folder, Guest, checkout};
 
 fn read(path: &str) -> String {
     fs::read_to_string(checkout(path)).unwrap()
@@ -97,7 +97,7 @@ fn every_way_of_giving_the_inputs_renders_alike() {
     folder
         .write(
             "variables.yaml",
-            sample().replace("name: demo", "name: ${NAME}"),
+            sample().replace("name: demo", "name: '${NAME}'"),
         )
         .write("prod.env", "NAME=demo\n");
     folder.write(
@@ -124,6 +124,9 @@ fn every_way_of_giving_the_inputs_renders_alike() {
         folder.run(&["render", "--config", "command.yaml"]).status,
         0
     );
+    folder
+        .run(&["render", "variables.yaml"])
+        .expect(1, &["substituted only with --env-file"]);
     folder
         .write("empty.env", "")
         .run(&["render", "--env-file", "empty.env", "variables.yaml"])
@@ -367,6 +370,52 @@ fn an_explanation_names_the_plugin_and_what_it_used() {
     ] {
         assert!(text.contains(words), "no {words:?} in:\n{text}");
     }
+}
+
+#[test]
+fn an_explanation_is_the_same_in_yaml_and_json() {
+    let folder = with_sample();
+    folder.write("more.yaml", cluster("other", ""));
+    let explain = |format| folder.run(&["render", "--explain", "-o", format, "."]);
+    let json = explain("json").expect(0, &[]).json();
+    assert_eq!(
+        capiwasm_manifest::first_document(&explain("yaml").stdout).unwrap(),
+        json
+    );
+    assert_eq!(json["clusters"][1]["name"], "other");
+    assert_eq!(
+        json["clusters"][0]["patches"][0]["effects"][0],
+        json!({"definition": 0, "role": "infrastructure", "outcome": "changed"})
+    );
+}
+
+#[test]
+fn a_refused_clusters_explanation_has_its_calls_and_no_outcomes() {
+    let patch = "{name: plugin, external: {generatePatchesExtension: test-generate.capiwasm}}";
+    let sample = sample().replace("  patches:\n", &format!("  patches:\n    - {patch}\n"));
+    let guest = Guest::new("(call $log `info` `no zone`) unreachable");
+    let folder = Folder::new();
+    folder
+        .write("sample.yaml", sample)
+        .plugin(&guest.build(), "");
+    let run = folder.run(&["render", "--explain", "-o", "json", "sample.yaml"]);
+    let explained = &run.expect(1, &["test-generate.capiwasm failed"]).json()["clusters"][0];
+    assert_eq!(
+        json!([
+            explained["refused"],
+            explained["objects"],
+            explained["patches"]
+        ]),
+        json!([true, [], []])
+    );
+    assert_eq!(
+        explained["calls"][0]["logs"],
+        json!([{"level": "info", "message": "no zone"}])
+    );
+    assert_eq!(
+        explained["diagnostics"][0]["locations"][0]["file"],
+        "sample.yaml"
+    );
 }
 
 #[test]

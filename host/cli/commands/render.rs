@@ -1,14 +1,15 @@
 mod explanation;
+mod layout;
 
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use capiwasm_manifest::{Diagnostic, to_yaml};
+use capiwasm_manifest::Diagnostic;
 use capiwasm_protocol::{ClusterName, LogLevel};
 use capiwasm_topology::{Fleet, RenderOptions, Rendered, Report};
-use serde::Serialize;
 
+use self::layout::{Format, Layout};
 use crate::offline::{self, Messages, OfflineArgs, count};
 use crate::{exit, print};
 
@@ -33,20 +34,12 @@ pub struct Args {
     #[arg(long)]
     explain: bool,
 
-    /// The output's format
-    #[arg(short, long, value_name = "FORMAT", value_enum, default_value_t = Format::Yaml)]
-    output: Format,
+    /// The output's format [default: yaml, or with --explain a report for people]
+    #[arg(short, long, value_name = "FORMAT", value_enum)]
+    output: Option<Format>,
 
     #[command(flatten)]
     offline: OfflineArgs,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
-    /// A document for each object; with --explain, a report for people
-    Yaml,
-    /// One v1 List; with --explain, a report for programs
-    Json,
 }
 
 /// One Cluster's part of the output, made on a worker thread.
@@ -66,22 +59,17 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         .select(fleet.cluster_names())
         .inspect_err(|_| skipped.iter().for_each(|line| print::line(line)))?;
 
-    let (opening, separator, closing) = match (args.output, args.explain) {
-        (Format::Yaml, false) => ("", "", ""),
-        (Format::Yaml, true) => ("", "\n", ""),
-        (Format::Json, false) => (
-            "{\n  \"apiVersion\": \"v1\",\n  \"kind\": \"List\",\n  \"items\": [\n",
-            ",\n",
-            "\n  ]\n}\n",
-        ),
-        (Format::Json, true) => ("{\n  \"clusters\": [\n", ",\n", "\n  ]\n}\n"),
+    let layout = Layout {
+        explain: args.explain,
+        format: args.output,
     };
+    let [opening, separator, closing] = layout.frame();
     let mut stdout = BufWriter::new(io::stdout().lock());
     let mut messages = Messages::default();
     let (mut started, mut refused, mut inexact) = (false, 0, 0);
     offline::in_order(
         &names,
-        |name| piece(&fleet, name, &args),
+        |name| piece(&fleet, name, layout),
         |name, piece| {
             messages.add(name, piece.diagnostics);
             refused += usize::from(piece.exact.is_none());
@@ -114,9 +102,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(exit::status(refused == 0))
 }
 
-fn piece(fleet: &Fleet, name: &ClusterName, args: &Args) -> Piece {
+fn piece(fleet: &Fleet, name: &ClusterName, layout: Layout) -> Piece {
     let options = RenderOptions {
-        explain: args.explain,
+        explain: layout.explain,
         ..RenderOptions::default()
     };
     let result = fleet
@@ -126,28 +114,11 @@ fn piece(fleet: &Fleet, name: &ClusterName, args: &Args) -> Piece {
         Ok(rendered) => (Some(rendered), &rendered.report),
         Err(refusal) => (None, &refusal.report),
     };
-    let text = match (args.output, args.explain) {
-        (Format::Yaml, false) => rendered.map(yaml_documents),
-        (Format::Json, false) => rendered.map(|rendered| {
-            rendered
-                .objects
-                .values()
-                .map(json_item)
-                .collect::<Vec<_>>()
-                .join(",\n")
-        }),
-        (Format::Yaml, true) => {
-            Some(explanation::Explanation::new(name, rendered, report).to_string())
-        }
-        (Format::Json, true) => Some(json_item(&explanation::Explanation::new(
-            name, rendered, report,
-        ))),
-    };
     let diagnostics = logged_warnings(report)
         .chain(report.diagnostics.iter().cloned())
         .collect();
     Piece {
-        text,
+        text: layout.text(name, rendered, report),
         diagnostics,
         exact: rendered.map(Rendered::is_exact),
     }
@@ -159,21 +130,6 @@ fn logged_warnings(report: &Report) -> impl Iterator<Item = Diagnostic> {
         warnings
             .map(|line| Diagnostic::warning(format!("{} logged: {}", call.handler, line.message)))
     })
-}
-
-fn yaml_documents(rendered: &Rendered) -> String {
-    let cluster = rendered.cluster().name();
-    rendered
-        .objects
-        .iter()
-        .map(|(role, object)| format!("---\n# {cluster} {role}\n{}", to_yaml(object)))
-        .collect()
-}
-
-/// Indented as an item of the output's one list.
-fn json_item(item: &impl Serialize) -> String {
-    let text = serde_json::to_string_pretty(item).expect("every key is a string");
-    format!("    {}", text.replace('\n', "\n    "))
 }
 
 fn describe_skipped(fleet: &Fleet, foreign: usize) -> Option<String> {

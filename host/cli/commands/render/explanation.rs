@@ -70,7 +70,8 @@ impl<'a> Explanation<'a> {
             doubts: &report.doubts,
             diagnostics: &report.diagnostics,
             objects: objects.collect(),
-            patches: &report.patches,
+            // What a patch changed is only settled once the render is complete.
+            patches: rendered.map_or(&[], |_| &report.patches),
             calls: &report.calls,
         }
     }
@@ -100,8 +101,7 @@ impl fmt::Display for Explanation<'_> {
             writeln!(f)?;
             object.fmt(f)?;
         }
-        // What a patch changed is only settled once the render is complete.
-        if !self.refused && !self.patches.is_empty() {
+        if !self.patches.is_empty() {
             writeln!(f, "\nPatches")?;
             self.patches
                 .iter()
