@@ -9,10 +9,11 @@ use serde_json::{Map, Value};
 
 use crate::class::naming::stand_in_uid;
 use crate::cluster::{admission, variables};
+use crate::desired::Drafts;
 use crate::patching::{self, Templates};
 use crate::{
-    Class, Cluster, Environment, ExternalPatch, Provenance, Refusal, Report, applying, desired,
-    json,
+    Class, Cluster, Environment, ExternalPatch, Provenance, Refusal, Report, api, applying,
+    desired, json,
 };
 
 /// How to render one Cluster. The default is a creation, without an explanation.
@@ -92,11 +93,19 @@ pub(crate) struct Context<'a> {
 impl Context<'_> {
     /// The place in the Cluster that asks for an object.
     pub fn place_of(&self, role: &Role) -> Location {
-        let owner = role.owner();
-        let group = self.cluster.groups().find(|(group, _)| *group == owner);
-        group
-            .map_or_else(|| self.cluster.topology(), |(_, field)| field)
-            .location()
+        let topology = self.cluster.topology();
+        let place = match role {
+            Role::Cluster | Role::Infrastructure => topology,
+            Role::ControlPlane(_) => topology.get("controlPlane"),
+            Role::Worker(kind, name, _) => {
+                let list = api::pool_list(*kind);
+                let mut pools = json::items(topology.value, list).iter();
+                let index = pools.position(|pool| pool["name"] == *name);
+                let index = index.expect("a role comes from the topology");
+                topology.below(&json::field_path(list).index(index))
+            }
+        };
+        place.location()
     }
 }
 
@@ -160,17 +169,10 @@ fn try_render(
     applying::finish(&context, &mut drafts, report);
     report.proceed()?;
 
-    let with_stand_in: Vec<_> = drafts
-        .iter()
-        .filter(|(_, draft)| mentions(&draft.value, &stand_in))
-        .map(|(role, _)| role.to_string())
-        .collect();
-    if !with_stand_in.is_empty() {
-        let roles = with_stand_in.join(", ");
-        let warning = Diagnostic::warning(format!(
-            "builtin.cluster.uid reaches {roles}, and is a stand-in until the Cluster exists"
-        ));
-        report.add(warning.help("give the Cluster its metadata.uid, as `kubectl get` does"));
+    if uid == stand_in {
+        report
+            .diagnostics
+            .extend(stand_in_warning(&uid, &drafts, &templates));
     }
     let writes = drafts
         .iter_mut()
@@ -190,6 +192,26 @@ fn try_render(
         class,
         templates,
         uid,
+    })
+}
+
+/// Names the objects that hold the uid, or for which a patch computed something from it.
+fn stand_in_warning(uid: &str, drafts: &Drafts, templates: &Templates) -> Option<Diagnostic> {
+    let was_read_for = |role| {
+        let position = templates.position(role);
+        position.is_some_and(|position| templates.items[position].read_uid)
+    };
+    let roles: Vec<_> = drafts
+        .iter()
+        .filter(|(role, draft)| was_read_for(role) || mentions(&draft.value, uid))
+        .map(|(role, _)| role.to_string())
+        .collect();
+    (!roles.is_empty()).then(|| {
+        Diagnostic::warning(format!(
+            "builtin.cluster.uid reaches {}, and is a stand-in until the Cluster exists",
+            roles.join(", ")
+        ))
+        .help("give the Cluster its metadata.uid, as `kubectl get` does")
     })
 }
 

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	hooks "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
@@ -30,8 +31,13 @@ func render(t *testing.T, arguments ...string) (output string, status int, messa
 	return stdout.String(), command.ProcessState.ExitCode(), stderr.String()
 }
 
-// renderThrough renders the input with one more patch, which `generate` answers over HTTPS below the path /prefix.
 func renderThrough(t *testing.T, generate http.HandlerFunc, input string, arguments ...string) (output string, status int, message string) {
+	return render(t, append(arguments, "--config", configWithExtension(t, generate, harness.ReadManifests(t, input)))...)
+}
+
+// configWithExtension gives the objects' class one more patch, which `generate` answers over HTTPS below the path /prefix.
+// It returns a capiwasm.yaml that has the objects as its inputs.
+func configWithExtension(t *testing.T, generate http.HandlerFunc, objects []*harness.Object) string {
 	const base = "POST /prefix/hooks.runtime.cluster.x-k8s.io/v1alpha1/"
 	routes := http.NewServeMux()
 	routes.HandleFunc(base+"generatepatches/last", generate)
@@ -40,9 +46,8 @@ func renderThrough(t *testing.T, generate http.HandlerFunc, input string, argume
 			"requestHook": {"apiVersion": "hooks.runtime.cluster.x-k8s.io/v1alpha1", "hook": "GeneratePatches"}}]}`)
 	})
 	server := httptest.NewTLSServer(routes)
-	defer server.Close()
+	t.Cleanup(server.Close)
 
-	objects := harness.ReadManifests(t, input)
 	for _, object := range objects {
 		if object.GetKind() == "ClusterClass" {
 			key := map[string]string{"v1beta1": "generateExtension", "v1beta2": "generatePatchesExtension"}[object.GroupVersionKind().Version]
@@ -62,7 +67,15 @@ func renderThrough(t *testing.T, generate http.HandlerFunc, input string, argume
 	} {
 		must(t, os.WriteFile(filepath.Join(folder, name), content, 0o600))
 	}
-	return render(t, append(arguments, "--config", filepath.Join(folder, "capiwasm.yaml"))...)
+	return filepath.Join(folder, "capiwasm.yaml")
+}
+
+// twoClusters is everySetting with a copy of its Cluster, which is its last object.
+func twoClusters(t *testing.T) []*harness.Object {
+	objects := harness.ReadManifests(t, everySetting)
+	second := objects[len(objects)-1].DeepCopy()
+	second.SetName("second")
+	return append(objects, second)
 }
 
 func TestAGoExtensionReadsTheRequestAndItsPatchApplies(t *testing.T) {
@@ -118,4 +131,18 @@ func TestAFailedCallRefusesTheCluster(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnExtensionThatGaveNoAnswerIsNotCalledAgain(t *testing.T) {
+	t.Setenv("RAYON_NUM_THREADS", "1")
+	var calls atomic.Int32
+	config := configWithExtension(t, func(http.ResponseWriter, *http.Request) {
+		calls.Add(1)
+		panic(http.ErrAbortHandler)
+	}, twoClusters(t))
+	_, status, message := render(t, "--config", config)
+	if status != 1 || !strings.Contains(message, "no answer from") || !strings.Contains(message, "refused: 2 of 2") {
+		t.Errorf("exit status %d: %s", status, message)
+	}
+	expectEqual(t, "calls", calls.Load(), 1)
 }

@@ -187,6 +187,12 @@ impl<'a> Field<'a> {
     }
 
     pub fn diagnostic(&self, level: Level, message: impl Display) -> Diagnostic {
-        Diagnostic::new(level, format!("{}: {message}", self.written_path())).at(self.location())
+        let message = format!("{}: {message}", self.written_path());
+        let diagnostic = Diagnostic::new(level, message).at(self.location());
+        // In a Go template, such text is more likely a shell script's.
+        if self.as_str().contains("${") && !self.as_str().contains("{{") {
+            return diagnostic.note("${VAR} is substituted only with --env-file");
+        }
+        diagnostic
     }
 }

@@ -1,6 +1,6 @@
 //! The templates that a class refers to, as the controller would read them from the API server.
 
-use capiwasm_manifest::{Diagnostic, did_you_mean};
+use capiwasm_manifest::{Diagnostic, FieldPath, did_you_mean};
 use capiwasm_schema::Reason;
 
 use crate::api::{self, Field, Resource, split_api_version};
@@ -32,14 +32,7 @@ pub fn load(
         .ok()?;
 
     let mut template = Resource::template(document, namespace, report);
-    if template.field("spec.template").value.is_null() && template.value.get("template").is_some() {
-        report.add(
-            template
-                .field("template")
-                .error("unknown field")
-                .help("it belongs under `spec`"),
-        );
-    }
+    report.diagnostics.extend(misshapen(&template));
     let environment = fleet.environment();
     apply_crd(&mut template, environment, report);
 
@@ -65,6 +58,31 @@ pub fn load(
         }
     }
     Some(template)
+}
+
+/// What any provider's CRD refuses, and would otherwise pass for a template with nothing in it.
+fn misshapen(template: &Resource) -> Option<Diagnostic> {
+    let [spec, inner] = ["spec", "spec.template"].map(|path| template.field(path));
+    let is_no_object = |field: &&Field| !field.value.is_object() && !field.value.is_null();
+    if let Some(field) = [&spec, &inner].into_iter().find(is_no_object) {
+        return Some(field.error("must be an object"));
+    }
+    if !inner.value.is_null() {
+        return None;
+    }
+    let root = template.at(FieldPath::root());
+    let unknown =
+        |parent: &Field, key| parent.below(&FieldPath::keys([key])).error("unknown field");
+    if root.find("template").is_some() {
+        return Some(unknown(&root, "template").help("it belongs under `spec`"));
+    }
+    [(&root, "spec"), (&spec, "template")]
+        .into_iter()
+        .find_map(|(parent, meant)| {
+            let keys = parent.value.as_object()?.keys();
+            let typo = did_you_mean(meant, keys.filter(|key| *key != meant))?;
+            Some(unknown(parent, typo).suggest(typo, [meant]))
+        })
 }
 
 fn missing(reference: &Field, what: &str, key: &TemplateKey, fleet: &Fleet) -> Diagnostic {

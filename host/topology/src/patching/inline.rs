@@ -99,6 +99,10 @@ impl Run<'_> {
                     problem.note(format!("in the value for {}", written.pointer))
                 })?,
             };
+            item.read_uid |= written
+                .reads
+                .iter()
+                .any(|path| path == "builtin.cluster.uid");
             let source = || Source::Patch {
                 patch: self.patch.name.clone(),
                 definition: index,

@@ -32,6 +32,8 @@ pub struct Item {
     pub scope: usize,
     /// What patches did to it, if that is recorded.
     pub changes: Vec<Change>,
+    /// Whether an inline patch read `builtin.cluster.uid` for it.
+    pub read_uid: bool,
     holder: HolderReference<'static>,
 }
 
@@ -70,6 +72,7 @@ impl Templates {
                     template,
                     scope,
                     changes: Vec::new(),
+                    read_uid: false,
                     holder,
                 });
             };

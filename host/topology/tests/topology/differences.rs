@@ -96,6 +96,11 @@ fn a_new_clusters_uid_is_a_stand_in() {
         &rendered.report,
         &["builtin.cluster.uid reaches infrastructure"],
     );
+    let hashed = probing("{template: 'id-{{ .builtin.cluster.uid | sha256sum }}'}").render();
+    says(
+        &hashed.report,
+        &["builtin.cluster.uid reaches infrastructure"],
+    );
     let rendered = case.set("Cluster /metadata/uid", "given").render();
     assert_eq!(
         (
@@ -142,6 +147,22 @@ fn without_crds_nulls_and_unknown_fields_stay() {
         field(&rendered, "control-plane/machine /spec/template/spec"),
         &yaml("imgae: null")
     );
+}
+
+#[test]
+fn a_misshapen_template_is_refused_without_its_crd() {
+    let without_spec = || Case::every_setting().set("SampleHostTemplate /spec", "null");
+    for (place, value, words) in [
+        ("/spce", "{template: {}}", "did you mean `spec`?"),
+        ("/spec", "{tempalte: {}}", "did you mean `template`?"),
+        ("/template", "{}", "it belongs under `spec`"),
+        ("/spec", "{template: 3}", "spec.template: must be an object"),
+    ] {
+        without_spec()
+            .set(&format!("SampleHostTemplate {place}"), value)
+            .refused(&[words]);
+    }
+    without_spec().render();
 }
 
 #[test]

@@ -1,0 +1,42 @@
+package topology
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"capiwasm/tests/interop/harness"
+)
+
+func TestALongRunShowsAProgressBarOnlyOnATerminal(t *testing.T) {
+	t.Parallel()
+	config := configWithExtension(t, func(w http.ResponseWriter, _ *http.Request) {
+		time.Sleep(600 * time.Millisecond) // Longer than the bar waits before it shows.
+		fmt.Fprint(w, `{"status": "Success"}`)
+	}, twoClusters(t))
+
+	piped, status, message := render(t, "--config", config)
+	expectEqual(t, "exit status", status, 0)
+	expectEqual(t, "stderr without a terminal", message, "")
+
+	file := filepath.Join(t.TempDir(), "objects.yaml")
+	command := exec.Command("script", "--quiet", "--return", "--command", `"$CAPIWASM" render --config "$CONFIG" > "$FILE"`, os.DevNull)
+	command.Env = append(os.Environ(), "SHELL=/bin/sh", "TERM=xterm", "CAPIWASM="+harness.Binary(t), "CONFIG="+config, "FILE="+file)
+	output, err := command.CombinedOutput()
+	screen := string(output)
+	if err != nil {
+		t.Fatalf("`script`, which is part of util-linux, gives the run its terminal: %v: %s", err, screen)
+	}
+	const eraseLine = "\x1b[2K"
+	if !strings.Contains(screen, "/2 Clusters, ") || !strings.HasSuffix(screen, eraseLine) {
+		t.Errorf("the terminal should get a bar, and lose it at the end: %q", screen)
+	}
+	written, err := os.ReadFile(file)
+	must(t, err)
+	expectEqual(t, "stdout beside a terminal", string(written), piped)
+}
