@@ -39,7 +39,9 @@ fn a_run_of_no_test_fails() {
     folder
         .run(&["test", SUITE, "clusters"])
         .expect(1, &["there is no suite in clusters"]);
-    folder.run(&["test", "gone"]).expect(2, &["gone"]);
+    folder
+        .run(&["test", "gone"])
+        .expect(2, &["cannot read gone: No such"]);
     folder
         .write("b.test.yml", "")
         .run(&["test"])

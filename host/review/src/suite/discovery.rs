@@ -17,9 +17,11 @@ pub fn discover(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
         let before = suites.len();
         for entry in walk(path) {
             let entry = entry.map_err(|error| {
-                Error::unreadable(Diagnostic::error(format!(
-                    "cannot look for suites: {error}"
-                )))
+                let place = error.path().unwrap_or(path).display();
+                let why = error
+                    .io_error()
+                    .map_or_else(|| error.to_string(), ToString::to_string);
+                Error::unreadable(Diagnostic::error(format!("cannot read {place}: {why}")))
             })?;
             let name = entry.file_name().to_string_lossy();
             if entry.path().is_dir() {
