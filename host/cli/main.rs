@@ -1,6 +1,7 @@
 //! The command line: arguments and printing only.
 
 mod commands;
+mod environment;
 mod exit;
 mod inspection;
 mod offline;
@@ -8,6 +9,8 @@ mod pinned;
 mod plugin_args;
 mod print;
 mod registry_args;
+mod single_plugin;
+mod usage;
 
 use std::process::ExitCode;
 
@@ -23,7 +26,13 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
     version,
     max_term_width = 100,
     after_help = "Exit status: 0 fine; 1 the input was refused, a test failed or a diff crossed --fail-on; \
-                  2 wrong usage or an unreadable file."
+                  2 wrong usage or an unreadable file.
+
+Examples:
+  capiwasm render class.yaml cluster.yaml
+  capiwasm diff git:HEAD .
+  capiwasm new naming
+  capiwasm help serve"
 )]
 struct Cli {
     #[command(subcommand)]
@@ -45,14 +54,14 @@ enum Command {
     Manifests(commands::manifests::Args),
     Completions(commands::completions::Args),
     /// Compiles a component for the parent process.
-    #[command(name = plugin_args::COMPILE_SUBCOMMAND, hide = true)]
+    #[command(name = environment::COMPILE_SUBCOMMAND, hide = true)]
     Compile {
         arguments: Vec<u64>,
     },
 }
 
 fn main() -> ExitCode {
-    let result = match Cli::parse().command {
+    let result = match usage::parse::<Cli>().command {
         Command::Serve(args) => commands::serve::run(args),
         Command::Manifests(args) => commands::manifests::run(args),
         Command::Call(args) => commands::call::run(args),

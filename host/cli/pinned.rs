@@ -1,21 +1,12 @@
 //! What `push` and `pull` say of a plugin in a registry.
 
-use std::borrow::Cow;
-
-use capiwasm_manifest::{Error, to_yaml};
+use capiwasm_manifest::to_yaml;
 use capiwasm_oci::Reference;
-use capiwasm_plugins::{Environment, LoadedPlugin, PluginConfig, config_name};
+use capiwasm_plugins::{LoadedPlugin, config_name};
 use serde::Serialize;
 use serde_json::json;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Format {
-    /// Entries for the `plugins` of a config
-    Text,
-    Json,
-}
-
-/// Its keys are those of `inspect -o json`.
+/// Its JSON is that of `push`, and of each plugin of `pull`.
 #[derive(Serialize)]
 pub struct Pinned {
     name: String,
@@ -23,19 +14,6 @@ pub struct Pinned {
     source: String,
     digest: String,
     size: usize,
-}
-
-/// A plugin's bytes, once they have proved to be a plugin that this capiwasm can run.
-pub fn load(
-    config: &PluginConfig,
-    environment: &Environment,
-) -> Result<(Cow<'static, [u8]>, LoadedPlugin), Error> {
-    let component = config
-        .read_component(environment)
-        .map_err(Error::unreadable)?;
-    let plugin = LoadedPlugin::of_component(config, &component, &environment.sandbox)
-        .map_err(Error::refused)?;
-    Ok((component, plugin))
 }
 
 impl Pinned {

@@ -8,12 +8,12 @@ use capiwasm_manifest::Diagnostic;
 use capiwasm_oci::{Client, Host};
 use tracing::Level;
 
-use crate::plugin_args::cache_folder;
+use crate::environment::cache_folder;
 use crate::print;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
-#[derive(Clone, Default, clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Registries")]
 pub struct RegistryArgs {
     /// Take OCI plugins from the cache alone

@@ -6,6 +6,7 @@ use std::{env, fs};
 use capiwasm_sandbox::Limits;
 
 use crate::support::{Finished, Folder, checkout};
+use crate::usage;
 
 const GENERATED: &str = "<!-- Generated: `make generate` rewrites this page. -->\n";
 
@@ -66,7 +67,8 @@ fn generated_plugin_pages_are_current() {
             "markdown",
         ]);
         let usage = format!(
-            "\n## Use\n\nIts source is `builtin:{name}@{version}`. [`policies/{name}/example`](../../policies/{name}/example) \
+            "\nA variable from which no safe patch follows is refused whatever the rules' levels, and that message may have an id of its own.\n\
+             \n## Use\n\nIts source is `builtin:{name}@{version}`. [`policies/{name}/example`](../../policies/{name}/example) \
              has a class and a Cluster that use it.\n"
         );
         assert_current(
@@ -85,20 +87,9 @@ fn generated_command_reference_is_current() {
             .collect::<String>()
     };
     let overview = help(&[]);
-    let listed = overview
-        .split_once("Commands:\n")
-        .unwrap()
-        .1
-        .lines()
-        .take_while(|line| !line.is_empty());
-    let commands = listed
-        .filter(|line| !line.starts_with("   "))
-        .filter_map(|line| line.split_whitespace().next());
-    let section = |command| format!("\n## {command}\n\n```text\n{}```\n", help(&[command]));
-    let sections: String = commands
-        .filter(|command| *command != "help")
-        .map(section)
-        .collect();
+    let section =
+        |command: &String| format!("\n## {command}\n\n```text\n{}```\n", help(&[command]));
+    let sections: String = usage::commands().iter().map(section).collect();
     assert_current(
         "docs/commands.md",
         &format!("# Commands\n\n```text\n{overview}```\n{sections}"),
@@ -155,20 +146,31 @@ fn shown_commands_give_the_shown_output() {
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
+/// Whether GitHub gives one of the page's headings this anchor.
+fn has_anchor(page: &str, anchor: &str) -> bool {
+    let headings = page.lines().filter(|line| line.starts_with('#'));
+    headings.map(str::to_lowercase).any(|mut heading| {
+        heading.retain(|letter| letter.is_alphanumeric() || " -_".contains(letter));
+        heading.trim().replace(' ', "-") == anchor
+    })
+}
+
 #[test]
 fn links_lead_somewhere() {
     for (page, text) in pages() {
         let prose: String = text.split("```").step_by(2).collect();
-        let targets = prose
-            .split("](")
-            .skip(1)
-            .filter_map(|rest| rest.split([')', '#']).next());
+        let targets = prose.split("](").skip(1);
+        let targets = targets.filter_map(|rest| rest.split(')').next());
         for target in targets.filter(|target| !target.contains("://")) {
-            assert!(
-                page.parent().unwrap().join(target).exists(),
-                "{} links to {target}",
-                page.display()
-            );
+            let beside = |file| page.with_file_name(file);
+            let is_there = match target.split_once('#') {
+                None => beside(target).exists(),
+                Some(("", anchor)) => has_anchor(&text, anchor),
+                Some((file, anchor)) => {
+                    fs::read_to_string(beside(file)).is_ok_and(|text| has_anchor(&text, anchor))
+                }
+            };
+            assert!(is_there, "{} links to {target}", page.display());
         }
     }
 }

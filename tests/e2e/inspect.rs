@@ -1,8 +1,8 @@
-//! `inspect` and `completions`.
+//! What `inspect` shows of a plugin.
 
 use serde_json::json;
 
-use crate::support::{Finished, Folder, Guest};
+use crate::support::{Folder, Guest};
 
 #[test]
 fn json_has_the_description_and_the_digest_of_the_file() {
@@ -59,12 +59,23 @@ fn a_bad_file_is_refused_and_a_missing_one_is_unreadable() {
 }
 
 #[test]
-fn bash_completes_public_commands() {
+fn a_schema_is_shown_field_by_field() {
+    let pool = json!({"type": "object", "required": ["share"], "properties": {
+        "share": {"type": "number", "minimum": 0, "exclusiveMinimum": true, "maximum": 1, "description": "Of all\npods."},
+        "zones": {"type": "object", "additionalProperties": {"type": "string", "enum": ["a", "b"]}},
+    }});
+    let guest = Guest::defining(&json!({"type": "array", "maxItems": 9, "items": pool}));
     let folder = Folder::new();
-    folder.write("completions", folder.run(&["completions", "bash"]).stdout);
-    let script = r#". ./completions; COMP_WORDS=(capiwasm in); COMP_CWORD=1; _capiwasm capiwasm in capiwasm; echo "${COMPREPLY[@]}""#;
-    assert_eq!(
-        Finished::of(folder.program("bash").args(["-c", script]), "").stdout,
-        "inspect\n"
-    );
+    let shown = folder
+        .write("a.wasm", guest.build())
+        .run(&["inspect", "a.wasm"]);
+    let expected = r#"
+Variables:
+  v (object list, at most 9 items)
+  v[].share (number, required, 0 to 1, not 0)
+      Of all pods.
+  v[].zones (string map, one of "a", "b")
+
+"#;
+    assert!(shown.stdout.contains(expected), "{shown:#?}");
 }

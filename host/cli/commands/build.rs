@@ -6,12 +6,10 @@ use std::process::ExitCode;
 use anyhow::Context;
 use capiwasm_manifest::{Diagnostic, Error, terminal_safe, write_atomically};
 use capiwasm_plugins::{LoadedPlugin, PluginConfig, Source};
-use capiwasm_protocol::Request;
-use capiwasm_schema::Variable;
 use serde_json::json;
 
-use crate::plugin_args::environment;
-use crate::print;
+use super::TextOrJson;
+use crate::{environment, single_plugin};
 
 /// Compile a Rust or Go plugin, and check the component
 #[derive(clap::Args)]
@@ -31,25 +29,21 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     file: Option<PathBuf>,
 
-    /// The format of the summary
+    /// The output's format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
-    output: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
+    output: TextOrJson,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
     let component = match capiwasm_authoring::build(&args.folder, scratch.path()) {
-        Err(error) if error.is_refusal() => return Err(refusal(error.to_string()).into()),
+        Err(error) if error.is_refusal() => {
+            return Err(Error::refused(Diagnostic::error(error.to_string())).into());
+        }
         other => other?,
     };
     let plugin = load(&args.folder, &component)?;
-    check_variables(&plugin)?;
+    single_plugin::check_variables(&plugin)?;
 
     let (name, version) = (&plugin.description.name, &plugin.description.version);
     let file = args.file.unwrap_or_else(|| {
@@ -63,12 +57,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
     let (file, size, digest) = (file.to_string_lossy(), plugin.size, &plugin.digest);
     let summary = match args.output {
-        Format::Text => format!(
+        TextOrJson::Text => format!(
             "{name} {version}: {}, {} KiB, {digest}",
             terminal_safe(&file),
             size.div_ceil(1024)
         ),
-        Format::Json => format!(
+        TextOrJson::Json => format!(
             "{:#}",
             json!({"name": name, "version": version, "file": file, "size": size, "digest": digest})
         ),
@@ -77,35 +71,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn refusal(message: String) -> Error {
-    Error::refused(Diagnostic::error(message))
-}
-
 fn load(folder: &Path, component: &[u8]) -> anyhow::Result<LoadedPlugin> {
     let name = Source::File(folder.canonicalize()?).default_name();
     let config = PluginConfig::new(&name, Source::File(folder.into()));
-    let loaded = LoadedPlugin::of_component(&config, component, &environment().sandbox);
+    let loaded = LoadedPlugin::of_component(&config, component, &environment::sandbox());
     Ok(loaded.map_err(Error::refused)?)
-}
-
-/// A schema that Cluster API refuses halts every Cluster of the class.
-fn check_variables(plugin: &LoadedPlugin) -> Result<(), Error> {
-    let definitions = plugin.discover_variables(&Request::default()).result;
-    let mut refusals = Vec::new();
-    for definition in definitions.map_err(|failure| refusal(failure.message))? {
-        let name = &definition["name"];
-        match Variable::compile_discovered(&definition) {
-            Ok(variable) => variable.ignored().iter().for_each(|path| {
-                print::diagnostic(&Diagnostic::warning(format!(
-                    "variable {name}: Cluster API does not know {path}, and would drop it"
-                )));
-            }),
-            Err(violations) => refusals.extend(violations.iter().map(|violation| {
-                refusal(format!(
-                    "Cluster API would refuse the variable {name}: {violation}"
-                ))
-            })),
-        }
-    }
-    refusals.into_iter().reduce(Error::and).map_or(Ok(()), Err)
 }

@@ -1,8 +1,8 @@
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use capiwasm_manifest::{Diagnostic, read_stream, read_text};
 use capiwasm_plugins::Plugins;
 use capiwasm_protocol::{Answer, Hook, Level, LogLevel, wire};
@@ -47,6 +47,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let body = match &args.request {
         Some(path) if path.as_os_str() != "-" => read_text(path)?,
         None if hook == Hook::DiscoverVariables => "{}".into(),
+        None if io::stdin().is_terminal() => {
+            bail!("{handler} needs a request: name a file with its JSON, or pipe it in")
+        }
         _ => read_stream("<stdin>", io::stdin())?,
     };
     let reply = wire::answer(&plugins, hook, handler, body.as_bytes(), None);

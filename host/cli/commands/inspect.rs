@@ -4,9 +4,8 @@ use std::process::ExitCode;
 use capiwasm_plugins::{PluginConfig, Source};
 
 use crate::inspection::Inspection;
-use crate::pinned;
-use crate::plugin_args::environment_with;
 use crate::registry_args::RegistryArgs;
+use crate::{environment, plugin_args, single_plugin};
 
 /// Show a plugin's name, version, digest, hooks, variables and rules
 #[derive(clap::Args)]
@@ -15,9 +14,10 @@ use crate::registry_args::RegistryArgs;
   capiwasm inspect ./naming.wasm -o json")]
 pub struct Args {
     /// builtin:NAME@VERSION, oci://REFERENCE or a file
+    #[arg(value_parser = plugin_args::source)]
     source: Source,
 
-    /// The format; markdown is a reference page
+    /// The output's format; markdown is a reference page
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
 
@@ -33,9 +33,9 @@ enum Format {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let environment = environment_with(&args.registries);
+    let environment = environment::with(args.registries.client());
     let config = PluginConfig::new(&args.source.default_name(), args.source);
-    let (_, plugin) = pinned::load(&config, &environment)?;
+    let (_, plugin) = single_plugin::load(&config, &environment)?;
     let inspection = Inspection::of(&plugin)?;
     let text = match args.output {
         Format::Text => inspection.text(),

@@ -12,3 +12,10 @@ pub mod push;
 pub mod render;
 pub mod serve;
 pub mod test;
+
+/// The `--output` of a command that has no other formats.
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum TextOrJson {
+    Text,
+    Json,
+}

@@ -8,9 +8,10 @@ use capiwasm_oci::{Digest, Reference};
 use capiwasm_plugins::{CONFIG_FILE, Config, PluginConfig, Source};
 use serde_json::json;
 
-use crate::pinned::{self, Format, Pinned};
-use crate::plugin_args::environment_with;
+use super::TextOrJson;
+use crate::pinned::Pinned;
 use crate::registry_args::RegistryArgs;
+use crate::{environment, print, single_plugin};
 
 /// Download plugins from OCI registries into the cache, or one into a file
 #[derive(clap::Args)]
@@ -36,16 +37,16 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with = "reference", default_value = CONFIG_FILE)]
     config: PathBuf,
 
-    /// The format
+    /// The output's format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
-    output: Format,
+    output: TextOrJson,
 
     #[command(flatten)]
     registries: RegistryArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let environment = environment_with(&args.registries);
+    let environment = environment::with(args.registries.client());
     let mut cache_alone = environment.clone();
     cache_alone.registries.offline = true;
 
@@ -54,7 +55,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let Source::Oci(reference) = &config.source else {
             continue;
         };
-        let (component, plugin) = pinned::load(&config, &environment)?;
+        let (component, plugin) = single_plugin::load(&config, &environment)?;
         match &args.file {
             Some(file) => write_atomically(file, component)
                 .with_context(|| format!("cannot write {}", file.display()))?,
@@ -71,9 +72,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         };
         pulled.push(Pinned::new(name, &plugin, reference));
     }
+    if pulled.is_empty() {
+        let config = args.config.display();
+        print::line(&format!("{config} has no oci:// source: nothing to pull."));
+    }
     let text = match args.output {
-        Format::Text => pulled.iter().map(Pinned::entry).collect(),
-        Format::Json => format!("{:#}\n", json!({"plugins": pulled})),
+        TextOrJson::Text => pulled.iter().map(Pinned::entry).collect(),
+        TextOrJson::Json => format!("{:#}\n", json!({"plugins": pulled})),
     };
     io::stdout().write_all(text.as_bytes())?;
     Ok(ExitCode::SUCCESS)

@@ -7,29 +7,29 @@ use capiwasm_oci::{Artifact, Metadata, Reference};
 use capiwasm_plugins::{PluginConfig, Source};
 use serde_json::json;
 
-use crate::inspection::Inspection;
-use crate::pinned::{self, Format, Pinned};
-use crate::plugin_args::environment_with;
-use crate::print;
+use super::TextOrJson;
+use crate::pinned::Pinned;
 use crate::registry_args::RegistryArgs;
+use crate::{environment, plugin_args, print, single_plugin};
 
 /// Publish a plugin to an OCI registry, and print its entry for a config
 #[derive(clap::Args)]
 #[command(
-    after_help = "The plugin is loaded first. Logins come from Docker's config.
+    after_help = "The plugin is first checked as `build` checks it. Logins come from Docker's config.
 
 Examples:
   capiwasm push naming.wasm oci://registry.example.com/platform/naming:1.0.0
   capiwasm push oci://registry.example.com/platform/naming:1.0.0 oci://mirror.example.com/naming:1.0.0"
 )]
 pub struct Args {
-    /// A file, builtin:NAME@VERSION or oci://REFERENCE
+    /// builtin:NAME@VERSION, oci://REFERENCE or a file
+    #[arg(value_parser = plugin_args::source)]
     source: Source,
 
     /// oci://REGISTRY/REPOSITORY:TAG
     reference: Reference,
 
-    /// Add an annotation to the manifest
+    /// Add an annotation to the manifest. May be repeated
     #[arg(long = "annotation", value_name = "KEY=VALUE", value_parser = annotation)]
     annotations: Vec<(String, String)>,
 
@@ -43,20 +43,19 @@ pub struct Args {
     )]
     created: u32,
 
-    /// The format
+    /// The output's format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
-    output: Format,
+    output: TextOrJson,
 
     #[command(flatten)]
     registries: RegistryArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let (environment, reference) = (environment_with(&args.registries), &args.reference);
+    let (environment, reference) = (environment::with(args.registries.client()), &args.reference);
     let config = PluginConfig::new(&args.source.default_name(), args.source);
-    let (component, plugin) = pinned::load(&config, &environment)?;
-    // One that cannot list its variables would stall every class that names it.
-    Inspection::of(&plugin)?;
+    let (component, plugin) = single_plugin::load(&config, &environment)?;
+    single_plugin::check_variables(&plugin)?;
 
     let failed = |error: capiwasm_oci::Error| {
         let mut problem = Diagnostic::error(format!("cannot push to {reference}: {error}"));
@@ -79,14 +78,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
     let pinned = Pinned::new(&description.name, &plugin, reference);
     let text = match args.output {
-        Format::Text => {
+        TextOrJson::Text => {
             print::line(&format!(
                 "Pushed {} {}. Put this under `plugins` in capiwasm.yaml:",
                 description.name, description.version
             ));
             pinned.entry()
         }
-        Format::Json => {
+        TextOrJson::Json => {
             let mut report = json!(pinned);
             report["manifestDigest"] = json!(artifact.manifest_digest());
             format!("{report:#}\n")

@@ -1,5 +1,7 @@
 //! A variable's schema as a flat list of fields.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 pub struct Field {
@@ -45,6 +47,15 @@ fn walk(path: &str, schema: &Value, required: bool, fields: &mut Vec<Field>) {
     facts.extend(range(schema, "minProperties", "maxProperties", " keys"));
     facts.extend(range(innermost, "minLength", "maxLength", " characters"));
     facts.extend(range(innermost, "minimum", "maximum", ""));
+    for (bound, exclusive) in [
+        ("minimum", "exclusiveMinimum"),
+        ("maximum", "exclusiveMaximum"),
+    ] {
+        let excluded = innermost
+            .get(bound)
+            .filter(|_| innermost[exclusive] == true);
+        facts.extend(excluded.map(|number| format!("not {number}")));
+    }
     facts.extend(
         ["format", "pattern"]
             .iter()
@@ -56,10 +67,10 @@ fn walk(path: &str, schema: &Value, required: bool, fields: &mut Vec<Field>) {
         shape: facts.join(", "),
         description: description.split_whitespace().collect::<Vec<_>>().join(" "),
     });
+    let required = innermost["required"].as_array().into_iter().flatten();
+    let required: HashSet<_> = required.filter_map(Value::as_str).collect();
     for (name, property) in innermost["properties"].as_object().into_iter().flatten() {
-        let required = innermost["required"]
-            .as_array()
-            .is_some_and(|names| names.iter().any(|required| required == name));
+        let required = required.contains(name.as_str());
         walk(&format!("{path}{steps}.{name}"), property, required, fields);
     }
 }

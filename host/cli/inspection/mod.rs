@@ -4,12 +4,13 @@ mod fields;
 mod markdown;
 mod text;
 
-use capiwasm_manifest::{Diagnostic, Error};
+use capiwasm_manifest::Error;
 use capiwasm_plugins::{Description, LoadedPlugin};
-use capiwasm_protocol::Request;
 use capiwasm_sandbox::Interface;
 use serde::Serialize;
 use serde_json::Value;
+
+use crate::single_plugin;
 
 /// Its JSON is the output of `inspect -o json`.
 #[derive(Serialize)]
@@ -25,9 +26,7 @@ pub struct Inspection {
 }
 
 impl Inspection {
-    /// The variables are those that it defines with no settings.
     pub fn of(loaded: &LoadedPlugin) -> Result<Self, Error> {
-        let variables = loaded.discover_variables(&Request::default()).result;
         let hooks = [
             Interface::Variables,
             Interface::Patches,
@@ -44,8 +43,7 @@ impl Inspection {
                 .filter(|hook| loaded.plugin.exports(*hook))
                 .map(Interface::name)
                 .collect(),
-            variables: variables
-                .map_err(|failure| Error::refused(Diagnostic::error(failure.message)))?,
+            variables: single_plugin::variables(loaded)?,
         })
     }
 }

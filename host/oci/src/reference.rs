@@ -50,10 +50,12 @@ impl FromStr for Host {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        if is_made_of(text, b".-:[]") && Url::parse(&format!("https://{text}")).is_ok() {
+        if text.contains('@') {
+            Err("a registry is named with no login: that comes from `docker login`")
+        } else if is_made_of(text, b".-:[]") && Url::parse(&format!("https://{text}")).is_ok() {
             Ok(Self(text.to_ascii_lowercase()))
         } else {
-            Err("a registry is HOST or HOST:PORT, with no scheme and no login")
+            Err("a registry is HOST or HOST:PORT, with no scheme")
         }
     }
 }

@@ -113,6 +113,37 @@ fn each_form_of_dockers_config_is_read_or_named() {
 }
 
 #[test]
+fn a_password_in_an_argument_is_refused_and_not_repeated() {
+    let registry = Registry::new();
+    let (host, source) = (&registry.host, registry.source());
+    let pinned = format!("oci://ci:s3cret@{host}/a@{}", digest(b""));
+    for typed in [
+        format!("oci://ci:s3cret@{host}/a:1"),
+        format!("oci://ci:a/b@c=s3cret@{host}/a:1"),
+        format!("https://ci:s3cret@{host}/a:1"),
+        format!("ci:s3cret@{host}/a:1"),
+        pinned,
+    ] {
+        for arguments in [
+            &["inspect", &typed][..],
+            &["inspect", &source, &typed],
+            &["pull", &typed],
+            &["pull", &source, "--plain-http", &typed],
+            &["push", &typed, &source],
+            &["push", "builtin:kubeadm", &typed],
+            &["render", "--plugin", &typed],
+            &["call", "discovery", &format!("--plugin=name={typed}")],
+            &[&typed],
+        ] {
+            let refused = run(&Folder::new(), arguments);
+            refused.expect(2, &[&format!("***@{host}/a")]);
+            assert!(!refused.stderr.contains("s3cret"), "{refused:?}");
+        }
+    }
+    assert_eq!(registry.connections(), 0);
+}
+
+#[test]
 fn a_credential_helper_is_asked_and_never_quoted() {
     let registry = Registry::new();
     registry.publish(&marker(1));
