@@ -7,13 +7,13 @@ use std::{env, fs};
 
 use capiwasm_authoring::{RUST_TARGET, RustToolchain, wrap_module};
 
-/// Each plugin's name and version, and the package that builds it.
+/// Each plugin's name and version, and the folder of `policies/` that has its package, `capiwasm-FOLDER`.
 const PLUGINS: &[(&str, u32, &str)] = &[
-    ("aks", 1, "capiwasm-aks"),
-    ("aws-network", 1, "capiwasm-aws-network"),
-    ("azure-network", 1, "capiwasm-azure-network"),
-    ("eks", 1, "capiwasm-eks"),
-    ("kubeadm", 1, "capiwasm-kubeadm"),
+    ("aks", 1, "aks"),
+    ("aws-network", 1, "aws-network"),
+    ("azure-network", 1, "azure-network"),
+    ("eks", 1, "eks"),
+    ("kubeadm", 1, "kubeadm"),
 ];
 
 /// Lets builds of several profiles share one folder, where each would have its own.
@@ -33,7 +33,7 @@ fn build() -> Result<(), Box<dyn Error>> {
     // The outer cargo holds the lock of its own target folder.
     let target = env::var_os(TARGET_DIR).map_or_else(|| out.join("target"), PathBuf::from);
 
-    let mut cargo = RustToolchain::find()?.cargo(&workspace);
+    let mut cargo = RustToolchain::find(&workspace)?.cargo(&workspace);
     cargo
         .args([
             "build",
@@ -48,14 +48,15 @@ fn build() -> Result<(), Box<dyn Error>> {
     cargo.args(
         PLUGINS
             .iter()
-            .flat_map(|(_, _, package)| ["--package", package]),
+            .flat_map(|(_, _, folder)| ["--package".into(), format!("capiwasm-{folder}")]),
     );
     if !cargo.status()?.success() {
         return Err("the bundled plugins did not build".into());
     }
 
     let mut table = String::from("&[");
-    for (name, version, package) in PLUGINS {
+    for (name, version, folder) in PLUGINS {
+        let package = format!("capiwasm-{folder}");
         let built = target
             .join(RUST_TARGET)
             .join("guest")
@@ -69,17 +70,21 @@ fn build() -> Result<(), Box<dyn Error>> {
             table,
             "({name:?}, {version}, include_bytes!({component:?})),"
         )?;
-        println!(
-            "cargo::rerun-if-changed={}",
-            workspace.join("policies").join(name).join("src").display()
-        );
+        watch_package(&workspace.join("policies").join(folder));
     }
     fs::write(out.join("plugins.rs"), table + "]")?;
-    for input in ["guest/rust/src", "wit", "Cargo.lock"] {
-        println!(
-            "cargo::rerun-if-changed={}",
-            workspace.join(input).display()
-        );
+    watch_package(&workspace.join("guest/rust"));
+    for input in ["wit", "Cargo.toml", "Cargo.lock"] {
+        watch(&workspace.join(input));
     }
     Ok(())
+}
+
+fn watch_package(folder: &Path) {
+    watch(&folder.join("Cargo.toml"));
+    watch(&folder.join("src"));
+}
+
+fn watch(path: &Path) {
+    println!("cargo::rerun-if-changed={}", path.display());
 }

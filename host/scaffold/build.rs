@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 /// Each table's name, its folder in the workspace, and what it takes from there.
 const TABLES: &[(&str, &str, &[&str])] = &[
@@ -26,10 +26,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         for part in parts.iter().map(|part| folder.join(part)) {
             println!("cargo::rerun-if-changed={}", part.display());
             let walk = WalkDir::new(part).follow_links(true).sort_by_file_name();
-            for entry in walk {
+            for entry in walk.into_iter().filter_entry(is_wanted) {
                 let path = entry?.into_path();
                 let name = path.strip_prefix(&folder)?.to_string_lossy();
-                if path.is_file() && !name.ends_with("_test.go") && !name.starts_with('.') {
+                if path.is_file() {
                     write!(code, "({name:?}, include_str!({path:?})),")?;
                 }
             }
@@ -38,4 +38,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     Ok(fs::write(out.join("embedded.rs"), code)?)
+}
+
+/// Leaves out tests, and what editors and file managers put in a checkout.
+fn is_wanted(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    !name.starts_with('.') && !name.ends_with("_test.go")
 }

@@ -59,16 +59,17 @@ fn an_update_replaces_the_sdk_and_nothing_else() {
     let folder = Folder::new();
     folder.run(&["new", "mine", "--lang", "go"]).expect(0, &[]);
     folder.write("mine/plugin.go", "edited");
-    // Rust's SDK stands in for an older one, with other files.
-    folder.run(&["new", "other"]).expect(0, &[]);
+    // An older copy, as git may check it out. Every release must compute this checksum.
     let sdk = folder.path().join("mine/sdk");
     fs::remove_dir_all(&sdk).unwrap();
-    fs::rename(folder.path().join("other/sdk"), &sdk).unwrap();
-    let crlf = read(&folder, "mine/sdk/Cargo.toml").replace('\n', "\r\n");
-    folder.write("mine/sdk/Cargo.toml", crlf);
+    let checksum = "b396bd6cfdcf259a1c6663d8f844cf65cf56955ab8377bd223f6c214270417f6";
+    folder
+        .write("mine/sdk/README.md", format!("Checksum: {checksum}\r\n"))
+        .write("mine/sdk/go.mod", "module capiwasm\r\n")
+        .write("mine/sdk/old/old.go", "package old\n");
 
     folder.run(&["new", "--update-sdk", "mine"]).expect(0, &[]);
-    assert!(sdk.join("go.mod").exists() && !sdk.join("Cargo.toml").exists());
+    assert!(sdk.join("plugin.go").exists() && !sdk.join("old").exists());
     assert_eq!(read(&folder, "mine/plugin.go"), "edited");
 }
 
@@ -123,11 +124,14 @@ fn a_missing_compiler_or_target_gets_its_command() {
     build("go").expect(2, &["https://go.dev/dl"]);
     build("rust").expect(2, &["sh.rustup.rs"]);
 
-    folder.write("bin/rustc", "#!/bin/sh\necho /no/sysroot; echo host\n");
+    // Like rustup, this one answers by the folder that it runs in.
+    folder.write("bin/rustc", "#!/bin/sh\necho \"$PWD\"; echo host\n");
     fs::set_permissions(
         folder.path().join("bin/rustc"),
         fs::Permissions::from_mode(0o755),
     )
     .unwrap();
     build("rust").expect(2, &["rustup target add wasm32-unknown-unknown"]);
+    folder.write("rust/lib/rustlib/wasm32-unknown-unknown/lib/std", "");
+    build("rust").expect(2, &["cannot use cargo"]);
 }

@@ -7,7 +7,7 @@ use crate::compile::run;
 use crate::{BuildError, RUST_TARGET, RustToolchain, wrap_module};
 
 pub(crate) fn build(project: &Path) -> Result<Vec<u8>, BuildError> {
-    let toolchain = RustToolchain::find()?;
+    let toolchain = RustToolchain::find(project)?;
     let cargo = |arguments: &[&str]| run(toolchain.command(project).args(arguments));
     let metadata = cargo(&["metadata", "--no-deps", "--format-version", "1"])?;
     let metadata: Value = serde_json::from_slice(&metadata)

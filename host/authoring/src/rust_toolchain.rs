@@ -46,17 +46,19 @@ pub struct RustToolchain {
 
 impl RustToolchain {
     /// The one on PATH if it has the target, else the one that `make setup` installed.
-    pub fn find() -> Result<Self, MissingRust> {
-        Self::probe(None).or_else(|missing| {
+    /// What is on PATH may be rustup, which chooses by the `rust-toolchain.toml` of `project`.
+    pub fn find(project: &Path) -> Result<Self, MissingRust> {
+        Self::probe(None, project).or_else(|missing| {
             let cached = home_folder("XDG_CACHE_HOME", ".cache")
-                .and_then(|cache| Self::probe(Some(cache.join(CACHED_TOOLCHAIN))).ok());
+                .and_then(|cache| Self::probe(Some(cache.join(CACHED_TOOLCHAIN)), project).ok());
             cached.ok_or(missing)
         })
     }
 
-    fn probe(folder: Option<PathBuf>) -> Result<Self, MissingRust> {
+    fn probe(folder: Option<PathBuf>, project: &Path) -> Result<Self, MissingRust> {
         let rustc = folder.clone().unwrap_or_default().join("rustc");
         let output = Command::new(rustc)
+            .current_dir(project)
             .args(["--print", "sysroot", "--print", "host-tuple"])
             .output()
             .map_err(|_| MissingRust::Compiler)?;
