@@ -45,8 +45,7 @@ impl Location {
 
     /// The place of the bytes `span` in `text`, with an excerpt. It costs one pass over `text`.
     pub fn in_text(file: impl Into<String>, text: &str, span: Range<usize>) -> Self {
-        let Position { line, column } =
-            Position::START.after(&text[..text.floor_char_boundary(span.start)]);
+        let Position { line, column } = Position::of(text, span.start);
         Self::new(file, line, column).with_excerpt(text, span)
     }
 
@@ -87,6 +86,11 @@ pub(crate) struct Position {
 
 impl Position {
     pub const START: Self = Self { line: 1, column: 1 };
+
+    /// Where a byte of `text` is.
+    pub fn of(text: &str, offset: usize) -> Self {
+        Self::START.after(&text[..text.floor_char_boundary(offset)])
+    }
 
     /// Where `text` ends if it starts here.
     pub fn after(self, text: &str) -> Self {

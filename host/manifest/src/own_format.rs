@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_saphyr::{Spanned, UserMessageFormatter};
 
+use crate::yaml::{Fault, odd_space};
 use crate::{Diagnostic, Error, Location};
 
 #[derive(Debug)]
@@ -45,19 +46,24 @@ pub fn parse_own_format<T: DeserializeOwned>(name: &str, text: &str) -> Result<T
         text: text.to_owned(),
     });
     FILE.set(Some(file.clone()));
-    let parsed = serde_saphyr::from_multiple_with_options(
-        text,
-        serde_saphyr::options! { strict_booleans: true, with_snippet: false },
-    );
+    let parsed = parse(text);
     FILE.set(None);
     let documents: Vec<T> = parsed.map_err(|error| {
+        let line =
+            |error: &serde_saphyr::Error| error.location().map_or(1, |at| at.line() as usize);
+        let failing_line = |text: &str| parse::<T>(text).err().as_deref().map(line);
+        if let Some(Fault { message, offset }) = odd_space::cause(text, line(&error), failing_line)
+        {
+            let location = Location::in_text(name, text, offset..offset);
+            return Error::unreadable(Diagnostic::error(message).at(location));
+        }
         let message = serde_saphyr::MessageFormatter::format_message(&UserMessageFormatter, &error)
             .into_owned();
         let location = error
             .location()
             .map_or_else(|| Location::new(name, 1, 1), |place| file.locate(place));
         let diagnostic = Diagnostic::error(message).at(location);
-        Error::unreadable(match &error {
+        Error::unreadable(match &*error {
             serde_saphyr::Error::SerdeUnknownField {
                 field: given,
                 expected,
@@ -82,6 +88,16 @@ pub fn parse_own_format<T: DeserializeOwned>(name: &str, text: &str) -> Result<T
                 Diagnostic::error(problem).help("a file of this kind starts with `version: 1`"),
             )
         })
+}
+
+fn parse<T: DeserializeOwned>(text: &str) -> Result<Vec<T>, Box<serde_saphyr::Error>> {
+    let options = serde_saphyr::options! {
+        strict_booleans: true,
+        // As in a manifest, where a file's mode of 0644 is 420.
+        legacy_octal_numbers: true,
+        with_snippet: false
+    };
+    serde_saphyr::from_multiple_with_options(text, options).map_err(Box::new)
 }
 
 /// A value that remembers where [`parse_own_format`] read it, for errors that are found later.

@@ -10,7 +10,7 @@ import (
 )
 
 // The Rust test has the same variables. U and V are not set.
-var variables = map[string]string{"A": "ab/cd.ab", "B": "Éßx y", "E": "", "N": "2", "S": "*b"}
+var variables = map[string]string{"A": "ab/cd.ab", "B": "Éßx y", "E": "", "M": "世a.é", "N": "2", "S": "*b"}
 
 var templates = []string{
 	"${A}", "$A", "$", "$$", "$$$", "$${A}", "$$${A}", "${ A }", "${A }", "$${ A }", "${ A:-x }", "${}", "${", "${A", "${A.b}", `\${A}`, `a\\b\/`,
@@ -20,6 +20,7 @@ var templates = []string{
 	"${A:${N}:${N}}", "${A:1::2}", "${B:1}", "${A:é}", "${A#*b}", "${A##*b}", "${A#${S}}", "${A%b*}", "${A%%b*}", "${A#[a-c]}", "${A#[^a]}", "${A%[ab]}",
 	"${A%]ab[}", "${A#[}", "${A#}", "${A##*/}", "${A#?}", "${B##*x}", "${B#É}", `${A#\a}`, "${U#x}", "${A/ab/x}", "${A//ab/x}", "${A/#ab/x}", "${A/%ab/x}", "${A/ab/}", "${A/#ab/}",
 	"${A/ab}", `${A/\//-}`, `${A/a/\\$$}`, "${A//${E}/-}", "${A/a/x${N}}", "${A/a///x}",
+	"${B#?}", "${B#*}", "${B#[^a]}", "${B#??}", "${B##?}", "${B#*ß}", "${B#[É]}", "${M#??}", "${M%?}", "${M%%?}", "${M%.*}", "${M#*.}", "${M##*}",
 }
 
 func randomTemplate(d dice) string {

@@ -11,32 +11,54 @@ enum Token {
     },
 }
 
-/// The lengths of the non-empty prefixes of `text` that match, rising. A malformed pattern has none.
-pub(super) fn matching_prefixes(pattern: &str, text: &str) -> Vec<usize> {
+/// The length of the shortest or longest prefix that matches and is not empty, else 0.
+///
+/// envsubst also tries to match the bytes of a character one by one. Where that could give another
+/// length, there is none.
+pub(super) fn matching_prefix(pattern: &str, text: &str, longest: bool) -> Option<usize> {
     let Some(tokens) = tokens(pattern) else {
-        return Vec::new();
+        return Some(0);
+    };
+    let [whole, split] = [false, true].map(|may_split| {
+        let mut ends = ends(&tokens, text, may_split)
+            .into_iter()
+            .filter(|end| *end > 0);
+        if longest {
+            ends.next_back()
+        } else {
+            ends.next()
+        }
+    });
+    (whole == split).then_some(whole.unwrap_or(0))
+}
+
+/// The lengths of the prefixes that match, rising.
+fn ends(tokens: &[Token], text: &str, may_split: bool) -> Vec<usize> {
+    // What Go may decode at a byte, and where that ends.
+    let readings = |at: usize| {
+        let whole = text.get(at..).and_then(|rest| rest.chars().next());
+        let is_part = may_split && text.as_bytes().get(at).is_some_and(|byte| !byte.is_ascii());
+        let part = is_part.then_some((char::REPLACEMENT_CHARACTER, at + 1));
+        part.into_iter()
+            .chain(whole.map(|c| (c, at + c.len_utf8())))
     };
     let mut ends = vec![0];
     for token in tokens {
         let Some(&shortest) = ends.first() else { break };
         ends = match token {
             Token::Star => (shortest..=text.len())
-                .filter(|end| text.is_char_boundary(*end))
+                .filter(|end| may_split || text.is_char_boundary(*end))
                 .collect(),
-            Token::One { ranges, negated } => {
-                let matches = |c: &char| ranges.iter().any(|range| range.contains(c)) != negated;
-                let step = |end: usize| {
-                    text[end..]
-                        .chars()
-                        .next()
-                        .filter(matches)
-                        .map(|c| end + c.len_utf8())
-                };
-                ends.into_iter().filter_map(step).collect()
-            }
+            Token::One { ranges, negated } => ends
+                .into_iter()
+                .flat_map(readings)
+                .filter(|(c, _)| ranges.iter().any(|range| range.contains(c)) != *negated)
+                .map(|(_, end)| end)
+                .collect(),
         };
+        ends.sort();
+        ends.dedup();
     }
-    ends.retain(|end| *end > 0);
     ends
 }
 

@@ -19,13 +19,13 @@ pub(super) fn apply(operator: &str, value: &str, arguments: &[String]) -> Result
         (",,", _) => lowercase(value),
         ("^", _) => uppercase(head) + tail,
         ("^^", _) => uppercase(value),
-        ("#" | "##", _) => trim_start(value, first, operator == "##"),
+        ("#" | "##", _) => trim_start(value, first, operator == "##")?,
         // envsubst reverses the pattern as text, so `[ab]` does not work at the end of a value.
         ("%" | "%%", _) => reversed(&trim_start(
             &reversed(value),
             &reversed(first),
             operator == "%%",
-        )),
+        )?),
         (":", _) => substring(value, first, second)
             .ok_or("this substring has a negative length or splits a character")?
             .to_owned(),
@@ -74,10 +74,10 @@ fn reversed(text: &str) -> String {
     text.chars().rev().collect()
 }
 
-fn trim_start(value: &str, pattern: &str, longest: bool) -> String {
-    let ends = glob::matching_prefixes(pattern, value);
-    let end = if longest { ends.last() } else { ends.first() };
-    value[end.copied().unwrap_or(0)..].to_owned()
+fn trim_start(value: &str, pattern: &str, longest: bool) -> Result<String, &'static str> {
+    let end = glob::matching_prefix(pattern, value, longest)
+        .ok_or("clusterctl may split a character of several bytes with this pattern")?;
+    Ok(value[end..].to_owned())
 }
 
 /// Counts bytes. An argument that is no integer leaves the value whole.

@@ -8,6 +8,8 @@ use granit_parser::{ErrorKind, Event, Parser, ScanError, Span, StrInput};
 use super::go_syntax::GoSyntax;
 use super::{Fault, MAX_DEPTH};
 
+const MAX_TOUCHING_COMMENTS: usize = 32;
+
 /// The events of some text, with their bytes.
 pub(super) struct Events<'a> {
     parser: Parser<'a, StrInput<'a>>,
@@ -87,13 +89,12 @@ impl<'a> Events<'a> {
 ///
 /// Only the parser can tell such a comment from text, so each one costs another pass.
 pub(super) fn without_touching_comments(text: &str) -> Cow<'_, str> {
-    const MAX_PASSES: usize = 32;
     let mut text = Cow::Borrowed(text);
-    let may_touch = |(at, _)| text[..at].ends_with(['"', '\'', ']', '}', '|', '>', '-', '+']);
+    let may_touch = |(at, _)| text[..at].ends_with(|c: char| !c.is_ascii_whitespace() && c != '#');
     if !text.match_indices('#').any(may_touch) {
         return text;
     }
-    for _ in 0..MAX_PASSES {
+    for _ in 0..MAX_TOUCHING_COMMENTS {
         let error = Events::new(&text).parser.find_map(Result::err);
         let touching = error.filter(|error| *error.kind() == ErrorKind::CommentNotSeparated);
         let Some(start) = touching.and_then(|error| error.marker().byte_offset()) else {
@@ -112,6 +113,12 @@ fn fault(error: &ScanError) -> Fault {
     let offset = error.marker().byte_offset().unwrap_or_default();
     match error.kind() {
         ErrorKind::RecursionLimitExceeded => Fault::too_deep(offset),
+        ErrorKind::CommentNotSeparated => Fault::new(
+            offset,
+            format!(
+                "put a space before this `#`: comments without one are over the limit of {MAX_TOUCHING_COMMENTS}"
+            ),
+        ),
         _ => Fault::new(offset, error.info()),
     }
 }
@@ -125,6 +132,10 @@ pub(super) fn is_ordinary(c: char) -> bool {
 /// Refuses control characters, and the three that only YAML 1.1 takes for line breaks.
 pub(super) fn check_characters(text: &str) -> Result<(), Fault> {
     match text.char_indices().find(|(_, c)| !is_ordinary(*c)) {
+        Some((offset @ 0..2, '\0')) => Err(Fault::new(
+            offset,
+            "this looks like UTF-16 with no byte order mark: save it as UTF-8",
+        )),
         Some((offset, c)) => {
             let code = u32::from(c);
             Err(Fault::new(

@@ -1,8 +1,10 @@
 //! YAML as `sigs.k8s.io/yaml` reads it.
 
 mod dialect;
+mod entries;
 mod go_syntax;
 mod number;
+pub(crate) mod odd_space;
 mod outline;
 mod read;
 mod scalar;
@@ -30,24 +32,20 @@ pub struct YamlError {
     pub line: usize,
     /// Counted from 1, in characters.
     pub column: usize,
-    /// The same place in bytes from the start of the text.
-    pub offset: usize,
 }
 
 /// The first document of `text`, as `YAMLToJSON` gives it. Empty text is `null`.
 ///
 /// Every number is what Kubernetes makes of that JSON: an `i64` where it can be, else an `f64`.
 pub fn first_document(text: &str) -> Result<Value, YamlError> {
-    read::first_document(text)
+    odd_space::blamed(text, read::first_document)
         .map(|read| read.value)
         .map_err(|Fault { message, offset }| {
-            let Position { line, column } =
-                Position::START.after(&text[..text.floor_char_boundary(offset)]);
+            let Position { line, column } = Position::of(text, offset);
             YamlError {
                 message,
                 line,
                 column,
-                offset,
             }
         })
 }

@@ -1,13 +1,14 @@
 //! One YAML document to a JSON value: anchors, merge keys and limits.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use granit_parser::{Event, ScalarStyle, Tag};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::dialect::{self, Events};
+use super::entries::{Entries, KeyType, KeyTypes};
 use super::scalar::Scalar;
 use super::{Fault, MAX_DEPTH};
 
@@ -39,8 +40,7 @@ pub(super) fn first_document(text: &str) -> Result<Read, Fault> {
             ignored_text: None,
         });
     }
-    let value = reader.value(event, span, 0)?;
-
+    let value = reader.node(event, span.start, 0)?.into_value(span.start)?;
     Ok(Read {
         value,
         ignored_text: reader.events.end_document()?,
@@ -79,7 +79,21 @@ fn is_merge_key(event: &Event<'_>) -> bool {
 #[derive(Clone)]
 enum Node<'a> {
     Scalar(Scalar<'a>),
-    Collection(Value),
+    Map(Entries),
+    /// With the types of its items' keys, by position, in case it is merged.
+    List(Vec<Value>, BTreeMap<usize, KeyTypes>),
+}
+
+impl Node<'_> {
+    fn into_value(self, at: usize) -> Result<Value, Fault> {
+        match self {
+            Self::Scalar(scalar) => scalar
+                .into_value()
+                .map_err(|message| Fault::new(at, message)),
+            Self::Map(entries) => Ok(Value::Object(entries.map)),
+            Self::List(items, _) => Ok(Value::Array(items)),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -112,20 +126,6 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn value(
-        &mut self,
-        event: Event<'a>,
-        span: Range<usize>,
-        depth: usize,
-    ) -> Result<Value, Fault> {
-        match self.node(event, span.start, depth)? {
-            Node::Scalar(scalar) => scalar
-                .into_value()
-                .map_err(|message| Fault::new(span.start, message)),
-            Node::Collection(value) => Ok(value),
-        }
-    }
-
     /// Reads the node that `event` starts, within `depth` collections.
     fn node(&mut self, event: Event<'a>, at: usize, depth: usize) -> Result<Node<'a>, Fault> {
         let anchor = event.anchor_id();
@@ -144,8 +144,8 @@ impl<'a> Reader<'a> {
             }
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, at, depth)?,
             _ if depth == MAX_DEPTH => return Err(Fault::too_deep(at)),
-            Event::SequenceStart { .. } => Node::Collection(self.sequence(depth + 1)?),
-            Event::MappingStart { .. } => Node::Collection(self.mapping(depth + 1)?),
+            Event::SequenceStart { .. } => self.sequence(depth + 1)?,
+            Event::MappingStart { .. } => Node::Map(self.mapping(depth + 1)?),
             _ => return Err(Fault::new(at, "expected a value")),
         };
         if let Some(anchor) = anchor {
@@ -191,66 +191,70 @@ impl<'a> Reader<'a> {
         Ok(anchored.node.clone())
     }
 
-    fn sequence(&mut self, depth: usize) -> Result<Value, Fault> {
+    fn sequence(&mut self, depth: usize) -> Result<Node<'a>, Fault> {
         self.deepest = depth;
-        let mut items = Vec::new();
+        let (mut items, mut types) = (Vec::new(), BTreeMap::new());
         loop {
-            match self.events.next()? {
-                (Event::SequenceEnd { .. }, _) => return Ok(Value::Array(items)),
-                (event, span) => items.push(self.value(event, span, depth)?),
+            let (event, Range { start: at, .. }) = self.events.next()?;
+            if matches!(event, Event::SequenceEnd { .. }) {
+                return Ok(Node::List(items, types));
             }
+            let item = self.node(event, at, depth)?;
+            if let Node::Map(entries) = &item
+                && !entries.types.is_empty()
+            {
+                types.insert(items.len(), entries.types.clone());
+            }
+            items.push(item.into_value(at)?);
         }
     }
 
-    fn mapping(&mut self, depth: usize) -> Result<Value, Fault> {
+    fn mapping(&mut self, depth: usize) -> Result<Entries, Fault> {
         self.deepest = depth;
-        let mut map = Map::new();
-        let mut converted_keys = BTreeSet::new();
+        let mut entries = Entries::default();
         loop {
             let (event, Range { start: at, .. }) = self.events.next()?;
             if matches!(event, Event::MappingEnd { .. }) {
-                return Ok(Value::Object(map));
+                return Ok(entries);
             }
             if is_merge_key(&event) {
-                self.merge(&mut map, depth)?;
+                self.merge(&mut entries, depth)?;
                 continue;
             }
+            let fault = |message| Fault::new(at, message);
             let Node::Scalar(key) = self.node(event, at, depth)? else {
-                return Err(Fault::new(
-                    at,
+                return Err(fault(
                     "a key cannot be a map or a list; quote text that starts with `{{`",
                 ));
             };
-            let converted = !matches!(key, Scalar::String(_));
-            let key = key.into_key().map_err(|message| Fault::new(at, message))?;
-            if converted != converted_keys.contains(&key) && map.contains_key(&key) {
-                let message = "this key equals another once both are strings, and Kubernetes keeps one at random";
-                return Err(Fault::new(at, message));
-            }
-            if converted {
-                converted_keys.insert(key.clone());
-            }
-            let (event, span) = self.events.next()?;
-            map.insert(key, self.value(event, span, depth)?);
+            let written = KeyType::of(&key);
+            let key = key.into_key().map_err(fault)?;
+            let (event, Range { start, .. }) = self.events.next()?;
+            let value = self.node(event, start, depth)?.into_value(start)?;
+            entries.insert(key, written, value).map_err(fault)?;
         }
     }
 
-    /// Unlike the YAML standard, go-yaml lets a merge replace the keys before it.
-    fn merge(&mut self, map: &mut Map<String, Value>, depth: usize) -> Result<(), Fault> {
-        let (event, span) = self.events.next()?;
-        let at = span.start;
-        let is_list = matches!(event, Event::SequenceStart { .. });
-        let sources = match self.value(event, span, depth)? {
-            Value::Array(sources) if is_list => sources,
-            source => vec![source],
+    /// Reads the value of a `<<`.
+    fn merge(&mut self, entries: &mut Entries, depth: usize) -> Result<(), Fault> {
+        const NO_MAP: &str = "`<<` needs a map or a list of maps";
+        let (event, Range { start: at, .. }) = self.events.next()?;
+        let is_alias = matches!(event, Event::Alias { .. });
+        let merged = match self.node(event, at, depth)? {
+            Node::Map(source) => entries.merge(source),
+            Node::List(sources, mut types) if !is_alias => {
+                let mut last_first = sources.into_iter().enumerate().rev();
+                last_first.try_for_each(|(index, source)| match source {
+                    Value::Object(map) => entries.merge(Entries {
+                        map,
+                        types: types.remove(&index).unwrap_or_default(),
+                    }),
+                    _ => Err(NO_MAP),
+                })
+            }
+            _ => Err(NO_MAP),
         };
-        for source in sources.into_iter().rev() {
-            let Value::Object(source) = source else {
-                return Err(Fault::new(at, "`<<` needs a map or a list of maps"));
-            };
-            map.extend(source);
-        }
-        Ok(())
+        merged.map_err(|message| Fault::new(at, message))
     }
 }
 
@@ -260,4 +264,22 @@ fn exceeded_alias_share(aliased: usize, total: usize) -> Option<f64> {
     let allowed = 0.99 - 0.89 * growth;
     (aliased > 100 && total > 1000 && aliased as f64 / total as f64 > allowed)
         .then_some(allowed * 100.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_share_of_aliases_falls_as_a_document_grows() {
+        for (total, allowed) in [
+            (400_000, 396_000),
+            (2_200_000, 1_199_000),
+            (4_000_000, 400_000),
+            (8_000_000, 800_000),
+        ] {
+            assert!(exceeded_alias_share(allowed - 1, total).is_none());
+            assert!(exceeded_alias_share(allowed + 1, total).is_some());
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::{Fault, MAX_DEPTH, number, read};
+use super::{Fault, MAX_DEPTH, number, odd_space, read};
 
 /// The bytes of a document, and its value. A fault's offset counts from the document's start.
 pub(crate) type Parsed = (Range<usize>, Result<Value, Fault>);
@@ -36,7 +36,7 @@ pub(crate) fn documents(text: &str) -> Vec<Parsed> {
             }
         }
     }
-    let parse = |span: Range<usize>| (span.clone(), yaml_document(&text[span]));
+    let parse = |span: Range<usize>| (span.clone(), odd_space::blamed(&text[span], yaml_document));
     documents.par_extend(split(text, start).into_par_iter().map(parse));
     documents
 }
@@ -74,6 +74,10 @@ fn yaml_document(text: &str) -> Result<Value, Fault> {
             skipped + offset,
             "the document has ended, and kubectl would drop this text: check its indentation, or put `---` before it",
         )),
+        // With odd spaces after all of its keys, an object would be skipped as a foreign string.
+        None if read.value.is_string() => {
+            odd_space::suspects(text).next().map_or(Ok(read.value), Err)
+        }
         None => Ok(read.value),
     }
 }

@@ -1,6 +1,11 @@
 //! Places, excerpts and how they are shown.
 
-use capiwasm_manifest::{Diagnostic, Document, FieldPath, Origin, did_you_mean, terminal_safe};
+use std::collections::BTreeMap;
+
+use capiwasm_manifest::{
+    Diagnostic, Document, FieldPath, Origin, did_you_mean, first_document, parse_own_format,
+    terminal_safe,
+};
 use serde_json::json;
 
 use crate::{documents, refusal};
@@ -116,6 +121,35 @@ error: no pool `two`
             "help": "did you mean `tow`?",
         })
     );
+}
+
+#[test]
+fn a_no_break_space_is_named_where_it_is_the_cause() {
+    let odd = |text: &str| text.replace('_', "\u{a0}");
+    let cause = "a no-break space (U+00A0) is text to YAML: replace it with a plain space";
+    for (text, place) in [
+        ("apiVersion:_v1\nkind: A\n", "1:12"),
+        ("apiVersion: v1\nkind:_A\nspec: {}\n", "2:6"),
+        ("apiVersion: v1\nkind:_A", "2:6"),
+        ("apiVersion:_v1 # a\nkind: A\n", "1:12"),
+        ("# a\napiVersion:_v1\nkind:_A\n", "2:12"),
+        ("a:\n- b:_c\n\n  d: e\nf: g: h\n", "2:5"),
+        ("a:\n- b\n-_c\n- d\n", "3:2"),
+        ("a: |\n  b:_c\nd:_e\nf: g\n", "3:3"),
+    ] {
+        let shown = refusal(&odd(text));
+        assert!(
+            shown.contains(cause) && shown.contains(&format!("in.yaml:{place}\n")),
+            "{shown}"
+        );
+    }
+    let text = odd("a: 1\nb:_2\nc: 3\n");
+    assert_eq!(first_document(&text).unwrap_err().message, cause);
+    let error = parse_own_format::<BTreeMap<String, u8>>("own.yaml", &text).unwrap_err();
+    assert_eq!(error.to_string(), format!("own.yaml:2:3: {cause}"));
+
+    assert!(refusal("a: 1\nb:\u{3000}2\n").contains("a special space (U+3000)"));
+    assert!(!refusal(&odd("a: |\n  b:_c\nd: e: f\n")).contains(cause));
 }
 
 #[test]

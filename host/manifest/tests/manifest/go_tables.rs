@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 const ONLY_GO_ACCEPTS: &[&str] = &[
     r#""a" b"#, r#""a", "b""#, r#""\'""#, "[-]", "[-, -a]", "[a:]", "{a:}", "[?a]", "a: !!b[ 1", "a:\n|\n  x\n",
     "a: \"x\u{2028}y\"", "a: x\u{85}b: y",
+    "${M%?}",
     // Random cases: odd tags, and text after the root.
     "- 's'\n- !!st! 1\n- &x v\n", "a:\n  a: [!!str-1, 1%]\n", "a] # c\n  - -v\n",
     "-\n  -\n    a: |-\n\n    b: \"q\"\n    c:\n      - !!s,r 1\n  - |-\n    x y\n  - >+\n    x y\n\n\n",
@@ -95,6 +96,7 @@ fn variables_are_substituted_as_clusterctl_does() {
         ("A", "ab/cd.ab"),
         ("B", "Éßx y"),
         ("E", ""),
+        ("M", "世a.é"),
         ("N", "2"),
         ("S", "*b"),
     ]);

@@ -57,14 +57,34 @@ fn alias_bombs_are_refused() {
 
 #[test]
 fn keys_that_kubernetes_would_pick_between_are_refused() {
-    assert!(message("1: a\n'1': b").contains("at random"));
-    assert!(message("'true': a\nyes: b").contains("at random"));
+    for text in [
+        "1: a\n'1': b",
+        "'true': a\nyes: b",
+        "1: a\n1.0: b",
+        "0.1: a\n0.10000000001: b",
+        "<<: {1: a}\n'1': b",
+        "<<: [{1: a}, {'1': b}]",
+    ] {
+        assert!(message(text).contains("at random"), "{text}");
+    }
 }
 
 #[test]
-fn an_endless_stream_is_refused() {
-    let error =
-        read_stream("<stdin>", io::repeat(b'#').take(2 * MAX_INPUT_BYTES as u64)).unwrap_err();
+fn comments_that_touch_stop_at_the_limit() {
+    let items = |count| "- 'a'#b\n".repeat(count);
+    assert_eq!(first_document(&items(32)), Ok(vec!["a"; 32].into()));
+    assert_eq!(
+        first_document(&items(33)).unwrap_err().to_string(),
+        "line 33, column 6: put a space before this `#`: comments without one are over the limit of 32"
+    );
+    load_with(&Loader::default(), &[items(32), items(32)].join("---\n")).unwrap();
+}
+
+#[test]
+fn a_stream_stops_at_the_limit() {
+    let largest = read_stream("<stdin>", io::repeat(b'#').take(MAX_INPUT_BYTES as u64));
+    assert_eq!(largest.unwrap().len(), MAX_INPUT_BYTES);
+    let error = read_stream("<stdin>", io::repeat(b'#')).unwrap_err();
     assert_eq!(error.kind, ErrorKind::Refused);
     assert!(
         error

@@ -105,6 +105,9 @@ fn a_file_reads_the_same_however_it_was_saved() {
         load(&folder, &[""]).unwrap_err().to_string(),
         "cannot read a.yaml: not valid UTF-8 text (save it as UTF-8)"
     );
+    for unmarked in ["a\0:\0", "\0a\0:"] {
+        assert!(refusal(unmarked).contains("UTF-16 with no byte order mark"));
+    }
 }
 
 #[test]

@@ -1,0 +1,54 @@
+//! Characters that look like a space and are text to YAML. They come with a paste from a web page.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Fault;
+use crate::location::Position;
+
+/// Odd spaces in a line's indentation, or after its dashes or its key.
+static SUSPECTS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?m)^[ -]*(?:[^\s:#]+:)?(?<odd>[\p{Zs}--\x20])[\p{Zs}-]*(?:[^\s:#]+:\p{Zs}+)?"#)
+        .expect("a valid pattern")
+});
+
+/// The odd spaces that stand where YAML needs a plain one, in order.
+pub(super) fn suspects(text: &str) -> impl Iterator<Item = Fault> {
+    SUSPECTS.captures_iter(text).filter_map(|found| {
+        let odd = found.name("odd")?;
+        let code = u32::from(odd.as_str().chars().next()?);
+        let what = if code == 0xa0 {
+            "a no-break space"
+        } else {
+            "a special space"
+        };
+        let message =
+            format!("{what} (U+{code:04X}) is text to YAML: replace it with a plain space");
+        Some(Fault::new(odd.start(), message))
+    })
+}
+
+/// The odd space that makes `text` fail at `line`, if it gets further with plain spaces.
+pub(crate) fn cause(
+    text: &str,
+    line: usize,
+    failing_line: impl FnOnce(&str) -> Option<usize>,
+) -> Option<Fault> {
+    let read: usize = text.split_inclusive('\n').take(line).map(str::len).sum();
+    let nearest = suspects(&text[..read]).last()?;
+    let mended = SUSPECTS.replace_all(text, |found: &regex::Captures| {
+        found[0].replace(char::is_whitespace, " ")
+    });
+    let gets_further = failing_line(&mended).is_none_or(|later| later > line);
+    gets_further.then_some(nearest)
+}
+
+/// Reads `text`, and reports an odd space in place of the fault that it leads to.
+pub(super) fn blamed<T>(text: &str, read: impl Fn(&str) -> Result<T, Fault>) -> Result<T, Fault> {
+    let line = |text: &str, fault: &Fault| Position::of(text, fault.offset).line;
+    read(text).map_err(|fault| {
+        let failing_line = |text: &str| read(text).err().map(|fault| line(text, &fault));
+        cause(text, line(text, &fault), failing_line).unwrap_or(fault)
+    })
+}
