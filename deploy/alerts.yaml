@@ -43,14 +43,14 @@ groups:
 
       - alert: CapiwasmCallsFailing
         # Cluster API retries a failing Cluster at least every 1000 s, so the window has no gaps.
-        expr: sum by (job, plugin, cause) (increase(capiwasm_failures_total{cause!~"refused|error"}[20m])) > 0
+        expr: sum by (job, plugin, cause) (increase(capiwasm_call_failures_total{cause!~"refused|error"}[20m])) > 0
         for: 25m
         labels: {severity: critical}
         annotations:
           summary: Calls to {{ $labels.plugin }} keep failing with cause {{ $labels.cause }}.
 
       - alert: CapiwasmClustersRefused
-        expr: sum by (job, plugin) (increase(capiwasm_failures_total{cause=~"refused|error"}[20m])) > 0
+        expr: sum by (job, plugin) (increase(capiwasm_call_failures_total{cause=~"refused|error"}[20m])) > 0
         for: 1h
         labels: {severity: warning}
         annotations:

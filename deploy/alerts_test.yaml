@@ -11,7 +11,7 @@ tests:
       - {series: 'capiwasm_plugin_info{job="capiwasm", instance="a", plugin="new", digest="2"}', values: _x60 1x60}
       - {series: 'capiwasm_plugin_loaded{job="capiwasm", plugin="old"}', values: 1x120}
       - {series: 'capiwasm_last_reload_successful{job="capiwasm", subject="config"}', values: 1x50 0 1x69}
-      - {series: 'capiwasm_failures_total{job="capiwasm", plugin="old", cause="timeout"}', values: 0x50 3x70}
+      - {series: 'capiwasm_call_failures_total{job="capiwasm", plugin="old", cause="timeout"}', values: 0x50 3x70}
       - {series: 'capiwasm_call_fuel_ratio_count{job="capiwasm", plugin="old"}', values: 0+5x120}
       - {series: 'capiwasm_call_fuel_ratio_bucket{job="capiwasm", plugin="old", le="0.8"}', values: 0+5x120}
     promql_expr_test:
@@ -25,8 +25,8 @@ tests:
       - {series: 'capiwasm_plugin_info{job="capiwasm", instance="b", plugin="p", digest="2"}', values: _x110 1x10}
       - {series: 'capiwasm_plugin_loaded{job="capiwasm", plugin="q"}', values: 0x120}
       - {series: 'capiwasm_last_reload_successful{job="capiwasm", subject="config"}', values: 0x120}
-      - {series: 'capiwasm_failures_total{job="capiwasm", plugin="p", cause="trap"}', values: 0+1x120}
-      - {series: 'capiwasm_failures_total{job="capiwasm", plugin="p", cause="refused"}', values: 0+1x120}
+      - {series: 'capiwasm_call_failures_total{job="capiwasm", plugin="p", cause="trap"}', values: 0+1x120}
+      - {series: 'capiwasm_call_failures_total{job="capiwasm", plugin="p", cause="refused"}', values: 0+1x120}
       - {series: 'capiwasm_call_duration_seconds_bucket{job="capiwasm", plugin="p", le="0.2"}', values: 0+9x120}
       - {series: 'capiwasm_call_duration_seconds_bucket{job="capiwasm", plugin="p", le="0.5"}', values: 0+10x120}
       - {series: 'capiwasm_call_duration_seconds_bucket{job="capiwasm", plugin="p", le="+Inf"}', values: 0+10x120}

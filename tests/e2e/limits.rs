@@ -1,6 +1,6 @@
 //! Each limit of the sandbox, from both sides.
 
-use crate::support::{Folder, Guest};
+use crate::support::{Folder, Guest, RANDOM_GET};
 
 /// The guest passes under `enough`, and under `too_little` fails with `message`.
 #[track_caller]
@@ -43,9 +43,6 @@ fn fuel_used(guest: &Guest) -> u64 {
         .unwrap();
     line.split(' ').next().unwrap().parse().unwrap()
 }
-
-const RANDOM_GET: &str =
-    r#"(import "wasi_snapshot_preview1" "random_get" (func $random (param i32 i32) (result i32)))"#;
 
 #[test]
 fn component_size() {

@@ -1,5 +1,7 @@
 //! `manifests`. The interop tests give its output to a real API server.
 
+use std::collections::BTreeSet;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
@@ -77,7 +79,9 @@ fn a_changed_plugin_touches_the_extension_config_and_restarts_no_pod() {
     let folder = Folder::new();
     let with = |mark, keys| {
         let run = run(folder.plugin(&marker(mark), keys), &[]);
-        (object(&run, "ExtensionConfig")["metadata"]["annotations"]["capiwasm/plugin-set-digest"].take(), object(&run, "Deployment"))
+        let metadata = &object(&run, "ExtensionConfig")["metadata"];
+        let digest = metadata["annotations"]["capiwasm/plugin-set-digest"].clone();
+        (digest, object(&run, "Deployment"))
     };
     let first = with(1, "");
     assert_eq!(with(1, "settings: {}"), first);
@@ -114,6 +118,20 @@ fn names_agree_between_certificate_service_and_extension_config() {
     );
     assert_eq!(object(&run, "Service")["metadata"]["name"], "edge");
     assert_eq!(object(&run, "Namespace"), Value::Null);
+}
+
+#[test]
+fn installs_in_one_namespace_share_no_object() {
+    let folder = Folder::new();
+    folder.plugin(&marker(1), "");
+    let mut seen = BTreeSet::new();
+    for name in ["a", "a-ca", "a-tls", "a-self-signed"] {
+        let list = run(&folder, &["--existing-namespace", "--name", name]).json();
+        for object in list["items"].as_array().unwrap() {
+            let id = format!("{} {}", object["kind"], object["metadata"]["name"]);
+            assert!(seen.insert(id.clone()), "{id} is in two installs");
+        }
+    }
 }
 
 #[test]

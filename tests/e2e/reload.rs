@@ -49,7 +49,7 @@ fn a_swapped_config_map_adds_changes_and_removes_plugins() {
         json!([
             warning["level"],
             warning["plugin"],
-            [warning["previous_digest"], warning["digest"]]
+            [warning["previousDigest"], warning["digest"]]
         ]),
         json!(["WARN", "kept", digests])
     );

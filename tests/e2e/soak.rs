@@ -11,7 +11,7 @@ use rustix::process::Signal;
 use crate::serving::{
     Authority, Server, config, failure, mark, marker, mount, post, with_ntp_server,
 };
-use crate::support::{Folder, Guest, patches_by_uid, request};
+use crate::support::{Folder, Guest, RANDOM_GET, patches_by_uid, request};
 
 const CALLERS: u64 = 8;
 const MIB: u64 = 1 << 20;
@@ -189,7 +189,6 @@ fn offenders() -> Vec<(&'static str, &'static str, Guest)> {
     let forever = |step: &str| Guest::new(&format!("(loop {step} (br 0))"));
     let dirty = "(memory.fill (i32.shl (memory.grow (i32.const 100)) (i32.const 16)) (i32.const 1) (i32.const 6553600))";
     let megabytes = "(i32.const 0) (i32.const 3000000)";
-    let random = r#"(import "wasi_snapshot_preview1" "random_get" (func $random (param i32 i32) (result i32)))"#;
     let grown = |step: &str| Guest::new(&format!("(drop (memory.grow (i32.const 100))) {step}"));
     vec![
         ("fuel", "", forever("")),
@@ -231,7 +230,7 @@ fn offenders() -> Vec<(&'static str, &'static str, Guest)> {
         (
             "randomBytes",
             "",
-            grown(&format!("(drop (call $random {megabytes}))")).with(random),
+            grown(&format!("(drop (call $random {megabytes}))")).with(RANDOM_GET),
         ),
     ]
 }

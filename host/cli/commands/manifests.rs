@@ -17,8 +17,8 @@ use crate::plugin_args::PluginArgs;
 #[command(
     after_help = "The cluster needs cert-manager, as Cluster API does. Every plugin is loaded first.
 
-Example:
-  capiwasm manifests --image registry.example.com/platform/capiwasm:0.1.0 | kubectl apply --server-side -f -"
+Examples:
+  capiwasm manifests --image registry.example.com/capiwasm:0.1.0 | kubectl apply --server-side -f -"
 )]
 pub struct Args {
     /// The image of this version of capiwasm
@@ -30,7 +30,7 @@ pub struct Args {
     name: String,
 
     /// Where the server runs
-    #[arg(long, default_value = DEFAULT_NAMESPACE, value_parser = label::<63>)]
+    #[arg(short, long, value_name = "NAME", default_value = DEFAULT_NAMESPACE, value_parser = label::<63>)]
     namespace: String,
 
     /// Leave out the Namespace object
@@ -109,7 +109,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn certificates(file: &Path) -> anyhow::Result<String> {
-    capiwasm_server::check_client_ca(file)?;
+    capiwasm_server::check_authorities(file)?;
     let pem = read_text(file)?;
     ensure!(
         !pem.contains("PRIVATE KEY"),

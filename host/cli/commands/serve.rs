@@ -10,6 +10,7 @@ use anstream::{AutoStream, ColorChoice};
 use capiwasm_manifest::{Diagnostic, Error};
 use capiwasm_plugins::{CONFIG_FILE, Config, Plugins, Source};
 use capiwasm_protocol::Extension;
+use capiwasm_sandbox::Size;
 use capiwasm_server::{Endpoints, Identity, Options, Watch};
 use clap::{ValueEnum, value_parser};
 use serde_json::json;
@@ -21,6 +22,9 @@ use crate::plugin_args::PluginArgs;
 
 const HOOKS_PORT: u16 = 9443;
 const HEALTH_PORT: u16 = 9440;
+
+/// One plugin's half must hold the largest request.
+const MIN_BUFFER_MEMORY: Size = Size(48 << 20);
 
 /// Serve plugins to Cluster API as a Runtime Extension
 #[derive(clap::Args)]
@@ -59,8 +63,8 @@ pub struct Args {
     workers: Option<u16>,
 
     /// Memory for requests and responses in flight; one plugin gets at most half
-    #[arg(long, value_name = "MIB", default_value_t = 256, value_parser = value_parser!(u16).range(48..))]
-    buffer_mib: u16,
+    #[arg(long, value_name = "SIZE", default_value = "256Mi", value_parser = buffer_memory)]
+    buffer_memory: Size,
 
     /// Close a connection after this long without a call. Cluster API closes its own after 90s
     #[arg(long, value_name = "TIME", default_value = "2m", value_parser = idle_timeout)]
@@ -78,9 +82,9 @@ pub struct Args {
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     log_format: LogFormat,
 
-    /// The least that is logged: error, warn, info or debug
+    /// The least that is logged
     #[arg(long, value_name = "LEVEL", default_value = "info")]
-    log_level: Level,
+    log_level: LogLevel,
 
     /// Also log plugins' own words: errors, panics, findings and log lines. They may quote variables' values
     #[arg(long)]
@@ -94,6 +98,14 @@ pub struct Args {
 enum LogFormat {
     Text,
     Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LogLevel {
+    Error,
+    Warn,
+    Info,
+    Debug,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -172,7 +184,7 @@ impl Args {
             identity,
             client_ca: self.client_ca.clone(),
             workers: self.workers.map_or((2 * cores).clamp(4, 16), usize::from),
-            buffer_bytes: usize::from(self.buffer_mib) << 20,
+            buffer_bytes: self.buffer_memory.0,
             idle_timeout: self.idle_timeout,
             shutdown_delay: self.shutdown_delay,
             record_failures: self.record_failures.clone(),
@@ -197,6 +209,13 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
         .ok_or("give IP:PORT, such as 127.0.0.1:9443, [::1]:9443, or :9443 for every IPv4 address")
 }
 
+fn buffer_memory(text: &str) -> Result<Size, String> {
+    serde_json::from_value(text.into())
+        .ok()
+        .filter(|size: &Size| size.0 >= MIN_BUFFER_MEMORY.0)
+        .ok_or_else(|| format!("give a size of at least {MIN_BUFFER_MEMORY}, such as 512Mi or 1Gi"))
+}
+
 fn idle_timeout(text: &str) -> Result<Duration, &'static str> {
     let time = humantime::parse_duration(text)
         .ok()
@@ -204,7 +223,13 @@ fn idle_timeout(text: &str) -> Result<Duration, &'static str> {
     time.ok_or("give a time of at least a second, such as 90s or 5m")
 }
 
-fn start_log(format: LogFormat, level: Level) {
+fn start_log(format: LogFormat, level: LogLevel) {
+    let level = match level {
+        LogLevel::Error => Level::ERROR,
+        LogLevel::Warn => Level::WARN,
+        LogLevel::Info => Level::INFO,
+        LogLevel::Debug => Level::DEBUG,
+    };
     let log = tracing_subscriber::fmt::layer()
         .with_writer(io::stderr)
         .with_target(false)

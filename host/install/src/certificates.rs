@@ -16,6 +16,8 @@ impl Install {
             name, namespace, ..
         } = self;
         let (self_signed, ca) = (format!("{name}-self-signed"), format!("{name}-ca"));
+        // Each name has a suffix, or the install `a` and the install `a-ca` would share an object.
+        let tls = self.tls_secret();
         let object = |kind, name, spec| self.with_spec("cert-manager.io/v1", kind, name, spec);
         [
             object("Issuer", &self_signed, json!({"selfSigned": {}})),
@@ -35,11 +37,11 @@ impl Install {
             object("Issuer", &ca, json!({"ca": {"secretName": ca}})),
             object(
                 "Certificate",
-                name,
+                &tls,
                 json!({
                     "dnsNames": [format!("{name}.{namespace}.svc")],
                     "usages": ["digital signature", "server auth"],
-                    "secretName": self.tls_secret(),
+                    "secretName": tls,
                     "privateKey": {"algorithm": "ECDSA", "rotationPolicy": "Always"},
                     "issuerRef": {"kind": "Issuer", "name": ca},
                 }),

@@ -31,7 +31,7 @@ pub use error::Error;
 pub use options::{Endpoints, Identity, Options};
 pub use reload::Watch;
 pub use run::serve;
-pub use tls::check_client_ca;
+pub use tls::check_authorities;
 
 const PANICKED: &str = "capiwasm itself panicked; this is a bug, and its log says where";
 

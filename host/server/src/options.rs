@@ -13,7 +13,7 @@ pub struct Options {
     pub identity: Identity,
     /// A PEM file of CAs. With it, every caller must show a certificate from one of them.
     pub client_ca: Option<PathBuf>,
-    /// How many calls may run at once. One plugin gets at most half.
+    /// How many calls may run at once. One plugin gets at most half, rounded up.
     pub workers: usize,
     /// How many bytes of requests and responses may be held. One plugin gets at most half.
     pub buffer_bytes: usize,

@@ -70,7 +70,7 @@ impl PluginSet {
                 (None, Some(old)) if replaces_code(old, info) => warn!(
                     plugin,
                     digest,
-                    previous_digest = old.digest,
+                    previousDigest = old.digest,
                     "PLUGIN CHANGED BEHIND ITS HANDLERS: every Cluster that uses it gets the new \
                      code within about ten minutes, and a different patch replaces machines; to \
                      stage a change, serve it under a new name beside the old"

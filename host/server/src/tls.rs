@@ -111,8 +111,8 @@ impl Source {
     }
 }
 
-/// Whether a file would do as [`Options::client_ca`].
-pub fn check_client_ca(path: &Path) -> Result<(), Error> {
+/// Checks that a file holds CAs in PEM, as [`Options::client_ca`] must.
+pub fn check_authorities(path: &Path) -> Result<(), Error> {
     client_verifier(path, &mut Watch::default()).map(drop)
 }
 
@@ -128,9 +128,14 @@ fn client_verifier(path: &Path, watch: &mut Watch) -> Result<Arc<dyn ClientCertV
         .map_err(|error| Error::file(path, error))
 }
 
+/// Behind a byte order mark, the parser would pass over the first certificate in silence.
 fn read(path: &Path, watch: &mut Watch) -> Result<Vec<u8>, Error> {
     watch.add(path);
-    fs::read(path).map_err(|error| Error::file(path, error))
+    let pem = fs::read(path).map_err(|error| Error::file(path, error))?;
+    Ok(pem
+        .strip_prefix("\u{feff}".as_bytes())
+        .unwrap_or(&pem)
+        .into())
 }
 
 fn read_certificates(path: &Path, watch: &mut Watch) -> Result<Chain, Error> {

@@ -21,6 +21,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
 use serde_json::{Value, json};
 
+pub use crate::support::failure;
 use crate::support::{Folder, Guest, patches_by_uid, request};
 
 /// Bounds every wait. Only a failing test spends it.
@@ -33,12 +34,15 @@ pub const ENDLESS: &str = "limits: {fuel: 1000000000000000, deadline: 1h}";
 pub struct Server {
     process: Child,
     log: PathBuf,
+    /// The line that it printed.
+    pub ready: Value,
     pub url: String,
     pub health_url: String,
     pub ca_file: PathBuf,
     /// One HTTP/2 connection, shared by all callers.
     pub client: Client,
-    plain: Client,
+    /// For the health address.
+    pub plain: Client,
 }
 
 impl Server {
@@ -72,6 +76,7 @@ impl Server {
                 .join(ready["caFile"].as_str().unwrap_or("ca.crt")),
             client: plain.clone(),
             plain,
+            ready,
         };
         server.client = server.new_client().build().unwrap();
         server
@@ -225,17 +230,6 @@ pub fn post(client: &Client, url: &str, body: impl Into<reqwest::blocking::Body>
     let response = client.post(url).body(body).send().unwrap();
     assert_eq!(response.status(), 200);
     serde_json::from_slice(&response.bytes().unwrap()).unwrap()
-}
-
-/// The message of a response, which must be a `Failure` with no patches.
-#[track_caller]
-pub fn failure(response: &Value) -> String {
-    assert_eq!(
-        (&response["status"], response.get("items")),
-        (&json!("Failure"), None),
-        "{response}"
-    );
-    response["message"].as_str().unwrap().to_owned()
 }
 
 /// A plugin whose one patch holds this number.

@@ -2,7 +2,7 @@ use std::fmt::Write;
 
 use wasi_preview1_component_adapter_provider::WASI_SNAPSHOT_PREVIEW1_REACTOR_ADAPTER;
 use wit_component::{ComponentEncoder, StringEncoding, embed_component_metadata};
-use wit_parser::Resolve;
+use wit_parser::{PackageId, Resolve};
 
 /// A plugin whose `generate` is a few lines of WAT.
 ///
@@ -17,6 +17,10 @@ pub struct Guest {
     wit_imports: String,
     description: Option<String>,
 }
+
+/// For [`Guest::with`]: `$random`, which takes an address and a length.
+pub const RANDOM_GET: &str =
+    r#"(import "wasi_snapshot_preview1" "random_get" (func $random (param i32 i32) (result i32)))"#;
 
 const IMPORTS: &str = r#"
     (import "capiwasm:plugin/host@1.0.0" "[method]topology.templates" (func $templates (param i32 i32)))
@@ -73,6 +77,18 @@ impl Guest {
         ))
     }
 
+    /// One that defines a variable `v` with this schema.
+    pub fn defining(schema: &serde_json::Value) -> Self {
+        let discover = format!(
+            r#"(func (export "capiwasm:plugin/variables@1.0.0#discover") (result i32)
+                (call $fail `[{{"name": "v", "schema": {{"openAPIV3Schema": {schema}}}}}]`)
+                (i32.store (i32.const 0) (i32.const 0)) (i32.const 0))"#
+        );
+        Self::new("")
+            .with(&discover)
+            .importing("", "export capiwasm:plugin/variables@1.0.0;")
+    }
+
     /// Adds imports, or other module fields. WASI preview 1 imports get the adapter that Go uses.
     pub fn with(self, fields: &str) -> Self {
         Self {
@@ -118,7 +134,7 @@ impl Guest {
         let source = place_texts(&versioned(&format!(
             "{IMPORTS} {imports} {runtime} {fields}"
         )));
-        let mut module = wat::parse_str(format!("(module {source})")).unwrap();
+        let module = wat::parse_str(format!("(module {source})")).unwrap();
 
         let mut resolve = Resolve::new();
         resolve
@@ -136,11 +152,7 @@ impl Guest {
             self.wit_imports
         );
         let package = resolve.push_str("guest.wit", &versioned(&world)).unwrap();
-        let world = resolve.select_world(&[package], None).unwrap();
-        embed_component_metadata(&mut module, &resolve, world, StringEncoding::UTF8).unwrap();
-
-        let encoder = ComponentEncoder::default().module(&module).unwrap();
-        encoder
+        encoder(module, &resolve, package)
             .adapter(
                 "wasi_snapshot_preview1",
                 WASI_SNAPSHOT_PREVIEW1_REACTOR_ADAPTER,
@@ -149,6 +161,13 @@ impl Guest {
             .encode()
             .unwrap()
     }
+}
+
+/// What wraps a core module as a component of the package's one world.
+pub fn encoder(mut module: Vec<u8>, resolve: &Resolve, package: PackageId) -> ComponentEncoder {
+    let world = resolve.select_world(&[package], None).unwrap();
+    embed_component_metadata(&mut module, resolve, world, StringEncoding::UTF8).unwrap();
+    ComponentEncoder::default().module(&module).unwrap()
 }
 
 fn place_texts(source: &str) -> String {

@@ -8,8 +8,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-pub use guest::Guest;
-pub use request::{patches_by_uid, request};
+pub use guest::{Guest, RANDOM_GET, encoder};
+pub use request::{failure, patches_by_uid, request};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -134,12 +134,6 @@ impl Finished {
     /// The message of a hook's `Failure`, which must have no patches.
     #[track_caller]
     pub fn failure(&self) -> String {
-        let response = self.expect(1, &[]).json();
-        assert_eq!(
-            (&response["status"], response.get("items")),
-            (&"Failure".into(), None),
-            "{response}"
-        );
-        response["message"].as_str().unwrap().to_owned()
+        failure(&self.expect(1, &[]).json())
     }
 }

@@ -68,6 +68,17 @@ pub fn request(pools: usize) -> Value {
     json!({"variables": [{"name": "builtin", "value": {"cluster": cluster}}], "items": items})
 }
 
+/// The message of a response, which must be a `Failure` with no patches.
+#[track_caller]
+pub fn failure(response: &Value) -> String {
+    assert_eq!(
+        (&response["status"], response.get("items")),
+        (&json!("Failure"), None),
+        "{response}"
+    );
+    response["message"].as_str().unwrap().to_owned()
+}
+
 /// A response's patches, decoded.
 pub fn patches_by_uid(response: &Value) -> BTreeMap<String, Value> {
     let decode = |item: &Value| {

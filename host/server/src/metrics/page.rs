@@ -66,8 +66,8 @@ impl Counts {
             ),
             (
                 Event::DroppedReport,
-                "capiwasm_log_dropped_total",
-                "Reports dropped because the log was too slow.",
+                "capiwasm_log_entries_dropped_total",
+                "Entries dropped because the log was too slow.",
             ),
         ] {
             page.family(name, "counter", help)
@@ -100,7 +100,7 @@ impl Counts {
             page.sample(&labels, counts.calls);
         }
         page.family(
-            "capiwasm_failures_total",
+            "capiwasm_call_failures_total",
             "counter",
             "Hook calls that failed, by cause.",
         );
@@ -160,7 +160,7 @@ impl Counts {
     }
 
     fn write_usage(&self, page: &mut Page) {
-        page.family("capiwasm_fuel_total", "counter", "Fuel burnt.");
+        page.family("capiwasm_call_fuel_total", "counter", "Fuel burnt.");
         for (plugin, _, counts) in self.configured() {
             page.sample(&[plugin], counts.fuel);
         }
