@@ -56,6 +56,9 @@ fn a_bad_file_is_refused_and_a_missing_one_is_unreadable() {
     folder
         .run(&["inspect", "b.wasm"])
         .expect(2, &["cannot be read"]);
+    for (source, help) in [("kubeadm", "builtin:kubeadm@1"), (".", "capiwasm build")] {
+        folder.run(&["inspect", source]).expect(2, &[help]);
+    }
 }
 
 #[test]

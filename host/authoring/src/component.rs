@@ -1,7 +1,7 @@
 use wasi_preview1_component_adapter_provider::{
     WASI_SNAPSHOT_PREVIEW1_ADAPTER_NAME, WASI_SNAPSHOT_PREVIEW1_REACTOR_ADAPTER,
 };
-use wit_component::{ComponentEncoder, StringEncoding, embed_component_metadata};
+use wit_component::{ComponentEncoder, DecodedWasm, StringEncoding, embed_component_metadata};
 use wit_parser::Resolve;
 
 const CONTRACT: &str = include_str!("../../../wit/plugin.wit");
@@ -18,6 +18,13 @@ pub fn wrap_module(module: &[u8]) -> Result<Vec<u8>, ComponentError> {
         .module(module)
         .and_then(|mut encoder| encoder.encode())
         .map_err(|error| ComponentError(format!("{error:#}")))
+}
+
+pub(crate) fn exports_nothing(component: &[u8]) -> bool {
+    matches!(
+        wit_component::decode(component),
+        Ok(DecodedWasm::Component(resolve, world)) if resolve.worlds[world].exports.is_empty()
+    )
 }
 
 /// Wraps a WASI preview 1 reactor that has every export of the contract but carries no WIT, as

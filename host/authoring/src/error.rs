@@ -28,6 +28,11 @@ pub enum BuildError {
     /// The compiler refused, and has said why on standard error.
     #[error("`{0}` failed")]
     Compiler(String),
+    /// The Rust crate compiles, but names no type as its plugin.
+    #[error(
+        "the crate exports nothing; write `export!(TYPE);` for the type that implements `Plugin`"
+    )]
+    NoExport,
     /// What the compiler made does not fit the contract.
     #[error("{0}; a plugin must use the SDK and export itself")]
     Component(#[from] ComponentError),
@@ -44,7 +49,10 @@ pub enum BuildError {
 impl BuildError {
     /// Whether the plugin's code is at fault, and not the machine or the command line.
     pub fn is_refusal(&self) -> bool {
-        matches!(self, Self::Compiler(_) | Self::Component(_))
+        matches!(
+            self,
+            Self::Compiler(_) | Self::NoExport | Self::Component(_)
+        )
     }
 
     pub(crate) fn io(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {

@@ -4,6 +4,7 @@ use std::{fs, io};
 use serde_json::Value;
 
 use crate::compile::run;
+use crate::component::exports_nothing;
 use crate::{BuildError, RUST_TARGET, RustToolchain, wrap_module};
 
 pub(crate) fn build(project: &Path) -> Result<Vec<u8>, BuildError> {
@@ -37,7 +38,11 @@ pub(crate) fn build(project: &Path) -> Result<Vec<u8>, BuildError> {
         .args(selection))?;
     let module = target.join(format!("{RUST_TARGET}/{profile}/{library}.wasm"));
     let module = fs::read(&module).map_err(BuildError::io(&module))?;
-    Ok(wrap_module(&module)?)
+    let component = wrap_module(&module)?;
+    if exports_nothing(&component) {
+        return Err(BuildError::NoExport);
+    }
+    Ok(component)
 }
 
 /// A workspace that also holds native programs keeps the settings for plugins apart.

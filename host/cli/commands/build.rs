@@ -5,11 +5,11 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use capiwasm_manifest::{Diagnostic, Error, terminal_safe, write_atomically};
-use capiwasm_plugins::{LoadedPlugin, PluginConfig, Source};
+use capiwasm_plugins::{CONFIG_FILE, Config, LoadedPlugin, PluginConfig, Source};
 use serde_json::json;
 
 use super::TextOrJson;
-use crate::{environment, single_plugin};
+use crate::{environment, print, single_plugin};
 
 /// Compile a Rust or Go plugin, and check the component
 #[derive(clap::Args)]
@@ -54,6 +54,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     parent
         .and_then(|_| write_atomically(&file, &component))
         .with_context(|| format!("cannot write {}", file.display()))?;
+    warn_of_an_older_build(&args.folder, &file);
 
     let (file, size, digest) = (file.to_string_lossy(), plugin.size, &plugin.digest);
     let summary = match args.output {
@@ -76,4 +77,30 @@ fn load(folder: &Path, component: &[u8]) -> anyhow::Result<LoadedPlugin> {
     let config = PluginConfig::new(&name, Source::File(folder.into()));
     let loaded = LoadedPlugin::of_component(&config, component, &environment::sandbox());
     Ok(loaded.map_err(Error::refused)?)
+}
+
+/// Once a plugin is renamed, `test` would go on testing the last build under the old name.
+fn warn_of_an_older_build(folder: &Path, built: &Path) {
+    let Ok(config) = Config::read(&folder.join(CONFIG_FILE)) else {
+        return;
+    };
+    let real = |path: &Path| path.canonicalize().ok();
+    let named: Vec<_> = config
+        .files()
+        .iter()
+        .filter_map(|file| real(file))
+        .collect();
+    if let Some(built) = real(built)
+        && !named.contains(&built)
+        && let Some(dist) = real(&folder.join("dist"))
+        && built.starts_with(&dist)
+        && named.iter().any(|file| file.starts_with(&dist))
+    {
+        print::diagnostic(
+            &Diagnostic::warning(format!(
+                "{CONFIG_FILE} names another file in dist/ than this build"
+            ))
+            .help("change the plugin's `source`, or `capiwasm test` runs the other"),
+        );
+    }
 }

@@ -60,6 +60,17 @@ func TestRustScaffold(t *testing.T) {
 		}
 	})
 
+	t.Run("a new name and a lost export are explained", func(t *testing.T) {
+		changed := scaffold(t, "pod-limit", "rust")
+		changed.run(t, "mkdir", "dist").expect(t, 0)
+		changed.write(t, "dist/pod-limit.wasm", "an earlier build")
+		changed.replace(t, "Cargo.toml", "capiwasm-pod-limit", "capiwasm-renamed")
+		changed.run(t, binary, "build").expect(t, 0, "dist/renamed.wasm", "capiwasm.yaml names another file")
+
+		changed.replace(t, "src/lib.rs", "export!(PodLimit);", "")
+		changed.run(t, binary, "build").expect(t, 1, "write `export!(TYPE);`")
+	})
+
 	t.Run("unit tests and clippy", func(t *testing.T) {
 		// A release build for a named target has the macros already, and need not optimise anything else.
 		quickly := []string{"--release", "--target=host-tuple", "--config=profile.release.opt-level=0", "--config=profile.release.lto=false"}
