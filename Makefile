@@ -11,7 +11,7 @@ export CAPIWASM_GUEST_TARGET_DIR := $(TARGET)/guest
 # With CAPIWASM_SHARED set to the reference data, the tests that read it run too.
 GO_TAGS := $(if $(CAPIWASM_SHARED),-tags shared)
 
-.PHONY: build setup demo test interop lint generate bench soak
+.PHONY: build setup demo test interop lint generate dist check-dist fuzz bench soak
 .NOTPARALLEL:
 
 build: setup ## Build target/release/capiwasm
@@ -41,9 +41,19 @@ lint: setup ## Check formatting, and run every linter
 	cd tests/bench && go vet ./...
 	cd tests/bench/goplugin && go vet ./...
 	$(TOOLS)/shellcheck/bin/shellcheck .ci/run scripts/*.sh
+	$(TOOLS)/actionlint/bin/actionlint -shellcheck=$(TOOLS)/shellcheck/bin/shellcheck .github/workflows/*.yml
 
 generate: setup ## Rewrite the generated pages of docs/
 	UPDATE_DOCS=1 cargo test $(CARGO_FLAGS) --test e2e generated_
+
+dist: build ## Pack the binary into dist/capiwasm-VERSION-TARGET.tar.gz
+	@scripts/dist.sh dist
+
+check-dist: build ## Make that archive, then install and use it away from the checkout
+	@archive=$$(scripts/dist.sh dist) && scripts/check-dist.sh "$$archive"
+
+fuzz: ## Fuzz what we parse ourselves; FUZZ takes [SECONDS] [TARGET]
+	@scripts/fuzz.sh $(FUZZ)
 
 bench: build ## Measure beside Cluster API's Go extension; BENCH takes the flags of tests/bench
 	CARGO_TARGET_DIR=$(TARGET)/bench/cargo $(CAPIWASM) build tests/bench/plugin --file $(TARGET)/bench/rust.wasm

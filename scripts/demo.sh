@@ -7,7 +7,7 @@ capiwasm=${CAPIWASM:-target/release/capiwasm}
 example=policies/kubeadm/example
 work=$(mktemp -d)
 server=
-trap '[ -z "$server" ] || kill "$server"; rm -rf "$work"' EXIT
+trap 'rm -rf "$work"; [ -z "$server" ] || kill "$server" 2>/dev/null' EXIT
 trap 'exit 130' INT TERM
 
 step() {

@@ -40,6 +40,7 @@ lint() {
   cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
   cargo fmt --version >/dev/null 2>&1 || rustup component add rustfmt
   conda shellcheck shellcheck shellcheck=0.11
+  conda actionlint actionlint actionlint=1.7
 }
 
 # debian PACKAGE PROGRAM: unpacks Debian's package into the cache, unless PROGRAM is there or on PATH.
