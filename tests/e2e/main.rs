@@ -1,6 +1,7 @@
 //! The real binary, end to end. One test binary, since each would link the same large libraries.
 
 mod authoring;
+mod bundled;
 mod call;
 mod config;
 mod diff;
@@ -11,6 +12,7 @@ mod limits;
 mod loading;
 mod manifests;
 mod oci;
+mod promises;
 mod reload;
 mod render;
 mod serve;
@@ -18,3 +20,4 @@ mod serving;
 mod soak;
 mod suites;
 mod support;
+mod usage;
