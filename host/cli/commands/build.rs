@@ -5,13 +5,11 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use capiwasm_manifest::{Diagnostic, Error, terminal_safe, write_atomically};
-use capiwasm_plugins::{LoadedPlugin, PluginConfig, Source};
-use capiwasm_protocol::Request;
-use capiwasm_schema::Variable;
+use capiwasm_plugins::{CONFIG_FILE, Config, LoadedPlugin, PluginConfig, Source};
 use serde_json::json;
 
-use crate::plugin_args::environment;
-use crate::print;
+use super::TextOrJson;
+use crate::{environment, print, single_plugin};
 
 /// Compile a Rust or Go plugin, and check the component
 #[derive(clap::Args)]
@@ -31,25 +29,21 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     file: Option<PathBuf>,
 
-    /// The format of the summary
+    /// The output's format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
-    output: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
+    output: TextOrJson,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
     let component = match capiwasm_authoring::build(&args.folder, scratch.path()) {
-        Err(error) if error.is_refusal() => return Err(refusal(error.to_string()).into()),
+        Err(error) if error.is_refusal() => {
+            return Err(Error::refused(Diagnostic::error(error.to_string())).into());
+        }
         other => other?,
     };
     let plugin = load(&args.folder, &component)?;
-    check_variables(&plugin)?;
+    single_plugin::check_variables(&plugin)?;
 
     let (name, version) = (&plugin.description.name, &plugin.description.version);
     let file = args.file.unwrap_or_else(|| {
@@ -60,15 +54,16 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     parent
         .and_then(|_| write_atomically(&file, &component))
         .with_context(|| format!("cannot write {}", file.display()))?;
+    warn_of_an_older_build(&args.folder, &file);
 
     let (file, size, digest) = (file.to_string_lossy(), plugin.size, &plugin.digest);
     let summary = match args.output {
-        Format::Text => format!(
+        TextOrJson::Text => format!(
             "{name} {version}: {}, {} KiB, {digest}",
             terminal_safe(&file),
             size.div_ceil(1024)
         ),
-        Format::Json => format!(
+        TextOrJson::Json => format!(
             "{:#}",
             json!({"name": name, "version": version, "file": file, "size": size, "digest": digest})
         ),
@@ -77,35 +72,35 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn refusal(message: String) -> Error {
-    Error::refused(Diagnostic::error(message))
-}
-
 fn load(folder: &Path, component: &[u8]) -> anyhow::Result<LoadedPlugin> {
     let name = Source::File(folder.canonicalize()?).default_name();
     let config = PluginConfig::new(&name, Source::File(folder.into()));
-    let loaded = LoadedPlugin::of_component(&config, component, &environment().sandbox);
+    let loaded = LoadedPlugin::of_component(&config, component, &environment::sandbox());
     Ok(loaded.map_err(Error::refused)?)
 }
 
-/// A schema that Cluster API refuses halts every Cluster of the class.
-fn check_variables(plugin: &LoadedPlugin) -> Result<(), Error> {
-    let definitions = plugin.discover_variables(&Request::default()).result;
-    let mut refusals = Vec::new();
-    for definition in definitions.map_err(|failure| refusal(failure.message))? {
-        let name = &definition["name"];
-        match Variable::compile_discovered(&definition) {
-            Ok(variable) => variable.ignored().iter().for_each(|path| {
-                print::diagnostic(&Diagnostic::warning(format!(
-                    "variable {name}: Cluster API does not know {path}, and would drop it"
-                )));
-            }),
-            Err(violations) => refusals.extend(violations.iter().map(|violation| {
-                refusal(format!(
-                    "Cluster API would refuse the variable {name}: {violation}"
-                ))
-            })),
-        }
+/// Once a plugin is renamed, `test` would go on testing the last build under the old name.
+fn warn_of_an_older_build(folder: &Path, built: &Path) {
+    let Ok(config) = Config::read(&folder.join(CONFIG_FILE)) else {
+        return;
+    };
+    let real = |path: &Path| path.canonicalize().ok();
+    let named: Vec<_> = config
+        .files()
+        .iter()
+        .filter_map(|file| real(file))
+        .collect();
+    if let Some(built) = real(built)
+        && !named.contains(&built)
+        && let Some(dist) = real(&folder.join("dist"))
+        && built.starts_with(&dist)
+        && named.iter().any(|file| file.starts_with(&dist))
+    {
+        print::diagnostic(
+            &Diagnostic::warning(format!(
+                "{CONFIG_FILE} names another file in dist/ than this build"
+            ))
+            .help("change the plugin's `source`, or `capiwasm test` runs the other"),
+        );
     }
-    refusals.into_iter().reduce(Error::and).map_or(Ok(()), Err)
 }

@@ -10,9 +10,8 @@ use serde_json::{Map, Value, json};
 
 use super::builtin;
 use super::editor::Change;
-use crate::api::{self, Resource};
+use crate::api::{self, Resource, SECTIONS};
 use crate::cluster::variables::pairs;
-use crate::desired::draft::SECTIONS;
 use crate::desired::{Drafts, reference_field};
 use crate::render::Context;
 use crate::{Cluster, json};
@@ -33,6 +32,8 @@ pub struct Item {
     pub scope: usize,
     /// What patches did to it, if that is recorded.
     pub changes: Vec<Change>,
+    /// Whether an inline patch read `builtin.cluster.uid` for it.
+    pub read_uid: bool,
     holder: HolderReference<'static>,
 }
 
@@ -71,6 +72,7 @@ impl Templates {
                     template,
                     scope,
                     changes: Vec::new(),
+                    read_uid: false,
                     holder,
                 });
             };
