@@ -37,7 +37,7 @@ fn request_can_be_passed_on(hook: Hook, body: &str) {
     assert_eq!(wire::request_body(hook, &received), sent);
     assert_eq!(received.cluster(), request.cluster());
     for (item, original) in received.items.iter().zip(&request.items) {
-        assert_eq!(item.role(), original.role());
+        assert_eq!(item.role(None), original.role(None));
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use capiwasm_manifest::Error;
-use capiwasm_plugins::{CONFIG_FILE, Config, Environment, Source};
+use capiwasm_plugins::{CONFIG_FILE, Config, Environment, NamedSource};
 
 use crate::environment;
 use crate::registry_args::RegistryArgs;
@@ -18,8 +18,8 @@ pub struct PluginArgs {
     /// Add a plugin, or give a configured one another source: builtin:NAME@VERSION, oci://REFERENCE
     /// or a file. May be repeated. With neither this nor a config, the bundled plugins are there
     /// under their own names
-    #[arg(long = "plugin", value_name = "[NAME=]SOURCE", value_parser = named_source)]
-    pub plugins: Vec<String>,
+    #[arg(long = "plugin", value_name = "[NAME=]SOURCE")]
+    pub plugins: Vec<NamedSource>,
 
     #[command(flatten)]
     pub registries: RegistryArgs,
@@ -45,28 +45,12 @@ impl PluginArgs {
         };
         self.plugins
             .iter()
-            .try_fold(config, |config, plugin| config.with_plugin(plugin))
+            .cloned()
+            .try_fold(config, Config::with_plugin)
     }
 
     /// What loading those plugins needs.
     pub fn environment(&self) -> Environment {
         environment::with(self.registries.client())
     }
-}
-
-/// Parses an argument that is a source.
-pub fn source(text: &str) -> Result<Source, &'static str> {
-    let looks_like_login = |(first, _): (&str, &str)| first.contains(':') && first.contains('@');
-    if text.split_once('/').is_some_and(looks_like_login) {
-        // It would pass for a file, and the message that there is none would repeat it.
-        return Err("a source holds no login: that comes from `docker login`");
-    }
-    text.parse()
-}
-
-/// Refuses a bad source as wrong usage, whose message hides a login.
-fn named_source(text: &str) -> Result<String, &'static str> {
-    let named = text.split_once('=');
-    let named = named.filter(|(name, _)| !name.contains(['/', ':']));
-    source(named.map_or(text, |(_, source)| source)).map(|_| text.to_owned())
 }

@@ -5,8 +5,8 @@ use capiwasm_sdk::prelude::*;
 /// The message of the day. A pool may override it.
 #[derive(Deserialize, JsonSchema)]
 struct Message {
-    /// Shown after each login.
-    #[schemars(length(min = 1, max = 1000))]
+    /// Shown after each login. One line of ASCII without braces, which cloud-init would expand.
+    #[schemars(length(max = 1000), pattern("^[ -z]+$"))]
     text: String,
 }
 

@@ -7,10 +7,12 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::host::{self, Host, ParseCache};
 use crate::{Result, patch, path};
+
+const INNER: &[&str] = &["spec", "template", "spec"];
 
 pub(crate) struct Body {
     host: Rc<dyn Host>,
@@ -82,19 +84,15 @@ impl Body {
         }
     }
 
-    /// Takes the edits, as a patch, if they changed anything.
-    pub(crate) fn take_patch(&mut self) -> Result<Option<String>> {
-        Ok(match std::mem::replace(&mut self.edited, Edited::Nothing) {
+    /// The patch that the edits amount to, if they changed anything.
+    pub(crate) fn patch(&self) -> Result<Option<String>> {
+        Ok(match &self.edited {
             Edited::Nothing => None,
-            Edited::Object(object) => patch::between(&[], self.original_object()?, &object),
+            Edited::Object(object) => patch::between(&[], self.original_object()?, object),
             Edited::Inner { inner, .. } => match self.original_inner()? {
-                Some(old) => patch::between(&["spec", "template", "spec"], old, &inner),
-                None => {
-                    let mut old = Map::new();
-                    old.extend(self.spec()?.map(|spec| ("spec".into(), spec.clone())));
-                    let old = Value::Object(old);
-                    patch::between(&[], &old, &with_inner(old.clone(), inner)?)
-                }
+                Some(old) => patch::between(INNER, old, inner),
+                None if inner.is_null() => None,
+                None => Some(patch::creating(INNER, self.spec()?, inner)),
             },
         })
     }

@@ -23,7 +23,9 @@ impl Error {
             .rsplit_once(" at line ")
             .map_or(&*text, |(cause, _)| cause);
         match text.rsplit_once(", expected ") {
-            Some((_, expected)) if text.starts_with("invalid ") => {
+            Some((_, expected))
+                if text.starts_with("invalid ") || text.starts_with("unknown variant") =>
+            {
                 Self(format!("expected {expected}"))
             }
             _ => Self::new(text),

@@ -8,6 +8,7 @@ use crate::{Error, Result, Rule, Template, path};
 
 /// A place in a template, which may hold nothing. It knows its path, so its errors and findings
 /// name it. Paths given to its methods start here, and `""` is the field itself.
+/// One that begins with a dot starts at the root of the template.
 #[derive(Clone)]
 pub struct Field<'a> {
     pub(crate) template: &'a Template,
@@ -52,7 +53,7 @@ impl<'a> Field<'a> {
     pub fn at(&self, path: &str) -> Result<Field<'a>> {
         Ok(Field {
             template: self.template,
-            path: path::join(&self.path, path),
+            path: self.absolute(path),
             value: self.find(path)?,
         })
     }
@@ -64,7 +65,7 @@ impl<'a> Field<'a> {
             Some(Value::Array(list)) => list,
             Some(other) => return Err(self.error(path, path::wrong_type("a list", other))),
         };
-        let path = path::join(&self.path, path);
+        let path = self.absolute(path);
         let item = |(index, value): (usize, &'a Value)| Field {
             template: self.template,
             path: format!("{path}[{index}]"),
@@ -84,11 +85,19 @@ impl<'a> Field<'a> {
         self.template.error(&self.rooted(path), message)
     }
 
+    fn absolute(&self, path: &str) -> String {
+        path.strip_prefix('.')
+            .map_or_else(|| path::join(&self.path, path), str::to_owned)
+    }
+
     fn rooted(&self, path: &str) -> String {
-        format!(".{}", path::join(&self.path, path))
+        format!(".{}", self.absolute(path))
     }
 
     fn find(&self, path: &str) -> Result<Option<&'a Value>> {
+        if path.starts_with('.') {
+            return self.template.find(path);
+        }
         path::find(self.value, path).map_err(|error| self.error(path, error))
     }
 }

@@ -30,7 +30,7 @@ fn has_any<const N: usize>(text: &str, special: [u8; N]) -> bool {
     bytes.as_chunks::<8>().0.iter().any(is_special) || is_special(last)
 }
 
-fn write_string(out: &mut String, text: &str) {
+pub(crate) fn write_string(out: &mut String, text: &str) {
     if has_any(text, *br#""\"#) {
         out.push_str(&quoted(text));
     } else {

@@ -43,6 +43,9 @@ pub struct File {
 
 impl File {
     /// A file that holds `content`, which Cluster API limits to 10,240 characters.
+    ///
+    /// Cluster API puts it unescaped into YAML that is a Jinja template. Where it comes from a
+    /// variable, refuse a leading space, `{{`, `{%`, `{#`, and line breaks other than LF and CRLF.
     pub fn new(path: impl Into<String>, content: impl Into<String>) -> Self {
         Self {
             content: Some(content.into()),

@@ -7,13 +7,30 @@ use crate::json;
 
 /// The patch that turns `old` into `new`, which lie below `keys`, or `None` if they are equal.
 pub(crate) fn between(keys: &[&str], old: &Value, new: &Value) -> Option<String> {
-    let mut differ = Differ {
-        keys: Vec::with_capacity(16),
-        patch: String::with_capacity(1024),
-    };
-    differ.keys.extend_from_slice(keys);
+    let mut differ = Differ::below(keys);
     differ.compare(old, new);
     (!differ.patch.is_empty()).then(|| differ.patch + "]")
+}
+
+/// What [`between`] would give for a document that gains `new` at `keys`, where it had nothing.
+/// `first` is what it has at the first key.
+pub(crate) fn creating(keys: &[&str], first: Option<&Value>, new: &Value) -> String {
+    let (mut old, mut depth) = (first, 1);
+    while let Some(Value::Object(parent)) = old {
+        (old, depth) = (parent.get(keys[depth]), depth + 1);
+    }
+    let (place, missing) = keys.split_at(depth);
+    let mut differ = Differ::below(place);
+    differ.begin(if old.is_some() { "replace" } else { "add" }, None);
+    let mut patch = differ.patch + r#","value":"#;
+    for key in missing {
+        patch.push('{');
+        json::write_string(&mut patch, key);
+        patch.push(':');
+    }
+    json::write(&mut patch, new);
+    missing.iter().for_each(|_| patch.push('}'));
+    patch + "}]"
 }
 
 struct Differ<'a> {
@@ -22,6 +39,15 @@ struct Differ<'a> {
 }
 
 impl<'a> Differ<'a> {
+    fn below(place: &[&'a str]) -> Self {
+        let mut keys = Vec::with_capacity(16);
+        keys.extend_from_slice(place);
+        Self {
+            keys,
+            patch: String::with_capacity(1024),
+        }
+    }
+
     fn compare(&mut self, old: &'a Value, new: &'a Value) {
         match (old, new) {
             (Value::Object(old), Value::Object(new)) => self.compare_fields(old, new),
@@ -56,7 +82,17 @@ impl<'a> Differ<'a> {
         }
     }
 
-    fn emit(&mut self, op: &'static str, child: Option<&str>, value: Option<&Value>) {
+    fn emit(&mut self, op: &str, child: Option<&str>, value: Option<&Value>) {
+        self.begin(op, child);
+        if let Some(value) = value {
+            self.patch.push_str(r#","value":"#);
+            json::write(&mut self.patch, value);
+        }
+        self.patch.push('}');
+    }
+
+    /// Writes an operation up to its value.
+    fn begin(&mut self, op: &str, child: Option<&str>) {
         let patch = &mut self.patch;
         patch.push(if patch.is_empty() { '[' } else { ',' });
         patch.push_str(r#"{"op":""#);
@@ -67,10 +103,5 @@ impl<'a> Differ<'a> {
             json::write_pointer_key(patch, key);
         }
         patch.push('"');
-        if let Some(value) = value {
-            patch.push_str(r#","value":"#);
-            json::write(patch, value);
-        }
-        patch.push('}');
     }
 }

@@ -41,5 +41,5 @@ pub trait Plugin {
 /// Runs [`Plugin::generate`] and hands the host its patches.
 pub(crate) fn generate<P: Plugin>(host: Rc<dyn Host>, topology: &mut Topology) -> Result {
     P::generate(topology, &Variables::new(host, P::VARIABLES))?;
-    topology.templates_mut().try_for_each(Template::send_patch)
+    topology.templates().try_for_each(Template::send_patch)
 }

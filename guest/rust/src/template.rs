@@ -157,15 +157,15 @@ impl Template {
         }
     }
 
-    fn find(&self, path: &str) -> Result<Option<&Value>> {
+    pub(crate) fn find(&self, path: &str) -> Result<Option<&Value>> {
         self.body
             .find(path)
             .map_err(|error| self.error(path, error))
     }
 
     /// Hands the host the difference that the edits made, if they made any.
-    pub(crate) fn send_patch(&mut self) -> Result {
-        if let Some(patch) = self.body.take_patch()? {
+    pub(crate) fn send_patch(&self) -> Result {
+        if let Some(patch) = self.body.patch()? {
             self.host.json_patch(self.index, &patch);
         }
         Ok(())

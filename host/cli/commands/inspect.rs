@@ -5,7 +5,7 @@ use capiwasm_plugins::{PluginConfig, Source};
 
 use crate::inspection::Inspection;
 use crate::registry_args::RegistryArgs;
-use crate::{environment, plugin_args, single_plugin};
+use crate::{environment, single_plugin};
 
 /// Show a plugin's name, version, digest, hooks, variables and rules
 #[derive(clap::Args)]
@@ -14,7 +14,6 @@ use crate::{environment, plugin_args, single_plugin};
   capiwasm inspect ./naming.wasm -o json")]
 pub struct Args {
     /// builtin:NAME@VERSION, oci://REFERENCE or a file
-    #[arg(value_parser = plugin_args::source)]
     source: Source,
 
     /// The output's format; markdown is a reference page

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::TextOrJson;
 use crate::pinned::Pinned;
 use crate::registry_args::RegistryArgs;
-use crate::{environment, plugin_args, print, single_plugin};
+use crate::{environment, print, single_plugin};
 
 /// Publish a plugin to an OCI registry, and print its entry for a config
 #[derive(clap::Args)]
@@ -23,7 +23,6 @@ Examples:
 )]
 pub struct Args {
     /// builtin:NAME@VERSION, oci://REFERENCE or a file
-    #[arg(value_parser = plugin_args::source)]
     source: Source,
 
     /// oci://REGISTRY/REPOSITORY:TAG

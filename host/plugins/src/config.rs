@@ -5,7 +5,7 @@ mod checks;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use capiwasm_manifest::{Diagnostic, Error, Input, Placed, parse_own_format, read_text};
+use capiwasm_manifest::{Error, Input, Placed, parse_own_format, read_text};
 use capiwasm_protocol::CapiVersion;
 use capiwasm_sandbox::Limits;
 use schemars::JsonSchema;
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub(crate) use self::checks::MAX_NAME_LENGTH;
-use crate::{Bundled, Source};
+use crate::{Bundled, NamedSource, Source};
 
 /// The name under which commands look for a config.
 pub const CONFIG_FILE: &str = "capiwasm.yaml";
@@ -192,17 +192,9 @@ impl Config {
         }
     }
 
-    /// Adds a plugin given as `[NAME=]SOURCE`. One of the same name keeps its settings, rules and
+    /// Adds a plugin. One of the same name keeps its settings, rules and
     /// limits, and takes the new source.
-    pub fn with_plugin(mut self, argument: &str) -> Result<Self, Error> {
-        let (name, source) = match argument.split_once('=') {
-            Some((name, source)) if !name.contains(['/', ':']) => (Some(name), source),
-            _ => (None, argument),
-        };
-        let source: Source = source.parse().map_err(|problem| {
-            Error::unreadable(Diagnostic::error(format!("--plugin {argument}: {problem}")))
-        })?;
-        let name = name.map_or_else(|| source.default_name(), str::to_owned);
+    pub fn with_plugin(mut self, NamedSource { name, source }: NamedSource) -> Result<Self, Error> {
         match self.plugins.iter_mut().find(|plugin| *plugin.name == name) {
             Some(plugin) if plugin.name.location().is_some() => {
                 (plugin.source, plugin.sha256) = (source, None)
@@ -244,8 +236,8 @@ impl Config {
             .unwrap_or(Path::new(""))
     }
 
-    fn resolve_paths(&mut self) {
-        let folder = self.folder().to_owned();
+    /// The files and folders on which its results depend.
+    pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         let sources = self
             .plugins
             .iter_mut()
@@ -257,18 +249,20 @@ impl Config {
             InputConfig::Path(path) => Some(path),
             InputConfig::Command(_) => None,
         });
-        let authorities = self
-            .extensions
-            .iter_mut()
-            .filter_map(|extension| extension.ca.as_mut());
-        for path in sources
+        sources
             .chain(inputs)
-            .chain(authorities)
             .chain(&mut self.env_file)
             .chain(&mut self.crds)
-        {
-            *path = folder.join(&path);
-        }
+    }
+
+    fn resolve_paths(&mut self) {
+        let folder = self.folder().to_owned();
+        let resolve = |path: &mut PathBuf| *path = folder.join(&path);
+        self.paths_mut().for_each(resolve);
+        let extensions = self.extensions.iter_mut();
+        extensions
+            .filter_map(|extension| extension.ca.as_mut())
+            .for_each(resolve);
     }
 }
 

@@ -26,7 +26,7 @@ impl<'a> Items<'a> {
                     holder.field_path, holder.kind
                 ))
             };
-            items.push((item.role_after(items.last()).ok_or_else(unknown)?, item));
+            items.push((item.role(items.last()).ok_or_else(unknown)?, item));
         }
         items.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         match items.windows(2).find(|pair| pair[0].0 == pair[1].0) {

@@ -22,4 +22,4 @@ pub use config::{
 pub use description::Description;
 pub use loaded::{Environment, LoadedPlugin};
 pub use plugins::Plugins;
-pub use source::{Bundled, Source, config_name};
+pub use source::{Bundled, NamedSource, Source, config_name};

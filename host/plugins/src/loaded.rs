@@ -64,7 +64,7 @@ impl LoadedPlugin {
         })?;
         Ok(Self {
             name: (*config.name).clone(),
-            digest: capiwasm_sandbox::digest(component),
+            digest: plugin.digest().to_owned(),
             size: component.len(),
             policy: Policy::new(config, &description.rules)?,
             settings: config.settings.clone(),

@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::fs::File;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -106,7 +106,15 @@ impl PluginConfig {
                 let most = (self.limits.component_size.0 as u64).saturating_add(1);
                 File::open(path)
                     .and_then(|file| file.take(most).read_to_end(&mut component))
-                    .map_err(|error| self.problem(format_args!("cannot be read: {error}")))?;
+                    .map_err(|error| {
+                        let problem = self.problem(format_args!("cannot be read: {error}"));
+                        match error.kind() {
+                            ErrorKind::NotFound => problem.help(
+                                "if it is not built yet, run `capiwasm build` in its project",
+                            ),
+                            _ => problem,
+                        }
+                    })?;
                 Cow::Owned(component)
             }
         };
@@ -165,9 +173,36 @@ impl FromStr for Source {
             text.parse().map(Self::Oci)
         } else if text.is_empty() || text.contains("://") {
             Err("a source is builtin:NAME@VERSION, oci://REFERENCE or a path")
+        } else if text
+            .split_once('/')
+            .is_some_and(|(first, _)| first.contains(':') && first.contains('@'))
+        {
+            // It would pass for a file, and the message that there is none would repeat it.
+            Err("a source holds no login: that comes from `docker login`")
         } else {
             Ok(Self::File(text.into()))
         }
+    }
+}
+
+/// `[NAME=]SOURCE`, as a flag gives it.
+#[derive(Clone, Debug)]
+pub struct NamedSource {
+    pub(crate) name: String,
+    pub(crate) source: Source,
+}
+
+impl FromStr for NamedSource {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (name, source) = match text.split_once('=') {
+            Some((name, source)) if !name.contains(['/', ':']) => (Some(name), source),
+            _ => (None, text),
+        };
+        let source: Source = source.parse()?;
+        let name = name.map_or_else(|| source.default_name(), str::to_owned);
+        Ok(Self { name, source })
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod answer;
 mod extension;
+mod go_json;
 mod hook;
 mod json;
 mod patch;

@@ -22,7 +22,7 @@ pub struct Patch {
     /// Its format.
     pub patch_type: PatchType,
     /// JSON text, which is base64 on the wire.
-    #[serde(default, deserialize_with = "crate::wire::base64_text")]
+    #[serde(default, deserialize_with = "crate::go_json::base64_text")]
     pub patch: String,
 }
 

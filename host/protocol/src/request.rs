@@ -3,9 +3,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Instant;
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::go_json::or_default;
 use crate::{Json, Part, Role, WorkerKind};
 
 /// The request of any topology mutation hook. DiscoverVariables has only settings.
@@ -142,13 +143,6 @@ pub struct ClusterName {
     pub name: String,
 }
 
-/// Go writes an empty list or map as `null`.
-pub(crate) fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
-    deserializer: D,
-) -> Result<T, D::Error> {
-    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
-}
-
 fn builtin<'a>(variables: &'a [Variable]) -> Option<&'a str> {
     variables
         .iter()
@@ -181,13 +175,10 @@ impl Item<'_> {
     }
 
     /// The template's role, if its holder is one that the topology controller is known to send.
-    pub fn role(&self) -> Option<Role> {
-        self.role_after(None)
-    }
-
-    /// Like [`role`](Self::role). A pool's two items have the same builtin variables, and these
-    /// are not read again if they are those of `previous`.
-    pub fn role_after(&self, previous: Option<&(Role, &Item)>) -> Option<Role> {
+    ///
+    /// A pool's two items have the same builtin variables, which are not read again if they are
+    /// those of `previous`.
+    pub fn role(&self, previous: Option<&(Role, &Item)>) -> Option<Role> {
         let HolderReference {
             kind, field_path, ..
         } = &self.holder_reference;

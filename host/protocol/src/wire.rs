@@ -1,14 +1,11 @@
 //! The JSON bodies of requests and responses, for the server and for a client.
 
-use std::io::{self, Write};
 use std::time::Instant;
 
-use base64::display::Base64Display;
-use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::request::or_default;
+use crate::go_json::{self, or_default};
 use crate::{
     API_VERSION, Answer, Cause, ClusterName, Extension, Failure, Hook, Patch, PatchType, Request,
 };
@@ -217,24 +214,10 @@ fn envelope(hook: &str, direction: &str, content: &impl Serialize) -> Vec<u8> {
         kind: format!("{hook}{direction}"),
         content,
     };
-    let mut body = Vec::with_capacity(8 << 10);
-    let mut serializer = serde_json::Serializer::with_formatter(&mut body, GoBytes);
-    envelope
-        .serialize(&mut serializer)
-        .expect("every key is a string");
-    body
+    go_json::to_vec(&envelope)
 }
 
-/// Writes bytes as Go does. Base64 needs no escapes, and patches are most of a response.
-struct GoBytes;
-
-impl serde_json::ser::Formatter for GoBytes {
-    fn write_byte_array<W: ?Sized + Write>(&mut self, out: &mut W, bytes: &[u8]) -> io::Result<()> {
-        write!(out, "\"{}\"", Base64Display::new(bytes, &BASE64_STANDARD))
-    }
-}
-
-/// Each patch's text is bytes, for [`GoBytes`].
+/// Each patch's text is bytes, for [`go_json`].
 fn patches<S: Serializer>(patches: &[Patch], serializer: S) -> Result<S::Ok, S::Error> {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
@@ -252,11 +235,4 @@ fn patches<S: Serializer>(patches: &[Patch], serializer: S) -> Result<S::Ok, S::
         patch_type: patch.patch_type,
         patch: &patch.patch,
     }))
-}
-
-/// Reads text that Go wrote as a `[]byte`.
-pub(crate) fn base64_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    let encoded: String = or_default(deserializer)?;
-    let bytes = BASE64_STANDARD.decode(encoded).map_err(de::Error::custom)?;
-    String::from_utf8(bytes).map_err(de::Error::custom)
 }

@@ -26,6 +26,7 @@ pub struct Sandbox {
 
 /// A compiled and linked component. It holds no state of any call: each gets a fresh instance.
 pub struct Plugin {
+    digest: String,
     pub(crate) linked: InstancePre<State>,
     pub(crate) exports: Exports,
     pub(crate) limits: Limits,
@@ -46,7 +47,8 @@ impl Sandbox {
         let preferred = Runtime::pooled(&limits)
             .map_or_else(|| Runtime::unpooled(&limits), Ok)
             .map_err(host)?;
-        let code = self.code(component, &preferred, &limits)?;
+        let digest = digest(component);
+        let code = self.code(component, &digest, &preferred, &limits)?;
         // The pool refuses a component that does not fit its slots.
         let (compiled, runtime) = match deserialize(&preferred, &code) {
             Ok(compiled) => (compiled, preferred),
@@ -61,6 +63,7 @@ impl Sandbox {
             .instantiate_pre(&compiled)
             .map_err(|error| LoadError::Mismatch(format!("{error:#}")))?;
         Ok(Plugin {
+            digest,
             linked,
             exports,
             limits,
@@ -70,13 +73,14 @@ impl Sandbox {
     fn code(
         &self,
         component: &[u8],
+        digest: &str,
         runtime: &Runtime,
         limits: &Limits,
     ) -> Result<Vec<u8>, LoadError> {
         let entry = self
             .cache
             .as_ref()
-            .map(|folder| Entry::new(folder, &digest(component), runtime.engine()));
+            .map(|folder| Entry::new(folder, digest, runtime.engine()));
         if let Some(code) = entry.as_ref().and_then(Entry::read) {
             return Ok(code);
         }
@@ -97,6 +101,11 @@ fn deserialize(runtime: &Runtime, code: &[u8]) -> wasmtime::Result<Component> {
 }
 
 impl Plugin {
+    /// The [`digest`] of its component.
+    pub fn digest(&self) -> &str {
+        &self.digest
+    }
+
     /// Whether it exports this interface.
     pub fn exports(&self, interface: Interface) -> bool {
         self.exports.function(interface).is_some()

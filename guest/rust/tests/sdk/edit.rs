@@ -92,6 +92,11 @@ fn finds_an_entry_by_a_field() -> Result {
 
 #[test]
 fn fails_closed() {
+    #[derive(Deserialize)]
+    enum Mode {
+        On,
+        Off,
+    }
     let before = spec(json!({"text": "secret", "l": [{"k": "x"}, {"k": "x"}]}));
     macro_rules! refuses {
         ($(|$t:ident| $body:expr => $message:expr,)*) => {$(
@@ -105,6 +110,8 @@ fn fails_closed() {
         |t| t.get::<bool>("text").map(drop) => "text: expected a boolean",
         |t| t.items("text").map(drop) => "text: expected a list, found a string",
         |t| t.items("l")?[1].get::<u8>("k").map(drop) => "l[1].k: expected u8",
+        |t| t.get::<Mode>("text").map(drop) => "text: expected `On` or `Off`",
+        |t| t.at("l")?.get::<u8>(".spec.template.spec.text").map(drop) => "text: expected u8",
         |t| t.set("l[3]", 1) => "l[3]: cannot add entry 3 to a list of 2",
         |t| t.set("l[k=y].a", 1) => "l[k=y].a: no entry has k \"y\"",
         |t| t.has("l[k=x]").map(drop) => "l[k=x]: several entries have k \"x\"",
@@ -196,10 +203,13 @@ fn a_path_from_the_root_gives_the_same_patch_as_its_short_form() -> Result {
         let inner = random(&mut rng, 2);
         let objects = [
             json!({}),
+            json!({"spec": null}),
+            json!({"spec": {"other": 1}}),
+            json!({"spec": {"template": {}}}),
             json!({"spec": {"template": {"spec": null, "metadata": {}}}}),
             json!({"spec": {"template": {"spec": inner}}}),
         ];
-        let before = Fixture::new().object(ROLE, objects[rng.usize(..5).min(2)].clone());
+        let before = Fixture::new().object(ROLE, objects[rng.usize(..10).min(5)].clone());
         let (mut mixed, mut rooted) = (Vec::new(), Vec::new());
         for _ in 0..rng.u8(1..5) {
             let path = ["", "a", "a.a", "a[0]", "b.c[0].d"][rng.usize(..5)];

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use capiwasm_manifest::{Document, Error, Input};
-use capiwasm_plugins::{CONFIG_FILE, Config, InputConfig, Plugins, Source};
+use capiwasm_plugins::{CONFIG_FILE, Config, Plugins};
 use capiwasm_review::diff::Revision;
 use capiwasm_topology::Fleet;
 
@@ -44,9 +44,11 @@ impl Side {
         let mut config = args.plugins.config_from(file.as_deref())?;
         if let Some(revision) = revision {
             if let Some(file) = file.as_deref().filter(|file| revision.holds(file)) {
-                paths_of(&mut Config::read(file)?).try_for_each(|path| revision.must_hold(path))?;
+                Config::read(file)?
+                    .paths_mut()
+                    .try_for_each(|path| revision.must_hold(path))?;
             }
-            let from_flags = paths_of(&mut config).filter(|path| !revision.holds(path));
+            let from_flags = config.paths_mut().filter(|path| !revision.holds(path));
             from_flags.for_each(|path| prefer_revision(path, revision));
         }
         Plugins::new(&config, args.plugins.environment()).check_sources()?;
@@ -119,25 +121,6 @@ fn prefer_revision(path: &mut PathBuf, revision: &Revision) {
             revision.shown_as().1.trim_end_matches(':')
         )),
     }
-}
-
-/// The files on which a config's results depend.
-fn paths_of(config: &mut Config) -> impl Iterator<Item = &mut PathBuf> {
-    let plugins = config
-        .plugins
-        .iter_mut()
-        .filter_map(|plugin| match &mut plugin.source {
-            Source::File(path) => Some(path),
-            _ => None,
-        });
-    let inputs = config.inputs.iter_mut().filter_map(|input| match input {
-        InputConfig::Path(path) => Some(path),
-        InputConfig::Command(_) => None,
-    });
-    plugins
-        .chain(inputs)
-        .chain(&mut config.env_file)
-        .chain(&mut config.crds)
 }
 
 fn folder_of(file: &Path) -> &Path {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use capiwasm_manifest::{Diagnostic, Error, Placed};
+use capiwasm_oci::Digest;
 use capiwasm_protocol::Hook;
 
 use super::{Config, ExtensionConfig, PluginConfig};
@@ -69,12 +70,11 @@ impl Problems {
             );
             self.add(&plugin.name, message, &help);
         }
-        if let Some((pin, hash)) = plugin.sha256.as_ref().zip(plugin.pinned_digest()) {
-            let hex = &hash["sha256:".len()..];
-            if hex.len() != 64 || !hex.bytes().all(|digit| digit.is_ascii_hexdigit()) {
-                let message = "sha256 must be 64 hexadecimal digits".into();
-                self.add(pin, message, "`capiwasm inspect SOURCE` shows the digest");
-            }
+        if let Some((pin, digest)) = plugin.sha256.as_ref().zip(plugin.pinned_digest())
+            && digest.parse::<Digest>().is_err()
+        {
+            let message = "sha256 must be 64 hexadecimal digits".into();
+            self.add(pin, message, "`capiwasm inspect SOURCE` shows the digest");
         }
         let clusters = plugin
             .exceptions
