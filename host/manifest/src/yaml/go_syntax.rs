@@ -40,22 +40,13 @@ impl<'a> GoSyntax<'a> {
             self.check_tag(tag)?;
         }
         if let Event::Anchor { name, .. } = event {
-            return refuse_if(
-                !name
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-')),
-                bytes.start,
-                "an anchor's name may have only letters, digits, `_` and `-`",
-            );
+            return self.check_anchor(name, bytes);
         }
         let gap = self.text.get(self.checked..bytes.start).unwrap_or_default();
-        let ends_nothing = self.checked == 0 && gap.lines().any(|line| line.starts_with("..."));
-        refuse_if(
-            ends_nothing,
-            0,
-            "`...` ends a document, and none has started",
-        )?;
-        self.check_tabs(gap)?;
+        if self.checked == 0 {
+            check_prologue(gap)?;
+        }
+        self.check_gap(gap)?;
         match event {
             Event::MappingStart { style, .. } | Event::SequenceStart { style, .. } => {
                 let is_block = matches!(style, StructureStyle::Block);
@@ -66,6 +57,7 @@ impl<'a> GoSyntax<'a> {
             }
             Event::Scalar { style, .. } if style.is_omitted() => {}
             Event::Scalar { value, style, .. } => self.check_scalar(value, *style, gap, bytes)?,
+            Event::DocumentEnd { .. } => self.check_next_token(bytes.start)?,
             _ => {}
         }
         Ok(())
@@ -76,7 +68,7 @@ impl<'a> GoSyntax<'a> {
     }
 
     /// Looks at text outside scalars.
-    fn check_tabs(&mut self, gap: &str) -> Result<(), Fault> {
+    fn check_gap(&mut self, gap: &str) -> Result<(), Fault> {
         for (at, c) in gap.char_indices().map(|(at, c)| (self.checked + at, c)) {
             match c {
                 '\n' | '\r' => (self.key_allowed, self.in_comment, self.column) = (true, false, 0),
@@ -88,6 +80,12 @@ impl<'a> GoSyntax<'a> {
                         self.in_brackets()
                     };
                     refuse_if(!allowed, at, TAB)?;
+                }
+                '\u{feff}' if at > 0 && !self.in_comment => {
+                    return Err(Fault::new(
+                        at,
+                        "this byte order mark is text to Kubernetes: remove it",
+                    ));
                 }
                 '#' => self.in_comment = true,
                 ' ' | '-' | '?' | ':' | '\u{feff}' => self.column += 1,
@@ -156,6 +154,30 @@ impl<'a> GoSyntax<'a> {
         }
     }
 
+    /// go-yaml reads one token past a document's end, and is stricter about names than the parser.
+    fn check_next_token(&self, end: usize) -> Result<(), Fault> {
+        let mut rest = self.text[end..].trim_ascii_start();
+        while rest.starts_with('#') {
+            rest = rest
+                .trim_start_matches(|c| !matches!(c, '\n' | '\r'))
+                .trim_ascii_start();
+        }
+        refuse_if(
+            rest.starts_with(['*', '&', '!', '%']),
+            self.text.len() - rest.len(),
+            "the document has ended before this text: check its indentation",
+        )
+    }
+
+    fn check_anchor(&self, name: &str, bytes: Range<usize>) -> Result<(), Fault> {
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
+        refuse_if(
+            !name.chars().all(is_allowed) || self.text[bytes.end..].starts_with(['[', '{']),
+            bytes.start,
+            "an anchor's name may have only letters, digits, `_` and `-`, and needs a space after it",
+        )
+    }
+
     fn check_tag(&self, tag: Range<usize>) -> Result<(), Fault> {
         let runs_on = self.text[tag.end..].starts_with(|c: char| !c.is_whitespace());
         refuse_if(
@@ -167,6 +189,31 @@ impl<'a> GoSyntax<'a> {
 }
 
 const TAB: &str = "a tab cannot indent YAML: use spaces";
+
+/// Looks at the text before a document.
+fn check_prologue(text: &str) -> Result<(), Fault> {
+    let mut at = 0;
+    for line in text.split_inclusive(['\n', '\r']) {
+        let written = line.trim_start_matches('\u{feff}');
+        refuse_if(
+            written.starts_with("..."),
+            at,
+            "`...` ends a document, and none has started",
+        )?;
+        let mut words = written.split_ascii_whitespace();
+        let is_known = matches!(
+            (words.next(), words.next()),
+            (Some("%TAG"), _) | (Some("%YAML"), Some("1.1"))
+        );
+        refuse_if(
+            written.starts_with('%') && !is_known,
+            at,
+            "Kubernetes knows no directive but `%YAML 1.1` and `%TAG`",
+        )?;
+        at += line.len();
+    }
+    Ok(())
+}
 
 fn check_escapes(written: &str, start: usize) -> Result<(), Fault> {
     let mut chars = written.char_indices();

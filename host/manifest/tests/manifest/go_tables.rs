@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 const ONLY_GO_ACCEPTS: &[&str] = &[
     r#""a" b"#, r#""a", "b""#, r#""\'""#, "[-]", "[-, -a]", "[a:]", "{a:}", "[?a]", "a: !!b[ 1", "a:\n|\n  x\n",
     "a: \"x\u{2028}y\"", "a: x\u{85}b: y",
-    "${M%?}",
+    "# c\n\u{feff}a: 1", "${M%?}",
     // Random cases: odd tags, and text after the root.
     "- 's'\n- !!st! 1\n- &x v\n", "a:\n  a: [!!str-1, 1%]\n", "a] # c\n  - -v\n",
     "-\n  -\n    a: |-\n\n    b: \"q\"\n    c:\n      - !!s,r 1\n  - |-\n    x y\n  - >+\n    x y\n\n\n",
