@@ -9,24 +9,8 @@ use crate::{Diagnostic, Error};
 /// The most that is read from one file, from standard input or from one command.
 pub const MAX_INPUT_BYTES: usize = 256 << 20;
 
-/// Bytes that are not text in a supported encoding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("not valid {encoding} text")]
-pub struct MalformedText {
-    encoding: &'static str,
-}
-
-/// Reads UTF-8, or UTF-16 that starts with a byte order mark. The mark is dropped.
-pub fn decode(bytes: &[u8]) -> Result<String, MalformedText> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        (_, encoding, true) => Err(MalformedText {
-            encoding: encoding.name(),
-        }),
-    }
-}
-
-/// Reads and [decodes](decode) a file of at most [`MAX_INPUT_BYTES`]. The error names the file.
+/// Reads a file of at most [`MAX_INPUT_BYTES`]: UTF-8, or UTF-16 that starts with a byte order mark.
+/// The mark is dropped. The error names the file.
 pub fn read_text(path: impl AsRef<Path>) -> Result<String, Error> {
     let name = path.as_ref().display().to_string();
     let file = File::open(path).map_err(|error| cannot_read(&name, &error))?;
@@ -47,11 +31,14 @@ pub fn read_stream(name: &str, stream: impl Read) -> Result<String, Error> {
                 .help("split it into several files"),
         ));
     }
-    decode(&bytes).map_err(|error| {
-        Error::unreadable(
-            Diagnostic::error(format!("cannot read {name}: {error}")).help("save it as UTF-8"),
-        )
-    })
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed {
+        let problem = format!("cannot read {name}: not valid {} text", encoding.name());
+        return Err(Error::unreadable(
+            Diagnostic::error(problem).help("save it as UTF-8"),
+        ));
+    }
+    Ok(text.into_owned())
 }
 
 pub(crate) fn cannot_read(name: &str, error: &io::Error) -> Error {

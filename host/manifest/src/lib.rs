@@ -22,7 +22,7 @@ pub use diagnostic::{Diagnostic, Label, Level};
 pub use document::Document;
 pub use error::{Error, ErrorKind};
 pub use field_path::{FieldPath, Segment};
-pub use file::{MAX_INPUT_BYTES, MalformedText, decode, read_stream, read_text, write_atomically};
+pub use file::{MAX_INPUT_BYTES, read_stream, read_text, write_atomically};
 pub use load::{Input, Loaded, Loader};
 pub use location::Location;
 pub use origin::Origin;

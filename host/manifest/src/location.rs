@@ -34,7 +34,7 @@ pub(crate) struct Excerpt {
 
 impl Location {
     /// A place that is shown without an excerpt.
-    pub fn new(file: impl Into<String>, line: usize, column: usize) -> Self {
+    pub(crate) fn new(file: impl Into<String>, line: usize, column: usize) -> Self {
         Self {
             file: file.into(),
             line,
@@ -44,7 +44,7 @@ impl Location {
     }
 
     /// The place of the bytes `span` in `text`, with an excerpt. It costs one pass over `text`.
-    pub fn in_text(file: impl Into<String>, text: &str, span: Range<usize>) -> Self {
+    pub(crate) fn in_text(file: impl Into<String>, text: &str, span: Range<usize>) -> Self {
         let Position { line, column } = Position::of(text, span.start);
         Self::new(file, line, column).with_excerpt(text, span)
     }

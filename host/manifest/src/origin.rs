@@ -24,8 +24,8 @@ struct DocumentText {
 }
 
 impl Origin {
-    /// The first YAML document of any text, such as a config file, to [locate](Self::locate) its fields.
-    pub fn of_text(name: impl Into<String>, text: impl Into<String>) -> Self {
+    /// The first YAML document of any text, to [locate](Self::locate) its fields.
+    pub(crate) fn of_text(name: impl Into<String>, text: impl Into<String>) -> Self {
         let source = Source::new(name.into(), text.into());
         let span = 0..source.text().len();
         Self::new(Arc::new(source), span)

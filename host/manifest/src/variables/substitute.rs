@@ -44,7 +44,7 @@ pub(crate) fn substitute(text: &str, variables: &Variables) -> Result<Rewritten,
             };
             let expansion = cursor.expansion(1).map_err(invalid)?;
             let span = start..text.len() - cursor.rest.len();
-            if pass.replace(span.clone(), &expansion.value) > MAX_INPUT_BYTES {
+            if pass.replace(span.clone(), &expansion.value) + cursor.rest.len() > MAX_INPUT_BYTES {
                 return Err(invalid(operator::too_large()));
             }
             // clusterctl looks only at a variable's first use, and takes any argument for a default.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use capiwasm_manifest::{
-    Diagnostic, Document, FieldPath, Origin, did_you_mean, first_document, parse_own_format,
+    Diagnostic, Document, FieldPath, Input, Loader, did_you_mean, first_document, parse_own_format,
     terminal_safe,
 };
 use serde_json::json;
@@ -189,8 +189,12 @@ fn no_excerpt_shows_a_secret() {
 #[test]
 fn users_text_cannot_act_on_a_terminal() {
     let attack = "\u{1b}[2J\u{9b}\u{202e}\r";
-    let location =
-        Origin::of_text(attack, format!("a: 1 # {attack}")).locate(&FieldPath::keys(["a"]));
+    let input = Input::Text {
+        name: attack.into(),
+        text: format!("a: 1 # {attack}"),
+    };
+    let error = Loader::default().load(&[input]).unwrap_err();
+    let location = error.diagnostics[0].location().unwrap().clone();
     let diagnostic = Diagnostic::warning(attack)
         .label(location, attack)
         .note(attack)
@@ -201,6 +205,7 @@ fn users_text_cannot_act_on_a_terminal() {
             "{shown:?}"
         );
     }
+    assert!(diagnostic.render(false).contains("1 | a: 1 # \u{fffd}[2J"));
     assert_eq!(terminal_safe("é\n\u{1b}\\"), r"é\n\u{1b}\");
 }
 

@@ -135,6 +135,13 @@ fn all_errors_are_reported_and_an_unreadable_input_sets_the_kind() {
 }
 
 #[test]
+fn half_of_a_type_is_refused_only_beside_metadata() {
+    assert!(refusal("apiVersion: v1\nmetadata: {}").contains("this object has no `kind`"));
+    let loaded = load_with(&Loader::default(), "apiVersion: v1\n---\nkind: A").unwrap();
+    assert_eq!((loaded.documents.len(), loaded.foreign), (0, 2));
+}
+
+#[test]
 fn text_that_kubectl_would_drop_is_refused() {
     assert!(refusal("  apiVersion: v1\n  kind: A\nspec: {}\n").contains("in.yaml:3:1"));
     assert!(
