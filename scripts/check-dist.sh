@@ -28,6 +28,7 @@ as_new_user sh -ec "$(awk '/^```sh$/ { show = 1; next } show && /^```$/ { exit }
 cd "$unpacked"
 sha256sum -c SHA256SUMS
 cmp LICENSE "$checkout/LICENSE"
+grep -A 3 '^==== wasmtime v' THIRD-PARTY-LICENSES | grep 'Apache License'
 as_new_user bash -c '. completions/capiwasm.bash && complete -p capiwasm'
 
 echo "== Serve, render and diff"
