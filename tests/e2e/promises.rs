@@ -1,0 +1,139 @@
+//! Today's binary keeps what each release promised. tests/promises/README.md describes the files.
+
+mod complete;
+mod matching;
+mod release;
+mod server;
+
+use std::fs;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+use crate::serving::Server;
+use crate::support::{Folder, checkout};
+use matching::assert_holds;
+use release::{Release, Stage, entries, read_json};
+
+/// A response's patches, with their JSON decoded.
+fn patches(response: &Value) -> Value {
+    assert_eq!(response["status"], "Success", "{response}");
+    let mut items = response.get("items").cloned().unwrap_or(json!([]));
+    for item in items.as_array_mut().unwrap() {
+        let patch = BASE64_STANDARD.decode(item["patch"].as_str().unwrap());
+        item["patch"] = serde_json::from_slice(&patch.unwrap()).unwrap();
+    }
+    items
+}
+
+#[track_caller]
+fn assert_same(what: &str, recorded: &Value, today: &Value) {
+    let difference = json_patch::diff(recorded, today);
+    assert!(difference.is_empty(), "{what} changed:\n{difference:#}");
+}
+
+#[test]
+fn every_command_line_is_still_accepted() {
+    let folder = Folder::new();
+    for release in Release::all() {
+        for line in release.command_lines() {
+            // What comes before `--help` is parsed, values included, and nothing runs.
+            let arguments: Vec<_> = line.split(' ').chain(["--help"]).collect();
+            let run = folder.run(&arguments);
+            assert_eq!(run.status, 0, "{release}: {line}\n{}", run.stderr);
+        }
+    }
+}
+
+/// The runs read the stored config, suite, snapshots and artifact.
+#[test]
+fn every_run_has_its_exit_status_and_output() {
+    for release in Release::all() {
+        let stage = Stage::of(&release);
+        for case in stage.json("runs.json").as_array().unwrap() {
+            let line = case["run"].as_str().unwrap();
+            let run = stage.run(line);
+            assert_eq!(run.status, case["status"], "{release}: {line}\n{run:#?}");
+            if let Some(file) = case["output"].as_str() {
+                assert_holds(&format!("{release}/{file}"), &stage.json(file), &run.json());
+            }
+        }
+    }
+}
+
+#[test]
+fn a_compiled_plugin_gives_the_same_patches() {
+    for release in Release::all() {
+        let stage = Stage::of(&release);
+        let response = stage.run("call old-generate guest/request.json").json();
+        let what = format!("{release}/guest/patches.json");
+        assert_same(
+            &what,
+            &release.json("guest/patches.json"),
+            &patches(&response),
+        );
+    }
+}
+
+/// An old plugin could still load after a change that makes its source fail to compile.
+#[test]
+fn the_contract_has_only_grown() {
+    let declarations = |wit: &str| -> Value {
+        let lines = wit.lines().map(str::trim);
+        lines
+            .filter(|line| !line.starts_with("//") && !line.starts_with("package "))
+            .filter(|line| !line.is_empty())
+            .collect()
+    };
+    let today = declarations(&fs::read_to_string(checkout("wit/plugin.wit")).unwrap());
+    for release in Release::all() {
+        let frozen = declarations(&release.text("guest/plugin.wit"));
+        assert_holds(&format!("{release}/guest/plugin.wit"), &frozen, &today);
+    }
+}
+
+#[test]
+fn bundled_plugins_serve_the_same_variables_and_patches() {
+    for release in Release::all() {
+        for plugin in entries(&release.path("bundled")) {
+            let source = format!("builtin:{}", plugin.file_name().unwrap().display());
+            let folder = Folder::new();
+            let server = Server::start(&folder, &[&format!("--plugin=it={source}")]);
+            assert_same(
+                &format!("{release}: a variable of {source}"),
+                &read_json(&plugin.join("variables.json")),
+                &server.call("it-variables", &json!({}))["variables"],
+            );
+            for file in entries(&plugin.join("patches")) {
+                let recording = read_json(&file);
+                for case in recording["cases"].as_array().unwrap() {
+                    let mut request = recording["request"].clone();
+                    let variables = request["variables"].as_array_mut().unwrap();
+                    variables.extend_from_slice(case["variables"].as_array().unwrap());
+                    let today = patches(&server.call("it-generate", &request));
+                    let what = format!("{}: {}", file.display(), case["name"]);
+                    assert_same(&what, &case["patches"], &today);
+                }
+            }
+        }
+    }
+}
+
+/// A config that names an unknown rule is refused, and a new error would stop Clusters that pass today.
+#[test]
+fn bundled_plugins_keep_their_rules_and_new_ones_only_warn() {
+    for release in Release::all() {
+        for plugin in entries(&release.path("bundled")) {
+            let source = format!("builtin:{}", plugin.file_name().unwrap().display());
+            let inspected = Folder::new().run(&["inspect", &source, "-o=json"]).json();
+            let (mut expected, mut today) = (read_json(&plugin.join("rules.json")), json!({}));
+            for rule in inspected["rules"].as_array().unwrap() {
+                let id = rule["id"].as_str().unwrap();
+                today[id] = rule["level"].clone();
+                let levels = expected.as_object_mut().unwrap();
+                levels.entry(id).or_insert("warning".into());
+            }
+            assert_same(&format!("{release}: a rule of {source}"), &expected, &today);
+        }
+    }
+}

@@ -1,0 +1,57 @@
+// Package promises keeps those promises of tests/promises that need Go.
+package promises
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"testing"
+)
+
+func eachGoPlugin(t *testing.T, test func(t *testing.T, folder string)) {
+	folders, err := filepath.Glob("../../promises/*/go")
+	if len(folders) == 0 {
+		t.Fatalf("no release has a Go plugin: %v", err)
+	}
+	for _, folder := range folders {
+		t.Run(filepath.Base(filepath.Dir(folder)), func(t *testing.T) { test(t, folder) })
+	}
+}
+
+func TestGoPluginsStillCompileAndGiveTheSamePatches(t *testing.T) {
+	eachGoPlugin(t, func(t *testing.T, folder string) {
+		if output, err := exec.Command("go", "test", "-C", folder, "-count=1").CombinedOutput(); err != nil {
+			t.Errorf("%v\n%s", err, output)
+		}
+	})
+}
+
+// A build's digest and size follow the toolchain, so only the keys and their types are compared.
+func TestBuildTakesThemAndPrintsTheSameKeys(t *testing.T) {
+	binary := os.Getenv("CAPIWASM")
+	if !filepath.IsAbs(binary) {
+		t.Fatal("$CAPIWASM must be the absolute path of the capiwasm binary: run `make interop`")
+	}
+	t.Setenv("CAPIWASM_CACHE_DIR", t.TempDir())
+	eachGoPlugin(t, func(t *testing.T, folder string) {
+		decode := func(text []byte, err error) (fields map[string]any) {
+			if err == nil {
+				err = json.Unmarshal(text, &fields)
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			return fields
+		}
+		build := exec.Command(binary, "build", folder, "--file", filepath.Join(t.TempDir(), "plugin.wasm"), "-o", "json")
+		build.Stderr = os.Stderr
+		today := decode(build.Output())
+		for key, recorded := range decode(os.ReadFile(filepath.Join(folder, "../outputs/build.json"))) {
+			if reflect.TypeOf(today[key]) != reflect.TypeOf(recorded) {
+				t.Errorf("%s was like %v, and is %v", key, recorded, today[key])
+			}
+		}
+	})
+}
