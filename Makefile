@@ -35,11 +35,13 @@ lint: setup ## Check formatting, and run every linter
 	@scripts/setup.sh lint
 	cargo fmt --all --check
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
+	cargo clippy $(CARGO_FLAGS) -p capiwasm -p capiwasm-sdk -p capiwasm-fuzz --no-default-features --bins -- -D warnings
 	! gofmt -l $$(git ls-files '*.go') | grep .
 	cd guest/go && go vet ./... && GOOS=wasip1 GOARCH=wasm go vet ./internal/contract
 	cd tests/interop && go vet -tags shared ./... sigs.k8s.io/cluster-api/capiwasm-bridge
 	cd tests/bench && go vet ./...
 	cd tests/bench/goplugin && go vet ./...
+	for module in tests/promises/*/go; do (cd $$module && go vet ./...) || exit; done
 	$(TOOLS)/shellcheck/bin/shellcheck .ci/run scripts/*.sh
 	$(TOOLS)/actionlint/bin/actionlint -shellcheck=$(TOOLS)/shellcheck/bin/shellcheck .github/workflows/*.yml
 
