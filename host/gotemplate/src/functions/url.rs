@@ -1,12 +1,11 @@
-//! URLs as Go's `net/url` splits and joins them. Unlike a browser, it normalises next to nothing.
+//! Sprig's functions for URLs.
 
 use std::net::Ipv6Addr;
-
-use percent_encoding::percent_decode_str;
 
 use super::call::Parameter::{Map, Text};
 use super::call::{Call, Function, fixed, nil_dereference};
 use crate::error::{Result, fail, refuse};
+use crate::go::url::{self, Form, PATH, escape, first_segment_has_colon, is_plain};
 use crate::value::{Element, Value, utf8};
 
 pub const FUNCTIONS: &[Function] = &[
@@ -17,24 +16,7 @@ pub const FUNCTIONS: &[Function] = &[
 // What each part leaves unescaped, besides letters, digits and `-_.~`.
 const HOST: &str = "!$&'()*+,;=:[]<>\"";
 const USER: &str = "$&+,;=";
-const PATH: &str = "$&+,/:;=@";
 const FRAGMENT: &str = "$&+,/:;=?@!()*";
-
-fn is_plain(byte: u8, also: &str) -> bool {
-    byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte) || also.as_bytes().contains(&byte)
-}
-
-fn escape(bytes: &[u8], plain: &str) -> String {
-    let mut escaped = String::new();
-    for &byte in bytes {
-        if is_plain(byte, plain) {
-            escaped.push(byte.into());
-        } else {
-            escaped += percent_encoding::percent_encode_byte(byte);
-        }
-    }
-    escaped
-}
 
 pub fn escape_query(bytes: &[u8]) -> String {
     escape(bytes, " ").replace(' ', "+")
@@ -46,19 +28,9 @@ fn invalid<T>(problem: &str) -> Result<T> {
 }
 
 fn unescape(text: &str) -> Result<Vec<u8>> {
-    let is_escape = |after: &str| {
-        after
-            .as_bytes()
-            .get(..2)
-            .is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit))
-    };
-    if !text.split('%').skip(1).all(is_escape) {
-        return invalid("invalid URL escape");
-    }
-    Ok(percent_decode_str(text).collect())
+    url::unescape(text).map_or_else(|| invalid("invalid URL escape"), Ok)
 }
 
-#[derive(Default)]
 struct Url<'a> {
     scheme: String,
     opaque: &'a str,
@@ -72,60 +44,22 @@ struct Url<'a> {
 
 fn parse(text: &str) -> Result<Url<'_>> {
     let (text, fragment) = text.split_once('#').unwrap_or((text, ""));
-    if text.contains(|c: char| c.is_ascii_control()) {
-        return invalid("invalid control character in URL");
-    }
-    let is_scheme = |name: &str| {
-        name.starts_with(|c: char| c.is_ascii_alphabetic())
-            && name
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
-    };
-    let (scheme, rest) = text
-        .split_once(':')
-        .filter(|(name, _)| is_scheme(name))
-        .unwrap_or(("", text));
-    let (mut rest, query) = rest.split_once('?').unwrap_or((rest, ""));
-    let mut url = Url {
-        scheme: scheme.to_lowercase(),
-        query,
-        fragment: unescape(fragment)?,
-        ..Url::default()
-    };
-    if !scheme.is_empty() && !rest.starts_with('/') {
-        return Ok(Url {
-            opaque: rest,
-            ..url
-        });
-    }
-    if first_segment_has_colon(rest) {
-        return invalid("first path segment in URL cannot contain colon");
-    }
-    if let Some(after) = rest
-        .strip_prefix("//")
-        .filter(|after| !scheme.is_empty() || !after.starts_with('/'))
-    {
-        let (authority, path) = after.split_at(after.find('/').unwrap_or(after.len()));
-        let (userinfo, host) = authority.rsplit_once('@').unwrap_or(("", authority));
-        (url.host, url.hostname, url.userinfo) =
-            (host, hostname(host)?, normalized_userinfo(userinfo)?);
-        rest = path;
-    }
+    let parts = url::split(text, Form::Reference).or_else(invalid)?;
     Ok(Url {
-        path: unescape(rest)?,
-        ..url
+        scheme: parts.scheme.to_lowercase(),
+        opaque: parts.opaque,
+        fragment: unescape(fragment)?,
+        host: parts.host,
+        hostname: hostname(parts.host)?,
+        userinfo: normalized_userinfo(parts.userinfo)?,
+        path: unescape(parts.path)?,
+        query: parts.query,
     })
 }
 
 /// The host and port of a URL.
 pub fn host(url: &str) -> Result<&str> {
     Ok(parse(url)?.host)
-}
-
-fn first_segment_has_colon(path: &str) -> bool {
-    path.split('/')
-        .next()
-        .is_some_and(|segment| segment.contains(':'))
 }
 
 fn hostname(host: &str) -> Result<&str> {
@@ -155,10 +89,7 @@ fn hostname(host: &str) -> Result<&str> {
 }
 
 fn normalized_userinfo(userinfo: &str) -> Result<String> {
-    if !userinfo
-        .bytes()
-        .all(|byte| is_plain(byte, ":!$&'()*+,;=%@"))
-    {
+    if !url::is_userinfo(userinfo) {
         return invalid("invalid userinfo");
     }
     let parts = userinfo

@@ -1,13 +1,13 @@
-//! Go's `net/url`. It normalises nothing, where the `url` crate drops default ports and dots.
+//! URLs as Kubernetes accepts and reads them. The `url` crate would drop default ports and dots.
 
 use std::collections::BTreeMap;
 use std::net::Ipv6Addr;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
+use capiwasm_gotemplate::go::url::{self, Form, PATH};
 
 use super::{fixed_regex, is_match};
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Url {
     pub scheme: String,
     user: String,
@@ -23,7 +23,7 @@ pub(crate) struct Url {
 impl Url {
     /// `url.ParseRequestURI`: an absolute URL or an absolute path.
     pub(crate) fn parse_request(text: &str) -> Option<Self> {
-        Self::parse(text, false)
+        Self::parse(text, Form::Request)
     }
 
     /// `url.Parse`, for what [`parse_request`](Self::parse_request) accepts too.
@@ -32,41 +32,26 @@ impl Url {
         let (text, fragment) = text.split_once('#').unwrap_or((text, ""));
         Some(Self {
             fragment: unescape(fragment)?,
-            ..Self::parse(text, !text.starts_with("///"))?
+            ..Self::parse(text, Form::Reference)?
         })
     }
 
-    fn parse(text: &str, may_omit_scheme: bool) -> Option<Self> {
-        if text.bytes().any(|byte| byte.is_ascii_control()) {
+    fn parse(text: &str, form: Form) -> Option<Self> {
+        let parts = url::split(text, form).ok()?;
+        let scheme = parts.scheme.to_ascii_lowercase();
+        if !url::is_userinfo(parts.userinfo) || !is_host(parts.host, &scheme) {
             return None;
         }
-        let mut url = Self::default();
-        let mut rest = text;
-        if let Some(found) = fixed_regex!("^([a-zA-Z][-+.a-zA-Z0-9]*):").captures(text) {
-            url.scheme = found[1].to_ascii_lowercase();
-            rest = &text[found[0].len()..];
-        }
-        let (mut rest, query) = rest.split_once('?').unwrap_or((rest, ""));
-        url.query = query.to_owned();
-        if !rest.starts_with('/') && text != "*" {
-            url.opaque = rest.to_owned();
-            return (!url.scheme.is_empty()).then_some(url);
-        }
-        if let Some(after) = rest
-            .strip_prefix("//")
-            .filter(|_| may_omit_scheme || !url.scheme.is_empty())
-        {
-            let authority;
-            (authority, rest) = after.split_at(after.find('/').unwrap_or(after.len()));
-            let (user, host) = authority.rsplit_once('@').unwrap_or(("", authority));
-            if !is_match!("^[-a-zA-Z0-9._:~!$&'()*+,;=%@]*$", user) || !is_host(host, &url.scheme) {
-                return None;
-            }
-            (url.user, url.host) = (unescape(user)?, unescape(host)?);
-        }
-        unescape(rest)?;
-        url.path = rest.to_owned();
-        Some(url)
+        url::unescape(parts.path)?;
+        Some(Self {
+            scheme,
+            user: unescape(parts.userinfo)?,
+            host: unescape(parts.host)?,
+            opaque: parts.opaque.to_owned(),
+            path: parts.path.to_owned(),
+            query: parts.query.to_owned(),
+            fragment: String::new(),
+        })
     }
 
     /// The bytes in the parts that can be read.
@@ -90,24 +75,12 @@ impl Url {
     }
 
     pub(crate) fn escaped_path(&self) -> String {
-        const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
-            .remove(b'-')
-            .remove(b'_')
-            .remove(b'.')
-            .remove(b'~')
-            .remove(b'$')
-            .remove(b'&')
-            .remove(b'+')
-            .remove(b',')
-            .remove(b'/')
-            .remove(b':')
-            .remove(b';')
-            .remove(b'=')
-            .remove(b'@');
-        if is_match!(r"^[-a-zA-Z0-9_.~$&+,/:;=@!'()*\[\]%]*$", &self.path) {
-            return self.path.clone();
+        match url::unescape(&self.path) {
+            Some(path) if !is_match!(r"^[-a-zA-Z0-9_.~$&+,/:;=@!'()*\[\]%]*$", &self.path) => {
+                url::escape(&path, PATH)
+            }
+            _ => self.path.clone(),
         }
-        percent_encode(&percent_decode_str(&self.path).collect::<Vec<_>>(), ESCAPED).to_string()
     }
 
     pub(crate) fn query(&self) -> BTreeMap<String, Vec<String>> {
@@ -144,6 +117,5 @@ fn is_host(host: &str, scheme: &str) -> bool {
 }
 
 fn unescape(text: &str) -> Option<String> {
-    is_match!("^([^%]|%[0-9a-fA-F]{2})*$", text)
-        .then(|| percent_decode_str(text).decode_utf8_lossy().into_owned())
+    url::unescape(text).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
 }
