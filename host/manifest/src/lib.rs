@@ -29,5 +29,5 @@ pub use origin::Origin;
 pub use own_format::{Placed, parse_own_format};
 pub use suggest::did_you_mean;
 pub use terminal::{terminal_safe, terminal_safe_lines};
-pub use variables::Variables;
+pub use variables::{SUBSTITUTION_NOTE, Variables};
 pub use yaml::{MAX_DEPTH, YamlError, first_document, to_yaml};

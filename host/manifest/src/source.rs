@@ -72,6 +72,14 @@ impl Source {
             .map_or(&self.written, |substituted| &substituted.text)
     }
 
+    /// Whether nothing was substituted, though the line of `offset` has a `${`.
+    pub fn has_unread_variable(&self, offset: usize) -> bool {
+        let before = &self.written[..self.written.floor_char_boundary(offset)];
+        let start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        let line = self.written[start..].lines().next();
+        self.substituted.is_none() && line.is_some_and(|line| line.contains("${"))
+    }
+
     /// The place of `span`, with an excerpt from `within` unless that may hold a Secret.
     pub fn locate(&self, span: Range<usize>, within: Option<Range<usize>>) -> Location {
         let within = within.filter(|within| {

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Loaded, generators};
 use crate::source::Source;
-use crate::{Diagnostic, Document, Error, FieldPath, Origin, yaml};
+use crate::{Diagnostic, Document, Error, FieldPath, Origin, SUBSTITUTION_NOTE, yaml};
 
 /// The objects of one input, or all that is wrong with it.
 pub(super) fn objects(source: Source) -> Result<Loaded, Error> {
@@ -17,10 +17,13 @@ pub(super) fn objects(source: Source) -> Result<Loaded, Error> {
             Ok(value) => sorter.add(value, Origin::new(source.clone(), span)),
             Err(fault) => {
                 let at = span.start + fault.offset;
-                let location = source.locate(at..at + 1, Some(span));
-                sorter.errors.push(
-                    Diagnostic::error(format!("invalid YAML: {}", fault.message)).at(location),
-                );
+                let mut error = Diagnostic::error(format!("invalid YAML: {}", fault.message))
+                    .at(source.locate(at..at + 1, Some(span)));
+                // Within `[]` or `{}`, the brace of an unquoted variable is YAML's own.
+                if source.has_unread_variable(at) {
+                    error = error.note(SUBSTITUTION_NOTE);
+                }
+                sorter.errors.push(error);
             }
         }
     }

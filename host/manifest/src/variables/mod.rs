@@ -16,6 +16,9 @@ pub(crate) use substitute::{Refusal, substitute};
 use crate::source::Source;
 use crate::{Diagnostic, Error, Location, read_text};
 
+/// For an error about text that still has a `${VAR}`.
+pub const SUBSTITUTION_NOTE: &str = "${VAR} is substituted only with --env-file";
+
 /// Values for `${VAR}`. They may be secrets, so `Debug` shows only their names.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Variables(BTreeMap<String, String>);

@@ -2,7 +2,7 @@
 
 use capiwasm_manifest::{Diagnostic, FieldPath, Loader, Variables};
 
-use crate::{load_with, shown};
+use crate::{load_with, refusal, shown};
 
 fn loader(pairs: &[(&str, &str)]) -> Loader {
     Loader {
@@ -109,4 +109,16 @@ fn places_and_excerpts_are_those_of_the_file_as_written() {
         broken.contains("2 | z: ${BROKEN}") && !broken.contains("hunter2"),
         "{broken}"
     );
+}
+
+#[test]
+fn a_variable_that_breaks_the_yaml_points_to_the_env_file() {
+    for value in ["{name: ${NAME}}", "[${NAME}]"] {
+        let text = format!("apiVersion: v1\nkind: A\nspec: {value}\n");
+        assert!(refusal(&text).contains("only with --env-file"), "{value}");
+        load_with(&loader(&[("NAME", "a")]), &text).unwrap();
+        let broken = load_with(&loader(&[("NAME", "'")]), &text).unwrap_err();
+        assert!(!shown(&broken).contains("--env-file"), "{value}");
+    }
+    assert!(!refusal("a: ${NAME}\nb: [}\n").contains("--env-file"));
 }

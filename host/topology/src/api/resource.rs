@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::fmt::Display;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use capiwasm_manifest::{Diagnostic, Document, FieldPath, Level, Location, Origin};
+use capiwasm_manifest::{
+    Diagnostic, Document, FieldPath, Level, Location, Origin, SUBSTITUTION_NOTE,
+};
 use serde_json::{Map, Value};
 
 use super::{SECTIONS, conversion, shape, split_api_version, syntax};
@@ -191,7 +193,7 @@ impl<'a> Field<'a> {
         let diagnostic = Diagnostic::new(level, message).at(self.location());
         // In a Go template, such text is more likely a shell script's.
         if self.as_str().contains("${") && !self.as_str().contains("{{") {
-            return diagnostic.note("${VAR} is substituted only with --env-file");
+            return diagnostic.note(SUBSTITUTION_NOTE);
         }
         diagnostic
     }
