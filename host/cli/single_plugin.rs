@@ -1,7 +1,6 @@
 //! Loads and checks one plugin, for the commands that are about a plugin and not about a class.
 
 use std::borrow::Cow;
-use std::path::Path;
 
 use capiwasm_manifest::{Diagnostic, Error};
 use capiwasm_plugins::{Environment, LoadedPlugin, PluginConfig};
@@ -16,27 +15,12 @@ pub fn load(
     config: &PluginConfig,
     environment: &Environment,
 ) -> Result<(Cow<'static, [u8]>, LoadedPlugin), Error> {
-    let component = config.read_component(environment).map_err(|mut problem| {
-        problem.help = problem
-            .help
-            .or_else(|| what_was_meant(config.source.path()?, environment));
-        Error::unreadable(problem)
-    })?;
+    let component = config
+        .read_component(environment)
+        .map_err(Error::unreadable)?;
     let plugin = LoadedPlugin::of_component(config, &component, &environment.sandbox)
         .map_err(Error::refused)?;
     Ok((component, plugin))
-}
-
-fn what_was_meant(path: &Path, environment: &Environment) -> Option<String> {
-    if path.is_dir() {
-        return Some("name the component, which `capiwasm build` writes into dist/".into());
-    }
-    let mut bundled = environment.bundled.iter();
-    let plugin = bundled.rfind(|plugin| path == Path::new(plugin.name))?;
-    Some(format!(
-        "the bundled plugin is builtin:{}@{}",
-        plugin.name, plugin.version
-    ))
 }
 
 /// The variables that it defines with no settings.

@@ -56,8 +56,17 @@ fn a_bad_file_is_refused_and_a_missing_one_is_unreadable() {
     folder
         .run(&["inspect", "b.wasm"])
         .expect(2, &["cannot be read"]);
-    for (source, help) in [("kubeadm", "builtin:kubeadm@1"), (".", "capiwasm build")] {
+    for (source, help) in [
+        ("kubeadm", "builtin:kubeadm@1"),
+        (".", "into dist/"),
+        ("b.wasm", "not built yet"),
+    ] {
         folder.run(&["inspect", source]).expect(2, &[help]);
+        let config = format!("version: 1\nplugins: [{{name: a, source: {source}}}]\n");
+        let run = folder
+            .write("capiwasm.yaml", config)
+            .run(&["manifests", "--image=a"]);
+        assert!(run.stderr.contains(help), "{run:#?}");
     }
 }
 

@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::fs::File;
 use std::io::{ErrorKind, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use capiwasm_manifest::Diagnostic;
@@ -107,13 +107,9 @@ impl PluginConfig {
                 File::open(path)
                     .and_then(|file| file.take(most).read_to_end(&mut component))
                     .map_err(|error| {
-                        let problem = self.problem(format_args!("cannot be read: {error}"));
-                        match error.kind() {
-                            ErrorKind::NotFound => problem.help(
-                                "if it is not built yet, run `capiwasm build` in its project",
-                            ),
-                            _ => problem,
-                        }
+                        let mut problem = self.problem(format_args!("cannot be read: {error}"));
+                        problem.help = what_was_meant(path, error.kind(), environment);
+                        problem
                     })?;
                 Cow::Owned(component)
             }
@@ -154,6 +150,23 @@ impl PluginConfig {
             Diagnostic::error(format!("plugin {} ({}) {problem}", *self.name, self.source));
         diagnostic.at(self.name.location())
     }
+}
+
+fn what_was_meant(path: &Path, fault: ErrorKind, environment: &Environment) -> Option<String> {
+    let mut bundled = environment.bundled.iter();
+    let bundled = bundled.rfind(|plugin| path.ends_with(plugin.name));
+    Some(match (fault, bundled) {
+        (ErrorKind::IsADirectory, _) => {
+            "name the component, which `capiwasm build` writes into dist/".into()
+        }
+        (ErrorKind::NotFound, Some(Bundled { name, version, .. })) => {
+            format!("the bundled plugin is builtin:{name}@{version}")
+        }
+        (ErrorKind::NotFound, None) => {
+            "if it is not built yet, run `capiwasm build` in its project".into()
+        }
+        _ => return None,
+    })
 }
 
 impl FromStr for Source {
