@@ -70,6 +70,10 @@ fn yaml_document(text: &str) -> Result<Value, Fault> {
     let read = read::first_document(&text[skipped..])
         .map_err(|fault| Fault::new(skipped + fault.offset, fault.message))?;
     match read.ignored_text {
+        Some(offset) if text.contains("\r---") => Err(Fault::new(
+            skipped + offset,
+            "lines end in CR alone, so kubectl would miss `---` and drop this text: save the file with LF or CRLF",
+        )),
         Some(offset) => Err(Fault::new(
             skipped + offset,
             "the document has ended, and kubectl would drop this text: check its indentation, or put `---` before it",

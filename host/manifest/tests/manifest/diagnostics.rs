@@ -229,3 +229,10 @@ fn only_close_names_are_suggested() {
     assert_eq!(did_you_mean("md-3", ["md-2", "md-1"]), Some("md-1"));
     assert_eq!(did_you_mean("proxy", ["region", "proxy"]), None);
 }
+
+#[test]
+fn line_ends_that_hide_a_document_are_named() {
+    let text = "apiVersion: v1\rkind: A\r---\rapiVersion: v1\rkind: B\r";
+    assert!(refusal(text).contains("lines end in CR alone"));
+    assert_eq!(documents(&text.replace('\r', "\r\n")).len(), 2);
+}
