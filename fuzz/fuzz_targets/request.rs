@@ -3,7 +3,9 @@
 #![no_main]
 
 use capiwasm_fuzz::{fields, parts};
-use capiwasm_protocol::{Hook, MAX_TEMPLATE_DEPTH, PatchType, Patcher, wire};
+use capiwasm_protocol::{
+    Answer, Extension, Hook, MAX_TEMPLATE_DEPTH, Patch, PatchType, Patcher, Request, wire,
+};
 use serde_json::Value;
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
@@ -12,8 +14,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         request_can_be_passed_on(hook, body);
     }
     if let Ok(response) = serde_json::from_str::<wire::Response>(body) {
-        let sent = serde_json::to_string(&response.items).unwrap();
-        assert_eq!(serde_json::from_str(&sent).ok(), Some(response.items));
+        patches_can_be_passed_on(response.items);
     }
     if let Ok(document @ Value::Object(_)) = serde_json::from_str(body)
         && depth(&document) <= MAX_TEMPLATE_DEPTH
@@ -39,6 +40,32 @@ fn request_can_be_passed_on(hook: Hook, body: &str) {
     for (item, original) in received.items.iter().zip(&request.items) {
         assert_eq!(item.role(None), original.role(None));
     }
+}
+
+/// Answers every request with these patches.
+struct Replay(Vec<Patch>);
+
+impl Extension for Replay {
+    fn generate_patches(&self, _: &str, _: &Request) -> Answer<Vec<Patch>> {
+        Ok(self.0.clone()).into()
+    }
+
+    fn validate_topology(&self, _: &str, _: &Request) -> Answer<()> {
+        Ok(()).into()
+    }
+
+    fn discover_variables(&self, _: &str, _: &Request) -> Answer<Vec<Value>> {
+        Ok(Vec::new()).into()
+    }
+}
+
+fn patches_can_be_passed_on(patches: Vec<Patch>) {
+    let request = include_bytes!("../seeds/request/generate");
+    let replay = Replay(patches);
+    let reply = wire::answer(&replay, Hook::GeneratePatches, "", request, None);
+    let received: wire::Response = serde_json::from_slice(&reply.body).unwrap();
+    assert_eq!(received.status, "Success");
+    assert_eq!(received.items, replay.0);
 }
 
 fn patched(document: &Value, patch_type: PatchType, patch: &str) -> Option<Value> {
