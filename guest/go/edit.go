@@ -63,16 +63,15 @@ func (f Field) writeEntries(path, key string, slice any, combine tree.Combine) e
 	if len(entries) == 0 {
 		return f.blame(path, err)
 	}
-	existing, err := f.list(path)
-	if err != nil {
-		return err
-	}
-	positions, err := tree.Positions(existing, key, entries)
-	if err != nil {
-		return f.blame(path, err)
-	}
 	return f.write(path, entries, func(old, _ any) (any, error) {
-		list, _ := old.([]any)
+		list, ok := old.([]any)
+		if !ok && old != nil {
+			return nil, tree.WrongType("a list", old)
+		}
+		positions, err := tree.Positions(list, key, entries)
+		if err != nil {
+			return nil, err
+		}
 		for i, position := range positions {
 			if position < 0 {
 				list = append(list, entries[i])
