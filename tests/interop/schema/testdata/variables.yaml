@@ -132,6 +132,8 @@
       - {rule: self.min < 9}
   values: [{min: 0}, {min: 1}, {min: 2}, {min: 3}, {min: 4}, {min: 5}, {min: 51}, {min: 9, extra: 1}, {min: 0, tags: {a: ""}}]
   updates: [[{min: 9}, {min: 9}]]
+- schema: {type: object, additionalProperties: {type: string}, x-kubernetes-validations: [{rule: "false", fieldPath: "['']"}]}
+  values: [{}]
 - schema: {type: string, x-kubernetes-validations: [{rule: self == oldSelf, message: the region cannot change}]}
   values: [north]
   updates: [[north, north], [north, south]]
