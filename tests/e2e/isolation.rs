@@ -1,5 +1,6 @@
 //! What a guest can learn of the machine: nothing.
 
+use crate::serving::{Server, config};
 use crate::support::{Finished, Folder, Guest, request};
 
 fn wasi(name: &str, parameters: &str) -> String {
@@ -110,6 +111,26 @@ fn nothing_is_left_from_an_earlier_call() {
         shown(&Guest::new("(call $show (i64.load (i32.const 0)))")),
         [0]
     );
+}
+
+#[test]
+fn a_server_clears_the_pages_that_it_keeps_and_those_that_it_gives_back() {
+    // Marks each 4 KiB from 1 MiB to 25, which is past what the pool keeps resident.
+    let page = "(i32.add (i32.const 0x100000) (i32.shl (local.get $i) (i32.const 12)))";
+    let step = format!(
+        "(if (i32.eqz (local.get $i)) (then (drop (memory.grow (i32.const 400)))))
+         (if (i32.load {page}) (then (call $fail `an earlier call marked this page`)))
+         (i32.store {page} (i32.const 1))"
+    );
+    let folder = Folder::new();
+    folder
+        .write("marks.wasm", Guest::repeating(24 * 256, &step).build())
+        .write("capiwasm.yaml", config(&["marks"]));
+    let server = Server::start(&folder, &[]);
+    for _ in 0..5 {
+        let response = server.generate("marks");
+        assert_eq!(response["status"], "Success", "{response}");
+    }
 }
 
 #[test]

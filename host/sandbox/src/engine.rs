@@ -47,8 +47,9 @@ static POOLED: LazyLock<Option<Arc<Runtime>>> = LazyLock::new(|| {
         .max_tables_per_component(tables)
         .total_tables(POOL_SLOTS * tables)
         .table_elements(limits.table_elements)
-        // Zeroing pages is cheaper than giving them back and faulting them in again.
-        .linear_memory_keep_resident(2 << 20)
+        // Zeroing pages is cheaper than giving them back and faulting them in again. This much
+        // holds a call for thousands of pools.
+        .linear_memory_keep_resident(16 << 20)
         .table_keep_resident(64 << 10)
         .pagemap_scan(Enabled::Auto)
         .max_unused_warm_slots(8);
