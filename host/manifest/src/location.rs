@@ -2,7 +2,9 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::Serialize;
 
 use crate::terminal::acts_on_terminal;
@@ -10,6 +12,9 @@ use crate::terminal_safe;
 
 /// How much of a long line an excerpt keeps on each side of the place.
 const CONTEXT_BYTES: usize = 200;
+
+/// How far on each side a login is looked for. A cloud registry's token runs past an excerpt's end.
+const LOGIN_BYTES: usize = 8 << 10;
 
 /// A place in a file, shown as `file:line:column`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
@@ -49,20 +54,43 @@ impl Location {
         Self::new(file, line, column).with_excerpt(text, span)
     }
 
+    /// Adds the line of `span`, unless it may hold a login.
     pub(crate) fn with_excerpt(mut self, text: &str, span: Range<usize>) -> Self {
-        let start = text.floor_char_boundary(span.start);
-        let before = &text[text.floor_char_boundary(start.saturating_sub(CONTEXT_BYTES))..start];
-        let rest = &text[start..text.floor_char_boundary(start + CONTEXT_BYTES)];
-        let rest = rest.lines().next().unwrap_or_default();
+        let (before, rest) = line_around(text, span.start, LOGIN_BYTES);
+        if may_hold_login(&[before, rest].concat()) {
+            return self;
+        }
+        let (before, rest) = line_around(text, span.start, CONTEXT_BYTES);
         let (marked, after) = rest.split_at(rest.floor_char_boundary(span.len()));
         let printable = |part: &str| part.replace(|c| c != '\t' && acts_on_terminal(c), "\u{fffd}");
         self.excerpt = Some(Box::new(Excerpt {
-            before: printable(before.rsplit('\n').next().unwrap_or_default()),
+            before: printable(before),
             marked: printable(marked),
             after: printable(after),
         }));
         self
     }
+}
+
+/// The line of `offset` before it and from it on, at most `reach` bytes of each.
+fn line_around(text: &str, offset: usize, reach: usize) -> (&str, &str) {
+    let start = text.floor_char_boundary(offset);
+    let before = &text[text.floor_char_boundary(start.saturating_sub(reach))..start];
+    let rest = &text[start..text.floor_char_boundary(start + reach)];
+    (
+        before.rsplit('\n').next().unwrap_or_default(),
+        rest.lines().next().unwrap_or_default(),
+    )
+}
+
+/// Whether an `@` follows a scheme or `USER:`, other than that of a digest or a bundled plugin's version.
+fn may_hold_login(line: &str) -> bool {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [r"@sha256:|builtin:[a-z0-9-]+@", r"://.*@|:[^[:space:]]*@"]
+            .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
+    });
+    let [harmless, login] = &*PATTERNS;
+    login.is_match(&harmless.replace_all(line, ""))
 }
 
 impl fmt::Display for Location {

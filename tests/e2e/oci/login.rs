@@ -144,6 +144,37 @@ fn a_password_in_an_argument_is_refused_and_not_repeated() {
 }
 
 #[test]
+fn a_password_in_a_config_is_refused_and_not_repeated() {
+    let registry = Registry::new();
+    let host = &registry.host;
+    // As long as the tokens of cloud registries, which an excerpt cuts short.
+    let token = "s3cret".repeat(500);
+    for source in [
+        format!("oci://ci:s3cret@{host}/a:1"),
+        format!("oci://ci:{token}@{host}/a:1"),
+        format!("oci://s3cret@{host}/a@{}", digest(b"")),
+        format!("https://ci:my s3cret@{host}/a:1"),
+        format!("ci:s3cret@{host}/a:1"),
+    ] {
+        for line in [
+            format!("plugins: [{{name: test, source: '{source}'}}]"),
+            format!("plugins: [{{nmae: test, source: '{source}'}}]"),
+            format!("plugins: [{{source: '{source}', name: test}}]"),
+            format!("plugins: ['{source}']"),
+            format!("plugins: [{{source: '{source}' name: test}}]"),
+            format!("extensions: [{{url: '{source}', skip: true, name: test}}]"),
+        ] {
+            let folder = Folder::new();
+            folder.write("capiwasm.yaml", format!("version: 1\n{line}\n"));
+            let refused = run(&folder, &["call", "discovery"]);
+            refused.expect(2, &["capiwasm.yaml:2:"]);
+            assert!(!format!("{refused:?}").contains("s3cret"), "{refused:?}");
+        }
+    }
+    assert_eq!(registry.connections(), 0);
+}
+
+#[test]
 fn a_credential_helper_is_asked_and_never_quoted() {
     let registry = Registry::new();
     registry.publish(&marker(1));

@@ -153,6 +153,23 @@ fn a_no_break_space_is_named_where_it_is_the_cause() {
 }
 
 #[test]
+fn a_line_with_a_login_gets_no_excerpt() {
+    for (value, is_shown) in [
+        ("http://proxy:hunter2@10.0.0.1:3128", false),
+        ("https://hunter2@git.example/fleet", false),
+        ("ci:hunter2@registry.example/a@sha256:00", false),
+        ("oci://registry.example:5000/a:1@sha256:00", true),
+        ("builtin:aws-network@1", true),
+        ("ssh-ed25519 AAAA admin@example.com", true),
+    ] {
+        let text = format!("apiVersion: v1\nkind: A\nspec: {value}\nnext: a:b@c\n");
+        let shown = show(&documents(&text)[0], &FieldPath::keys(["spec"]));
+        assert!(shown.contains("in.yaml:3:"), "{shown}");
+        assert_eq!(shown.contains(value), is_shown, "{shown}");
+    }
+}
+
+#[test]
 fn no_excerpt_shows_a_secret() {
     let secret = r#"{"apiVersion":"v1","kind":"Secret","data":{"k":"hunter2"}}"#;
     let other = r#"{"apiVersion":"v1","kind":"A"}"#;
