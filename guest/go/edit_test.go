@@ -103,6 +103,13 @@ func TestAnEditThatNeverSettlesIsAnError(t *testing.T) {
 	expectError(t, err, `a second run patches infrastructure: [{"op":"replace","path":"/spec/template/spec/disks","value":[]}]`)
 }
 
+func TestAnIndexIsDigitsThatFitIn32Bits(t *testing.T) {
+	for _, path := range []string{"disks[+1]", "disks[4294967296]"} {
+		_, err := generate(t, func(t *template) error { return t.Set(path, 1) })
+		expectError(t, err, "infrastructure: spec.template.spec."+path+`: not a path: write a.b, list[0], list[name=x] or map["a.b"]`)
+	}
+}
+
 func TestErrorsNameRoleAndPathButNoValue(t *testing.T) {
 	for want, edit := range map[string]func(*template) error{
 		"size.x: expected an object that holds x, found a number":        func(t *template) error { return t.Set("size.x", 1) },

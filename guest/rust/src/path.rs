@@ -34,7 +34,9 @@ fn first_step(path: &str) -> Option<(Step<'_>, &str)> {
         let (inner, rest) = bracketed.split_once(']')?;
         match inner.split_once('=') {
             Some((key, value)) => (Step::Entry { key, value }, rest),
-            None => (Step::Index(inner.parse().ok()?), rest),
+            None if inner.starts_with('+') => return None,
+            // A native test has a wider `usize` than the sandbox.
+            None => (Step::Index(inner.parse::<u32>().ok()? as usize), rest),
         }
     } else {
         let end = path

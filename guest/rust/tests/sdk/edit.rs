@@ -118,6 +118,8 @@ fn fails_closed() {
         |t| t.set_entries("l", "k", [json!({"k": "x"})]) => "l: several entries have k \"x\"",
         |t| t.set_entries("m", "k", [json!({"k": "y"}), json!({"k": "y"})]) => "m: k \"y\" is given twice",
         |t| t.set_entries("m", "k", [json!({})]) => "m: a new entry has no string k",
+        |t| t.set("l[+1]", 1) => r#"l[+1]: not a path: write a.b, list[0], list[name=x] or map["a.b"]"#,
+        |t| t.set("l[4294967296]", 1) => r#"l[4294967296]: not a path: write a.b, list[0], list[name=x] or map["a.b"]"#,
         |t| t.set("a..b", 1) => r#"a..b: not a path: write a.b, list[0], list[name=x] or map["a.b"]"#,
     }
 }
