@@ -1,5 +1,6 @@
 //! `push`, `pull` and `oci://` sources against a registry that misbehaves. tests/interop has a real one.
 
+mod busy;
 mod cache;
 mod download;
 mod login;

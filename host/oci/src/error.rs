@@ -75,6 +75,9 @@ impl Error {
             Self::LoginNeeded(host) | Self::LoginRefused(host) => {
                 format!("run `docker login {host}`, or in a cluster check the registry Secret")
             }
+            Self::Status(_, StatusCode::TOO_MANY_REQUESTS, _) => {
+                "try again later, or allow a longer wait with --registry-timeout".into()
+            }
             Self::NotWasm(_) => "publish plugins with `capiwasm push`".into(),
             Self::ManifestPinned { component } => format!("write `sha256: {}`", component.hex()),
             _ => return None,

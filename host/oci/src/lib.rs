@@ -50,7 +50,7 @@ impl Client {
         if self.offline {
             return Err(Error::PushOffline);
         }
-        let mut repository = Repository::open(self, reference, "pull,push")?;
+        let mut repository = Repository::open(self, reference, &["pull", "push"])?;
         repository.put_blob(artifact.component)?;
         repository.put_blob(&artifact.config)?;
         repository.put_manifest(&artifact.manifest)

@@ -13,6 +13,36 @@ use crate::{Error, Peer};
 
 const MAX_TOKEN_BYTES: usize = 1 << 20;
 
+/// The access that a pull or a push needs.
+pub(crate) struct Scope {
+    pub repository: String,
+    pub actions: &'static [&'static str],
+}
+
+impl Scope {
+    /// The scopes to ask a token for. The challenge decides, since a proxy may know the repository
+    /// by another name. A push starts with a read, so its first challenge may lack an action.
+    fn to_request(&self, challenged: &str) -> Vec<String> {
+        let own = format!("repository:{}:", self.repository);
+        let mut scopes: Vec<_> = challenged.split_whitespace().map(String::from).collect();
+        if scopes.is_empty() {
+            return vec![own + &self.actions.join(",")];
+        }
+        for scope in &mut scopes {
+            if let Some(named) = scope.strip_prefix(&own) {
+                let mut actions: Vec<_> = named.split_terminator(',').collect();
+                for action in self.actions {
+                    if !actions.contains(action) {
+                        actions.push(action);
+                    }
+                }
+                *scope = format!("{own}{}", actions.join(","));
+            }
+        }
+        scopes
+    }
+}
+
 /// What proves a login to the registry. It has no `Debug`, so it cannot be printed by mistake.
 pub(crate) enum Authorization {
     Basic(String, String),
@@ -24,7 +54,7 @@ impl Authorization {
     pub fn answering(
         headers: &HeaderMap,
         credential: Option<&DockerCredential>,
-        scope: &str,
+        scope: &Scope,
         transport: &Transport,
     ) -> Result<Option<Self>, Error> {
         let challenges: Vec<_> = headers
@@ -62,7 +92,7 @@ impl Authorization {
 fn token(
     challenge: &ChallengeRef,
     credential: Option<&DockerCredential>,
-    scope: &str,
+    scope: &Scope,
     transport: &Transport,
 ) -> Result<Option<String>, Error> {
     let parameter = |name| {
@@ -78,12 +108,9 @@ fn token(
             Peer::Registry,
             "a challenge that names no token service",
         ))?;
-    let service = parameter("service");
-    let wanted = service
-        .as_deref()
-        .map(|service| ("service", service))
-        .into_iter()
-        .chain([("scope", scope)]);
+    let service = parameter("service").map(|service| ("service", service));
+    let scopes = scope.to_request(&parameter("scope").unwrap_or_default());
+    // OAuth's form takes the scopes as one value, and the query takes a parameter for each.
     let response = if let Some(DockerCredential::IdentityToken(token)) = credential {
         let form = form_urlencoded::Serializer::new(String::new())
             .extend_pairs([
@@ -91,15 +118,19 @@ fn token(
                 ("client_id", "capiwasm"),
                 ("refresh_token", token),
             ])
-            .extend_pairs(wanted)
+            .extend_pairs(service)
+            .append_pair("scope", &scopes.join(" "))
             .finish();
         transport.send(Peer::Tokens, Method::POST, &realm, |request| {
             request
                 .header(CONTENT_TYPE, "application/x-www-form-urlencoded")
-                .body(form)
+                .body(form.clone())
         })?
     } else {
-        realm.query_pairs_mut().extend_pairs(wanted);
+        realm
+            .query_pairs_mut()
+            .extend_pairs(service)
+            .extend_pairs(scopes.iter().map(|scope| ("scope", scope)));
         transport.send(
             Peer::Tokens,
             Method::GET,

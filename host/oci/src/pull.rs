@@ -110,6 +110,9 @@ impl<'a> Pull<'a> {
         if let Some(component) = self.cache.blob(digest) {
             return Ok(component);
         }
+        if self.repository.is_none() {
+            self.announce()?;
+        }
         let most = self.most;
         let component = self.repository()?.blob(digest, size, most)?;
         if component.starts_with(COMPONENT_PREAMBLE) {
@@ -118,10 +121,23 @@ impl<'a> Pull<'a> {
         Ok(component)
     }
 
+    /// Asks for the manifest although the component's digest is known: a mirror that syncs on
+    /// demand, such as zot, has no blob until then. What the registry answers does not matter.
+    fn announce(&mut self) -> Result<(), Error> {
+        let digest = self.reference.digest;
+        match self.repository()?.manifest(digest) {
+            Ok(_)
+            | Err(
+                Error::NotFound | Error::Status(..) | Error::Malformed(..) | Error::WrongBytes(_),
+            ) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
     fn repository(&mut self) -> Result<&mut Repository<'a>, Error> {
         let repository = match self.repository.take() {
             Some(repository) => repository,
-            None => Repository::open(self.client, self.reference, "pull")?,
+            None => Repository::open(self.client, self.reference, &["pull"])?,
         };
         Ok(self.repository.insert(repository))
     }

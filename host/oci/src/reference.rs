@@ -32,12 +32,12 @@ impl Host {
         Url::parse(&format!("{scheme}://{host}")).expect("checked when it was parsed")
     }
 
-    /// What `docker login` files its credentials under.
-    pub(crate) fn login_key(&self) -> &str {
+    /// The keys under which Docker's config may have the login. `docker login` writes the first.
+    pub(crate) fn login_keys(&self) -> Vec<&str> {
         if self.is_docker_hub() {
-            "https://index.docker.io/v1/"
+            [&["https://index.docker.io/v1/"][..], &DOCKER_HUB].concat()
         } else {
-            &self.0
+            vec![&self.0]
         }
     }
 
@@ -67,6 +67,16 @@ impl fmt::Display for Host {
 }
 
 impl Reference {
+    /// The registry.
+    pub fn host(&self) -> &Host {
+        &self.host
+    }
+
+    /// Whether it names a manifest by digest.
+    pub fn has_digest(&self) -> bool {
+        self.digest.is_some()
+    }
+
     /// The last part of the repository.
     pub fn name(&self) -> &str {
         self.repository.rsplit('/').next().unwrap_or_default()

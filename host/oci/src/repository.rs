@@ -11,7 +11,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::artifact::{ACCEPTED_TYPES, MANIFEST_TYPE};
-use crate::login::Authorization;
+use crate::login::{Authorization, Scope};
 use crate::transport::Transport;
 use crate::{Client, Digest, Error, Peer, Reference, credentials};
 
@@ -45,17 +45,17 @@ pub(crate) struct Repository<'a> {
     reference: &'a Reference,
     transport: Transport<'a>,
     root: Url,
-    scope: String,
+    scope: Scope,
     authorization: Option<Authorization>,
     has_credential: bool,
 }
 
 impl<'a> Repository<'a> {
-    /// `actions` are those that a token must allow: `pull`, or `pull,push`.
+    /// `actions` are those that a token must allow.
     pub fn open(
         client: &'a Client,
         reference: &'a Reference,
-        actions: &str,
+        actions: &'static [&'static str],
     ) -> Result<Self, Error> {
         if client.offline {
             return Err(Error::Offline);
@@ -75,7 +75,10 @@ impl<'a> Repository<'a> {
             reference,
             root: host.url(if plain { "http" } else { "https" }),
             transport,
-            scope: format!("repository:{}:{actions}", reference.repository()),
+            scope: Scope {
+                repository: reference.repository(),
+                actions,
+            },
             authorization: None,
             has_credential: false,
         })

@@ -2,16 +2,19 @@
 
 use std::error::Error as StdError;
 use std::io::{self, Read};
-use std::time::{Duration, Instant};
-use std::{fs, iter};
+use std::time::{Duration, Instant, SystemTime};
+use std::{fs, iter, thread};
 
 use reqwest::blocking::{self, RequestBuilder, Response};
-use reqwest::{Certificate, Method, redirect};
+use reqwest::header::RETRY_AFTER;
+use reqwest::{Certificate, Method, StatusCode, redirect};
 use url::Url;
 
 use crate::{Client, Error, Host, Peer};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// After a 429 that names no time. It doubles with each one.
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
 
 /// The connections of one pull or push, which share one deadline.
 pub(crate) struct Transport<'a> {
@@ -60,8 +63,33 @@ impl<'a> Transport<'a> {
         self.client.timeout.saturating_sub(self.started.elapsed())
     }
 
-    /// Sends one request, which `complete` gives its headers and body. It follows no redirect.
+    /// Sends a request, which `complete` gives its headers and body. It follows no redirect.
+    ///
+    /// A 429 is waited out. It is returned only when the wait would outlast the deadline.
     pub fn send(
+        &self,
+        peer: Peer,
+        method: Method,
+        url: &Url,
+        complete: impl Fn(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Response, Error> {
+        let mut backoff = FIRST_PAUSE;
+        loop {
+            let response = self.send_once(peer, method.clone(), url, &complete)?;
+            if response.status() != StatusCode::TOO_MANY_REQUESTS {
+                return Ok(response);
+            }
+            let pause = retry_after(&response).unwrap_or(backoff);
+            if pause >= self.patience() {
+                return Ok(response);
+            }
+            drop(response);
+            thread::sleep(pause);
+            backoff = backoff.saturating_mul(2);
+        }
+    }
+
+    fn send_once(
         &self,
         peer: Peer,
         method: Method,
@@ -119,6 +147,20 @@ impl<'a> Transport<'a> {
             other
         }
     }
+}
+
+/// `Retry-After` is a number of seconds or a date (RFC 9110, 10.2.3). One that asks for no wait
+/// counts as absent, so that a busy server is never asked in a tight loop.
+fn retry_after(response: &Response) -> Option<Duration> {
+    let text = response.headers().get(RETRY_AFTER)?.to_str().ok()?;
+    let pause = match text.parse() {
+        Ok(seconds) => Duration::from_secs(seconds),
+        Err(_) => {
+            let date = httpdate::parse_http_date(text).ok()?;
+            date.duration_since(SystemTime::now()).ok()?
+        }
+    };
+    (!pause.is_zero()).then_some(pause)
 }
 
 /// `io::Error::source` skips the error that it wraps.

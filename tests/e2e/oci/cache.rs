@@ -1,6 +1,7 @@
 //! Pins, tags and the cache.
 
 use std::fs;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use capiwasm_sandbox::digest;
 use serde_json::json;
@@ -25,6 +26,39 @@ fn a_pin_outlives_its_tag_and_once_cached_needs_no_network() {
         let connections = registry.connections();
         assert_eq!(mark(&generate(&folder, &[]).json()), 1);
         assert_eq!(registry.connections(), connections);
+    }
+}
+
+#[test]
+fn a_mirror_that_syncs_on_demand_is_asked_for_the_manifest_first() {
+    let (folder, registry, component) = (Folder::new(), Registry::new(), marker(1));
+    let by_manifest = format!("{}@{}", registry.source(), registry.publish(&component));
+    // The last pull finds the manifest in the cache.
+    for source in [&registry.source(), &by_manifest, &by_manifest] {
+        let synced = AtomicBool::new(false);
+        registry.intercept(move |request| {
+            let was_synced = synced.fetch_or(request.path.contains("manifests"), Ordering::Relaxed);
+            (request.path.contains("blobs") && !was_synced).then(|| response(404, &[], ""))
+        });
+        configure(&folder, source, &pin(&component));
+        run(&folder, &["pull"]).expect(0, &[]);
+        fs::remove_file(cached(&folder, &digest(&component))).unwrap();
+    }
+}
+
+#[test]
+fn a_pin_is_pulled_whatever_became_of_its_manifest() {
+    for answer in [
+        response(404, &[], ""),
+        response(500, &[], ""),
+        response(429, &["Retry-After: 3600"], ""),
+        response(200, &[], "<html>"),
+    ] {
+        let (folder, registry) = (Folder::new(), Registry::new());
+        registry.publish(&marker(1));
+        registry.answer("manifests", answer);
+        configure(&folder, &registry.source(), &pin(&marker(1)));
+        assert_eq!(mark(&generate(&folder, &[]).json()), 1);
     }
 }
 

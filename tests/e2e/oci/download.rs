@@ -50,7 +50,7 @@ fn each_bad_download_has_its_message_and_leaves_nothing_behind() {
         ("blobs", Vec::new(), "the registry cannot be reached"),
         (
             "manifests",
-            response(429, &[], ""),
+            response(429, &["Retry-After: 3600"], ""),
             "answered 429 Too Many Requests",
         ),
         (

@@ -88,6 +88,38 @@ fn each_form_of_dockers_config_is_read_or_named() {
             0,
             "",
         ),
+        (
+            auths(
+                host,
+                &json!({"auth": "", "username": "ci", "password": PASSWORD}),
+            ),
+            0,
+            "",
+        ),
+        (
+            auths(
+                host,
+                &json!({"auth": encoded(PASSWORD), "identitytoken": "", "username": "", "password": ""}),
+            ),
+            0,
+            "",
+        ),
+        (
+            json!({"auths": {host: {}, format!("http://{host}"): auth}}).to_string(),
+            0,
+            "",
+        ),
+        (
+            json!({"auths": {host: {"auth": ""}}, "credsStore": "absent"}).to_string(),
+            2,
+            "helper cannot be run",
+        ),
+        (
+            json!({"auths": {host: {"auth": ""}}, "credsStore": "", "credHelpers": {host: ""}})
+                .to_string(),
+            2,
+            "wants a login",
+        ),
         (String::new(), 2, "wants a login"),
         (auths("127.0.0.1", &auth), 2, "wants a login"),
         (
@@ -250,6 +282,44 @@ fn a_token_is_fetched_with_a_password_an_identity_token_or_nothing() {
             ),
             expected
         );
+    }
+}
+
+#[test]
+fn a_token_is_asked_for_the_scope_of_the_challenge() {
+    let push = ["push", "builtin:kubeadm"];
+    for (command, challenged, asked) in [
+        (
+            &["pull"][..],
+            "repository:proxy/test:pull",
+            "repository:proxy/test:pull",
+        ),
+        (
+            &["pull"],
+            "aws repository:team/test:pull",
+            "aws&scope=repository:team/test:pull",
+        ),
+        (&["pull"], "", "repository:team/test:pull"),
+        (
+            &push,
+            "repository:team/test:pull",
+            "repository:team/test:pull,push",
+        ),
+    ] {
+        let (registry, tokens) = (Registry::new(), Registry::new());
+        registry.publish(&marker(1));
+        tokens.answer("token", response(200, &[], r#"{"token": "t0ken"}"#));
+        let challenge = format!(
+            r#"Bearer realm="http://{}/token",scope="{challenged}""#,
+            tokens.host
+        );
+        registry.intercept(move |request| demand(request, "Bearer t0ken", &challenge));
+        run(&Folder::new(), &[command, &[&registry.source()]].concat()).expect(0, &[]);
+        let path = tokens.requests()[0]
+            .path
+            .replace("%2F", "/")
+            .replace("%2C", ",");
+        assert_eq!(path, format!("/token?scope={asked}"));
     }
 }
 
