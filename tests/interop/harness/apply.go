@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
+	"k8s.io/apimachinery/pkg/util/validation"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -46,7 +47,11 @@ func (ns *Namespace) Apply(mode ApplyMode, objects ...*Object) error {
 		if err := apply(object); err != nil {
 			return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
-		ns.waitUntilSeen(object)
+		if !ns.management.options.Stepped {
+			ns.waitUntilSeen(object)
+		} else if object.GetKind() == "ClusterClass" {
+			ns.stepClass(object.GetName())
+		}
 	}
 	return nil
 }
@@ -57,14 +62,26 @@ func (ns *Namespace) MustApply(mode ApplyMode, objects ...*Object) {
 	must(ns.t, ns.Apply(mode, objects...))
 }
 
+// Elsewhere is a namespace that holds nothing. References to any other are taken to mean the test's own.
+const Elsewhere = "elsewhere"
+
 // adopt returns a copy of the object that belongs to this namespace.
 func (ns *Namespace) adopt(object *Object) *Object {
 	object = object.DeepCopy()
 	object.SetNamespace(ns.Name)
 	switch object.GetKind() {
 	case "Cluster":
-		unstructured.RemoveNestedField(object.Object, "spec", "topology", "classRef", "namespace")
-		unstructured.RemoveNestedField(object.Object, "spec", "topology", "classNamespace")
+		for _, path := range [][]string{{"spec", "topology", "classRef", "namespace"}, {"spec", "topology", "classNamespace"}} {
+			if isMoved(Field(object, path...)) {
+				unstructured.RemoveNestedField(object.Object, path...)
+			}
+		}
+		ns.moveTemplateRefs(Field(object, "spec", "topology", "controlPlane", "machineHealthCheck"))
+		pools, _ := Field(object, "spec", "topology", "workers", "machineDeployments").([]any)
+		for _, pool := range pools {
+			pool, _ := pool.(map[string]any)
+			ns.moveTemplateRefs(pool["machineHealthCheck"])
+		}
 	case "ClusterClass":
 		spec, _ := object.Object["spec"].(map[string]any)
 		for key, value := range spec {
@@ -87,7 +104,12 @@ func (ns *Namespace) adopt(object *Object) *Object {
 	return object
 }
 
-// moveTemplateRefs rewrites the namespaces that a v1beta1 class may have in its references.
+func isMoved(namespace any) bool {
+	name, _ := namespace.(string)
+	return name != Elsewhere && validation.IsDNS1123Label(name) == nil
+}
+
+// moveTemplateRefs rewrites the namespaces that a v1beta1 object may have in its references.
 func (ns *Namespace) moveTemplateRefs(value any) {
 	switch value := value.(type) {
 	case []any:
@@ -95,7 +117,7 @@ func (ns *Namespace) moveTemplateRefs(value any) {
 			ns.moveTemplateRefs(item)
 		}
 	case map[string]any:
-		if value["kind"] != nil && value["namespace"] != nil {
+		if value["kind"] != nil && isMoved(value["namespace"]) {
 			value["namespace"] = ns.Name
 		}
 		for _, field := range value {

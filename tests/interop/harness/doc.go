@@ -12,6 +12,11 @@
 //	ns.Settle("demo")
 //	bootstrap := ns.Objects("demo")["MachineDeployment/md-0/bootstrap"]
 //
+// On a cluster with [Options.Stepped], a test instead asks what an update does:
+//
+//	running, err := management.Namespace(t).Create(harness.ServerSide, before...)
+//	outcome := running.Update(after...)
+//
 // Whatever takes or was made from a [testing.TB] fails that test instead of returning an error, and cleans up after
 // it. Logs are printed only for a test that fails.
 package harness

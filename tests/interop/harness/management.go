@@ -26,6 +26,9 @@ type Options struct {
 	Kubeadm bool
 	// Rollouts adds the MachineDeployment, MachineSet and, with Kubeadm, KubeadmControlPlane controllers.
 	Rollouts bool
+	// Stepped leaves the controllers at rest, for [Namespace.Create] to run one pass at a time. It takes the place of
+	// Rollouts, at a small part of the cost.
+	Stepped bool
 	// CRDs are files of further CRDs, as for [Management.InstallCRDs]. They replace the providers' own of the same name.
 	CRDs []string
 }
@@ -40,6 +43,7 @@ type Management struct {
 	environment *envtest.Environment
 	manager     atomic.Pointer[manager]
 	observer    observer
+	stepped     steppedControllers
 	crdChanges  sync.Mutex
 }
 
@@ -123,6 +127,9 @@ func (m *Management) startAPIServer() error {
 		Set("advertise-address", loopback).
 		Set("endpoint-reconciler-type", "none"). // It refuses a loopback address.
 		Set("enable-priority-and-fairness", "false")
+	if m.options.Stepped {
+		apiServer.Configure().Set("watch-cache", "false") // Next to nothing watches.
+	}
 	webhooks, err := m.webhookConfigurations()
 	if err != nil {
 		return err

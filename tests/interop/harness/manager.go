@@ -66,7 +66,7 @@ var setUpProcess = sync.OnceValue(func() error {
 	)
 	return errors.Join(
 		types.AddToScheme(scheme),
-		feature.MutableGates.Set("ClusterTopology=true,RuntimeSDK=true,MachinePool=true,MachineTaintPropagation=true"),
+		feature.MutableGates.Set("ClusterTopology=true,RuntimeSDK=true,MachinePool=true,MachineTaintPropagation=true,KubeadmBootstrapFormatIgnition=true"),
 	)
 })
 
@@ -145,6 +145,9 @@ func (m *Management) addControllersAndWebhooks(ctx context.Context, mgr ctrl.Man
 	if err != nil {
 		return err
 	}
+	if m.options.Stepped {
+		return m.addSteppedControllers(ctx, mgr, workloadClusters, runtimeClient)
+	}
 	extensions := observedExtensions{runtimeClient, &m.observer}
 	// The manager's own cache holds only the Secrets of Clusters, and so none with an extension's CA.
 	allSecrets, err := cache.New(mgr.GetConfig(), cache.Options{Scheme: scheme, Mapper: mgr.GetRESTMapper()})
@@ -183,7 +186,7 @@ func (m *Management) addControllersAndWebhooks(ctx context.Context, mgr ctrl.Man
 		})
 	}
 
-	err = errors.Join(index.AddDefaultIndexes(ctx, mgr), mgr.Add(allSecrets), m.addWebhooks(mgr, workloadClusters))
+	err = errors.Join(index.AddDefaultIndexes(ctx, mgr), mgr.Add(allSecrets), m.addWebhooks(mgr, cached, workloadClusters))
 	for _, r := range reconcilers {
 		err = errors.Join(err, r.SetupWithManager(ctx, mgr, options))
 	}

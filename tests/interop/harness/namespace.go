@@ -39,6 +39,9 @@ func (m *Management) Namespace(t testing.TB) *Namespace {
 		management: m,
 		extensions: map[string]string{},
 	}
+	if m.options.Stepped {
+		return ns // Nothing runs unasked, and nothing is logged.
+	}
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("the controllers' last words on %s:\n%s", ns.Name, controllerLog.tail(ns.Name))

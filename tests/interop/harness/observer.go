@@ -58,11 +58,21 @@ func (o *observer) begin(ctx context.Context, cluster *clusterv1.Cluster) {
 	context.AfterFunc(ctx, func() { o.update(ctx, func(r *Reconcile) { r.ended = true }) })
 }
 
+// add notes a stepped pass, which has ended.
+func (o *observer) add(cluster client.ObjectKey, pass Reconcile) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	pass.cluster, pass.ended = cluster, true
+	o.reconciles = append(o.reconciles, &pass)
+}
+
 // update changes the record of the topology reconcile that the context belongs to, if any.
 func (o *observer) update(ctx context.Context, change func(*Reconcile)) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if r := o.byID[controller.ReconcileIDFromContext(ctx)]; r != nil {
+	if r, isStepped := ctx.Value(passKey{}).(*Reconcile); isStepped {
+		change(r)
+	} else if r := o.byID[controller.ReconcileIDFromContext(ctx)]; r != nil {
 		change(r)
 	}
 }

@@ -17,10 +17,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 )
 
-func (m *Management) addWebhooks(mgr ctrl.Manager, workloadClusters core.ClusterCacheReader) error {
+func (m *Management) addWebhooks(mgr ctrl.Manager, management client.Client, workloadClusters core.ClusterCacheReader) error {
 	webhooks := []interface{ SetupWebhookWithManager(ctrl.Manager) error }{
-		&core.Cluster{Client: mgr.GetClient(), ClusterCacheReader: workloadClusters},
-		&core.ClusterClass{Client: mgr.GetClient()},
+		&core.Cluster{Client: management, ClusterCacheReader: workloadClusters},
+		&core.ClusterClass{Client: management},
 		&core.ExtensionConfig{},
 		&core.Machine{},
 		&core.MachineDeployment{},
@@ -35,7 +35,7 @@ func (m *Management) addWebhooks(mgr ctrl.Manager, workloadClusters core.Cluster
 			&bootstrap.KubeadmConfigTemplate{},
 			&controlplane.KubeadmControlPlane{},
 			&controlplane.KubeadmControlPlaneTemplate{},
-			&controlplane.ScaleValidator{Client: mgr.GetClient()},
+			&controlplane.ScaleValidator{Client: management},
 		)
 	}
 	var err error
