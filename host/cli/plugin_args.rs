@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use capiwasm_manifest::Error;
-use capiwasm_plugins::{CONFIG_FILE, Config, Environment, NamedSource};
+use capiwasm_plugins::{Environment, NamedSource};
+use capiwasm_project::{CONFIG_FILE, Config};
 
 use crate::environment;
 use crate::registry_args::RegistryArgs;
@@ -38,15 +39,7 @@ impl PluginArgs {
 
     /// The same, with this file in place of `--config` and its default.
     pub fn config_from(&self, file: Option<&Path>) -> Result<Config, Error> {
-        let config = match file {
-            Some(file) => Config::read(file)?,
-            None if self.plugins.is_empty() => Config::of_bundled(&environment::bundled()),
-            None => Config::default(),
-        };
-        self.plugins
-            .iter()
-            .cloned()
-            .try_fold(config, Config::with_plugin)
+        Config::of(file, &self.plugins, &environment::bundled())
     }
 
     /// What loading those plugins needs.

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use capiwasm_manifest::{Diagnostic, Error, terminal_safe, write_atomically};
-use capiwasm_plugins::{CONFIG_FILE, Config, LoadedPlugin, PluginConfig, Source};
+use capiwasm_plugins::{LoadedPlugin, PluginConfig, Source};
+use capiwasm_project::{CONFIG_FILE, Config};
 use serde_json::json;
 
 use super::TextOrJson;

@@ -36,7 +36,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let plugins = Plugins::new(&args.plugins.config()?, args.plugins.environment());
+    let config = args.plugins.config()?;
+    let plugins = Plugins::new(
+        &config.plugins,
+        config.capi_version,
+        args.plugins.environment(),
+    );
     if args.handler == "discovery" {
         return write_response(&wire::discovery(&plugins), true);
     }

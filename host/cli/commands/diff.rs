@@ -1,6 +1,6 @@
+mod interrupt;
 mod markdown;
 mod report;
-mod side;
 mod text;
 
 use std::collections::BTreeMap;
@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::ensure;
+use capiwasm_project::{Comparison, Selection};
 use capiwasm_review::diff::{ClassDiff, ClusterDiff, Secrets, Update, Verdict};
 use capiwasm_topology::Apply;
 use serde::Serialize;
@@ -17,7 +18,6 @@ use serde::Serialize;
 use crate::offline::{self, OfflineArgs};
 use crate::{exit, print};
 use report::Report;
-use side::Side;
 
 /// Show what an update changes in each Cluster, and which machines it replaces
 #[derive(clap::Args)]
@@ -133,41 +133,61 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn compare(args: &Args) -> anyhow::Result<Outcome> {
-    let load = |side| Side::load(side, &args.offline);
-    let (old, new) = rayon::join(|| load(&args.old), || load(&args.new));
-    let (old, new) = (old?, new?);
-    let mut update = Update::new(&old.fleet, &new.fleet);
-    update.secrets = Secrets::new(old.secrets.iter().chain(&new.secrets));
-    update.apply = match args.apply {
-        ApplyArg::Server => Apply::Server,
-        ApplyArg::Client => Apply::Client,
-    };
-    let all = update.cluster_names();
-    let names = new.session.select(all.iter().copied())?;
-    let is_whole = names.len() == all.len();
-    if !is_whole && args.offline.clusters().is_empty() {
-        print::line("note: the config's `cluster` leaves the other Clusters out");
+    interrupt::remove_copies_first()?;
+    let comparison = Comparison::read(&args.old, &args.new, &args.offline.options())?;
+    let states = comparison
+        .projects
+        .iter()
+        .flat_map(|project| [&project.old, &project.new]);
+    let names: Vec<_> = states
+        .flat_map(|state| state.fleet.cluster_names())
+        .collect();
+    let selection = Selection::new(args.offline.clusters());
+    selection.check(&names)?;
+    if names.is_empty() {
+        return Err(Selection::nothing_to_select().into());
+    }
+    let notes = comparison
+        .projects
+        .iter()
+        .flat_map(|project| &project.notes);
+    for note in notes.chain(&comparison.notes) {
+        print::line(&format!("note: {}", note.message));
     }
     let mut outcome = Outcome {
         passed: false,
         apply: args.apply,
         summary: Verdict::ALL.map(|verdict| (verdict, 0)).into(),
         clusters: Vec::new(),
-        classes: if is_whole {
-            update.unused_classes()
-        } else {
-            Vec::new()
-        },
+        classes: Vec::new(),
     };
-    let Ok(()) = offline::in_order(
-        &names,
-        |name| update.cluster(name),
-        |_, diff| {
-            *outcome.summary.entry(diff.verdict).or_default() += 1;
-            outcome.clusters.push(diff);
-            Ok::<_, Infallible>(())
-        },
-    );
+    for project in &comparison.projects {
+        let mut update = Update::new(&project.old.fleet, &project.new.fleet);
+        let documents = project.old.documents.iter().chain(&project.new.documents);
+        update.secrets = Secrets::new(documents.filter(|document| document.kind() == "Secret"));
+        update.apply = match args.apply {
+            ApplyArg::Server => Apply::Server,
+            ApplyArg::Client => Apply::Client,
+        };
+        let all = update.cluster_names();
+        let names: Vec<_> = all
+            .iter()
+            .copied()
+            .filter(|name| selection.includes(name))
+            .collect();
+        if names.len() == all.len() {
+            outcome.classes.extend(update.unused_classes());
+        }
+        let Ok(()) = offline::in_order(
+            &names,
+            |name| update.cluster(name),
+            |_, diff| {
+                *outcome.summary.entry(diff.verdict).or_default() += 1;
+                outcome.clusters.push(diff);
+                Ok::<_, Infallible>(())
+            },
+        );
+    }
     let least_failing = match args.fail_on {
         FailOn::Change => Verdict::Changed,
         FailOn::Replace => Verdict::Unknown,

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use anyhow::{Context, ensure};
 use capiwasm_manifest::write_atomically;
 use capiwasm_oci::{Digest, Reference};
-use capiwasm_plugins::{CONFIG_FILE, Config, PluginConfig, Source};
+use capiwasm_plugins::{PluginConfig, Source};
+use capiwasm_project::{CONFIG_FILE, Config};
 use serde_json::json;
 
 use super::TextOrJson;

@@ -16,6 +16,7 @@ use crate::{exit, print};
 /// Print the objects that the topology controller would apply for each Cluster
 #[derive(clap::Args)]
 #[command(
+    mut_arg("config", |flag| flag.help("The config file [default: the nearest capiwasm.yaml at or above the inputs, else the working directory]")),
     after_help = "A Cluster that Cluster API would refuse is left out, and the exit status is then 1.
 
 Examples:
@@ -51,7 +52,9 @@ struct Piece {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let session = args.offline.session(args.offline.plugins.config()?)?;
+    let session = args
+        .offline
+        .session(args.offline.config_for(&args.paths)?)?;
     session.check_sources()?;
     let (fleet, foreign) = session.load(&session.inputs(&args.paths)?)?;
     let skipped = describe_skipped(&fleet, foreign);

@@ -8,7 +8,8 @@ use std::{panic, thread};
 
 use anstream::{AutoStream, ColorChoice};
 use capiwasm_manifest::{Diagnostic, Error};
-use capiwasm_plugins::{CONFIG_FILE, Config, Plugins, Source};
+use capiwasm_plugins::{Plugins, Source};
+use capiwasm_project::{CONFIG_FILE, Config};
 use capiwasm_protocol::Extension;
 use capiwasm_sandbox::Size;
 use capiwasm_server::{Endpoints, Identity, Options, Watch};
@@ -149,7 +150,11 @@ fn load(args: &PluginArgs, watch: &mut Watch) -> anyhow::Result<Arc<dyn Extensio
         .iter()
         .filter_map(|plugin| plugin.source.path())
         .for_each(|file| watch.add(file));
-    Ok(Arc::new(Plugins::new(&config, args.environment())))
+    Ok(Arc::new(Plugins::new(
+        &config.plugins,
+        config.capi_version,
+        args.environment(),
+    )))
 }
 
 fn announce(endpoints: &Endpoints) {

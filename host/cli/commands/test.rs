@@ -2,19 +2,20 @@ mod coverage;
 mod text;
 mod watch;
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
 use capiwasm_manifest::{Diagnostic, Error, ErrorKind, Input, write_atomically};
-use capiwasm_plugins::{CONFIG_FILE, Config};
+use capiwasm_project::{CONFIG_FILE, Config, find_config};
 use capiwasm_review::suite::{
     Coverage, Options, Results, Runner, Snapshots, Suite, SuiteResult, Totals, discover,
 };
 use serde::Serialize;
 
-use crate::offline::OfflineArgs;
+use crate::offline::{self, OfflineArgs};
 use crate::{exit, print};
 use coverage::{CoverageArgs, Summary};
 use watch::Watch;
@@ -22,7 +23,7 @@ use watch::Watch;
 /// Run *.test.yaml suites against classes and their Clusters
 #[derive(clap::Args)]
 #[command(
-    mut_arg("config", |flag| flag.help("The config file [default: the suite's `config`, else the nearest capiwasm.yaml above it, else ./capiwasm.yaml]")),
+    mut_arg("config", |flag| flag.help("The config file [default: the suite's `config`, else the nearest capiwasm.yaml at or above it, else the working directory]")),
     after_help = "A flag wins over its key in a suite, and that over its key in the config. A run in which no test is run fails.
 
 Examples:
@@ -105,6 +106,7 @@ fn run_once(args: &Args, watch: &mut Watch) -> anyhow::Result<ExitCode> {
     let mut coverage = args.coverage.is_wanted().then(Coverage::default);
     let mut results = Results::default();
     let mut unreadable = false;
+    let mut announced = HashSet::new();
     // Reports are written all the same, so that none from an earlier run stays.
     let files = discover(&args.paths).unwrap_or_else(|error| {
         unreadable = error.kind == ErrorKind::Unreadable;
@@ -112,16 +114,23 @@ fn run_once(args: &Args, watch: &mut Watch) -> anyhow::Result<ExitCode> {
         Vec::new()
     });
     for file in files {
-        let result =
-            run_suite(&file, args, options, coverage.as_mut(), watch).unwrap_or_else(|error| {
-                error.diagnostics.iter().for_each(print::diagnostic);
-                unreadable |= error.kind == ErrorKind::Unreadable;
-                SuiteResult {
-                    file: file.display().to_string(),
-                    errors: error.diagnostics,
-                    ..SuiteResult::default()
-                }
-            });
+        let result = run_suite(
+            &file,
+            args,
+            options,
+            coverage.as_mut(),
+            watch,
+            &mut announced,
+        )
+        .unwrap_or_else(|error| {
+            error.diagnostics.iter().for_each(print::diagnostic);
+            unreadable |= error.kind == ErrorKind::Unreadable;
+            SuiteResult {
+                file: file.display().to_string(),
+                errors: error.diagnostics,
+                ..SuiteResult::default()
+            }
+        });
         if args.output == Format::Text {
             text::suite(&mut stdout, &result)?;
         }
@@ -176,9 +185,15 @@ fn run_suite(
     options: Options,
     coverage: Option<&mut Coverage>,
     watch: &mut Watch,
+    announced: &mut HashSet<PathBuf>,
 ) -> Result<SuiteResult, Error> {
     let mut suite = Suite::read(file)?;
     let config = config_of(&mut suite, args, watch)?;
+    if let Some(file) = &config.file
+        && announced.insert(file.clone())
+    {
+        offline::announce_config(file.display());
+    }
     watch.add(
         config
             .files()
@@ -221,12 +236,9 @@ fn config_of(suite: &mut Suite, args: &Args, watch: &mut Watch) -> Result<Config
         .config
         .clone()
         .or_else(|| suite.config.clone())
-        .or_else(|| suite.nearest(CONFIG_FILE));
+        .or_else(|| find_config(suite.folder()));
     watch.add([&file.clone().unwrap_or_else(|| CONFIG_FILE.into())]);
-    let mut config = match file {
-        Some(file) => plugins.config_from(Some(&file))?,
-        None => plugins.config()?,
-    };
+    let mut config = plugins.config_from(file.as_deref())?;
     config.capi_version = suite.capi_version.unwrap_or(config.capi_version);
     config.namespace = suite.namespace.take().or(config.namespace);
     config.env_file = suite.env_file.take().or(config.env_file);

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use capiwasm_manifest::{Diagnostic, Error, to_yaml};
-use capiwasm_plugins::{CONFIG_FILE, Config, Environment, LoadedPlugin, PluginConfig, Source};
+use capiwasm_plugins::{Environment, LoadedPlugin, PluginConfig, Source};
+use capiwasm_project::{CONFIG_FILE, Config};
 use capiwasm_sandbox::{Limits, digest};
 use serde_json::{Value, json};
 

@@ -7,7 +7,8 @@ mod workload;
 use std::time::Duration;
 
 use capiwasm_manifest::Error;
-use capiwasm_plugins::{Config, Environment};
+use capiwasm_plugins::Environment;
+use capiwasm_project::Config;
 use serde_json::{Value, json};
 
 use files::Files;

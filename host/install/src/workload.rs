@@ -1,6 +1,6 @@
 //! The servers, and the way to them.
 
-use capiwasm_plugins::{CONFIG_FILE, Config};
+use capiwasm_project::{CONFIG_FILE, Config};
 use serde_json::{Value, json};
 
 use crate::files::{CLIENT_CA_FILE, REGISTRY_CA_FILE};

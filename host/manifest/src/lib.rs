@@ -23,7 +23,7 @@ pub use document::Document;
 pub use error::{Error, ErrorKind};
 pub use field_path::{FieldPath, Segment};
 pub use file::{MAX_INPUT_BYTES, read_stream, read_text, write_atomically};
-pub use load::{Input, Loaded, Loader};
+pub use load::{Bounds, Input, Loaded, Loader, has_manifest_ending, real_path, without_dots};
 pub use location::Location;
 pub use origin::Origin;
 pub use own_format::{Placed, parse_own_format};

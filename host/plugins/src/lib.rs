@@ -1,4 +1,4 @@
-//! The config file, plugin sources and rule levels; plugins as a Runtime Extension.
+//! Plugin sources and rule levels; plugins as a Runtime Extension.
 //!
 //! [`Plugins`] takes the traps of the protocol off a plugin's author: it orders templates by role,
 //! hides what is random, checks every patch, and turns findings into one stable message.
@@ -15,10 +15,7 @@ mod quick_check;
 mod source;
 mod survival;
 
-pub use config::{
-    CONFIG_FILE, CommandInput, Config, Exception, ExtensionConfig, InputConfig, PluginConfig,
-    RuleLevel,
-};
+pub use config::{Exception, PluginConfig, RuleLevel, check_plugins};
 pub use description::Description;
 pub use loaded::{Environment, LoadedPlugin};
 pub use plugins::Plugins;

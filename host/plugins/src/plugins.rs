@@ -7,7 +7,7 @@ use capiwasm_protocol::{
 use capiwasm_sandbox::Interface;
 use serde_json::Value;
 
-use crate::{Config, Environment, LoadedPlugin, PluginConfig};
+use crate::{Environment, LoadedPlugin, PluginConfig};
 
 /// A config's plugins as one Runtime Extension.
 ///
@@ -26,14 +26,18 @@ struct Slot {
 
 impl Plugins {
     /// Loads nothing yet.
-    pub fn new(config: &Config, environment: Environment) -> Self {
-        let slots = config.plugins.iter().map(|config| Slot {
+    pub fn new(
+        plugins: &[PluginConfig],
+        capi_version: CapiVersion,
+        environment: Environment,
+    ) -> Self {
+        let slots = plugins.iter().map(|config| Slot {
             config: config.clone(),
             loaded: OnceLock::new(),
         });
         Self {
             slots: slots.collect(),
-            capi_version: config.capi_version,
+            capi_version,
             environment,
         }
     }

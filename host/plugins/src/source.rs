@@ -133,13 +133,21 @@ impl PluginConfig {
         let pin = self.pinned_digest().map(|pin| pin.parse()).transpose();
         let pin = pin.map_err(|problem| self.problem(format_args!("has a bad pin: {problem}")))?;
         let most = self.limits.component_size;
-        let pulled = environment.registries.pull(reference, pin, most.0);
+        let mut registries = environment.registries.clone();
+        if self.without_login {
+            registries.docker_config = None;
+        }
+        let pulled = registries.pull(reference, pin, most.0);
         pulled.map_err(|error| {
             let mut problem = match error {
                 capiwasm_oci::Error::TooLarge => self.problem(Exceeded::ComponentSize(most)),
                 _ => self.problem(format_args!("cannot be pulled: {error}")),
             };
             problem.help = error.help();
+            if self.without_login {
+                let why = "its registry is sent no login without --allow-exec, since only the new side names it";
+                problem = problem.note(why);
+            }
             problem
         })
     }
@@ -201,8 +209,10 @@ impl FromStr for Source {
 /// `[NAME=]SOURCE`, as a flag gives it.
 #[derive(Clone, Debug)]
 pub struct NamedSource {
-    pub(crate) name: String,
-    pub(crate) source: Source,
+    /// The name that the flag gives, or else the source's own.
+    pub name: String,
+    /// Where its bytes come from.
+    pub source: Source,
 }
 
 impl FromStr for NamedSource {

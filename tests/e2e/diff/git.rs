@@ -114,7 +114,7 @@ fn config_plugins_and_files_of_flags_come_from_the_revision() {
         .expect(2, &["git:HEAD:test.wasm", "cannot be read"]);
     folder
         .run(&["diff", "git:HEAD", ".", "--plugin", "test=test.wasm"])
-        .expect(0, &["test.wasm is not in git:HEAD"]);
+        .expect(2, &["git:HEAD:test.wasm", "cannot be read"]);
 }
 
 #[test]

@@ -94,19 +94,6 @@ fn a_side_that_holds_its_config_reads_the_inputs_of_that() {
 }
 
 #[test]
-fn a_config_that_narrows_the_fleet_does_not_do_so_in_silence() {
-    let mut fleet = Manifests::sample();
-    let mut other = fleet.object("Cluster").clone();
-    other["metadata"]["name"] = "other".into();
-    fleet.0.push(other);
-    Folder::new()
-        .write("capiwasm.yaml", "version: 1\ncluster: demo\n")
-        .write("fleet.yaml", fleet.text())
-        .run(&["diff", ".", "."])
-        .expect(0, &["leaves the other Clusters out"]);
-}
-
-#[test]
 fn a_skipped_extension_is_never_unchanged() {
     let folder = Folder::new();
     folder

@@ -2,7 +2,7 @@
 
 use std::{env, fs};
 
-use capiwasm_plugins::Config;
+use capiwasm_project::Config;
 use capiwasm_review::suite::Suite;
 use schemars::generate::SchemaSettings;
 

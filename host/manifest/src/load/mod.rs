@@ -1,10 +1,12 @@
 //! From the inputs that a user names to Kubernetes objects.
 
+mod bounds;
 mod command;
 mod generators;
 mod objects;
 mod walk;
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -14,7 +16,9 @@ use rayon::prelude::*;
 use crate::file::cannot_read;
 use crate::source::Source;
 use crate::{Document, Error, Variables, read_stream};
+pub use bounds::{Bounds, real_path, without_dots};
 use walk::Walk;
+pub use walk::has_manifest_ending;
 
 /// Somewhere to read manifests from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,6 +74,10 @@ pub struct Loader {
     /// A folder, and the prefix that messages show in its place, such as `git:main:` for a
     /// temporary copy of a revision.
     pub shown_as: Option<(PathBuf, String)>,
+    /// If present, a path or a link that leads out of these is refused before it is read.
+    pub bounds: Option<Bounds>,
+    /// The [real paths](real_path) of files and folders to pass over, unless they are inputs themselves.
+    pub left_out: HashSet<PathBuf>,
 }
 
 impl Loader {
@@ -117,6 +125,30 @@ impl Loader {
             .map_or(Ok(loaded), Err)
     }
 
+    /// The [real paths](real_path) of the files that [`load`](Self::load) reads.
+    pub fn files(&self, inputs: &[Input]) -> Vec<PathBuf> {
+        let mut walk = Walk::new(self);
+        let mut files = Vec::new();
+        for input in inputs {
+            if let Input::Path(path) = input {
+                files.extend(walk.files(path).iter().flatten().map(real_path));
+            }
+        }
+        files
+    }
+
+    /// The folders below `root` that have an entry of this name, whatever a kustomization lists.
+    /// Those that [`load`](Self::load) would skip or may not read are not searched.
+    pub fn folders_with(&self, root: &Path, name: &str) -> Vec<PathBuf> {
+        let mut folders = Walk::new(self).folders(root);
+        folders.retain(|folder| folder != root && folder.join(name).symlink_metadata().is_ok());
+        folders
+    }
+
+    fn check_bounds(&self, path: &Path) -> Result<(), Error> {
+        self.bounds.iter().try_for_each(|bounds| bounds.check(path))
+    }
+
     fn run(&self, job: Job) -> Result<Loaded, Error> {
         let source = match job {
             Job::File(path) => Source::new(self.name(&path), self.read(&path)?),
@@ -137,7 +169,7 @@ impl Loader {
     }
 
     /// What messages call a path.
-    fn name(&self, path: &Path) -> String {
+    pub fn name(&self, path: &Path) -> String {
         let within = |(folder, shown): &(PathBuf, String)| {
             Some(format!(
                 "{shown}{}",

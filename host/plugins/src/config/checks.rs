@@ -1,14 +1,12 @@
-//! What must hold of a config, beyond its shape.
+//! What must hold of plugins' entries, beyond their shape.
 
 use std::collections::HashSet;
 
-use capiwasm_manifest::{Diagnostic, Error, Placed};
+use capiwasm_manifest::{Diagnostic, Placed};
 use capiwasm_oci::Digest;
 use capiwasm_protocol::Hook;
 
-use super::{Config, ExtensionConfig, PluginConfig};
-
-const VERSION: u32 = 1;
+use super::PluginConfig;
 
 /// An ExtensionConfig's status has room for 512 handlers.
 const MAX_PLUGINS: usize = 512 / Hook::ALL.len();
@@ -19,33 +17,18 @@ pub(crate) const MAX_NAME_LENGTH: usize = 63 - "-variables".len();
 #[derive(Default)]
 struct Problems(Vec<Diagnostic>);
 
-impl Config {
-    /// The config, or else all that is wrong with it.
-    pub(super) fn checked(self) -> Result<Self, Error> {
-        let mut problems = Problems::default();
-        if self.file.is_some() && *self.version != VERSION {
-            let message = format!("config version {} is unknown", *self.version);
-            problems.add(
-                &self.version,
-                message,
-                "write `version: 1`, or upgrade capiwasm",
-            );
-        }
-        if let Some(plugin) = self.plugins.get(MAX_PLUGINS) {
-            let message = format!("one ExtensionConfig holds at most {MAX_PLUGINS} plugins");
-            problems.add(&plugin.name, message, "run a second server");
-        }
-        problems.repeated(self.plugins.iter().map(|plugin| &plugin.name));
-        problems.repeated(self.extensions.iter().map(|extension| &extension.name));
-        for plugin in &self.plugins {
-            problems.plugin(plugin);
-        }
-        for extension in &self.extensions {
-            problems.extension(extension);
-        }
-        let errors = problems.0.into_iter().map(Error::unreadable);
-        errors.reduce(Error::and).map_or(Ok(self), Err)
+/// All that is wrong with a config's `plugins`.
+pub fn check_plugins(plugins: &[PluginConfig]) -> Vec<Diagnostic> {
+    let mut problems = Problems::default();
+    if let Some(plugin) = plugins.get(MAX_PLUGINS) {
+        let message = format!("one ExtensionConfig holds at most {MAX_PLUGINS} plugins");
+        problems.add(&plugin.name, message, "run a second server");
     }
+    problems.repeated(plugins.iter().map(|plugin| &plugin.name));
+    for plugin in plugins {
+        problems.plugin(plugin);
+    }
+    problems.0
 }
 
 impl Problems {
@@ -83,20 +66,6 @@ impl Problems {
         for cluster in clusters.filter(|cluster| !names_clusters(cluster)) {
             let message = format!("{:?} names no Cluster", **cluster);
             self.add(cluster, message, "write NAMESPACE/NAME, or NAMESPACE/*");
-        }
-    }
-
-    fn extension(&mut self, extension: &ExtensionConfig) {
-        if extension.url.is_some() == extension.skip {
-            let message = format!(
-                "extension {:?} needs exactly one of `url` and `skip: true`",
-                *extension.name
-            );
-            self.add(
-                &extension.name,
-                message,
-                "give its address to call it, or skip it",
-            );
         }
     }
 }

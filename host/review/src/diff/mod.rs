@@ -15,7 +15,6 @@ mod outcome;
 mod path;
 mod plan;
 mod plugins;
-mod revision;
 mod secrets;
 mod update;
 
@@ -24,6 +23,5 @@ pub use finding::{Finding, Severity};
 pub use machines::Machines;
 pub use outcome::{Change, ClassDiff, ClusterDiff, Effect, OtherApply, Verdict};
 pub use path::Path;
-pub use revision::Revision;
 pub use secrets::Secrets;
 pub use update::Update;

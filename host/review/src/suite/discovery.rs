@@ -1,4 +1,4 @@
-//! Where suites and their configs are.
+//! Where suites are.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use capiwasm_manifest::{Diagnostic, Error};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Suite, real_path};
+use super::real_path;
 
 const ENDING: &str = ".test.yaml";
 
@@ -66,17 +66,4 @@ pub fn walk(path: &Path) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
         .sort_by_file_name()
         .into_iter()
         .filter_entry(is_wanted)
-}
-
-impl Suite {
-    /// The file of this name in the suite's folder or the nearest above it, within its git repository.
-    pub fn nearest(&self, name: &str) -> Option<PathBuf> {
-        let here = real_path(".");
-        let start = real_path(here.join(self.folder()));
-        let last = start
-            .ancestors()
-            .find(|folder| folder.join(name).exists() || folder.join(".git").exists())?;
-        let file = last.strip_prefix(&here).unwrap_or(last).join(name);
-        file.exists().then_some(file)
-    }
 }

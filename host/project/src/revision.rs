@@ -3,14 +3,13 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{fs, io};
 
-use capiwasm_manifest::{Diagnostic, Document, Error};
-use tempfile::TempDir;
+use capiwasm_manifest::{Bounds, Diagnostic, Error, has_manifest_ending, real_path, without_dots};
 
-use crate::has_manifest_ending;
+use crate::scratch::Scratch;
 
 /// Keep the user's settings from thinning out the copy, and their hooks from running.
 const SETTINGS: [&str; 5] = [
@@ -37,7 +36,7 @@ pub struct Revision {
     here: PathBuf,
     /// Paths of the copy that could not be filled, and why.
     gaps: Vec<(PathBuf, &'static str)>,
-    folder: TempDir,
+    folder: Scratch,
 }
 
 impl Revision {
@@ -64,8 +63,9 @@ impl Revision {
             Error::unreadable(problem.help("in a shallow clone, fetch it first"))
         })?;
         let copy = || {
-            let folder = TempDir::with_prefix("capiwasm-")?;
+            let folder = Scratch::new()?;
             let root = folder.path().canonicalize()?.join("tree");
+            fs::create_dir(&root)?;
             let mut copy = Self {
                 prefix: format!("git:{revision}:"),
                 here: root.join(below_root),
@@ -91,7 +91,6 @@ impl Revision {
         links: &mut Vec<PathBuf>,
     ) -> io::Result<()> {
         let (target, index) = (self.root.join(at), self.folder.path().join("index"));
-        fs::create_dir_all(&target)?;
         let git = || {
             let mut git = Command::new("git");
             git.current_dir(&target)
@@ -105,6 +104,8 @@ impl Revision {
         output(git().args(["checkout-index", "--all"]))?;
         let listing = output(git().args(["ls-files", "--stage", "-z"]))?;
         fs::remove_file(&index)?;
+        // The search for a config ends at a repository's root, in the copy as in the working tree.
+        fs::create_dir(target.join(".git"))?;
 
         for entry in listing.split(|byte| *byte == 0) {
             // MODE OBJECT STAGE, a tab, and the path.
@@ -167,9 +168,11 @@ impl Revision {
         let place = self.root.join(&path);
         if !place.symlink_metadata()?.is_dir() {
             fs::remove_file(&place)?;
+            if may_be_input {
+                fs::create_dir(&place)?;
+            }
         }
         if may_be_input {
-            fs::create_dir_all(&place)?;
             symlink("nowhere", place.join("missing.yaml"))?;
         }
         self.gaps.push((path, why));
@@ -191,7 +194,7 @@ impl Revision {
     pub fn path(&self, path: &Path) -> Result<PathBuf, Error> {
         let is_local = path.starts_with(".") || path.starts_with("..");
         let copy = without_dots(&if is_local { &self.here } else { &self.root }.join(path));
-        self.must_hold(&copy)?;
+        self.bounds().check(&copy)?;
         if copy.exists() {
             return Ok(copy);
         }
@@ -226,39 +229,21 @@ impl Revision {
 
     /// Whether a path is one of the copy's.
     pub fn holds(&self, path: &Path) -> bool {
-        let path = path.canonicalize().unwrap_or_else(|_| without_dots(path));
-        path.starts_with(&self.root)
+        real_path(path).starts_with(&self.root)
     }
 
-    /// Refuses a path that leads out of the copy: reading it would give today's content.
-    pub fn must_hold(&self, path: &Path) -> Result<(), Error> {
-        if self.holds(path) {
-            return Ok(());
-        }
-        let problem = format!(
-            "{} is outside the repository, so the revision has no version of it",
-            path.display()
-        );
-        let help = "commit it, or check the revision out and name that folder as the side";
-        Err(Error::unreadable(Diagnostic::error(problem).help(help)))
+    /// The copy alone. Reading a path that leads out of it would give today's content.
+    pub fn bounds(&self) -> Bounds {
+        Bounds::new(
+            "is outside the repository, so the revision has no version of it",
+            "commit it, or check the revision out and name that folder as the side",
+        )
+        .with(&self.root)
     }
 
-    /// [The same](Self::must_hold) for the files that documents came from, as through a kustomization.
-    pub fn must_hold_all(&self, documents: &[Document]) -> Result<(), Error> {
-        let mut files: Vec<_> = documents
-            .iter()
-            .map(|document| document.origin.file())
-            .collect();
-        files.dedup();
-        // A command's output has a name in angle brackets.
-        files.retain(|file| !file.starts_with('<'));
-        files.into_iter().try_for_each(|file| {
-            self.must_hold(
-                &self
-                    .root
-                    .join(file.strip_prefix(&self.prefix).unwrap_or(file)),
-            )
-        })
+    /// Its name, such as `git:main`.
+    pub fn name(&self) -> &str {
+        self.prefix.trim_end_matches(':')
     }
 
     /// Text with the revision's name in the place of the copy's.
@@ -287,6 +272,25 @@ impl Revision {
     }
 }
 
+/// Whether git tracks this path, or something below it.
+pub fn is_tracked(path: &Path) -> bool {
+    let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
+        return false;
+    };
+    let mut git = Command::new("git");
+    git.current_dir(Path::new(".").join(folder))
+        .args([
+            "-c",
+            "core.fsmonitor=false",
+            "--literal-pathspecs",
+            "ls-files",
+            "--",
+        ])
+        .arg(name);
+    // If git cannot tell, the answer is the one that trusts less.
+    !output(&mut git).is_ok_and(|listed| listed.is_empty())
+}
+
 fn output(command: &mut Command) -> io::Result<Vec<u8>> {
     let output = command.stdin(Stdio::null()).output();
     let output = output.map_err(|error| io::Error::other(format!("git does not run: {error}")))?;
@@ -300,16 +304,4 @@ fn output(command: &mut Command) -> io::Result<Vec<u8>> {
 
 fn is_lfs_pointer(file: &Path) -> io::Result<bool> {
     Ok(file.metadata()?.len() <= MAX_LFS_POINTER && fs::read(file)?.starts_with(LFS_POINTER))
-}
-
-/// An absolute path without `.` and `..`, whether or not it exists.
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => _ = plain.pop(),
-            other => plain.push(other),
-        }
-    }
-    plain
 }

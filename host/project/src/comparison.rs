@@ -1,0 +1,198 @@
+//! The two sides of a diff, paired project by project.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use capiwasm_manifest::{Document, Error, real_path};
+use rayon::prelude::*;
+
+use crate::revision::is_tracked;
+use crate::side::{Age, Project, Side};
+use crate::trust::{Grants, files};
+use crate::{CONFIG_FILE, Note, NoteKind, Options, State, loosening};
+
+/// All that a diff compares.
+pub struct Comparison {
+    /// The sides themselves, and then each folder below them that has a config on either side.
+    pub projects: Vec<ProjectUpdate>,
+    /// What qualifies the verdicts of all projects.
+    pub notes: BTreeSet<Note>,
+    old: Side,
+    new: Side,
+}
+
+/// One management cluster, before and after.
+pub struct ProjectUpdate {
+    /// Its folder within the sides, or `.`.
+    pub name: String,
+    /// What is live.
+    pub old: State,
+    /// What is to be applied.
+    pub new: State,
+    /// What qualifies its verdicts.
+    pub notes: Vec<Note>,
+}
+
+/// The projects of one side, in the order of their folders. `None` where the side lacks the folder.
+type Projects = Vec<Option<Project>>;
+
+impl Comparison {
+    /// Each side is a PATH or `git:REV[:PATH]`. Only `options` are trusted.
+    pub fn read(old: &Path, new: &Path, options: &Options) -> Result<Self, Error> {
+        if !options.allow_exec {
+            let named = options
+                .config
+                .iter()
+                .chain(&options.env_files)
+                .chain(&options.crds);
+            let mut named = named.chain(options.plugin_files());
+            named.try_for_each(|path| files::check_named(path))?;
+        }
+        let (old, new) = rayon::join(|| Side::open(old, options), || Side::open(new, options));
+        let mut comparison = Self {
+            projects: Vec::new(),
+            notes: BTreeSet::new(),
+            old: old?,
+            new: new?,
+        };
+        comparison.read_projects(options)?;
+        comparison.notes.append(&mut comparison.old.notes);
+        comparison.notes.append(&mut comparison.new.notes);
+        Ok(comparison)
+    }
+
+    /// The objects that either side has at a path of its repository, such as one that Flux applies.
+    /// `None` if neither has finished manifests there.
+    pub fn objects_at(&self, path: &str) -> Option<Vec<Document>> {
+        let sides = [&self.old, &self.new].into_iter();
+        let found: Vec<_> = sides.filter_map(|side| side.objects_at(path)).collect();
+        (!found.is_empty()).then(|| found.into_iter().flatten().collect())
+    }
+
+    /// Every config is read and restricted before anything that a config names is.
+    fn read_projects(&mut self, options: &Options) -> Result<(), Error> {
+        let folders = self.folders(options);
+        let mut old = projects(&mut self.old, &folders, Age::Old)?;
+        let mut new = projects(&mut self.new, &folders, Age::New)?;
+        let mut notes = vec![Vec::new(); folders.len()];
+        for ((old, new), notes) in old.iter().zip(&new).zip(&mut notes) {
+            if let (Some(old), Some(new)) = (old, new) {
+                notes.extend(loosening::notes(&old.config, &new.config, options));
+            }
+        }
+        if !options.allow_exec {
+            self.restrict(&mut old, &mut new, options)?;
+        }
+        let (old, new) = rayon::join(|| states(&self.old, old), || states(&self.new, new));
+        let states = old?.into_iter().zip(new?);
+        for ((folder, notes), (old, new)) in folders.iter().zip(notes).zip(states) {
+            let is_top = folder.as_os_str().is_empty();
+            self.projects.push(ProjectUpdate {
+                name: if is_top {
+                    ".".into()
+                } else {
+                    folder.display().to_string()
+                },
+                old,
+                new,
+                notes,
+            });
+        }
+        Ok(())
+    }
+
+    /// The folders of the projects, relative to the sides. The first is empty, for the sides themselves.
+    fn folders(&mut self, options: &Options) -> Vec<PathBuf> {
+        let below = &self.old.project_folders | &self.new.project_folders;
+        let Some(chosen) = &options.config else {
+            return [PathBuf::new()].into_iter().chain(below).collect();
+        };
+        for side in [&self.old, &self.new] {
+            let folders = below.iter().map(PathBuf::as_path).chain([Path::new("")]);
+            let used = side.options.config.as_deref().and_then(Path::parent);
+            for folder in folders.map(|folder| side.path(folder)) {
+                let file = folder.join(CONFIG_FILE);
+                if file.exists() && used.map(real_path) != Some(real_path(&folder)) {
+                    let message = format!(
+                        "--config {} is used in place of {}",
+                        chosen.display(),
+                        side.name(&file)
+                    );
+                    self.notes.insert(Note::new(NoteKind::Flag, message));
+                }
+            }
+        }
+        vec![PathBuf::new()]
+    }
+
+    /// Leaves the new side's configs only what the old side's own have.
+    fn restrict(
+        &mut self,
+        old: &mut Projects,
+        new: &mut Projects,
+        options: &Options,
+    ) -> Result<(), Error> {
+        let (borrowed, own): (Vec<_>, Vec<_>) = old
+            .iter_mut()
+            .flatten()
+            .partition(|project| self.is_borrowed(project, options));
+        let mut grants = Grants::default();
+        own.iter().for_each(|project| grants.add(&project.config));
+        for project in new.iter_mut().flatten().chain(borrowed) {
+            let taken = grants.restrict(&mut project.config, options);
+            self.notes
+                .extend(taken.map_err(|error| self.new.explain(error))?);
+        }
+        Ok(())
+    }
+
+    /// Whether a project of the old side has no config of its own, and uses one that is under review.
+    fn is_borrowed(&self, project: &Project, options: &Options) -> bool {
+        let Some(file) = &project.config.file else {
+            return false;
+        };
+        if let Some(revision) = &self.old.revision {
+            // Only `--config` leads out of a revision. A file that git does not track is the job's.
+            return !revision.holds(file)
+                && files::is_under_review(file, &self.new.root)
+                && is_tracked(file);
+        }
+        if options.config.is_some() || files::is_within(file, &self.old.root) {
+            return false;
+        }
+        let is_old_elsewhere = self.old.root.as_os_str() == "-"
+            || !files::is_under_review(&self.old.root, &self.new.root);
+        files::is_within(file, &self.new.root)
+            || is_old_elsewhere && files::is_under_review(file, &self.new.root)
+    }
+}
+
+fn projects(side: &mut Side, folders: &[PathBuf], age: Age) -> Result<Projects, Error> {
+    let mut taken: Vec<_> = folders.iter().map(|folder| side.path(folder)).collect();
+    taken.extend(side.plugin_folders.iter().cloned());
+    let mut projects = Vec::new();
+    for folder in folders {
+        let mut project = side.project(folder, age)?;
+        project
+            .iter_mut()
+            .for_each(|project| project.leave_out(&taken));
+        projects.push(project);
+    }
+    Ok(projects)
+}
+
+fn states(side: &Side, projects: Projects) -> Result<Vec<State>, Error> {
+    let below = projects.iter().skip(1).flatten();
+    let claimed: Vec<_> = below
+        .flat_map(|project| project.loader.files(&project.inputs()))
+        .collect();
+    let read = projects.into_par_iter().map(|project| match project {
+        Some(project) if project.path == side.root => State::read(side, project, &claimed),
+        Some(project) => State::read(side, project, &[]),
+        None => Ok(State::empty()),
+    });
+    // Collected in two steps, so that the error is that of the first project, whichever failed first.
+    let read: Vec<_> = read.collect();
+    let states: Result<_, _> = read.into_iter().collect();
+    states.map_err(|error| side.explain(error))
+}

@@ -1,0 +1,232 @@
+//! `capiwasm.yaml`.
+
+mod checks;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use capiwasm_manifest::{Error, Input, Placed, parse_own_format, read_text};
+use capiwasm_plugins::{Bundled, NamedSource, PluginConfig, Source};
+use capiwasm_protocol::CapiVersion;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// The name under which commands look for a config.
+pub const CONFIG_FILE: &str = "capiwasm.yaml";
+
+/// One management cluster: its plugins, and what offline commands read. Paths are relative to the file.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Config {
+    /// The format's version: 1.
+    #[schemars(range(min = 1, max = 1))]
+    version: Placed<u32>,
+    /// The release of Cluster API to imitate.
+    #[serde(default)]
+    #[schemars(with = "String", extend("enum" = ["v1.13", "v1.14"]))]
+    pub capi_version: CapiVersion,
+    /// The plugins. Each has the handlers NAME-generate, NAME-validate and NAME-variables.
+    #[serde(default)]
+    pub plugins: Vec<PluginConfig>,
+    /// What to read when no PATH is given, and for a side of a diff that holds this file.
+    #[serde(default)]
+    pub inputs: Vec<InputConfig>,
+    /// Other Runtime Extensions that classes name.
+    #[serde(default)]
+    pub extensions: Vec<ExtensionConfig>,
+    /// As `--cluster`, for `render` and `test`. A diff is narrowed only by the flag.
+    pub cluster: Option<String>,
+    /// As `--namespace`.
+    pub namespace: Option<String>,
+    /// As `--env-file`.
+    pub env_file: Option<PathBuf>,
+    /// As `--crds`: a path, or a list of them.
+    #[serde(default, deserialize_with = "one_or_many")]
+    #[schemars(with = "OneOrMany")]
+    pub crds: Vec<PathBuf>,
+    /// As `--assume-defaults`.
+    #[serde(default)]
+    pub assume_defaults: bool,
+    /// The file that this was read from.
+    #[serde(skip)]
+    pub file: Option<PathBuf>,
+}
+
+/// Somewhere to read manifests from.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    expecting = "expected a path, or `command: [PROGRAM, ARGUMENT...]`"
+)]
+pub enum InputConfig {
+    /// A file or a folder.
+    Path(PathBuf),
+    /// A program's output.
+    Command(CommandInput),
+}
+
+/// A program whose output is read. It runs only with `--allow-exec`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CommandInput {
+    /// The program and its arguments. It runs in this file's folder, without a shell.
+    pub command: Vec<String>,
+}
+
+/// Another Runtime Extension, for offline commands.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ExtensionConfig {
+    /// The name of its ExtensionConfig.
+    pub name: Placed<String>,
+    /// Its `https` address. Give either this or `skip`.
+    pub url: Option<String>,
+    /// A PEM file with the CA of its certificate. Without it, the system's are trusted.
+    pub ca: Option<PathBuf>,
+    /// The `settings` of its ExtensionConfig.
+    #[serde(default)]
+    pub settings: BTreeMap<String, String>,
+    /// Do not call it. Its Clusters are then "unknown", never "unchanged".
+    #[serde(default)]
+    pub skip: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a path or a list of paths")]
+enum OneOrMany {
+    One(PathBuf),
+    Many(Vec<PathBuf>),
+}
+
+fn one_or_many<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<PathBuf>, D::Error> {
+    Ok(match OneOrMany::deserialize(deserializer)? {
+        OneOrMany::One(path) => vec![path],
+        OneOrMany::Many(paths) => paths,
+    })
+}
+
+impl Config {
+    /// Reads and checks a file. In the result, paths are ready to open.
+    pub fn read(file: &Path) -> Result<Self, Error> {
+        let mut config: Self = parse_own_format(&file.display().to_string(), &read_text(file)?)?;
+        config.file = Some(file.to_owned());
+        config.resolve_paths();
+        config.checked()
+    }
+
+    /// The config in `file`, with the plugins that flags add. With neither, it has the bundled ones.
+    pub fn of(
+        file: Option<&Path>,
+        flags: &[NamedSource],
+        bundled: &[Bundled],
+    ) -> Result<Self, Error> {
+        let config = match file {
+            Some(file) => Self::read(file)?,
+            None if flags.is_empty() => Self::of_bundled(bundled),
+            None => Self::default(),
+        };
+        flags.iter().cloned().try_fold(config, Self::with_plugin)
+    }
+
+    /// What there is with no file: each bundled plugin's first version, under its own name.
+    pub fn of_bundled(bundled: &[Bundled]) -> Self {
+        let firsts = bundled.iter().filter(|plugin| plugin.version == 1);
+        let plugins = firsts.map(|plugin| {
+            PluginConfig::new(
+                plugin.name,
+                Source::Builtin {
+                    name: plugin.name.into(),
+                    version: 1,
+                },
+            )
+        });
+        Self {
+            plugins: plugins.collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Adds a plugin. One of the same name keeps its settings, rules and
+    /// limits, and takes the new source.
+    pub fn with_plugin(mut self, NamedSource { name, source }: NamedSource) -> Result<Self, Error> {
+        match self.plugins.iter_mut().find(|plugin| *plugin.name == name) {
+            Some(plugin) if plugin.name.location().is_some() => {
+                (plugin.source, plugin.sha256) = (source, None)
+            }
+            _ => self.plugins.push(PluginConfig::new(&name, source)),
+        }
+        self.checked()
+    }
+
+    /// The `inputs`, for a loader.
+    pub fn loader_inputs(&self) -> Vec<Input> {
+        let input = |input: &InputConfig| match input {
+            InputConfig::Path(path) => Input::Path(path.clone()),
+            InputConfig::Command(input) => Input::Command {
+                argv: input.command.clone(),
+                folder: Path::new(".").join(self.folder()),
+            },
+        };
+        self.inputs.iter().map(input).collect()
+    }
+
+    /// The config file and every plugin file.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.file
+            .iter()
+            .chain(
+                self.plugins
+                    .iter()
+                    .filter_map(|plugin| plugin.source.path()),
+            )
+            .cloned()
+            .collect()
+    }
+
+    /// The files and folders that are read as manifests: the inputs and the CRDs.
+    pub(crate) fn manifest_paths(&self) -> impl Iterator<Item = &PathBuf> {
+        let inputs = self.inputs.iter().filter_map(|input| match input {
+            InputConfig::Path(path) => Some(path),
+            InputConfig::Command(_) => None,
+        });
+        inputs.chain(&self.crds)
+    }
+
+    fn folder(&self) -> &Path {
+        self.file
+            .as_deref()
+            .and_then(Path::parent)
+            .unwrap_or(Path::new(""))
+    }
+
+    /// The files and folders on which its results depend.
+    pub(crate) fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        let sources = self
+            .plugins
+            .iter_mut()
+            .filter_map(|plugin| match &mut plugin.source {
+                Source::File(path) => Some(path),
+                _ => None,
+            });
+        let inputs = self.inputs.iter_mut().filter_map(|input| match input {
+            InputConfig::Path(path) => Some(path),
+            InputConfig::Command(_) => None,
+        });
+        sources
+            .chain(inputs)
+            .chain(&mut self.env_file)
+            .chain(&mut self.crds)
+    }
+
+    fn resolve_paths(&mut self) {
+        let folder = self.folder().to_owned();
+        let resolve = |path: &mut PathBuf| *path = folder.join(&path);
+        self.paths_mut().for_each(resolve);
+        let extensions = self.extensions.iter_mut();
+        extensions
+            .filter_map(|extension| extension.ca.as_mut())
+            .for_each(resolve);
+    }
+}

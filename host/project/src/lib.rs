@@ -1,0 +1,29 @@
+//! From what a user names to the fleets that offline commands work on.
+//!
+//! A *project* is a [`Config`] and what it names: one management cluster. [`find_config`] finds the
+//! config, and a [`Session`] joins it with the command line's [`Options`]. A [`Comparison`] reads
+//! the two sides of a diff project by project, without trusting their files.
+
+mod comparison;
+mod config;
+mod lookup;
+mod loosening;
+mod note;
+mod options;
+mod revision;
+mod scratch;
+mod selection;
+mod session;
+mod side;
+mod state;
+mod trust;
+
+pub use comparison::{Comparison, ProjectUpdate};
+pub use config::{CONFIG_FILE, CommandInput, Config, ExtensionConfig, InputConfig};
+pub use lookup::{find_common_config, find_config};
+pub use note::{Note, NoteKind};
+pub use options::Options;
+pub use scratch::remove_copies_and;
+pub use selection::Selection;
+pub use session::Session;
+pub use state::State;

@@ -1,0 +1,82 @@
+//! The checks that a change weakens for its own review, by editing the config.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use capiwasm_manifest::Placed;
+use capiwasm_plugins::{Exception, RuleLevel};
+
+use crate::{Config, Note, NoteKind, Options};
+
+/// A note for each check that `new` makes weaker than `old` did.
+pub fn notes(old: &Config, new: &Config, options: &Options) -> Vec<Note> {
+    let mut edits = Vec::new();
+    for plugin in &new.plugins {
+        let before = old.plugins.iter().find(|old| *old.name == *plugin.name);
+        let no_rules = BTreeMap::new();
+        let old_rules = before.map_or(&no_rules, |before| &before.rules);
+        let old_exceptions = before.map_or(&[][..], |before| &before.exceptions);
+        let owner = format!(" of the plugin {}", *plugin.name);
+        edits.extend(lowered_rules(old_rules, &plugin.rules, &owner));
+        edits.extend(new_exceptions(old_exceptions, &plugin.exceptions, &owner));
+    }
+    if new.assume_defaults && !old.assume_defaults && !options.assume_defaults {
+        edits.push("turns on assumeDefaults".into());
+    }
+    if new.crds.is_empty() && !old.crds.is_empty() {
+        edits.push("removes `crds`, so the new side is not validated against them".into());
+    }
+    if new.capi_version != old.capi_version && options.capi_version.is_none() {
+        edits.push(format!(
+            "sets capiVersion from {} to {}",
+            old.capi_version, new.capi_version
+        ));
+    }
+    let note = |edit| Note::new(NoteKind::Loosened, format!("this change {edit}"));
+    edits.into_iter().map(note).collect()
+}
+
+type Levels = BTreeMap<String, Placed<RuleLevel>>;
+
+/// Only the plugin knows a rule's own level, so a level that is not written may be `error`.
+fn lowered_rules(old: &Levels, new: &Levels, owner: &str) -> Vec<String> {
+    let mut edits = Vec::new();
+    for id in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
+        let before = old.get(id).map(|level| **level);
+        let after = new.get(id).map(|level| **level);
+        let rule = format!("the rule {id}{owner}");
+        edits.push(match (before, after) {
+            (Some(RuleLevel::Off), _) => continue,
+            (_, Some(RuleLevel::Off)) => format!("turns off {rule}"),
+            (None | Some(RuleLevel::Error), Some(RuleLevel::Warning)) => {
+                format!("makes {rule} a warning")
+            }
+            (Some(RuleLevel::Error), None) => format!("no longer makes {rule} an error"),
+            (_, Some(RuleLevel::Error | RuleLevel::Warning) | None) => continue,
+        });
+    }
+    edits
+}
+
+fn new_exceptions(old: &[Exception], new: &[Exception], owner: &str) -> Vec<String> {
+    let mut edits = Vec::new();
+    let old = excepted(old);
+    for (rule, mut clusters) in excepted(new) {
+        clusters.retain(|cluster| !old.get(rule).is_some_and(|old| old.contains(cluster)));
+        if !clusters.is_empty() {
+            let clusters = Vec::from_iter(clusters).join(", ");
+            edits.push(format!("turns off the rule {rule}{owner} for {clusters}"));
+        }
+    }
+    edits
+}
+
+/// The Clusters that are excepted from each rule.
+fn excepted(exceptions: &[Exception]) -> BTreeMap<&str, BTreeSet<&str>> {
+    let mut clusters: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    for exception in exceptions {
+        let names = exception.clusters.iter().map(|cluster| cluster.as_str());
+        let rule = exception.rule.as_str();
+        clusters.entry(rule).or_default().extend(names);
+    }
+    clusters
+}

@@ -1,0 +1,156 @@
+//! The way from a config and the flags to a fleet.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use capiwasm_manifest::{Diagnostic, Error, Input, Loader, Variables, read_text};
+use capiwasm_plugins::Plugins;
+use capiwasm_protocol::{ClusterName, Extension};
+use capiwasm_remote::{Remote, Skipped};
+use capiwasm_topology::{Crds, Environment, Extensions, Fleet};
+
+use crate::{Config, ExtensionConfig, Options, Selection};
+
+/// One management cluster, as a config and the flags describe it. A flag wins over its config key.
+pub struct Session {
+    /// The config that it was made from.
+    pub config: Config,
+    /// Reads its inputs.
+    pub loader: Loader,
+    /// What its fleets are made with.
+    pub environment: Environment,
+    selection: Selection,
+    plugins: Arc<Plugins>,
+}
+
+impl Session {
+    /// Loads no plugin and calls no extension yet. `loader` says where files may be and what they
+    /// are called; the session gives it the variables.
+    pub fn new(mut config: Config, options: &Options, mut loader: Loader) -> Result<Self, Error> {
+        config.capi_version = options.capi_version.unwrap_or(config.capi_version);
+        let plugins = Arc::new(Plugins::new(
+            &config.plugins,
+            config.capi_version,
+            options.plugin_environment.clone(),
+        ));
+        let others = config
+            .extensions
+            .iter()
+            .map(|other| Ok((other.name.to_string(), connect(other)?)));
+        let mut environment = Environment {
+            capi_version: config.capi_version,
+            crds: Arc::new(read_crds(flag_or(&options.crds, &config.crds), &loader)?),
+            assume_defaults: options.assume_defaults || config.assume_defaults,
+            extensions: Extensions {
+                plugins: Some(plugins.clone()),
+                others: others.collect::<Result<_, Error>>()?,
+            },
+            ..Environment::default()
+        };
+        if let Some(namespace) = options.namespace.as_ref().or(config.namespace.as_ref()) {
+            environment.namespace.clone_from(namespace);
+        }
+        loader.allow_exec = options.allow_exec;
+        for file in flag_or(&options.env_files, config.env_file.as_slice()) {
+            loader
+                .variables
+                .get_or_insert_default()
+                .extend(Variables::read(file)?);
+        }
+        let selection = Selection::new(flag_or(&options.clusters, config.cluster.as_slice()));
+        Ok(Self {
+            config,
+            loader,
+            environment,
+            selection,
+            plugins,
+        })
+    }
+
+    /// Fails if a configured plugin cannot be read, whether or not a class names it.
+    pub fn check_sources(&self) -> Result<(), Error> {
+        self.plugins.check_sources()
+    }
+
+    /// The inputs that PATH arguments name, or without any those of the config.
+    pub fn inputs(&self, paths: &[PathBuf]) -> Result<Vec<Input>, Error> {
+        let inputs = if paths.is_empty() {
+            self.config.loader_inputs()
+        } else {
+            paths.iter().map(Input::from_argument).collect()
+        };
+        if inputs.is_empty() {
+            let help =
+                "give a file, a folder or - for standard input, or list `inputs` in capiwasm.yaml";
+            return Err(Error::unreadable(
+                Diagnostic::error("there are no inputs").help(help),
+            ));
+        }
+        Ok(inputs)
+    }
+
+    /// The fleet, and how many documents were no Kubernetes objects.
+    pub fn load(&self, inputs: &[Input]) -> Result<(Fleet, usize), Error> {
+        let loaded = self.loader.load(inputs)?;
+        Ok((
+            Fleet::new(loaded.documents, self.environment.clone()),
+            loaded.foreign,
+        ))
+    }
+
+    /// The Clusters that `--cluster` asks for. It is an error if one is missing, or there is none.
+    pub fn select<'a>(
+        &self,
+        names: impl Iterator<Item = &'a ClusterName>,
+    ) -> Result<Vec<&'a ClusterName>, Error> {
+        let mut names: Vec<_> = names.collect();
+        self.selection.check(&names)?;
+        names.retain(|name| self.selection.includes(name));
+        if names.is_empty() {
+            return Err(Selection::nothing_to_select());
+        }
+        Ok(names)
+    }
+}
+
+fn flag_or<'a, T>(flag: &'a [T], config: &'a [T]) -> &'a [T] {
+    if flag.is_empty() { config } else { flag }
+}
+
+fn read_crds(paths: &[PathBuf], loader: &Loader) -> Result<Crds, Error> {
+    if paths.is_empty() {
+        return Ok(Crds::default());
+    }
+    let inputs: Vec<_> = paths.iter().map(Input::from_argument).collect();
+    let crds = Crds::new(loader.load(&inputs)?.documents)?;
+    if crds.is_empty() {
+        let problem = Diagnostic::error("--crds names no CustomResourceDefinition");
+        return Err(Error::refused(
+            problem.help("give a provider's CRDs, or its whole release manifest"),
+        ));
+    }
+    Ok(crds)
+}
+
+fn connect(config: &ExtensionConfig) -> Result<Arc<dyn Extension>, Error> {
+    let Some(url) = &config.url else {
+        return Ok(Arc::new(Skipped));
+    };
+    let authority = config.ca.as_ref().map(read_text).transpose()?;
+    let remote = Remote::new(
+        url,
+        authority.as_ref().map(String::as_bytes),
+        config.settings.clone(),
+    )
+    .map_err(|error| {
+        let problem = Diagnostic::error(format!("extension {:?}: {error}", *config.name));
+        Error::unreadable(
+            config
+                .name
+                .location()
+                .into_iter()
+                .fold(problem, Diagnostic::at),
+        )
+    })?;
+    Ok(Arc::new(remote))
+}
