@@ -64,6 +64,12 @@ impl Origin {
         &self.document.source.name
     }
 
+    /// Its document as the file has it, before any variable was substituted. For an item of a list,
+    /// that is the whole list.
+    pub fn written(&self) -> &str {
+        self.document.source.as_written(self.document.span.clone())
+    }
+
     /// The place of a field, or of the nearest field above it that the text has.
     ///
     /// The first call parses the one document again, so call it only for a message that will be shown.

@@ -72,6 +72,15 @@ impl Source {
             .map_or(&self.written, |substituted| &substituted.text)
     }
 
+    /// What was written for a span of [the text](Self::text).
+    pub fn as_written(&self, span: Range<usize>) -> &str {
+        let span = match &self.substituted {
+            Some(substituted) => substituted.original(span),
+            None => span,
+        };
+        self.written.get(span).unwrap_or(&self.written)
+    }
+
     /// Whether nothing was substituted, though the line of `offset` has a `${`.
     pub fn has_unread_variable(&self, offset: usize) -> bool {
         let before = &self.written[..self.written.floor_char_boundary(offset)];

@@ -1,6 +1,7 @@
 //! Test suites and fleet diffs.
 
 pub mod diff;
+pub mod documents;
 mod step;
 pub mod suite;
 
