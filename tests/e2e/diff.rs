@@ -6,6 +6,9 @@ mod model;
 mod output;
 mod plugins;
 mod rollouts;
+mod sizes;
+mod upgrades;
+mod waiting;
 
 use serde_json::{Value, json};
 

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use anyhow::ensure;
 use capiwasm_project::{Comparison, Selection};
-use capiwasm_review::diff::{ClassDiff, ClusterDiff, Secrets, Update, Verdict};
+use capiwasm_review::diff::{ClassDiff, ClusterDiff, Secrets, Totals, Update, Verdict};
 use capiwasm_topology::Apply;
 use serde::Serialize;
 
@@ -95,6 +95,7 @@ struct Outcome {
     apply: ApplyArg,
     /// How many Clusters have each verdict.
     summary: BTreeMap<Verdict, usize>,
+    machines: Totals,
     clusters: Vec<ClusterDiff>,
     classes: Vec<ClassDiff>,
 }
@@ -158,6 +159,7 @@ fn compare(args: &Args) -> anyhow::Result<Outcome> {
         passed: false,
         apply: args.apply,
         summary: Verdict::ALL.map(|verdict| (verdict, 0)).into(),
+        machines: Totals::of(&[]),
         clusters: Vec::new(),
         classes: Vec::new(),
     };
@@ -188,6 +190,7 @@ fn compare(args: &Args) -> anyhow::Result<Outcome> {
             },
         );
     }
+    outcome.machines = Totals::of(&outcome.clusters);
     let least_failing = match args.fail_on {
         FailOn::Change => Verdict::Changed,
         FailOn::Replace => Verdict::Unknown,

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Answer, Level, Patch, Request};
+use crate::{Answer, Cause, Level, Patch, Request, UpgradePlan, UpgradeRequest};
 
 /// A Runtime Extension. Calls block, and may come from many threads at once.
 ///
@@ -20,6 +20,15 @@ pub trait Extension: Send + Sync {
     /// the other. `handler` is any of the plugin's. `None` means that it has no such check.
     fn compare(&self, _handler: &str, _before: &Request, _after: &Request) -> Option<Answer<()>> {
         None
+    }
+
+    /// Offline only: the versions that an upgrade goes through. [`Cause::Skipped`] if it cannot be asked.
+    fn generate_upgrade_plan(
+        &self,
+        _handler: &str,
+        _request: UpgradeRequest,
+    ) -> Answer<UpgradePlan> {
+        Answer::failed(Cause::Skipped, "the extension is not called")
     }
 
     /// The names of its plugins, in the config's order, without loading any.

@@ -11,6 +11,7 @@ mod json;
 mod patch;
 mod request;
 mod role;
+mod upgrade;
 mod version;
 pub mod wire;
 
@@ -21,4 +22,5 @@ pub use json::{Json, MAX_DEPTH};
 pub use patch::{MAX_TEMPLATE_DEPTH, Operation, Patch, PatchError, PatchType, Patcher};
 pub use request::{ClusterName, HolderReference, Item, Metadata, Object, Request, Variable};
 pub use role::{Part, Role, UnknownRole, WorkerKind};
+pub use upgrade::{UpgradePlan, UpgradeRequest};
 pub use version::CapiVersion;

@@ -5,7 +5,10 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use capiwasm_protocol::wire::{self, Response};
-use capiwasm_protocol::{API_VERSION, Answer, Cause, Extension, Failure, Hook, Patch, Request};
+use capiwasm_protocol::{
+    API_VERSION, Answer, Cause, Extension, Failure, Hook, Patch, Request, UpgradePlan,
+    UpgradeRequest,
+};
 use reqwest::blocking::Client;
 use reqwest::{StatusCode, redirect};
 use serde::de::DeserializeOwned;
@@ -13,7 +16,7 @@ use serde_json::{Value, json};
 use url::{Host, Url};
 
 use crate::discovery::{self, Advertised, Discovery};
-use crate::trust;
+use crate::{trust, upgrade};
 
 /// The largest response that is read.
 const MAX_RESPONSE_BYTES: u64 = 64 << 20;
@@ -82,6 +85,23 @@ impl Remote {
     }
 
     fn call(&self, hook: Hook, handler: &str, request: &Request) -> Result<Response, Failure> {
+        let mut request = request.clone();
+        for (key, value) in &self.settings {
+            request
+                .settings
+                .entry(key.clone())
+                .or_insert_with(|| value.clone());
+        }
+        succeeded(self.send(hook.name(), handler, wire::request_body(hook, &request))?)
+    }
+
+    /// Posts to a handler that discovery lists for the hook of this name.
+    fn send<T: DeserializeOwned>(
+        &self,
+        hook: &str,
+        handler: &str,
+        body: Vec<u8>,
+    ) -> Result<T, Failure> {
         let handlers = self
             .handlers
             .get_or_init(|| self.discover())
@@ -90,34 +110,25 @@ impl Remote {
         let of_hook = || {
             handlers
                 .iter()
-                .filter(|advertised| advertised.request_hook.hook == hook.name())
+                .filter(|advertised| advertised.request_hook.hook == hook)
         };
         let Some(advertised) = of_hook().find(|advertised| advertised.name == handler) else {
             let names: Vec<_> = of_hook()
                 .map(|advertised| advertised.name.as_str())
                 .collect();
-            let message = format!(
-                "the extension has no {} handler {handler:?}, only {names:?}",
-                hook.name()
-            );
+            let message =
+                format!("the extension has no {hook} handler {handler:?}, only {names:?}");
             return Err(Failure {
                 cause: Cause::UnknownHandler,
                 message,
             });
         };
-        let mut request = request.clone();
-        for (key, value) in &self.settings {
-            request
-                .settings
-                .entry(key.clone())
-                .or_insert_with(|| value.clone());
-        }
         let timeout = advertised
             .timeout_seconds
             .filter(|seconds| *seconds != 0)
             .unwrap_or(wire::TIMEOUT_SECONDS);
-        let route = format!("{}/{handler}", hook.name()).to_lowercase();
-        succeeded(self.post(&route, timeout, wire::request_body(hook, &request))?)
+        let route = format!("{hook}/{handler}").to_lowercase();
+        self.post(&route, timeout, body)
     }
 
     fn discover(&self) -> Result<Vec<Advertised>, Failure> {
@@ -216,6 +227,16 @@ impl Extension for Remote {
     fn discover_variables(&self, handler: &str, request: &Request) -> Answer<Vec<Value>> {
         self.call(Hook::DiscoverVariables, handler, request)
             .map(|response| response.variables)
+            .into()
+    }
+
+    fn generate_upgrade_plan(&self, handler: &str, request: UpgradeRequest) -> Answer<UpgradePlan> {
+        let body = upgrade::request_body(request, &self.settings);
+        self.send(upgrade::HOOK, handler, body)
+            .and_then(|response: upgrade::PlanResponse| {
+                let plan = response.plan();
+                succeeded(response.response).map(|_| plan)
+            })
             .into()
     }
 }

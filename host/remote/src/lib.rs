@@ -7,6 +7,7 @@ mod client;
 mod discovery;
 mod skipped;
 mod trust;
+mod upgrade;
 
 pub use client::{Remote, SetupError};
 pub use skipped::Skipped;

@@ -29,6 +29,7 @@ mod patching;
 mod provenance;
 mod render;
 mod report;
+mod upgrade;
 
 pub use api::duration::{format_seconds, parse_seconds};
 pub use api::version::parse_version;
@@ -41,3 +42,4 @@ pub use outcome::{Effect, Outcome, PatchReport};
 pub use provenance::{Provenance, Source};
 pub use render::{RenderOptions, Rendered};
 pub use report::{Call, Doubt, Refusal, Report};
+pub use upgrade::{Move, PlanError, Step};

@@ -166,6 +166,7 @@ fn try_render(
         .map_err(|problem| report.add(problem))
         .ok()?;
     let templates = patching::apply(&context, &mut drafts, report)?;
+    drafts.retain(|role, _| cluster.is_written(role));
     applying::finish(&context, &mut drafts, report);
     report.proceed()?;
 

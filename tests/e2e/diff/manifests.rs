@@ -52,6 +52,17 @@ impl Manifests {
         Self([self.0.clone(), vec![first_document(object).unwrap()]].concat())
     }
 
+    /// With one more patch in the class.
+    pub fn patched(&self, patch: &str) -> Self {
+        let mut edited = self.clone();
+        let patches = &mut edited.object("ClusterClass")["spec"]["patches"];
+        patches
+            .as_array_mut()
+            .unwrap()
+            .push(first_document(patch).unwrap());
+        edited
+    }
+
     pub fn topology(&self, patch: &str) -> Self {
         self.with("Cluster", "/spec/topology", patch)
     }

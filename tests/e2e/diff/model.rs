@@ -312,3 +312,64 @@ fn crds_give_defaults_and_immutable_fields() {
     let moved = old.replacing("north", "south");
     assert_outcome(&with_crds(&old, &moved), "refused", &[], "is fixed");
 }
+
+#[test]
+fn what_no_rule_covers_is_unknown() {
+    let old = Manifests::sample();
+    let of_cluster = |spec| old.with("Cluster", "/spec", spec);
+    let filtered = "metadata: {labels: {cluster.x-k8s.io/watch-filter: other}}";
+    for (new, words) in [
+        (
+            old.replacing("north", "south"),
+            "the provider of SampleCluster decides",
+        ),
+        (
+            of_cluster("clusterNetwork: {serviceDomain: other.local}"),
+            "clusterNetwork",
+        ),
+        (
+            of_cluster("controlPlaneEndpoint: {host: other, port: 443}"),
+            "controlPlaneEndpoint",
+        ),
+        (old.pool(0, filtered), "watch-filter"),
+    ] {
+        assert_outcome(&outcome(&old, &new), "unknown", &[], words);
+        let text = diff(&old, &new, &["--fail-on=replace"])
+            .expect(1, &[])
+            .stdout
+            .clone();
+        assert!(!text.contains("No machine is replaced"), "{text}");
+    }
+}
+
+#[test]
+fn a_refusal_for_a_stored_default_says_so() {
+    let old = Manifests::sample();
+    let schema = "/spec/variables/1/schema/openAPIV3Schema";
+    let new = old.with("ClusterClass", schema, "{default: large, enum: [large]}");
+    assert_outcome(
+        &outcome(&old, &new),
+        "refused",
+        &[],
+        "stored in the live Cluster",
+    );
+    let written = outcome(&old.sized("small"), &new.sized("small"));
+    assert_eq!(written["verdict"], "refused");
+    assert!(!written["findings"].to_string().contains("stored"));
+}
+
+#[test]
+fn a_doubt_on_both_sides_is_in_every_format() {
+    let old = Manifests::sample().replacing(
+        "/spec/template/spec/region",
+        "/spec/template/spec/filled/region",
+    );
+    for format in ["text", "markdown", "json"] {
+        let run = diff(&old, &old, &["--assume-defaults", "-o", format]);
+        assert!(
+            run.stdout.contains("the result is not exact"),
+            "{}",
+            run.stdout
+        );
+    }
+}

@@ -3,7 +3,7 @@
 use capiwasm_manifest::{Diagnostic, FieldPath};
 use capiwasm_protocol::Role;
 use capiwasm_schema::Reason;
-use capiwasm_topology::{Class, Cluster, Crds, Fleet, Rendered, parse_version};
+use capiwasm_topology::{Class, Cluster, Crds, Environment, Fleet, Rendered, parse_version};
 use serde_json::Value;
 
 use super::{Finding, json, kubeadm};
@@ -154,12 +154,11 @@ pub fn check_version(live: &Cluster, new: &Cluster, class: &Class) -> Option<Fin
     } else {
         return None;
     };
-    let finding = match new.value().pointer(SKIP_VERSION_CHECK) {
-        None => Finding::error(format!("spec.topology.version {fault}")),
-        Some(_) => Finding::warning(format!(
-            "spec.topology.version {fault}; the webhook's check is off, but the controllers may still stop"
-        )),
-    };
+    // The controller's own check of the plan then has the last word.
+    if new.value().pointer(SKIP_VERSION_CHECK).is_some() {
+        return None;
+    }
+    let finding = Finding::error(format!("spec.topology.version {fault}"));
     let at = new.locate(&FieldPath::keys(["spec", "topology", "version"]));
     Some(
         finding
@@ -169,8 +168,14 @@ pub fn check_version(live: &Cluster, new: &Cluster, class: &Class) -> Option<Fin
 }
 
 /// What stops the topology controller when it applies each object. Without `live` all are new.
-pub fn check_objects(live: Option<&Rendered>, after: &Rendered, crds: &Crds) -> Vec<Finding> {
-    let mut findings = Vec::new();
+pub fn check_objects(
+    live: Option<&Rendered>,
+    after: &Rendered,
+    environment: &Environment,
+) -> Vec<Finding> {
+    let crds = &environment.crds;
+    let release = environment.capi_version;
+    let mut findings = kubeadm::flags::check(live, after);
     for (role, new) in after
         .objects
         .iter()
@@ -182,6 +187,7 @@ pub fn check_objects(live: Option<&Rendered>, after: &Rendered, crds: &Crds) -> 
         }
         findings.extend(kubeadm::check(role, old, new));
         let Some(old) = old else { continue };
+        findings.extend(kubeadm::coredns::check(old, new, release));
         let (from, to) = (group_kind(old), group_kind(new));
         if from == to {
             // Even a template that is rotated is first tried as an update.

@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use capiwasm_manifest::FieldPath;
 use capiwasm_protocol::Role;
 use capiwasm_topology::{ExternalPatch, Patch, Rendered, Source};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::effects::Judged;
+use super::comparison::Judged;
+use super::sides::Sides;
 use super::{json, plugins};
 
 /// What was edited to make a field differ.
@@ -61,15 +63,15 @@ impl fmt::Display for Cause {
 
 /// Finds causes in two renders that have their provenance.
 pub struct Tracer<'a> {
-    sides: [&'a Rendered; 2],
+    sides: Sides<&'a Rendered>,
     /// What each control plane or pool sees on each side.
-    variables: BTreeMap<Role, [Value; 2]>,
+    variables: BTreeMap<Role, Sides<Value>>,
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(live: &'a Rendered, after: &'a Rendered) -> Self {
+    pub fn new(sides: Sides<&'a Rendered>) -> Self {
         Self {
-            sides: [live, after],
+            sides,
             variables: BTreeMap::new(),
         }
     }
@@ -83,22 +85,10 @@ impl<'a> Tracer<'a> {
         } else if difference.path.is_root() && role.part().is_none() {
             return vec![Cause::Cluster];
         }
-        let sides = self.sides;
-        let mut sources = Vec::new();
-        for side in [1, 0] {
-            let Some(provenance) = &sides[side].provenance else {
-                continue;
-            };
-            let place = &difference.places[side];
-            match difference.values[side] {
-                Some(_) => sources.extend(provenance.sources_below(role, place)),
-                None => sources.extend(
-                    provenance
-                        .source(role, place)
-                        .filter(|source| source.patch().is_some()),
-                ),
-            }
-        }
+        let Sides { old, new } = self.sides;
+        let places = &difference.places;
+        let mut sources = writers(new, role, &places.new, difference.new.is_some());
+        sources.extend(writers(old, role, &places.old, difference.old.is_some()));
         let edits: BTreeSet<_> = sources
             .iter()
             .flat_map(|source| self.edits(role, source))
@@ -112,7 +102,7 @@ impl<'a> Tracer<'a> {
     /// With no edit to a patch or to what it reads, whatever holds the value is to blame.
     fn setter(&self, sources: &[&Source]) -> Cause {
         let class = || Cause::Class {
-            name: self.sides[1].class().name().name.clone(),
+            name: self.sides.new.class().name().name.clone(),
         };
         let ranked = sources.iter().map(|source| match source {
             Source::Cluster | Source::Default { .. } => (0, Cause::Cluster),
@@ -152,7 +142,7 @@ impl<'a> Tracer<'a> {
         };
         let patch = Cause::Patch { name: name.into() };
         let [Some((old, old_text)), Some((new, new_text))] =
-            self.sides.map(|side| find_patch(side, name))
+            self.sides.map(|side| find_patch(side, name)).both()
         else {
             return vec![patch];
         };
@@ -197,7 +187,7 @@ impl<'a> Tracer<'a> {
 
     /// `reads` are keys joined with dots, where `""` stands for any variable.
     fn changed_variables(&mut self, role: &Role, reads: &[String]) -> Vec<Cause> {
-        let [old, new] = self
+        let Sides { old, new } = self
             .variables
             .entry(role.owner())
             .or_insert_with(|| self.sides.map(|side| side.variables(role).into()));
@@ -223,6 +213,26 @@ impl<'a> Tracer<'a> {
         };
         changed.map(cause).collect()
     }
+}
+
+/// What set a field on one side. If the side lacks the field, the patch that removed it, if any.
+fn writers<'a>(
+    side: &'a Rendered,
+    role: &Role,
+    place: &FieldPath,
+    is_set: bool,
+) -> Vec<&'a Source> {
+    let Some(provenance) = &side.provenance else {
+        return Vec::new();
+    };
+    if is_set {
+        return provenance.sources_below(role, place).into_iter().collect();
+    }
+    let remover = provenance.source(role, place);
+    remover
+        .into_iter()
+        .filter(|source| source.patch().is_some())
+        .collect()
 }
 
 /// A class's patch, and how it is written.

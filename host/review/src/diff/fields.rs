@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::Path;
+use super::sides::Sides;
 use crate::step::Step;
 
 /// The fields by which a list's items are paired, if each has another value for one.
@@ -19,10 +20,10 @@ const MAX_ALIGNED: usize = 1000;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Difference {
     pub path: Path,
-    /// Its value on the old side and on the new.
-    pub values: [Option<Value>; 2],
+    pub old: Option<Value>,
+    pub new: Option<Value>,
     /// Where it is on each side. For an item that a side lacks, where the list is.
-    pub places: [FieldPath; 2],
+    pub places: Sides<FieldPath>,
 }
 
 /// Maps are compared down to their scalars, and lists down to their items.
@@ -35,7 +36,7 @@ pub fn differences(old: &Value, new: &Value) -> Vec<Difference> {
 #[derive(Default)]
 struct Walk {
     path: Path,
-    places: [FieldPath; 2],
+    places: Sides<FieldPath>,
     found: Vec<Difference>,
 }
 
@@ -52,33 +53,30 @@ impl Walk {
             (Some(Array(old)), Some(Array(new))) => self.lists(old, new),
             (Some(Array(old)), None) if !old.is_empty() => self.lists(old, &[]),
             (None, Some(Array(new))) if !new.is_empty() => self.lists(&[], new),
-            _ => self.record([old.cloned(), new.cloned()]),
+            _ => self.record(old.cloned(), new.cloned()),
         }
     }
 
-    fn record(&mut self, values: [Option<Value>; 2]) {
+    fn record(&mut self, old: Option<Value>, new: Option<Value>) {
         self.found.push(Difference {
             path: self.path.clone(),
-            values,
+            old,
+            new,
             places: self.places.clone(),
         });
     }
 
-    fn below(&mut self, step: Step, places: [Option<Segment>; 2], walk: impl FnOnce(&mut Self)) {
-        let moved = places.each_ref().map(Option::is_some);
+    fn below(&mut self, step: Step, to: Sides<Option<Segment>>, walk: impl FnOnce(&mut Self)) {
+        let here = self.places.clone();
         self.path.steps.push(step);
-        for (place, segment) in self.places.iter_mut().zip(places) {
-            segment.into_iter().for_each(|segment| place.push(segment));
+        if let Some(segment) = to.old {
+            self.places.old.push(segment);
+        }
+        if let Some(segment) = to.new {
+            self.places.new.push(segment);
         }
         walk(self);
-        for (place, _) in self
-            .places
-            .iter_mut()
-            .zip(moved)
-            .filter(|(_, moved)| *moved)
-        {
-            place.pop();
-        }
+        self.places = here;
         self.path.steps.pop();
     }
 
@@ -86,50 +84,64 @@ impl Walk {
         let keys = old.keys().chain(new.keys());
         let differing = keys.filter(|key| old.get(*key) != new.get(*key));
         for key in differing.collect::<BTreeSet<_>>() {
-            let place = Some(Segment::Key(key.clone()));
-            self.below(Step::Key(key.clone()), [place.clone(), place], |walk| {
+            let to = Sides { old: key, new: key }.map(|key| Some(Segment::Key(key.clone())));
+            self.below(Step::Key(key.clone()), to, |walk| {
                 walk.compare(old.get(key), new.get(key));
             });
         }
     }
 
-    fn item(&mut self, step: Step, lists: [&[Value]; 2], indexes: [Option<usize>; 2]) {
-        let [old, new] = [0, 1].map(|side| indexes[side].map(|index| &lists[side][index]));
-        let places = indexes.map(|index| index.map(Segment::Index));
-        self.below(step, places, |walk| match (old, new) {
+    fn item(&mut self, step: Step, lists: Sides<&[Value]>, indexes: Sides<Option<usize>>) {
+        let old = indexes.old.map(|index| &lists.old[index]);
+        let new = indexes.new.map(|index| &lists.new[index]);
+        let to = indexes.map(|index| index.map(Segment::Index));
+        self.below(step, to, |walk| match (old, new) {
             (Some(_), Some(_)) => walk.compare(old, new),
-            _ => walk.record([old.cloned(), new.cloned()]),
+            _ => walk.record(old.cloned(), new.cloned()),
         });
     }
 
     fn lists(&mut self, old: &[Value], new: &[Value]) {
-        let keyed = |key| Some((key, [positions(old, key)?, positions(new, key)?]));
-        match ITEM_KEYS.into_iter().find_map(keyed) {
-            Some((key, positions)) => self.keyed_lists([old, new], key, &positions),
-            None => self.aligned_lists(old, new),
+        for key in ITEM_KEYS {
+            if let Some(in_old) = positions(old, key)
+                && let Some(in_new) = positions(new, key)
+            {
+                let positions = Sides {
+                    old: &in_old,
+                    new: &in_new,
+                };
+                return self.keyed_lists(Sides { old, new }, key, positions);
+            }
         }
+        self.aligned_lists(old, new);
     }
 
     fn keyed_lists(
         &mut self,
-        lists: [&[Value]; 2],
+        lists: Sides<&[Value]>,
         key: &'static str,
-        positions: &[HashMap<&str, usize>; 2],
+        positions: Sides<&HashMap<&str, usize>>,
     ) {
         let names = lists.map(|list| list.iter().filter_map(move |item| item[key].as_str()));
-        let [old, new] = names.clone();
-        let added = new.filter(|name| !positions[0].contains_key(name));
+        let Sides { old, new } = names.clone();
+        let added = new.filter(|name| !positions.old.contains_key(name));
         for name in old.chain(added) {
-            let indexes = [0, 1].map(|side| positions[side].get(name).copied());
-            let (key, value) = (key.into(), name.into());
-            self.item(Step::Item { key, value }, lists, indexes);
+            let indexes = positions.map(|side| side.get(name).copied());
+            let step = Step::Item {
+                key: key.into(),
+                value: name.into(),
+            };
+            self.item(step, lists, indexes);
         }
         // Order counts: another one rotates a template.
-        let is_kept = |name: &&str| positions.iter().all(|side| side.contains_key(name));
-        let orders = names.map(|names| Some(names.filter(is_kept).collect::<Value>()));
-        if orders[0] != orders[1] {
+        let orders = names.map(|names| {
+            names
+                .filter(|name| positions.old.contains_key(name) && positions.new.contains_key(name))
+                .collect::<Value>()
+        });
+        if orders.old != orders.new {
             self.path.order = Some(key);
-            self.record(orders);
+            self.record(Some(orders.old), Some(orders.new));
             self.path.order = None;
         }
     }
@@ -142,10 +154,15 @@ impl Walk {
             operations.iter().map(|run| run.as_tag_tuple()).collect()
         };
         for (_, mut olds, mut news) in runs.into_iter().filter(|run| run.0 != DiffTag::Equal) {
-            while let indexes @ ([_, Some(shown)] | [Some(shown), None]) =
-                [olds.next(), news.next()]
-            {
-                self.item(Step::Index(shown), [old, new], indexes);
+            loop {
+                let indexes = Sides {
+                    old: olds.next(),
+                    new: news.next(),
+                };
+                let Some(shown) = indexes.new.or(indexes.old) else {
+                    break;
+                };
+                self.item(Step::Index(shown), Sides { old, new }, indexes);
             }
         }
     }
@@ -169,7 +186,7 @@ mod tests {
     use super::*;
 
     fn lines(old: Value, new: Value) -> Vec<String> {
-        let line = |found: Difference| format!("{} {}", found.path, json!(found.values));
+        let line = |found: Difference| format!("{} {}", found.path, json!([found.old, found.new]));
         differences(&old, &new).into_iter().map(line).collect()
     }
 

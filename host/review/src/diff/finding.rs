@@ -82,6 +82,11 @@ impl Finding {
         self
     }
 
+    pub(super) fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
     pub(super) fn at(mut self, location: impl Into<Option<Location>>) -> Self {
         self.locations.extend(location.into());
         self

@@ -23,6 +23,11 @@ pub fn group(object: &Value) -> &str {
     api_version.split_once('/').map_or("", |(group, _)| group)
 }
 
+/// An annotation of an object, or of the template of its machines.
+pub fn annotation<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
+    object["metadata"]["annotations"][key].as_str()
+}
+
 /// Removes a field, and each parent below `value` that this leaves empty.
 pub fn take(value: &mut Value, pointer: &str) -> Option<Value> {
     let (parent, key) = pointer.rsplit_once('/')?;
@@ -58,6 +63,16 @@ pub fn is_empty(value: &Value) -> bool {
         Value::String(text) => text.is_empty(),
         Value::Array(items) => items.is_empty(),
         Value::Object(members) => members.is_empty(),
+        _ => false,
+    }
+}
+
+/// Whether `test` holds for any string in a value.
+pub fn any_text(value: &Value, test: &impl Fn(&str) -> bool) -> bool {
+    match value {
+        Value::String(text) => test(text),
+        Value::Array(items) => items.iter().any(|item| any_text(item, test)),
+        Value::Object(members) => members.values().any(|member| any_text(member, test)),
         _ => false,
     }
 }

@@ -5,14 +5,15 @@ use std::fmt;
 use std::iter::Sum;
 use std::ops::Add;
 
-use capiwasm_protocol::{Part, Role};
+use capiwasm_protocol::{Part, Role, WorkerKind};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::json;
 
-const AUTOSCALER: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group";
-const SCALED_ELSEWHERE: &str = "cluster.x-k8s.io/replicas-managed-by";
+const AUTOSCALER_MIN: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size";
+pub const AUTOSCALER_MAX: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size";
+pub const SCALED_ELSEWHERE: &str = "cluster.x-k8s.io/replicas-managed-by";
 
 /// A number of machines. It is a range, because pools autoscale.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -35,23 +36,91 @@ impl Machines {
     }
 
     pub(super) fn of(owner: &Role, objects: &BTreeMap<Role, Value>) -> Self {
-        let object = &objects[owner];
-        let annotations = json::at(object, "/metadata/annotations");
-        let bound = |name| {
-            let size = annotations[format!("{AUTOSCALER}-{name}-size")].as_str()?;
-            size.parse::<u32>().ok().map(u64::from)
-        };
-        let is_hosted = matches!(owner, Role::ControlPlane(_))
-            && !objects.contains_key(&Role::ControlPlane(Some(Part::Machine)));
-        match json::at(object, "/spec/replicas").as_u64() {
-            _ if is_hosted => Self::NONE,
-            Some(replicas) if annotations[SCALED_ELSEWHERE].is_null() => Self::exactly(replicas),
-            _ => Self {
-                min: bound("min").unwrap_or(0),
-                max: bound("max"),
-            },
+        Size::of(owner, objects).machines()
+    }
+
+    /// Each of them, several times.
+    pub(super) fn times(self, times: u64) -> Self {
+        Self {
+            min: self.min.saturating_mul(times),
+            max: self.max.map(|max| max.saturating_mul(times)),
         }
     }
+
+    /// Those that go when the size becomes `size`.
+    pub(super) fn above(self, size: u64) -> Self {
+        Self {
+            min: self.min.saturating_sub(size),
+            max: self.max.map(|max| max.saturating_sub(size)),
+        }
+    }
+
+    /// Those that stay when the size becomes `size`.
+    pub(super) fn up_to(self, size: u64) -> Self {
+        Self {
+            min: self.min.min(size),
+            max: Some(self.max.map_or(size, |max| max.min(size))),
+        }
+    }
+}
+
+/// What decides the number of machines of a control plane or pool.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Size {
+    /// A control plane that has no machines. Its replicas are Pods, if anything.
+    Hosted,
+    /// `replicas` is written.
+    Written(u64),
+    /// `replicas` is left out, and the cluster autoscaler keeps it between two annotations.
+    Autoscaled { min: u64, max: u64 },
+    /// The provider scales a MachinePool, and writes the result over `replicas`.
+    External(Machines),
+    /// `replicas` is left out. It starts at 1, and whoever scales it later owns it.
+    Defaulted,
+}
+
+impl Size {
+    /// See `calculateMachineDeploymentReplicas` and `ReplicasManagedByExternalAutoscaler` in Cluster API.
+    pub fn of(owner: &Role, objects: &BTreeMap<Role, Value>) -> Self {
+        let object = &objects[owner];
+        let replicas = json::at(object, "/spec/replicas").as_u64();
+        let Role::Worker(kind, ..) = owner else {
+            if !objects.contains_key(&Role::ControlPlane(Some(Part::Machine))) {
+                return Self::Hosted;
+            }
+            return replicas.map_or(Self::Defaulted, Self::Written);
+        };
+        let min = autoscaler_bound(object, AUTOSCALER_MIN);
+        let max = autoscaler_bound(object, AUTOSCALER_MAX);
+        let manager = json::annotation(object, SCALED_ELSEWHERE);
+        if *kind == WorkerKind::MachinePool && manager.is_some_and(|name| name != "false") {
+            let min = min.unwrap_or(0);
+            return Self::External(Machines { min, max });
+        }
+        match (replicas, min, max) {
+            (Some(replicas), ..) => Self::Written(replicas),
+            (None, Some(min), Some(max)) => Self::Autoscaled { min, max },
+            (None, ..) => Self::Defaulted,
+        }
+    }
+
+    pub fn machines(self) -> Machines {
+        match self {
+            Self::Hosted => Machines::NONE,
+            Self::Written(replicas) => Machines::exactly(replicas),
+            Self::Autoscaled { min, max } => Machines {
+                min,
+                max: Some(max.max(min)),
+            },
+            Self::External(machines) => machines,
+            Self::Defaulted => Machines { min: 1, max: None },
+        }
+    }
+}
+
+fn autoscaler_bound(pool: &Value, annotation: &str) -> Option<u64> {
+    let bound: i32 = json::annotation(pool, annotation)?.parse().ok()?;
+    Some(bound.try_into().unwrap_or(0))
 }
 
 impl Add for Machines {

@@ -1,11 +1,14 @@
 //! What an update does to each Cluster, and which machines it replaces.
 //!
 //! The old side is rendered and taken as the live state. The new side is then applied to it as
-//! `kubectl apply` would: templates, classes, and last the Cluster.
+//! `kubectl apply` would: templates, classes, and last the Cluster. `update` pairs the Clusters,
+//! `plan` applies one, `comparison` finds the fields that differ, and `rules` judges each of them.
 
 mod admission;
 mod causes;
-mod effects;
+mod changes;
+mod comparison;
+mod doubts;
 mod fields;
 mod finding;
 mod json;
@@ -15,13 +18,18 @@ mod outcome;
 mod path;
 mod plan;
 mod plugins;
+mod rotation;
+mod rules;
 mod secrets;
+mod sides;
+mod stored_defaults;
 mod update;
+mod upgrade;
 
 pub use causes::Cause;
 pub use finding::{Finding, Severity};
 pub use machines::Machines;
-pub use outcome::{Change, ClassDiff, ClusterDiff, Effect, OtherApply, Verdict};
+pub use outcome::{Change, ClassDiff, ClusterDiff, Effect, OtherApply, Totals, Verdict};
 pub use path::Path;
 pub use secrets::Secrets;
 pub use update::Update;

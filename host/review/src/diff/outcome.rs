@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use capiwasm_protocol::{ClusterName, Role};
+use capiwasm_protocol::{ClusterName, Role, UpgradePlan};
 use capiwasm_topology::ClassName;
 use serde::Serialize;
 use serde_json::Value;
@@ -16,13 +16,13 @@ use super::{Cause, Finding, Machines, Path, Severity};
 pub enum Verdict {
     /// No object differs.
     Unchanged,
-    /// Objects differ, and every machine stays.
+    /// Objects differ. No machine is replaced, and none is deleted but for a smaller number of replicas.
     Changed,
     /// The Cluster is new.
     Added,
-    /// Machines may be replaced, and the files do not tell.
+    /// No rule tells what a change does, so machines may be replaced or the Cluster may stop.
     Unknown,
-    /// The Cluster or one of its pools is deleted.
+    /// The Cluster or a pool is deleted, or machines are that nobody asked for by number.
     Removed,
     /// Machines are replaced.
     Replaced,
@@ -65,11 +65,13 @@ pub enum Effect {
     InPlace,
     /// The pool is new.
     Added,
-    /// It waits until the pool's upgrade is no longer deferred.
+    /// It waits: the pool's upgrade is deferred, the pool is paused, or its strategy is OnDelete.
     Deferred,
+    /// Some are deleted, because a smaller number above zero is written.
+    ScaledDown,
     /// The files do not tell.
     Unknown,
-    /// The pool is deleted.
+    /// The pool is deleted, or its size falls to zero or to a number that is not written.
     Removed,
     /// They are replaced.
     Replaced,
@@ -110,12 +112,22 @@ pub struct ClusterDiff {
     pub replaced: BTreeSet<Role>,
     /// Those whose machines may be replaced.
     pub unknown: BTreeSet<Role>,
-    /// Those that are deleted.
+    /// Those that are deleted, or [lose machines](Effect::Removed) that nobody counted.
     pub removed: BTreeSet<Role>,
     /// Those that are new.
     pub added: BTreeSet<Role>,
     /// How many machines each of all those has.
     pub machines: BTreeMap<Role, Machines>,
+    /// How many machines each replaced one replaces. A machine counts once for each step of an upgrade.
+    pub replacements: BTreeMap<Role, Machines>,
+    /// How many machines are deleted and not replaced, for each that loses any.
+    pub deleted: BTreeMap<Role, Machines>,
+    /// The versions that an upgrade goes through.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upgrade: Option<UpgradePlan>,
+    /// Whether an extension could not be asked, so that even what is listed is not certain.
+    #[serde(skip)]
+    pub is_blind: bool,
     /// The fields that differ, by role. Those of [`Role::Cluster`] include its variables.
     pub changes: Vec<Change>,
     /// Why it is refused or unknown, and warnings.
@@ -132,6 +144,35 @@ pub struct OtherApply {
     pub verdict: Verdict,
     /// What it replaces.
     pub replaced: BTreeSet<Role>,
+}
+
+/// What an update costs, over all its Clusters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Totals {
+    /// Replacements. A machine counts once for each step of an upgrade.
+    pub replaced: Machines,
+    /// Machines that are deleted and not replaced.
+    pub deleted: Machines,
+    /// Machines that may be replaced.
+    pub unknown: Machines,
+}
+
+impl Totals {
+    /// The sums for these Clusters.
+    pub fn of(clusters: &[ClusterDiff]) -> Self {
+        let diffs = || clusters.iter();
+        Self {
+            replaced: diffs()
+                .flat_map(|diff| diff.replacements.values())
+                .copied()
+                .sum(),
+            deleted: diffs()
+                .flat_map(|diff| diff.deleted.values())
+                .copied()
+                .sum(),
+            unknown: diffs().map(|diff| diff.machines_of(&diff.unknown)).sum(),
+        }
+    }
 }
 
 /// A class that no Cluster uses, and that the update breaks.
@@ -157,6 +198,10 @@ impl ClusterDiff {
             removed: BTreeSet::new(),
             added: BTreeSet::new(),
             machines: BTreeMap::new(),
+            replacements: BTreeMap::new(),
+            deleted: BTreeMap::new(),
+            upgrade: None,
+            is_blind: false,
             changes: Vec::new(),
             findings,
             other_apply: None,

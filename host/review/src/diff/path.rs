@@ -35,6 +35,17 @@ impl Path {
         wanted.all(|wanted| keys.next() == Some(wanted))
     }
 
+    /// Whether it is [under](Self::is_under) one of these.
+    pub(super) fn is_under_any(&self, pointers: &[&str]) -> bool {
+        pointers.iter().any(|pointer| self.is_under(pointer))
+    }
+
+    /// The key of an entry, if it is one of the map at this JSON pointer.
+    pub(super) fn entry_of(&self, map: &str) -> Option<&str> {
+        let depth = map.matches('/').count();
+        self.keys().nth(depth).filter(|_| self.is_under(map))
+    }
+
     /// The values by which it picks items of lists.
     pub(super) fn items(&self) -> impl Iterator<Item = &str> {
         self.steps.iter().filter_map(|step| match step {

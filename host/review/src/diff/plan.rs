@@ -2,70 +2,62 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use capiwasm_protocol::Role;
-use capiwasm_topology::{Cluster, Doubt, Fleet, Refusal, RenderOptions, Rendered};
+use capiwasm_protocol::{Role, UpgradePlan};
+use capiwasm_topology::{Cluster, Fleet, Refusal, RenderOptions, Rendered};
 
-use super::effects::{Comparison, Judged, deferred_pools};
+use super::comparison::{Comparison, Judged};
+use super::doubts::{Doubts, is_paused};
+use super::rules::replicas::Resize;
+use super::sides::Sides;
 use super::{Change, ClusterDiff, Effect, Finding, Machines, Severity, Verdict};
-use super::{admission, json, plugins};
+use super::{admission, plugins, rotation, stored_defaults, upgrade};
 
 pub struct Plan<'a> {
-    new: &'a Fleet,
+    fleet: &'a Fleet,
     pub live: &'a Rendered,
+    /// The new Cluster, with the stored values that outlive its being applied.
+    pub applied: Cluster,
     /// Unless the Cluster is refused before it has objects.
     pub after: Option<Rendered>,
+    refusal: Option<Refusal>,
     pub judged: Vec<Judged>,
+    upgrade: Option<UpgradePlan>,
     findings: Vec<Finding>,
-    /// Control plane and pools that may be replaced for a reason other than a field that differs.
-    doubtful: BTreeSet<Role>,
-    /// Whether an extension was skipped, so that not even a difference is certain.
-    is_blind: bool,
+    doubts: Doubts,
 }
 
 impl<'a> Plan<'a> {
-    /// `applied` has the stored values that outlive its being applied.
     pub fn new(
-        old: &Fleet,
-        new: &'a Fleet,
+        fleets: Sides<&'a Fleet>,
         live: &'a Rendered,
-        applied: &Cluster,
+        applied: Cluster,
         explain: bool,
     ) -> Self {
         let mut plan = Self {
-            new,
+            fleet: fleets.new,
             live,
+            findings: admit(fleets, live, &applied),
+            applied,
             after: None,
+            refusal: None,
             judged: Vec::new(),
-            findings: Vec::new(),
-            doubtful: BTreeSet::new(),
-            is_blind: false,
+            upgrade: None,
+            doubts: Doubts::default(),
         };
-        if let Some(Ok(class)) = new.class(applied.class_name()) {
-            plan.findings
-                .extend(admission::check_class(old, new, &class));
-            if class.name() != live.class().name() {
-                plan.findings
-                    .extend(admission::check_kinds(live.class(), &class));
-                if let Some(Ok(left)) = new.class(live.class().name()) {
-                    plan.findings
-                        .extend(admission::check_class(old, new, &left));
-                }
-            }
-            plan.findings
-                .extend(admission::check_version(live.cluster(), applied, &class));
-        }
-        match plan.render(applied, explain) {
+        match plan.render(&plan.applied, explain) {
             Ok(after) => {
                 plan.findings
-                    .extend(admission::check_class_in_use(live.cluster(), new));
+                    .extend(admission::check_class_in_use(live.cluster(), fleets.new));
                 plan.findings
                     .extend(Finding::of_report(&after.report, Some(&live.report)));
                 plan.compare(&after);
                 plan.after = Some(after);
             }
-            Err(refusal) => plan
-                .findings
-                .extend(Finding::of_report(&refusal.report, Some(&live.report))),
+            Err(refusal) => {
+                plan.findings
+                    .extend(Finding::of_report(&refusal.report, Some(&live.report)));
+                plan.refusal = Some(refusal);
+            }
         }
         plan
     }
@@ -75,14 +67,20 @@ impl<'a> Plan<'a> {
             previous: Some(self.live),
             explain,
         };
-        self.new.render(cluster, options)
+        self.fleet.render(cluster, options)
+    }
+
+    fn sides<'s>(&'s self, after: &'s Rendered) -> Sides<&'s Rendered> {
+        Sides {
+            old: self.live,
+            new: after,
+        }
     }
 
     fn judge(&self, after: &Rendered, findings: &mut Vec<Finding>) -> Vec<Judged> {
         let comparison = Comparison {
-            live: self.live,
-            after,
-            crds: &self.new.environment().crds,
+            sides: self.sides(after),
+            crds: &self.fleet.environment().crds,
             updated_in_place: &plugins::updated_in_place(after.class()),
         };
         comparison.judge(findings)
@@ -91,83 +89,71 @@ impl<'a> Plan<'a> {
     fn compare(&mut self, after: &Rendered) {
         let live = self.live;
         if live.objects != after.objects {
+            let last_but_one = self.walk_upgrade(after);
+            let before = last_but_one.as_ref().unwrap_or(live);
             let mut findings =
-                admission::check_objects(Some(live), after, &self.new.environment().crds);
+                admission::check_objects(Some(before), after, self.fleet.environment());
             self.judged = self.judge(after, &mut findings);
             if !self.judged.is_empty() {
                 findings.extend(plugins::check(live, after));
+                findings.extend(rotation::check(
+                    self.fleet,
+                    &self.applied,
+                    after,
+                    self.rotated(),
+                ));
             }
             self.findings.extend(findings);
         }
-        self.weigh_doubts(after);
-        self.weigh_waiting(after);
+        let sides = Sides {
+            old: live,
+            new: after,
+        };
+        let objects_differ = self
+            .judged
+            .iter()
+            .any(|judged| judged.role != Role::Cluster);
+        self.doubts.weigh_renders(sides);
+        self.doubts.weigh_pause(sides, objects_differ);
+        self.doubts.weigh_deferred_pools(sides);
     }
 
-    fn doubt(&mut self, roles: impl IntoIterator<Item = Role>, why: Finding) {
-        self.doubtful.extend(roles);
-        self.findings.push(why);
-    }
-
-    fn doubt_all(&mut self, why: Finding) {
-        self.doubt(
-            self.live.cluster().machine_groups().map(|(role, _)| role),
-            why,
-        );
-    }
-
-    /// What either render could not be sure of.
-    fn weigh_doubts(&mut self, after: &Rendered) {
-        let (old, new) = (&self.live.report.doubts, &after.report.doubts);
-        for doubt in old.union(new) {
-            let on_both_sides = old.contains(doubt) && new.contains(doubt);
-            let why = match doubt {
-                Doubt::SkippedExtension { handler } => {
-                    self.is_blind = true;
-                    self.doubt_all(Finding::unknown(format!(
-                        "{handler} is skipped, and its patches could change any machine"
-                    )));
-                    continue;
-                }
-                Doubt::AssumedDefault => "a provider's webhook is taken to fill in a field",
-                Doubt::UnconvertedTemplate => {
-                    "a template is written in another API version than its class refers to"
-                }
-                Doubt::Unstable => "the controller does not give the same result every time",
-            };
-            if !on_both_sides {
-                self.doubt_all(Finding::unknown(format!("on one side only, {why}")));
-            } else if *doubt == Doubt::Unstable {
-                self.findings.push(Finding::warning(format!(
-                    "{why}, so machines may be replaced with or without this update"
-                )));
-            }
-        }
-    }
-
-    /// Changes that wait, and those that may have been waiting since before the old side.
-    fn weigh_waiting(&mut self, after: &Rendered) {
-        if is_paused(self.live) && !is_paused(after) {
-            self.doubt_all(Finding::unknown(
-                "the Cluster is no longer paused, and takes every change that was made since it was",
-            ).help("compare with the revision at which it was paused"));
-        } else if is_paused(after)
-            && self
-                .judged
-                .iter()
-                .any(|judged| judged.role != Role::Cluster)
+    /// Takes the steps of an upgrade but the last, and returns the objects that they leave.
+    fn walk_upgrade(&mut self, after: &Rendered) -> Option<Rendered> {
+        // An update that a webhook refuses never reaches the controller.
+        if self
+            .findings
+            .iter()
+            .any(|found| found.level == Severity::Error)
         {
-            self.findings.push(Finding::warning(
-                "the Cluster is paused, and none of this happens until it no longer is",
-            ));
+            return None;
         }
-        let still = deferred_pools(after.cluster());
-        for pool in deferred_pools(self.live.cluster()).difference(&still) {
-            if after.objects.contains_key(pool) {
-                let why = format!(
-                    "{pool}: its upgrade is no longer deferred, so it is replaced if it runs an older version"
-                );
-                self.doubt([pool.clone()], Finding::unknown(why));
-            }
+        let walk = upgrade::walk(self.fleet, &self.applied, self.sides(after));
+        self.upgrade = walk.plan;
+        self.findings.extend(walk.findings);
+        if let Some(why) = walk.no_plan {
+            self.doubts.go_blind(self.live, why);
+        }
+        walk.last_but_one
+    }
+
+    /// The templates that get a new name, now or when their pool no longer waits.
+    fn rotated(&self) -> BTreeSet<Role> {
+        self.judged
+            .iter()
+            .filter(|judged| judged.role.stays_a_template())
+            .filter(|judged| judged.difference.path.is_under("/spec"))
+            .map(|judged| judged.role.clone())
+            .collect()
+    }
+
+    /// Says which errors come from values that the Cluster does not have as it is `written`.
+    pub fn blame_stored_defaults(&mut self, written: &Cluster) {
+        if let Some(refusal) = &self.refusal
+            && written.value() != self.applied.value()
+        {
+            let as_written = self.render(written, false);
+            stored_defaults::explain(&mut self.findings, refusal, &as_written);
         }
     }
 
@@ -175,11 +161,12 @@ impl<'a> Plan<'a> {
     pub fn weigh_order(&mut self) {
         let Some(after) = &self.after else { return };
         let stored = self.live.cluster();
-        let affected = owners(&self.judged, |effect| effect >= Effect::Unknown);
-        let is_settled = |role: &Role| affected.contains(role) || self.doubtful.contains(role);
+        let settled = &self.owners(|effect| effect >= Effect::Unknown) | &self.doubts.roles;
         if is_paused(self.live)
             || stored.value() == after.cluster().value()
-            || stored.machine_groups().all(|(role, _)| is_settled(&role))
+            || stored
+                .machine_groups()
+                .all(|(role, _)| settled.contains(&role))
         {
             return;
         }
@@ -187,68 +174,129 @@ impl<'a> Plan<'a> {
             return;
         };
         let judged = self.judge(&between, &mut Vec::new());
-        let mut passing = owners(&judged, |effect| effect >= Effect::Unknown);
-        passing.retain(|role| !is_settled(role));
-        for role in passing {
+        for role in &owners(&judged, |effect| effect >= Effect::Unknown) - &settled {
             let why = format!(
                 "{role}: its machines may be replaced between the updates of the class and of the Cluster"
             );
             let help = "pause the Cluster for the update, or move it to a class with another name";
-            self.doubt([role], Finding::unknown(why).help(help));
+            self.doubts.about(role, Finding::unknown(why).help(help));
         }
+    }
+
+    fn owners(&self, wanted: impl Fn(Effect) -> bool) -> BTreeSet<Role> {
+        owners(&self.judged, wanted)
     }
 
     /// Its outcome, with `changes` in the place of its differences.
     pub fn outcome(&self, changes: Vec<Change>) -> ClusterDiff {
         let mut seen = HashSet::new();
-        let distinct = self.findings.iter().filter(|finding| seen.insert(*finding));
-        let mut findings: Vec<_> = distinct.cloned().collect();
+        let findings = self.findings.iter().chain(&self.doubts.findings);
+        let mut findings: Vec<_> = findings
+            .filter(|finding| seen.insert(*finding))
+            .cloned()
+            .collect();
         findings.sort_by_key(|finding| finding.level);
         let mut diff = ClusterDiff::new(self.live.cluster().name(), Verdict::Unchanged, findings);
         diff.changes = changes;
+        diff.upgrade.clone_from(&self.upgrade);
         let (Some(after), false) = (&self.after, diff.verdict == Verdict::Refused) else {
             diff.findings
                 .retain(|finding| finding.level != Severity::Unknown);
             return diff;
         };
-        let with = |wanted| owners(&self.judged, |effect| effect == wanted);
-        (diff.replaced, diff.removed, diff.added) = (
-            with(Effect::Replaced),
-            with(Effect::Removed),
-            with(Effect::Added),
-        );
-        diff.unknown =
-            &(&with(Effect::Unknown) | &self.doubtful) - &(&diff.replaced | &diff.removed);
-        let live = [&diff.replaced, &diff.removed, &diff.unknown]
-            .into_iter()
-            .flatten()
-            .map(|role| (role, self.live));
-        diff.machines = live
-            .chain(diff.added.iter().map(|role| (role, after)))
-            .map(|(role, side)| (role.clone(), Machines::of(role, &side.objects)))
-            .collect();
-        diff.verdict = match () {
-            () if self.is_blind => Verdict::Unknown,
-            () if !diff.replaced.is_empty() => Verdict::Replaced,
-            () if !diff.removed.is_empty() => Verdict::Removed,
-            () if !diff.unknown.is_empty() => Verdict::Unknown,
-            () if !self.judged.is_empty() => Verdict::Changed,
-            () => Verdict::Unchanged,
-        };
+        diff.replaced = self.owners(|effect| effect == Effect::Replaced);
+        diff.removed = self.owners(|effect| effect == Effect::Removed);
+        diff.added = self.owners(|effect| effect == Effect::Added);
+        let doubtful = &self.owners(|effect| effect == Effect::Unknown) | &self.doubts.roles;
+        diff.unknown = &doubtful - &(&diff.replaced | &diff.removed);
+        diff.is_blind = self.doubts.is_blind;
+        self.count_machines(&mut diff, after);
+        diff.verdict = self.verdict(&diff);
         diff
     }
+
+    fn count_machines(&self, diff: &mut ClusterDiff, after: &Rendered) {
+        let shrunk = self.owners(|effect| matches!(effect, Effect::ScaledDown | Effect::Removed));
+        for role in &(&diff.replaced | &diff.unknown) | &shrunk {
+            let live = Machines::of(&role, &self.live.objects);
+            let resize = if after.objects.contains_key(&role) {
+                Resize::of(&role, self.sides(after))
+            } else {
+                Resize::Written(0)
+            };
+            if shrunk.contains(&role) {
+                diff.deleted.insert(role.clone(), resize.deleted(live));
+            }
+            if diff.replaced.contains(&role) {
+                let replacements = resize.kept(live).times(self.rollouts_of(&role));
+                diff.replacements.insert(role.clone(), replacements);
+            }
+            diff.machines.insert(role, live);
+        }
+        for role in &diff.added {
+            let machines = Machines::of(role, &after.objects);
+            diff.machines.insert(role.clone(), machines);
+        }
+    }
+
+    /// Any other change joins the first step of an upgrade, as the controller holds it back until then.
+    fn rollouts_of(&self, role: &Role) -> u64 {
+        let steps = self.upgrade.as_ref().map_or(0, |plan| match role {
+            Role::ControlPlane(_) => plan.control_plane.len(),
+            _ => plan.workers.len(),
+        });
+        steps.max(1) as u64
+    }
+
+    fn verdict(&self, diff: &ClusterDiff) -> Verdict {
+        // What a missing answer would have changed is not in the diff, so nothing in it is certain.
+        if diff.is_blind {
+            return Verdict::Unknown;
+        }
+        if !diff.replaced.is_empty() {
+            return Verdict::Replaced;
+        }
+        if !diff.removed.is_empty() {
+            return Verdict::Removed;
+        }
+        // The Cluster and its infrastructure have no machines, so `diff.unknown` never lists them.
+        let has_unknown_field = self
+            .judged
+            .iter()
+            .any(|judged| judged.effect == Effect::Unknown);
+        if has_unknown_field || !diff.unknown.is_empty() {
+            return Verdict::Unknown;
+        }
+        if self.judged.is_empty() {
+            return Verdict::Unchanged;
+        }
+        Verdict::Changed
+    }
+}
+
+/// What the webhooks of the class, its templates and the Cluster say of the update.
+fn admit(fleets: Sides<&Fleet>, live: &Rendered, applied: &Cluster) -> Vec<Finding> {
+    let Sides { old, new } = fleets;
+    let Some(Ok(class)) = new.class(applied.class_name()) else {
+        return Vec::new();
+    };
+    let mut findings = admission::check_class(old, new, &class);
+    if class.name() != live.class().name() {
+        findings.extend(admission::check_kinds(live.class(), &class));
+        if let Some(Ok(left)) = new.class(live.class().name()) {
+            findings.extend(admission::check_class(old, new, &left));
+        }
+    }
+    findings.extend(admission::check_version(live.cluster(), applied, &class));
+    findings
 }
 
 /// The control plane and pools that have a difference with such an effect.
 fn owners(judged: &[Judged], wanted: impl Fn(Effect) -> bool) -> BTreeSet<Role> {
-    let found = judged.iter().filter(|judged| wanted(judged.effect));
-    found.map(|judged| judged.role.owner()).collect()
-}
-
-fn is_paused(side: &Rendered) -> bool {
-    let cluster = side.cluster().value();
-    json::at(cluster, "/spec/paused") == true
-        || cluster
-            .pointer("/metadata/annotations/cluster.x-k8s.io~1paused")
-            .is_some()
+    judged
+        .iter()
+        .filter(|judged| !matches!(judged.role, Role::Cluster | Role::Infrastructure))
+        .filter(|judged| wanted(judged.effect))
+        .map(|judged| judged.role.owner())
+        .collect()
 }

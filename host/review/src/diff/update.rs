@@ -6,14 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use capiwasm_protocol::{ClusterName, Role};
 use capiwasm_topology::{Apply, ClassName, Cluster, Fleet, Refusal, RenderOptions, Rendered};
 
-use super::causes::Tracer;
-use super::effects::Judged;
 use super::plan::Plan;
 use super::secrets::{self, Censor};
+use super::sides::Sides;
 use super::{
     Change, ClassDiff, ClusterDiff, Finding, Machines, OtherApply, Secrets, Severity, Verdict,
 };
-use super::{admission, json};
+use super::{admission, changes, json};
 
 const ADOPT: &str =
     "/metadata/annotations/unsafe.topology.cluster.x-k8s.io~1disable-update-class-name-check";
@@ -32,6 +31,23 @@ pub struct Update<'a> {
     /// Whether the last Cluster needed its provenance. The next then most likely does too, and gets
     /// it from its first render instead of a second. No result depends on this.
     expects_change: AtomicBool,
+}
+
+/// How one side has a Cluster.
+enum Presence {
+    Absent,
+    WithoutTopology,
+    WithTopology,
+}
+
+impl Presence {
+    fn of(side: &Fleet, name: &ClusterName) -> Self {
+        match side.has_topology(name) {
+            None => Self::Absent,
+            Some(false) => Self::WithoutTopology,
+            Some(true) => Self::WithTopology,
+        }
+    }
 }
 
 impl<'a> Update<'a> {
@@ -56,34 +72,49 @@ impl<'a> Update<'a> {
 
     /// What happens to one of [those](Self::cluster_names).
     pub fn cluster(&self, name: &ClusterName) -> ClusterDiff {
-        let refused =
-            |why: &str| ClusterDiff::new(name, Verdict::Refused, vec![Finding::error(why)]);
-        let (had, has) = (self.old.has_topology(name), self.new.has_topology(name));
-        let (old, new) = (self.old.cluster(name), self.new.cluster(name));
-        let diff = match (&old, &new) {
-            (Ok(old), Ok(new)) => return self.compare(old, new),
-            _ if has == Some(false) => refused("spec.topology cannot be removed from a Cluster"),
-            (old, _) if has.is_none() => self.removed(name, old.as_ref().ok()),
-            (_, Err(refusal)) => ClusterDiff::new(
+        let old = self.old.cluster(name);
+        let new = self.new.cluster(name);
+        if let (Ok(old), Ok(new)) = (&old, &new) {
+            return self.compare(old, new);
+        }
+        let diff = match (Presence::of(self.new, name), &new) {
+            (Presence::Absent, _) => self.removed(name, old.as_ref().ok()),
+            (Presence::WithoutTopology, _) => {
+                refused(name, "spec.topology cannot be removed from a Cluster")
+            }
+            (Presence::WithTopology, Err(refusal)) => ClusterDiff::new(
                 name,
                 Verdict::Refused,
                 Finding::of_report(&refusal.report, None),
             ),
-            (_, Ok(new)) if had.is_none() => self.added(new),
-            (_, Ok(new)) if had == Some(false) && new.value().pointer(ADOPT).is_none() => {
-                refused("spec.topology cannot be added to a Cluster that exists")
-            }
-            (_, Ok(new)) if had == Some(false) => self.over_unknown_state(
-                Finding::unknown("the Cluster had no topology, so its live objects are not known"),
-                new,
-            ),
-            (Err(refusal), Ok(new)) => self.over_unknown_state(old_is_refused(refusal), new),
+            (Presence::WithTopology, Ok(new)) => self.without_live_objects(&old, new),
         };
         let sides = [(self.old, &old), (self.new, &new)].into_iter();
         let sides: Vec<_> = sides
             .filter_map(|(fleet, side)| Some((fleet, side.as_ref().ok()?)))
             .collect();
         self.censored(diff, &sides)
+    }
+
+    /// A Cluster that the old side lacks, has with no topology, or cannot read.
+    fn without_live_objects(&self, old: &Result<Cluster, Refusal>, new: &Cluster) -> ClusterDiff {
+        match (Presence::of(self.old, new.name()), old) {
+            (Presence::Absent, _) => self.added(new),
+            (Presence::WithTopology, Err(refusal)) => {
+                self.over_unknown_state(old_is_refused(refusal), new)
+            }
+            _ => self.adopted(new),
+        }
+    }
+
+    /// See `validateTopology` in Cluster API, which lets an annotation turn its check off.
+    fn adopted(&self, cluster: &Cluster) -> ClusterDiff {
+        if cluster.value().pointer(ADOPT).is_none() {
+            let why = "spec.topology cannot be added to a Cluster that exists";
+            return refused(cluster.name(), why);
+        }
+        let why = "the Cluster had no topology, so its live objects are not known";
+        self.over_unknown_state(Finding::unknown(why), cluster)
     }
 
     /// What happens when `new` is applied over `old`. Each was read by its side's fleet.
@@ -107,27 +138,29 @@ impl<'a> Update<'a> {
             .map(|(name, document)| class_of(name, &document.value))
             .collect();
         let censor = Censor::new(&self.secrets, &[]);
-        let broken = |name: &ClassName| {
-            let mut findings = match (self.old.class(name), self.new.class(name)?) {
-                (_, Ok(class)) => admission::check_class(self.old, self.new, &class),
-                (Some(Err(_)), Err(_)) => return None,
-                (_, Err(refusal)) => Finding::of_report(&refusal.report, None),
-            };
-            findings.retain(|finding| finding.level == Severity::Error);
-            findings
-                .iter_mut()
-                .for_each(|finding| censor.finding(finding));
-            (!findings.is_empty()).then(|| ClassDiff {
-                name: name.clone(),
-                verdict: Verdict::Refused,
-                findings,
-            })
-        };
         self.new
             .class_names()
             .filter(|name| !used.contains(name))
-            .filter_map(broken)
+            .filter_map(|name| self.broken_class(name, &censor))
             .collect()
+    }
+
+    /// A class that was refused before the update too is not this update's doing.
+    fn broken_class(&self, name: &ClassName, censor: &Censor) -> Option<ClassDiff> {
+        let mut findings = match (self.old.class(name), self.new.class(name)?) {
+            (_, Ok(class)) => admission::check_class(self.old, self.new, &class),
+            (Some(Err(_)), Err(_)) => return None,
+            (_, Err(refusal)) => Finding::of_report(&refusal.report, None),
+        };
+        findings.retain(|finding| finding.level == Severity::Error);
+        findings
+            .iter_mut()
+            .for_each(|finding| censor.finding(finding));
+        (!findings.is_empty()).then(|| ClassDiff {
+            name: name.clone(),
+            verdict: Verdict::Refused,
+            findings,
+        })
     }
 
     fn censored(&self, mut diff: ClusterDiff, sides: &[(&Fleet, &Cluster)]) -> ClusterDiff {
@@ -154,36 +187,50 @@ impl<'a> Update<'a> {
     }
 
     fn over(&self, old: &Cluster, live: &Rendered, new: &Cluster) -> ClusterDiff {
-        let plan = |apply| {
-            let applied = new.applied_over(old, live, apply);
-            let mut plan = Plan::new(
-                self.old,
-                self.new,
-                live,
-                &applied,
-                apply == self.apply && live.provenance.is_some(),
-            );
-            if (apply == Apply::Client || old.value() != new.value()) && !self.keeps_class(live) {
-                plan.weigh_order();
-            }
-            (applied, plan)
-        };
-        let (applied, chosen) = plan(self.apply);
-        let mut diff = chosen.outcome(self.changes(old, &applied, &chosen));
+        let written = Sides { old, new };
+        let plan = self.plan(written, live, self.apply);
+        let mut diff = plan.outcome(self.changes(old, &plan));
         if self.redefines_variables(live, new) {
-            let (_, other) = plan(match self.apply {
-                Apply::Server => Apply::Client,
-                Apply::Client => Apply::Server,
-            });
-            let ClusterDiff {
-                verdict, replaced, ..
-            } = other.outcome(Vec::new());
-            let differs = verdict != diff.verdict
-                || verdict != Verdict::Refused && other.judged != chosen.judged;
-            diff.other_apply = differs.then_some(OtherApply { verdict, replaced });
+            diff.other_apply = self.other_apply(written, &plan, diff.verdict);
         }
-        let stored = chosen.after.as_ref().map_or(&applied, Rendered::cluster);
+        let stored = plan.after.as_ref().map_or(&plan.applied, Rendered::cluster);
         self.censored(diff, &[(self.old, live.cluster()), (self.new, stored)])
+    }
+
+    fn plan<'p>(&'p self, written: Sides<&Cluster>, live: &'p Rendered, apply: Apply) -> Plan<'p> {
+        let Sides { old, new } = written;
+        let fleets = Sides {
+            old: self.old,
+            new: self.new,
+        };
+        let explain = apply == self.apply && live.provenance.is_some();
+        let mut plan = Plan::new(fleets, live, new.applied_over(old, live, apply), explain);
+        plan.blame_stored_defaults(new);
+        let rewrites_cluster = apply == Apply::Client || old.value() != new.value();
+        if rewrites_cluster && !self.keeps_class(live) {
+            plan.weigh_order();
+        }
+        plan
+    }
+
+    /// What the other kind of apply would do, unless it is what `chosen` does.
+    fn other_apply(
+        &self,
+        written: Sides<&Cluster>,
+        chosen: &Plan,
+        chosen_verdict: Verdict,
+    ) -> Option<OtherApply> {
+        let apply = match self.apply {
+            Apply::Server => Apply::Client,
+            Apply::Client => Apply::Server,
+        };
+        let other = self.plan(written, chosen.live, apply);
+        let ClusterDiff {
+            verdict, replaced, ..
+        } = other.outcome(Vec::new());
+        let differs = verdict != chosen_verdict
+            || verdict != Verdict::Refused && other.judged != chosen.judged;
+        differs.then_some(OtherApply { verdict, replaced })
     }
 
     /// Whether the live Cluster is sure to give the same objects on the new side.
@@ -209,7 +256,7 @@ impl<'a> Update<'a> {
     }
 
     /// The plan's differences with their causes.
-    fn changes(&self, old: &Cluster, applied: &Cluster, plan: &Plan) -> Vec<Change> {
+    fn changes(&self, old: &Cluster, plan: &Plan) -> Vec<Change> {
         let Some(after) = &plan.after else {
             return Vec::new();
         };
@@ -219,43 +266,18 @@ impl<'a> Update<'a> {
             .any(|judged| judged.role != Role::Cluster);
         self.expects_change
             .store(needs_provenance, Ordering::Relaxed);
-        let traced = match needs_provenance && after.provenance.is_none() {
-            true => [
-                self.render_live(old, true).ok(),
-                plan.render(applied, true).ok(),
-            ],
-            false => [None, None],
-        };
-        let mut tracer = Tracer::new(
-            traced[0].as_ref().unwrap_or(plan.live),
-            traced[1].as_ref().unwrap_or(after),
-        );
-        let change = |judged: &Judged| {
-            let Judged {
-                role,
-                difference,
-                effect,
-            } = judged;
-            let [before, new] = difference.values.clone();
-            let mut change = Change {
-                role: role.clone(),
-                path: difference.path.clone(),
-                before,
-                after: new,
-                hidden: false,
-                effect: *effect,
-                causes: tracer.causes(judged),
+        let mut traced = Sides::default();
+        if needs_provenance && after.provenance.is_none() {
+            traced = Sides {
+                old: self.render_live(old, true).ok(),
+                new: plan.render(&plan.applied, true).ok(),
             };
-            let objects = [plan.live, after].map(|side| side.objects.get(role));
-            let mut places = objects.into_iter().zip(&difference.places);
-            if places.any(|(object, place)| {
-                object.is_some_and(|object| secrets::is_within_secret(object, place))
-            }) {
-                change.hide_values();
-            }
-            change
+        }
+        let sides = Sides {
+            old: traced.old.as_ref().unwrap_or(plan.live),
+            new: traced.new.as_ref().unwrap_or(after),
         };
-        plan.judged.iter().map(change).collect()
+        changes::with_causes(&plan.judged, sides)
     }
 
     /// The Cluster as if it were new, and its objects unless it is refused.
@@ -267,7 +289,7 @@ impl<'a> Update<'a> {
                 findings.extend(admission::check_objects(
                     None,
                     &rendered,
-                    &self.new.environment().crds,
+                    self.new.environment(),
                 ));
                 findings.extend(Finding::of_report(&rendered.report, None));
                 (findings, Some(rendered))
@@ -298,6 +320,9 @@ impl<'a> Update<'a> {
         let Some(cluster) = cluster else { return diff };
         let live = self.render_live(cluster, false).ok();
         count_machines(&mut diff, live.as_ref());
+        diff.deleted.clone_from(&diff.machines);
+        diff.deleted
+            .retain(|_, machines| *machines != Machines::NONE);
         diff.removed = cluster.machine_groups().map(|(role, _)| role).collect();
         if !admission::check_class_in_use(cluster, self.new).is_empty() {
             diff.findings.push(Finding::warning(format!(
@@ -307,6 +332,10 @@ impl<'a> Update<'a> {
         }
         diff
     }
+}
+
+fn refused(name: &ClusterName, why: &str) -> ClusterDiff {
+    ClusterDiff::new(name, Verdict::Refused, vec![Finding::error(why)])
 }
 
 /// Counts the machines of a whole Cluster, and returns its control plane and pools.

@@ -95,7 +95,8 @@ impl<'a> Update<'a> {
             };
             return Err(refused(Refusal { report }).into());
         }
-        if diff.verdict == Verdict::Unknown || !diff.unknown.is_empty() {
+        // The question is about the control plane and the pools, not about what a provider makes of its cluster.
+        if diff.is_blind || !diff.unknown.is_empty() {
             let reasons = diff
                 .findings
                 .iter()

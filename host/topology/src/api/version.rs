@@ -49,18 +49,42 @@ pub fn parse_version(text: &str) -> Option<Version> {
     Version::parse(&parts.join(".")).ok()
 }
 
-/// Whether `version` may follow `previous` in a class's list. Builds with other names may.
+/// How one version stands to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Less,
+    Equal,
+    Greater,
+    /// They differ only in the name of their build, such as a commit's hash, which has no order.
+    OtherBuild,
+}
+
+/// See `Compare` with `WithBuildTags` in Cluster API.
+pub fn compare(version: &Version, other: &Version) -> Order {
+    let precedence = version.cmp_precedence(other);
+    let build = build_identifiers(version);
+    let other_build = build_identifiers(other);
+    let first_difference = build.iter().zip(&other_build).find(|(a, b)| a != b);
+    if precedence.is_eq() && matches!(first_difference, Some((Err(_), Err(_)))) {
+        return Order::OtherBuild;
+    }
+    match precedence.then(build.cmp(&other_build)) {
+        Ordering::Less => Order::Less,
+        Ordering::Equal => Order::Equal,
+        Ordering::Greater => Order::Greater,
+    }
+}
+
+/// Numbers, which sort first, and names.
+fn build_identifiers(version: &Version) -> Vec<Result<u64, &str>> {
+    let parts = version.build.split('.').filter(|part| !part.is_empty());
+    parts.map(|part| part.parse().map_err(|_| part)).collect()
+}
+
+/// Whether `version` may follow `previous` in a class's list or in a plan.
 pub fn follows(version: &Version, previous: &Version) -> bool {
-    let identifiers = |version: &Version| -> Vec<Result<u64, String>> {
-        let parts = version.build.split('.').filter(|part| !part.is_empty());
-        parts
-            .map(|part| part.parse().map_err(|_| part.to_owned()))
-            .collect()
-    };
-    let (build, previous_build) = (identifiers(version), identifiers(previous));
-    let by_build = match build.iter().zip(&previous_build).find(|(a, b)| a != b) {
-        Some((Err(_), Err(_))) => Ordering::Greater,
-        _ => build.cmp(&previous_build),
-    };
-    version.cmp_precedence(previous).then(by_build).is_gt()
+    matches!(
+        compare(version, previous),
+        Order::Greater | Order::OtherBuild
+    )
 }

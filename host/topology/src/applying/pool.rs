@@ -5,7 +5,7 @@ use capiwasm_protocol::WorkerKind;
 use serde_json::Value;
 
 use super::Fault;
-use crate::api::AUTOSCALER_SIZES;
+use crate::api::{AUTOSCALER_SIZES, syntax};
 use crate::json;
 
 const SKIP_PREFLIGHT_CHECKS: &str = "machineset.cluster.x-k8s.io/skip-preflight-checks";
@@ -18,13 +18,38 @@ const PREFLIGHT_CHECKS: [&str; 5] = [
 ];
 
 pub fn faults(kind: WorkerKind, pool: &Value) -> impl Iterator<Item = Fault> {
+    let is_deployment = kind == WorkerKind::MachineDeployment;
     let faults = [
         forbidden_taints(kind, pool),
         negative_seconds(pool),
         unreadable_autoscaler_size(pool),
-        unknown_preflight_check(pool).filter(|_| kind == WorkerKind::MachineDeployment),
+        unknown_preflight_check(pool).filter(|_| is_deployment),
+        rollout_without_room(pool).filter(|_| is_deployment),
+        name_unfit_for_a_label(pool).filter(|_| is_deployment),
     ];
     faults.into_iter().flatten()
+}
+
+/// The webhook's `Default` makes a missing maxUnavailable 0, and `validateRolloutStrategy` then refuses two zeros.
+fn rollout_without_room(pool: &Value) -> Option<Fault> {
+    let strategy = &pool["spec"]["rollout"]["strategy"];
+    let update = &strategy["rollingUpdate"];
+    let is_stuck = strategy["type"] != "OnDelete"
+        && update["maxSurge"] == 0
+        && update["maxUnavailable"].is_null();
+    is_stuck.then(|| {
+        (
+            json::field_path("spec.rollout.strategy.rollingUpdate"),
+            "maxUnavailable and maxSurge cannot both be 0, and maxUnavailable is 0 unless it is set".into(),
+        )
+    })
+}
+
+/// A MachineDeployment's machines carry its name in a label.
+fn name_unfit_for_a_label(pool: &Value) -> Option<Fault> {
+    let at = "metadata.name";
+    let fault = format!("must be a label value: {}", syntax::LABEL_VALUE_RULE);
+    (!syntax::is_label_value(json::text(pool, at))).then(|| (json::field_path(at), fault))
 }
 
 fn forbidden_taints(kind: WorkerKind, pool: &Value) -> Option<Fault> {

@@ -12,7 +12,7 @@ pub use update::Apply;
 
 use crate::api::{self, Field, Resource};
 use crate::class::pools_of;
-use crate::{ClassName, Environment, Refusal, Report, json};
+use crate::{ClassName, Environment, Refusal, Report, Step, json};
 
 /// A Cluster with a topology, in v1beta2 form. Its variables are not defaulted or checked yet.
 #[derive(Clone, Debug)]
@@ -20,6 +20,8 @@ pub struct Cluster {
     name: ClusterName,
     class_name: ClassName,
     pub(crate) resource: Resource,
+    /// The moment of an upgrade to render. By default, its end.
+    step: Step,
 }
 
 impl Cluster {
@@ -58,6 +60,7 @@ impl Cluster {
             name,
             class_name,
             resource,
+            step: Step::default(),
         }
     }
 
@@ -74,6 +77,26 @@ impl Cluster {
     /// Its Kubernetes version, which starts with `v`.
     pub fn version(&self) -> &str {
         json::text(self.value(), "spec.topology.version")
+    }
+
+    /// The same Cluster at a moment of its upgrade. Its render has no objects for the pools that wait.
+    #[must_use]
+    pub fn at_step(&self, step: &Step) -> Self {
+        Self {
+            step: step.clone(),
+            ..self.clone()
+        }
+    }
+
+    /// The version that the control plane or a pool has at its step.
+    pub(crate) fn version_of(&self, owner: &Role) -> &str {
+        let at_step = self.step.versions.get(owner);
+        at_step.map_or_else(|| self.version(), String::as_str)
+    }
+
+    /// Whether the controller writes this object at its step. What it does not write, nothing checks.
+    pub(crate) fn is_written(&self, role: &Role) -> bool {
+        self.step.waiting.is_empty() || !self.step.waiting.contains(&role.owner())
     }
 
     /// The Cluster in v1beta2 form, whichever version it was written in.

@@ -29,7 +29,7 @@ impl Builder<'_> {
         self.mark_as_clone(&mut draft, &named.template.value);
         draft.set(
             "spec.version",
-            self.context.cluster.version(),
+            self.context.cluster.version_of(&ROLE),
             Source::Cluster,
         );
         settings.copy("replicas", &mut draft, "spec.replicas");

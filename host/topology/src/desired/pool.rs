@@ -65,7 +65,7 @@ impl Builder<'_> {
         );
         draft.set(
             "spec.template.spec.version",
-            self.context.cluster.version(),
+            self.context.cluster.version_of(&own_role),
             Source::Cluster,
         );
         for (from, to) in FIELDS {

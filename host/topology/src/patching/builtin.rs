@@ -43,7 +43,7 @@ pub fn group(
     topology: &Value,
 ) -> (&'static str, Value) {
     let draft = &drafts[role];
-    let mut builtin = json!({"name": draft.name(), "version": context.cluster.version(), "metadata": metadata(&draft.value)});
+    let mut builtin = json!({"name": draft.name(), "version": context.cluster.version_of(role), "metadata": metadata(&draft.value)});
     if let Some(replicas) = topology.get("replicas") {
         builtin["replicas"] = replicas.clone();
     }

@@ -8,3 +8,4 @@ mod fleet;
 mod recorded;
 mod support;
 mod update;
+mod upgrade;

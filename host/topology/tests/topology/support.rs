@@ -44,7 +44,11 @@ pub struct Case {
 
 impl Case {
     pub fn read(folder: &Path) -> Self {
-        let text = fs::read_to_string(folder.join("input.yaml")).unwrap();
+        Self::read_file(&folder.join("input.yaml"))
+    }
+
+    pub fn read_file(file: &Path) -> Self {
+        let text = fs::read_to_string(file).unwrap();
         Self {
             documents: documents("input.yaml", &text),
             environment: Environment::default(),

@@ -49,6 +49,25 @@ fn without_echoes(changes: &[Change]) -> impl Iterator<Item = &Change> {
     })
 }
 
+/// An upgrade replaces a machine once for each step. Any other change joins its first step.
+fn machines_reached(diff: &ClusterDiff, owner: &Role, change: &Change) -> Machines {
+    let size = diff.machines_of([owner]);
+    let counted = match change.effect {
+        Effect::Removed | Effect::ScaledDown => diff.deleted.get(owner),
+        Effect::Replaced if diff.upgrade.is_none() || is_version(change) => {
+            diff.replacements.get(owner)
+        }
+        _ => None,
+    };
+    counted.copied().unwrap_or(size)
+}
+
+fn is_version(change: &Change) -> bool {
+    change.role.part().is_none()
+        && (change.path.is_under("/spec/version")
+            || change.path.is_under("/spec/template/spec/version"))
+}
+
 /// The same role of any pool.
 fn of_any_pool(role: &Role) -> Role {
     match role {
@@ -61,11 +80,12 @@ impl<'a> Reach<'a> {
     fn add(&mut self, diff: &'a ClusterDiff, change: &'a Change) {
         self.clusters.insert(&diff.name);
         let owner = change.role.owner();
-        let machines = diff.machines_of([&owner]);
-        self.machines
-            .entry(change.effect)
-            .or_default()
-            .insert((&diff.name, owner), machines);
+        let machines = machines_reached(diff, &owner, change);
+        let groups = self.machines.entry(change.effect).or_default();
+        let most = groups.entry((&diff.name, owner)).or_insert(machines);
+        if machines.min > most.min {
+            *most = machines;
+        }
         if change.before.is_some() || change.after.is_some() {
             let key = (
                 Reverse(change.effect),
@@ -86,15 +106,23 @@ impl<'a> Reach<'a> {
                 Effect::Removed => (Verdict::Removed, "removes"),
                 Effect::Unknown => (Verdict::Unknown, "may replace"),
                 Effect::Added => (Verdict::Added, "adds"),
-                Effect::Deferred => (Verdict::Changed, "defers the upgrade of"),
+                Effect::ScaledDown => (Verdict::Changed, "scales down"),
+                Effect::Deferred => (Verdict::Changed, "waits in"),
                 Effect::InPlace => continue,
             };
             let roles: BTreeSet<_> = groups.keys().map(|(_, role)| role).collect();
-            lines.push((Line::Note, format!("{verb} {}", named(roles.iter()))));
+            if roles
+                .iter()
+                .any(|role| !matches!(role, Role::Cluster | Role::Infrastructure))
+            {
+                lines.push((Line::Note, format!("{verb} {}", named(roles.iter()))));
+            }
             outcomes.push((
                 verdict,
                 match effect {
                     Effect::Deferred => format!("{verb} {}", count(groups.len(), "pool")),
+                    Effect::ScaledDown => format!("{verb} by {machines}"),
+                    Effect::Unknown if machines == Machines::NONE => "has an unknown effect".into(),
                     _ if machines == Machines::NONE => format!("{verb} what has no machines"),
                     _ => format!("{verb} {machines}"),
                 },

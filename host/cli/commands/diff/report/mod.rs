@@ -3,11 +3,13 @@
 mod causes;
 mod field;
 mod findings;
+mod headline;
+mod upgrades;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use capiwasm_protocol::{ClusterName, Role};
+use capiwasm_protocol::ClusterName;
 use capiwasm_review::diff::{ClusterDiff, Machines, Verdict};
 
 use super::{ApplyArg, Outcome};
@@ -52,53 +54,15 @@ impl Report {
                 .into_iter()
                 .filter_map(|verdict| whole_clusters(outcome, verdict)),
         );
+        entries.extend(upgrades::entries(outcome));
         entries.extend(causes::entries(outcome));
         entries.sort_by_key(|entry| Reverse(entry.verdict));
         entries.extend(other_apply(outcome));
         Self {
-            headline: headline(outcome),
+            headline: headline::of(outcome),
             entries,
         }
     }
-}
-
-fn headline(outcome: &Outcome) -> String {
-    let verdicts = outcome
-        .summary
-        .iter()
-        .rev()
-        .filter(|(_, number)| **number > 0)
-        .map(|(verdict, number)| format!("{number} {verdict}"));
-    let mut line = format!(
-        "{}: {}.",
-        count(outcome.clusters.len(), "Cluster"),
-        joined(verdicts)
-    );
-    let total = |roles: fn(&ClusterDiff) -> &BTreeSet<Role>| -> Machines {
-        outcome
-            .clusters
-            .iter()
-            .map(|diff| diff.machines_of(roles(diff)))
-            .sum()
-    };
-    for (words, machines) in [
-        ("Replaces", total(|diff| &diff.replaced)),
-        ("Removes", total(|diff| &diff.removed)),
-        ("May replace", total(|diff| &diff.unknown)),
-    ] {
-        if machines != Machines::NONE {
-            line += &format!(" {words} {machines}.");
-        }
-    }
-    if !outcome.classes.is_empty() {
-        line += &format!(
-            " Classes that are refused and have no Cluster: {}.",
-            outcome.classes.len()
-        );
-    } else if outcome.gravest() < Verdict::Unknown {
-        line += " No machine is replaced.";
-    }
-    line
 }
 
 fn joined<T: ToString>(items: impl IntoIterator<Item = T>) -> String {

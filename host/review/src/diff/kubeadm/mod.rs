@@ -1,5 +1,7 @@
 //! The kinds of Cluster API's own kubeadm providers, whose rules are known.
 
+pub mod coredns;
+pub mod flags;
 mod form;
 mod rollout;
 mod webhooks;

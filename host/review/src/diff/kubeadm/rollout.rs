@@ -1,14 +1,18 @@
 //! Which changes make KubeadmControlPlane replace its machines. See `UpToDate` in its source.
 
+use capiwasm_protocol::Role;
 use serde_json::Value;
 
 use super::Kind;
 use super::form::{self, HEALTH_CHECK_TIMEOUTS};
-use crate::diff::effects::{Judgement, rollout_after};
 use crate::diff::fields::Difference;
-use crate::diff::{Effect, Finding, json};
+use crate::diff::rules::{Judgement, schedule};
+use crate::diff::{Finding, json};
 
-/// Fields of the configuration that it leaves out when it compares.
+const INIT: &str = "initConfiguration";
+const JOIN: &str = "joinConfiguration";
+
+/// Fields of the configuration that `PrepareKubeadmConfigsForDiff` leaves out.
 const IGNORED: [&str; 6] = [
     "/clusterConfiguration/dns",
     "/clusterConfiguration/controlPlaneEndpoint",
@@ -18,10 +22,23 @@ const IGNORED: [&str; 6] = [
     HEALTH_CHECK_TIMEOUTS[1],
 ];
 
-const IN_PLACE: [&str; 9] = [
-    "/metadata",
-    "/spec/replicas",
-    "/spec/machineTemplate",
+/// v1beta1 has this under `discovery`, but it is stored as `timeouts.tlsBootstrapSeconds`, which is compared.
+const DISCOVERY_TIMEOUT: &str = "/joinConfiguration/discovery/timeout";
+
+/// What `syncMachines` writes to the machines that exist, in both API versions.
+const SYNCED: [&str; 8] = [
+    "/spec/machineTemplate/spec/deletion",
+    "/spec/machineTemplate/spec/readinessGates",
+    "/spec/machineTemplate/spec/taints",
+    "/spec/machineTemplate/nodeDeletionTimeout",
+    "/spec/machineTemplate/nodeDrainTimeout",
+    "/spec/machineTemplate/nodeVolumeDetachTimeout",
+    "/spec/machineTemplate/readinessGates",
+    "/spec/machineTemplate/taints",
+];
+
+/// How later machines are made, named and remediated. `UpToDate` reads none of it.
+const PROCEDURES: [&str; 6] = [
     "/spec/rollout/strategy",
     "/spec/rolloutStrategy",
     "/spec/remediation",
@@ -29,6 +46,9 @@ const IN_PLACE: [&str; 9] = [
     "/spec/machineNaming",
     "/spec/machineNamingStrategy",
 ];
+
+/// `matchesInfraMachine` compares only the template's name and kind.
+const TEMPLATE_VERSION: &str = "/spec/machineTemplate/infrastructureRef/apiVersion";
 
 /// One update of a KubeadmControlPlane.
 ///
@@ -41,82 +61,97 @@ pub struct Rollout {
 
 impl Rollout {
     pub fn new(live: &Value, new: &Value) -> Self {
-        let config = |object| {
-            let typed = form::typed(Kind::ControlPlane, object);
-            let object = form::comparable(Kind::ControlPlane, &typed, &typed);
-            let mut config = json::at(&object, Kind::ControlPlane.config()).clone();
-            for field in IGNORED {
-                json::take(&mut config, field);
-            }
-            config
-        };
-        let (old, new) = (config(live), config(new));
-        let (init, join) = ("initConfiguration", "joinConfiguration");
-        // The first machine is also up to date if it is what a joining one would be.
-        let first_could_have_joined = ["timeouts", "patches", "skipPhases", "nodeRegistration"]
-            .iter()
-            .all(|field| old[init][field] == new[join][field])
-            && old[init]["localAPIEndpoint"] == new[join]["controlPlane"]["localAPIEndpoint"];
+        let old = compared_config(live);
+        let new = compared_config(new);
         Self {
-            first_is_outdated: old[init] != new[init] && !first_could_have_joined,
-            joined_are_outdated: old[join] != new[join],
+            first_is_outdated: old[INIT] != new[INIT] && !could_have_joined(&old, &new),
+            joined_are_outdated: old[JOIN] != new[JOIN],
             has_one_machine: json::at(live, "/spec/replicas").as_u64().unwrap_or(1) == 1,
         }
     }
 
-    pub fn judge(&self, difference: &Difference) -> Judgement {
-        let is_under = |pointer: &str| difference.path.is_under(pointer);
-        let config = |field: &str| is_under(&format!("{}{field}", Kind::ControlPlane.config()));
-        // This one is stored outside `discovery`.
-        let is_ignored =
-            IGNORED.into_iter().any(config) && !config("/joinConfiguration/discovery/timeout");
-        if is_ignored || IN_PLACE.into_iter().any(is_under) {
-            Effect::InPlace.into()
-        } else if config("/initConfiguration") {
-            self.judge_init()
-        } else if config("/joinConfiguration") {
-            self.judge_join()
-        } else if config("") || is_under("/spec/version") {
-            Effect::Replaced.into()
-        } else if is_under("/spec/rollout/after") || is_under("/spec/rolloutAfter") {
-            rollout_after(difference)
-        } else if is_under("/spec/rollout/before") || is_under("/spec/rolloutBefore") {
-            let days = |side: usize| difference.values[side].as_ref().and_then(Value::as_u64);
-            match days(1) > days(0) {
-                true => Judgement::unknown(
-                    "control-plane: machines are replaced if their certificates expire within the new number of days",
-                ),
-                false => Effect::InPlace.into(),
-            }
+    /// `None` for a field that KubeadmControlPlane is not known to have.
+    pub fn judge(&self, difference: &Difference) -> Option<Judgement> {
+        let path = &difference.path;
+        if is_in_config(difference, "") {
+            Some(self.judge_config(difference))
+        } else if path.is_under("/spec/version") {
+            Some(Judgement::rollout())
+        } else if path.is_under_any(&["/spec/rollout/after", "/spec/rolloutAfter"]) {
+            Some(schedule::rollout_after(
+                &Role::ControlPlane(None),
+                difference,
+            ))
+        } else if path.is_under_any(&["/spec/rollout/before", "/spec/rolloutBefore"]) {
+            Some(schedule::rollout_before(difference))
+        } else if path.is_under_any(&SYNCED)
+            || path.is_under_any(&PROCEDURES)
+            || path.is_under(TEMPLATE_VERSION)
+        {
+            Some(Judgement::in_place())
         } else {
-            Judgement::unknown(
-                "control-plane: a field changes that KubeadmControlPlane is not known to have",
-            )
+            None
+        }
+    }
+
+    /// See `matchesKubeadmConfig`: a machine is outdated by any field that is not left out.
+    fn judge_config(&self, difference: &Difference) -> Judgement {
+        let is_ignored = IGNORED.iter().any(|field| is_in_config(difference, field));
+        if is_ignored && !is_in_config(difference, DISCOVERY_TIMEOUT) {
+            Judgement::in_place()
+        } else if is_in_config(difference, "/initConfiguration") {
+            self.judge_init()
+        } else if is_in_config(difference, "/joinConfiguration") {
+            self.judge_join()
+        } else {
+            Judgement::rollout()
         }
     }
 
     fn judge_init(&self) -> Judgement {
-        match (self.first_is_outdated, self.joined_are_outdated) {
-            (false, _) => Effect::InPlace.into(),
-            (true, true) => Effect::Replaced.into(),
-            (true, false) => Judgement {
-                effect: Effect::Replaced,
-                finding: Some(Finding::warning(
-                    "control-plane: initConfiguration concerns only the Cluster's first machine, if that is still there",
-                )),
-            },
+        if !self.first_is_outdated {
+            Judgement::in_place()
+        } else if self.joined_are_outdated {
+            Judgement::rollout()
+        } else {
+            Judgement::rollout().saying(Finding::warning(
+                "control-plane: initConfiguration concerns only the Cluster's first machine, if that is still there",
+            ))
         }
     }
 
     fn judge_join(&self) -> Judgement {
         if !self.joined_are_outdated {
-            Effect::InPlace.into()
+            Judgement::in_place()
         } else if self.first_is_outdated || !self.has_one_machine {
-            Effect::Replaced.into()
+            Judgement::rollout()
         } else {
-            Judgement::unknown(
+            Judgement::possible_rollout(
                 "control-plane: a change of joinConfiguration replaces its one machine, unless that is still the Cluster's first",
             )
         }
     }
+}
+
+fn is_in_config(difference: &Difference, field: &str) -> bool {
+    let pointer = format!("{}{field}", Kind::ControlPlane.config());
+    difference.path.is_under(&pointer)
+}
+
+fn compared_config(control_plane: &Value) -> Value {
+    let typed = form::typed(Kind::ControlPlane, control_plane);
+    let object = form::comparable(Kind::ControlPlane, &typed, &typed);
+    let mut config = json::at(&object, Kind::ControlPlane.config()).clone();
+    for field in IGNORED {
+        json::take(&mut config, field);
+    }
+    config
+}
+
+/// The first machine is also up to date if it is what a joining one would be.
+fn could_have_joined(old: &Value, new: &Value) -> bool {
+    ["timeouts", "patches", "skipPhases", "nodeRegistration"]
+        .iter()
+        .all(|field| old[INIT][field] == new[JOIN][field])
+        && old[INIT]["localAPIEndpoint"] == new[JOIN]["controlPlane"]["localAPIEndpoint"]
 }

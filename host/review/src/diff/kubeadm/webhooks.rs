@@ -10,7 +10,6 @@ use super::form::{self, ARGUMENTS, HEALTH_CHECK_TIMEOUTS};
 use super::{Kind, is_v1beta1};
 use crate::diff::{Finding, json};
 
-const SKIP_COREDNS: &str = "/metadata/annotations/controlplane.cluster.x-k8s.io~1skip-coredns";
 const DNS_TAG: &str = "/clusterConfiguration/dns/imageTag";
 const LOCAL_ETCD: &str = "/clusterConfiguration/etcd/local";
 const EXTERNAL_ETCD: &str = "/clusterConfiguration/etcd/external";
@@ -58,17 +57,13 @@ pub fn check(role: &Role, live: Option<&Value>, new: &Value) -> Vec<Finding> {
     let known: HashSet<_> = live.iter().flat_map(|live| faults(kind, live)).collect();
     let mut found = faults(kind, new);
     found.retain(|fault| !known.contains(fault));
-    let mut findings = Vec::new();
     if let Some(live) = live.filter(|_| kind == Kind::ControlPlane) {
         let [old, config] = [live, new].map(|object| typed_config(kind, object));
         found.extend(update_faults(&old, &config));
-        if new.pointer(SKIP_COREDNS).is_none() {
-            findings.extend(check_coredns(&old, &config));
-        }
     }
     let name = json::text(new, "/kind");
     let refusal = |fault| Finding::error(format!("{role}: {name} refuses this: {fault}"));
-    found.into_iter().map(refusal).chain(findings).collect()
+    found.into_iter().map(refusal).collect()
 }
 
 /// Whether a KubeadmControlPlaneTemplate differs in what its webhook holds immutable.
@@ -119,20 +114,6 @@ fn coredns_version(config: &Value) -> Option<(u64, u64, u64)> {
     let tag = json::at(config, DNS_TAG).as_str()?;
     let version = parse_version(&tag.replace('_', "+"))?;
     Some((version.major, version.minor, version.patch))
-}
-
-fn check_coredns(old: &Value, new: &Value) -> Option<Finding> {
-    let (from, to) = (coredns_version(old)?, coredns_version(new)?);
-    if to < from {
-        return Some(Finding::error(
-            "control-plane: KubeadmControlPlane refuses this: CoreDNS cannot be downgraded",
-        ));
-    }
-    (to > from).then(|| {
-        Finding::warning(
-            "control-plane: KubeadmControlPlane refuses a CoreDNS version that its own patch release cannot migrate to",
-        )
-    })
 }
 
 /// The rules that need no earlier object.

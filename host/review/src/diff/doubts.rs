@@ -1,0 +1,109 @@
+//! Why machines may be replaced though no field that differs says so.
+
+use std::collections::BTreeSet;
+
+use capiwasm_protocol::Role;
+use capiwasm_topology::{Doubt, Rendered};
+
+use super::rules::waiting::{PAUSED, deferred_pools};
+use super::sides::Sides;
+use super::{Finding, json};
+
+/// What the files leave open about one Cluster.
+#[derive(Default)]
+pub struct Doubts {
+    /// The control plane and pools that may be replaced.
+    pub roles: BTreeSet<Role>,
+    /// Whether an extension could not be asked, so that not even a difference is certain.
+    pub is_blind: bool,
+    pub findings: Vec<Finding>,
+}
+
+impl Doubts {
+    pub fn about(&mut self, role: Role, why: Finding) {
+        self.roles.insert(role);
+        self.findings.push(why);
+    }
+
+    fn about_all(&mut self, live: &Rendered, why: Finding) {
+        let groups = live.cluster().machine_groups();
+        self.roles.extend(groups.map(|(role, _)| role));
+        self.findings.push(why);
+    }
+
+    /// An extension that the result depends on cannot be asked.
+    pub fn go_blind(&mut self, live: &Rendered, why: Finding) {
+        self.is_blind = true;
+        self.about_all(live, why);
+    }
+
+    /// What either render could not be sure of. The same doubt on both sides cancels out, but is told.
+    pub fn weigh_renders(&mut self, sides: Sides<&Rendered>) {
+        let Sides { old, new } = sides.map(|side| &side.report.doubts);
+        for doubt in old.union(new) {
+            let why = match doubt {
+                Doubt::SkippedExtension { handler } => {
+                    let why =
+                        format!("{handler} is skipped, and its patches could change any machine");
+                    self.go_blind(sides.old, Finding::unknown(why));
+                    continue;
+                }
+                Doubt::AssumedDefault => "a provider's webhook is assumed to fill in a field",
+                Doubt::UnconvertedTemplate => {
+                    "a template is written in another API version than its class refers to"
+                }
+                Doubt::Unstable => {
+                    "the controller does not give the same result every time, so machines may be replaced with or without this update"
+                }
+            };
+            if old.contains(doubt) && new.contains(doubt) {
+                let warning = format!("the result is not exact: {why}");
+                self.findings.push(Finding::warning(warning));
+            } else {
+                let why = format!("on one side only, {why}");
+                self.about_all(sides.old, Finding::unknown(why));
+            }
+        }
+    }
+
+    /// A change to a paused Cluster is charged when it is made. The end of the pause releases all of them.
+    pub fn weigh_pause(&mut self, sides: Sides<&Rendered>, objects_differ: bool) {
+        if is_paused(sides.old) && !is_paused(sides.new) {
+            let why = Finding::unknown(
+                "the Cluster is no longer paused, so changes made while it was paused apply now and may replace machines",
+            );
+            let help = "compare with the revision at which it was paused";
+            self.about_all(sides.old, why.help(help));
+        } else if is_paused(sides.new) && objects_differ {
+            self.findings.push(Finding::warning(
+                "the Cluster is paused, and none of this happens until it is unpaused",
+            ));
+        }
+    }
+
+    /// A pool that the old side defers may run an older version than that side says.
+    pub fn weigh_deferred_pools(&mut self, sides: Sides<&Rendered>) {
+        let still = deferred_pools(sides.new.cluster());
+        let is_upgrade = sides.old.cluster().version() != sides.new.cluster().version();
+        for pool in deferred_pools(sides.old.cluster()) {
+            if is_upgrade {
+                // See `validateTopologyMachineDeploymentVersions`. It counts a pool that is removed, too.
+                let why = Finding::unknown(format!(
+                    "{pool}: its upgrade was already deferred. If it runs an older version, Cluster API refuses any new version"
+                ));
+                self.about(pool, why.help("let the pool catch up first"));
+            } else if !still.contains(&pool) && sides.new.objects.contains_key(&pool) {
+                let why = format!(
+                    "{pool}: its upgrade is no longer deferred, so it is replaced if it runs an older version"
+                );
+                self.about(pool, Finding::unknown(why));
+            }
+        }
+    }
+}
+
+/// See `IsPaused` in Cluster API.
+pub fn is_paused(side: &Rendered) -> bool {
+    let cluster = side.cluster().value();
+    json::at(cluster, "/spec/paused") == true || json::annotation(cluster, PAUSED).is_some()
+}

@@ -1,0 +1,22 @@
+//! A pair of things, one from each side of an update.
+
+/// Something as it is live, and as the update leaves it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sides<T> {
+    pub old: T,
+    pub new: T,
+}
+
+impl<T> Sides<T> {
+    pub fn map<U>(self, mut convert: impl FnMut(T) -> U) -> Sides<U> {
+        Sides {
+            old: convert(self.old),
+            new: convert(self.new),
+        }
+    }
+
+    /// The old one first.
+    pub fn both(self) -> [T; 2] {
+        [self.old, self.new]
+    }
+}
