@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use capiwasm_manifest::{Diagnostic, Error, terminal_safe, write_atomically};
 use capiwasm_plugins::{LoadedPlugin, PluginConfig, Source};
 use capiwasm_project::{CONFIG_FILE, Config};
+use capiwasm_manifest::{Diagnostic, Error, terminal_safe, to_json, write_atomically};
 use serde_json::json;
 
 use super::TextOrJson;
@@ -64,9 +64,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             terminal_safe(&file),
             size.div_ceil(1024)
         ),
-        TextOrJson::Json => format!(
-            "{:#}",
-            json!({"name": name, "version": version, "file": file, "size": size, "digest": digest})
+        TextOrJson::Json => to_json(
+            &json!({"name": name, "version": version, "file": file, "size": size, "digest": digest}),
         ),
     };
     writeln!(io::stdout(), "{summary}")?;

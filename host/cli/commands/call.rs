@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
-use capiwasm_manifest::{Diagnostic, read_stream, read_text};
+use capiwasm_manifest::{Diagnostic, escape_json, read_stream, read_text};
 use capiwasm_plugins::Plugins;
 use capiwasm_protocol::{Answer, Hook, Level, LogLevel, wire};
 
@@ -63,7 +63,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn write_response(body: &[u8], fine: bool) -> anyhow::Result<ExitCode> {
-    io::stdout().write_all(&[body, b"\n"].concat())?;
+    writeln!(io::stdout(), "{}", escape_json(str::from_utf8(body)?))?;
     Ok(exit::status(fine))
 }
 

@@ -1,6 +1,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use capiwasm_manifest::to_json;
 use capiwasm_plugins::{PluginConfig, Source};
 
 use crate::inspection::Inspection;
@@ -38,7 +39,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let inspection = Inspection::of(&plugin)?;
     let text = match args.output {
         Format::Text => inspection.text(),
-        Format::Json => serde_json::to_string_pretty(&inspection)? + "\n",
+        Format::Json => to_json(&inspection) + "\n",
         Format::Markdown => inspection.markdown(),
     };
     io::stdout().write_all(text.as_bytes())?;

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-use capiwasm_manifest::write_atomically;
+use capiwasm_manifest::{to_json, write_atomically};
 use capiwasm_oci::{Digest, Reference};
 use capiwasm_plugins::{PluginConfig, Source};
 use capiwasm_project::{CONFIG_FILE, Config};
@@ -79,7 +79,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     let text = match args.output {
         TextOrJson::Text => pulled.iter().map(Pinned::entry).collect(),
-        TextOrJson::Json => format!("{:#}\n", json!({"plugins": pulled})),
+        TextOrJson::Json => to_json(&json!({"plugins": pulled})) + "\n",
     };
     io::stdout().write_all(text.as_bytes())?;
     Ok(ExitCode::SUCCESS)

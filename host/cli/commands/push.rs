@@ -2,7 +2,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
 
-use capiwasm_manifest::{Diagnostic, Error};
+use capiwasm_manifest::{Diagnostic, Error, to_json};
 use capiwasm_oci::{Artifact, Metadata, Reference};
 use capiwasm_plugins::{PluginConfig, Source};
 use serde_json::json;
@@ -87,7 +87,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         TextOrJson::Json => {
             let mut report = json!(pinned);
             report["manifestDigest"] = json!(artifact.manifest_digest());
-            format!("{report:#}\n")
+            to_json(&report) + "\n"
         }
     };
     io::stdout().write_all(text.as_bytes())?;

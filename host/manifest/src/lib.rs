@@ -27,7 +27,7 @@ pub use load::{Bounds, Input, Loaded, Loader, has_manifest_ending, real_path, wi
 pub use location::Location;
 pub use origin::Origin;
 pub use own_format::{Placed, parse_own_format};
-pub use suggest::did_you_mean;
-pub use terminal::{terminal_safe, terminal_safe_lines};
+pub use suggest::{did_you_mean, nearby};
+pub use terminal::{escape_json, terminal_safe, terminal_safe_lines, to_json};
 pub use variables::{SUBSTITUTION_NOTE, Variables};
 pub use yaml::{MAX_DEPTH, YamlError, first_document, to_yaml};

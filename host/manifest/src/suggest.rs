@@ -1,5 +1,10 @@
 //! Suggestions for mistyped names.
 
+use std::collections::BTreeMap;
+
+/// How many keys on each side [`nearby`] gives.
+const NEARBY: usize = 32;
+
 /// Longer names are not typed by hand, and comparing them costs the square of their length.
 const MAX_NAME_BYTES: usize = 256;
 
@@ -14,11 +19,13 @@ pub fn did_you_mean<S: AsRef<str>>(
         return None;
     }
     let lowercase = name.to_lowercase();
-    let tolerance = name.chars().count().max(3) / 3;
+    let length = name.chars().count();
+    let tolerance = length.max(3) / 3;
     candidates
         .into_iter()
         .filter(|candidate| candidate.as_ref() != name)
         .filter(|candidate| candidate.as_ref().len() <= MAX_NAME_BYTES)
+        .filter(|candidate| candidate.as_ref().chars().count().abs_diff(length) <= tolerance)
         .map(|candidate| {
             let distance = strsim::osa_distance(&lowercase, &candidate.as_ref().to_lowercase());
             (distance, candidate)
@@ -26,4 +33,17 @@ pub fn did_you_mean<S: AsRef<str>>(
         .filter(|(distance, _)| *distance <= tolerance)
         .min_by(|a, b| (a.0, a.1.as_ref()).cmp(&(b.0, b.1.as_ref())))
         .map(|(_, candidate)| candidate)
+}
+
+/// The keys that sort closest to `missing`, as candidates for [`did_you_mean`].
+///
+/// Use it where each object of the input can have such an error. To compare every wrong name with
+/// every right one would cost the square of the input.
+pub fn nearby<'a, K: Ord, V>(
+    map: &'a BTreeMap<K, V>,
+    missing: &K,
+) -> impl Iterator<Item = &'a K> + Clone + use<'a, K, V> {
+    let before = map.range(..missing).rev().take(NEARBY);
+    let after = map.range(missing..).take(NEARBY);
+    before.chain(after).map(|(key, _)| key)
 }

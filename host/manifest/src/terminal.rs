@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use serde::Serialize;
+
 /// `text` on one line, with control characters and direction overrides escaped (`\n`, `\u{1b}`).
 pub fn terminal_safe(text: &str) -> Cow<'_, str> {
     escape(text, acts_on_terminal)
@@ -12,8 +14,42 @@ pub fn terminal_safe_lines(text: &str) -> Cow<'_, str> {
     escape(text, |c| acts_on_terminal(c) && !matches!(c, '\n' | '\t'))
 }
 
+/// Indented JSON without a final line feed, which [is safe](escape_json) to show on a terminal.
+///
+/// # Panics
+///
+/// If `value` has a map whose keys are not strings.
+pub fn to_json(value: &impl Serialize) -> String {
+    let json = serde_json::to_string_pretty(value).expect("every key is a string");
+    match escape_json(&json) {
+        Cow::Borrowed(_) => json,
+        Cow::Owned(escaped) => escaped,
+    }
+}
+
+/// The same JSON value, with `\uXXXX` for the controls that JSON allows in a string as they are.
+pub fn escape_json(json: &str) -> Cow<'_, str> {
+    // Below U+0020, JSON has only the white space between its tokens.
+    let needs_escape = |c: char| c > ' ' && acts_on_terminal(c);
+    if !json.contains(needs_escape) {
+        return Cow::Borrowed(json);
+    }
+    let mut safe = String::with_capacity(json.len());
+    for c in json.chars() {
+        if needs_escape(c) {
+            safe += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            safe.push(c);
+        }
+    }
+    Cow::Owned(safe)
+}
+
+/// Controls, separators of lines and paragraphs, and all of Unicode's `Bidi_Control`.
 pub(crate) fn acts_on_terminal(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control()
+        || matches!(c, '\u{061c}' | '\u{200e}' | '\u{200f}')
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 fn escape(text: &str, needs_escape: impl Fn(char) -> bool) -> Cow<'_, str> {

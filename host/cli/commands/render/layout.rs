@@ -1,6 +1,6 @@
 //! How `render` writes its output, one Cluster at a time.
 
-use capiwasm_manifest::to_yaml;
+use capiwasm_manifest::{to_json, to_yaml};
 use capiwasm_protocol::ClusterName;
 use capiwasm_topology::{Rendered, Report};
 use serde::Serialize;
@@ -70,6 +70,5 @@ fn yaml_documents(rendered: &Rendered) -> String {
 
 /// Indented as an item of the output's one list.
 fn json_item(item: &impl Serialize) -> String {
-    let text = serde_json::to_string_pretty(item).expect("every key is a string");
-    format!("    {}", text.replace('\n', "\n    "))
+    format!("    {}", to_json(item).replace('\n', "\n    "))
 }
