@@ -1,9 +1,11 @@
 //! capiwasm's own files, which are typed, unlike manifests: the config and test suites.
 
+mod limits;
+
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
@@ -17,6 +19,8 @@ use crate::{Diagnostic, Error, Location};
 struct File {
     name: String,
     text: String,
+    /// Where each line starts, so that a place does not cost a pass over the text.
+    lines: OnceLock<Vec<usize>>,
 }
 
 thread_local! {
@@ -27,14 +31,21 @@ thread_local! {
 impl File {
     fn locate(&self, place: serde_saphyr::Location) -> Location {
         let span = place.span();
-        match span.byte_offset().zip(span.byte_len()) {
-            Some((start, length)) => Location::in_text(
-                &self.name,
-                &self.text,
-                start as usize..(start + length) as usize,
-            ),
-            None => Location::new(&self.name, place.line() as usize, place.column() as usize),
-        }
+        let Some((start, length)) = span.byte_offset().zip(span.byte_len()) else {
+            return Location::new(&self.name, place.line() as usize, place.column() as usize);
+        };
+        let start = self.text.floor_char_boundary(start as usize);
+        let lines = self.lines.get_or_init(|| {
+            let later = self
+                .text
+                .match_indices('\n')
+                .map(|(newline, _)| newline + 1);
+            [0].into_iter().chain(later).collect()
+        });
+        let line = lines.partition_point(|line| *line <= start);
+        let column = self.text[lines[line - 1]..start].chars().count() + 1;
+        Location::new(&self.name, line, column)
+            .with_excerpt(&self.text, start..start + length as usize)
     }
 }
 
@@ -44,11 +55,18 @@ pub fn parse_own_format<T: DeserializeOwned>(name: &str, text: &str) -> Result<T
     let file = Arc::new(File {
         name: name.to_owned(),
         text: text.to_owned(),
+        lines: OnceLock::new(),
     });
     FILE.set(Some(file.clone()));
     let parsed = parse(text);
     FILE.set(None);
     let documents: Vec<T> = parsed.map_err(|error| {
+        let location = error
+            .location()
+            .map_or_else(|| Location::new(name, 1, 1), |place| file.locate(place));
+        if let Some(problem) = limits::passed(name, &error) {
+            return Error::unreadable(problem.at(location));
+        }
         let line =
             |error: &serde_saphyr::Error| error.location().map_or(1, |at| at.line() as usize);
         let failing_line = |text: &str| parse::<T>(text).err().as_deref().map(line);
@@ -59,9 +77,6 @@ pub fn parse_own_format<T: DeserializeOwned>(name: &str, text: &str) -> Result<T
         }
         let message = serde_saphyr::MessageFormatter::format_message(&UserMessageFormatter, &error)
             .into_owned();
-        let location = error
-            .location()
-            .map_or_else(|| Location::new(name, 1, 1), |place| file.locate(place));
         let diagnostic = Diagnostic::error(message).at(location);
         Error::unreadable(match &*error {
             serde_saphyr::Error::SerdeUnknownField {
@@ -95,7 +110,8 @@ fn parse<T: DeserializeOwned>(text: &str) -> Result<Vec<T>, Box<serde_saphyr::Er
         strict_booleans: true,
         // As in a manifest, where a file's mode of 0644 is 420.
         legacy_octal_numbers: true,
-        with_snippet: false
+        with_snippet: false,
+        budget: limits::budget()
     };
     serde_saphyr::from_multiple_with_options(text, options).map_err(Box::new)
 }

@@ -15,6 +15,7 @@ use rayon::prelude::*;
 
 use crate::file::cannot_read;
 use crate::source::Source;
+use crate::yaml::{self, Parsed, Reserve};
 use crate::{Document, Error, Variables, read_stream};
 pub use bounds::{Bounds, real_path, without_dots};
 use walk::Walk;
@@ -110,8 +111,9 @@ impl Loader {
         let parts: Vec<_> = jobs.into_par_iter().map(|job| self.run(job?)).collect();
         let mut loaded = Loaded::default();
         let mut errors = Vec::new();
+        let reserve = Reserve::full();
         for part in parts {
-            match part {
+            match part.and_then(|(source, parsed)| objects::objects(source, parsed, &reserve)) {
                 Ok(part) => {
                     loaded.documents.extend(part.documents);
                     loaded.foreign += part.foreign;
@@ -149,15 +151,17 @@ impl Loader {
         self.bounds.iter().try_for_each(|bounds| bounds.check(path))
     }
 
-    fn run(&self, job: Job) -> Result<Loaded, Error> {
+    fn run(&self, job: Job) -> Result<(Source, Vec<Parsed>), Error> {
         let source = match job {
             Job::File(path) => Source::new(self.name(&path), self.read(&path)?),
             Job::Text(source) => source,
         };
-        objects::objects(match &self.variables {
+        let source = match &self.variables {
             Some(variables) => source.substituted(variables)?,
             None => source,
-        })
+        };
+        let parsed = yaml::documents(source.text());
+        Ok((source, parsed))
     }
 
     fn read(&self, path: &Path) -> Result<String, Error> {

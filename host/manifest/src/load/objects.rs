@@ -6,16 +6,23 @@ use serde_json::Value;
 
 use super::{Loaded, generators};
 use crate::source::Source;
-use crate::{Diagnostic, Document, Error, FieldPath, Origin, SUBSTITUTION_NOTE, yaml};
+use crate::yaml::{Parsed, Reserve};
+use crate::{Diagnostic, Document, Error, FieldPath, Origin, SUBSTITUTION_NOTE};
 
 /// The objects of one input, or all that is wrong with it.
-pub(super) fn objects(source: Source) -> Result<Loaded, Error> {
+pub(super) fn objects(
+    source: Source,
+    documents: Vec<Parsed>,
+    reserve: &Reserve,
+) -> Result<Loaded, Error> {
     let source = Arc::new(source);
     let mut sorter = Sorter::default();
-    for (span, parsed) in yaml::documents(source.text()) {
-        match parsed {
-            Ok(value) => sorter.add(value, Origin::new(source.clone(), span)),
-            Err(fault) => {
+    for parsed in documents {
+        let span = parsed.span.clone();
+        match parsed.finish(source.text(), reserve) {
+            None => {}
+            Some(Ok(value)) => sorter.add(value, Origin::new(source.clone(), span)),
+            Some(Err(fault)) => {
                 let at = span.start + fault.offset;
                 let mut error = Diagnostic::error(format!("invalid YAML: {}", fault.message))
                     .at(source.locate(at..at + 1, Some(span)));

@@ -1,5 +1,6 @@
 //! YAML as `sigs.k8s.io/yaml` reads it.
 
+mod copies;
 mod dialect;
 mod entries;
 mod go_syntax;
@@ -13,8 +14,9 @@ mod write;
 
 use serde_json::Value;
 
+pub(crate) use copies::Reserve;
 pub(crate) use outline::Outline;
-pub(crate) use stream::documents;
+pub(crate) use stream::{Parsed, documents};
 pub use write::to_yaml;
 
 use crate::location::Position;
@@ -38,7 +40,7 @@ pub struct YamlError {
 ///
 /// Every number is what Kubernetes makes of that JSON: an `i64` where it can be, else an `f64`.
 pub fn first_document(text: &str) -> Result<Value, YamlError> {
-    odd_space::blamed(text, read::first_document)
+    odd_space::blamed(text, |text| read::first_document(text, &Reserve::full()))
         .map(|read| read.value)
         .map_err(|Fault { message, offset }| {
             let Position { line, column } = Position::of(text, offset);

@@ -7,6 +7,7 @@ use std::ops::Range;
 use granit_parser::{Event, ScalarStyle, Tag};
 use serde_json::Value;
 
+use super::copies::{Reserve, Size};
 use super::dialect::{self, Events};
 use super::entries::{Entries, KeyType, KeyTypes};
 use super::scalar::Scalar;
@@ -22,7 +23,7 @@ pub(super) struct Read {
     pub ignored_text: Option<usize>,
 }
 
-pub(super) fn first_document(text: &str) -> Result<Read, Fault> {
+pub(super) fn first_document(text: &str, reserve: &Reserve) -> Result<Read, Fault> {
     dialect::check_characters(text)?;
     let text = dialect::without_touching_comments(text);
     let mut reader = Reader {
@@ -31,6 +32,8 @@ pub(super) fn first_document(text: &str) -> Result<Read, Fault> {
         total: Size { nodes: 1, bytes: 0 },
         aliased: Size::default(),
         max_aliased_bytes: text.len().saturating_mul(MAX_ALIAS_GROWTH),
+        allowance: Size::allowed_for(text.len()),
+        reserve,
         deepest: 0,
     };
     let (event, span) = reader.events.next()?;
@@ -96,19 +99,6 @@ impl Node<'_> {
     }
 }
 
-#[derive(Clone, Copy, Default)]
-struct Size {
-    nodes: usize,
-    bytes: usize,
-}
-
-impl Size {
-    fn add(&mut self, other: Self) {
-        self.nodes += other.nodes;
-        self.bytes += other.bytes;
-    }
-}
-
 struct Anchored<'a> {
     node: Node<'a>,
     size: Size,
@@ -121,6 +111,9 @@ struct Reader<'a> {
     total: Size,
     aliased: Size,
     max_aliased_bytes: usize,
+    /// What anchors and aliases may still copy before they draw on the reserve.
+    allowance: Size,
+    reserve: &'a Reserve,
     /// The greatest depth reached within the node that is being read.
     deepest: usize,
 }
@@ -153,6 +146,10 @@ impl<'a> Reader<'a> {
                 nodes: self.total.nodes - before.nodes,
                 bytes: self.total.bytes - before.bytes,
             };
+            // An anchor keeps a copy too, and anchors can be nested.
+            self.reserve
+                .draw(self.allowance.take(size))
+                .map_err(|message| Fault::new(at, message))?;
             self.anchors.insert(
                 anchor,
                 Anchored {
@@ -188,6 +185,9 @@ impl<'a> Reader<'a> {
             );
             return Err(Fault::new(at, message));
         }
+        self.reserve
+            .draw(self.allowance.take(anchored.size))
+            .map_err(|message| Fault::new(at, message))?;
         Ok(anchored.node.clone())
     }
 

@@ -5,10 +5,38 @@ use std::ops::Range;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::{Fault, MAX_DEPTH, number, odd_space, read};
+use super::{Fault, MAX_DEPTH, Reserve, number, odd_space, read};
 
-/// The bytes of a document, and its value. A fault's offset counts from the document's start.
-pub(crate) type Parsed = (Range<usize>, Result<Value, Fault>);
+/// One document of a file.
+pub(crate) struct Parsed {
+    /// Its bytes. A fault's offset counts from their start.
+    pub span: Range<usize>,
+    /// `None` if its aliases need the [`Reserve`], which documents cannot share while they are read
+    /// in parallel.
+    result: Option<Result<Value, Fault>>,
+}
+
+impl Parsed {
+    fn new(span: Range<usize>, result: Result<Value, Fault>) -> Self {
+        let result = Some(result);
+        Self { span, result }
+    }
+
+    fn of_yaml(text: &str, span: Range<usize>) -> Self {
+        let reserve = Reserve::empty();
+        let result = blamed_document(&text[span.clone()], &reserve);
+        let result = (!reserve.is_overdrawn()).then_some(result);
+        Self { span, result }
+    }
+
+    /// Its value. `None` if it needs the reserve, and an earlier document was refused for that.
+    pub fn finish(self, text: &str, reserve: &Reserve) -> Option<Result<Value, Fault>> {
+        if self.result.is_some() || reserve.is_overdrawn() {
+            return self.result;
+        }
+        Some(blamed_document(&text[self.span], reserve))
+    }
+}
 
 /// The documents of `text`: JSON values one after another, or YAML.
 pub(crate) fn documents(text: &str) -> Vec<Parsed> {
@@ -20,13 +48,13 @@ pub(crate) fn documents(text: &str) -> Vec<Parsed> {
             match next {
                 Ok(mut value) => {
                     let result = settle_json(&mut value, 0).map(|()| value);
-                    documents.push((start..values.byte_offset(), result));
+                    documents.push(Parsed::new(start..values.byte_offset(), result));
                     start = values.byte_offset();
                 }
                 // After two values kubectl no longer tries YAML.
                 Err(error) if documents.len() > 1 => {
                     let offset = text[start..].len() - text[start..].trim_start().len();
-                    documents.push((
+                    documents.push(Parsed::new(
                         start..text.len(),
                         Err(Fault::new(offset, format!("invalid JSON: {error}"))),
                     ));
@@ -36,7 +64,7 @@ pub(crate) fn documents(text: &str) -> Vec<Parsed> {
             }
         }
     }
-    let parse = |span: Range<usize>| (span.clone(), odd_space::blamed(&text[span], yaml_document));
+    let parse = |span| Parsed::of_yaml(text, span);
     documents.par_extend(split(text, start).into_par_iter().map(parse));
     documents
 }
@@ -54,10 +82,14 @@ fn split(text: &str, start: usize) -> Vec<Range<usize>> {
     starts.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }
 
-fn yaml_document(text: &str) -> Result<Value, Fault> {
+fn blamed_document(text: &str, reserve: &Reserve) -> Result<Value, Fault> {
+    odd_space::blamed(text, |text| yaml_document(text, reserve))
+}
+
+fn yaml_document(text: &str, reserve: &Reserve) -> Result<Value, Fault> {
     // kubectl ends every line, which shows in a block scalar at the end of a file.
     if !text.ends_with('\n') {
-        return yaml_document(&format!("{text}\n"));
+        return yaml_document(&format!("{text}\n"), reserve);
     }
     let mut skipped = 0;
     if let Some(rest) = text.strip_prefix("---") {
@@ -67,7 +99,7 @@ fn yaml_document(text: &str) -> Result<Value, Fault> {
         }
         skipped = "---".len() + line.len();
     }
-    let read = read::first_document(&text[skipped..])
+    let read = read::first_document(&text[skipped..], reserve)
         .map_err(|fault| Fault::new(skipped + fault.offset, fault.message))?;
     match read.ignored_text {
         Some(offset) if text.contains("\r---") => Err(Fault::new(

@@ -3,9 +3,10 @@
 use std::io::{self, Read};
 
 use capiwasm_manifest::{
-    ErrorKind, FieldPath, Loader, MAX_DEPTH, MAX_INPUT_BYTES, Variables, first_document,
-    read_stream,
+    ErrorKind, FieldPath, Input, Loader, MAX_DEPTH, MAX_INPUT_BYTES, Variables, first_document,
+    parse_own_format, read_stream,
 };
+use serde_json::Value;
 
 use crate::{load_with, refusal, shown};
 
@@ -53,6 +54,72 @@ fn alias_bombs_are_refused() {
     let copies = |count| format!("- &a {}\n{}", "x".repeat(100_000), "- *a\n".repeat(count));
     first_document(&copies(90)).unwrap();
     assert!(message(&copies(200)).contains("limit of 100 times its size"));
+}
+
+/// A document in which `count` aliases repeat `anchored`.
+fn repeating(anchored: &str, count: usize) -> String {
+    let aliases = "*a,".repeat(count);
+    format!("---\napiVersion: v1\nkind: A\na: &a {anchored}\nb: [{aliases}]\n")
+}
+
+fn load_files(count: usize, text: &str) -> Result<usize, String> {
+    let file = |index| Input::Text {
+        name: format!("{index}.yaml"),
+        text: text.into(),
+    };
+    let loaded = Loader::default().load(&(0..count).map(file).collect::<Vec<_>>());
+    loaded
+        .map(|loaded| loaded.documents.len())
+        .map_err(|error| error.to_string())
+}
+
+#[test]
+fn the_limit_on_aliases_covers_all_documents_and_files() {
+    // Each copies 91 * 1,001 nodes, which is 88,780 more than its 2,311 bytes allow by themselves.
+    let document = repeating(&format!("[{}]", "1,".repeat(1000)), 90);
+    assert_eq!(load_files(11, &document), Ok(11));
+    for (files, documents, place) in [(1, 100, "0.yaml:60:"), (100, 1, "11.yaml:5:")] {
+        let error = load_files(files, &document.repeat(documents)).unwrap_err();
+        assert!(error.starts_with(place), "{error}");
+        assert!(error.contains("limit of 1000000 nodes"), "{error}");
+        assert_eq!(error.lines().count(), 1, "{error}");
+    }
+
+    let document = repeating(&"x".repeat(100_000), 90);
+    assert_eq!(load_files(8, &document), Ok(8));
+    assert!(load_files(9, &document).unwrap_err().contains("64 MiB"));
+}
+
+#[test]
+fn nested_anchors_count_as_copies() {
+    let nested = |depth| "&a [".repeat(depth) + &"1,".repeat(20_000) + &"]".repeat(depth);
+    first_document(&nested(5)).unwrap();
+    assert!(message(&nested(90)).contains("limit of 1000000 nodes"));
+}
+
+#[test]
+fn our_own_files_are_refused_in_our_words_past_their_limits() {
+    let read = |text: &str| parse_own_format::<Value>("a.yaml", text).map_err(|e| e.to_string());
+    let too_large = "a.yaml is larger than the limit of 250000 YAML nodes, with aliases expanded";
+    let too_deep = "a.yaml nests maps and lists deeper than the limit of 64";
+    let list = |items| "- 1\n".repeat(items);
+    let aliases = |count| format!("- &a [{}]\n{}", "1,".repeat(999), "- *a\n".repeat(count));
+    let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
+    for (within, past, words) in [
+        (list(249_999), list(250_000), too_large),
+        (aliases(240), aliases(260), too_large),
+        (nested(64), nested(65), too_deep),
+        (nested(64), nested(100_000), too_deep),
+        (
+            list(1),
+            "---\na\n".repeat(2000),
+            "must hold one YAML document",
+        ),
+    ] {
+        read(&within).unwrap();
+        let error = read(&past).map(drop).unwrap_err();
+        assert!(error.contains(words), "{error}");
+    }
 }
 
 #[test]
