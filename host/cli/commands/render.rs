@@ -112,7 +112,8 @@ fn piece(fleet: &Fleet, name: &ClusterName, layout: Layout) -> Piece {
     };
     let result = fleet
         .cluster(name)
-        .and_then(|cluster| fleet.render(&cluster, options));
+        .and_then(|cluster| fleet.render(&cluster, options))
+        .and_then(Rendered::enforce_rules);
     let (rendered, report) = match &result {
         Ok(rendered) => (Some(rendered), &rendered.report),
         Err(refusal) => (None, &refusal.report),

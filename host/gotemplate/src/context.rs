@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use serde_json::Value as Json;
 
+use crate::artifact::Artifacts;
 use crate::error::Result;
 use crate::limits::{Budget, deeper};
 use crate::order::KeyOrder;
@@ -19,6 +20,7 @@ pub const ALLOCATION_STEPS: usize = 4;
 pub struct Context<'a> {
     pub budget: &'a Budget,
     pub order: KeyOrder,
+    pub artifacts: Artifacts,
     /// The regular expressions whose compilation this run has paid for.
     pub patterns: RefCell<HashSet<String>>,
     lists: RefCell<Vec<List>>,
@@ -30,6 +32,7 @@ impl<'a> Context<'a> {
         Self {
             budget,
             order,
+            artifacts: Artifacts::default(),
             patterns: RefCell::default(),
             lists: RefCell::default(),
             dicts: RefCell::default(),

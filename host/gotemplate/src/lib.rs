@@ -3,6 +3,7 @@
 //! A template gives the bytes that Go gives, or an [`Error`]. Nothing is approximated: what cannot
 //! be reproduced is refused as [`ErrorKind::Unsupported`].
 
+mod artifact;
 mod context;
 mod error;
 mod eval;
@@ -21,6 +22,7 @@ mod x509;
 
 use std::collections::BTreeSet;
 
+pub use artifact::{Artifact, ArtifactKind};
 pub use error::{Error, ErrorKind, Position, Warning};
 
 use context::Context;
@@ -45,6 +47,8 @@ pub struct Rendered {
     pub text: String,
     /// In order of position, each once.
     pub warnings: Vec<Warning>,
+    /// What Go printed in place of a value, in order, and each text once.
+    pub artifacts: Vec<Artifact>,
 }
 
 /// A parsed template, to be rendered any number of times from any thread.
@@ -78,7 +82,12 @@ impl Template {
         let context = Context::new(&budget, KeyOrder::default());
         let text = run(&context)?;
         let warnings = context.order.warnings(&self.tree.source, &text, run);
-        Ok(Rendered { text, warnings })
+        let artifacts = context.artifacts.take(&self.tree.source);
+        Ok(Rendered {
+            text,
+            warnings,
+            artifacts,
+        })
     }
 
     /// The paths into the data that the template may read, such as `["builtin", "cluster", "name"]`.

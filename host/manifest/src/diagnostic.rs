@@ -46,6 +46,9 @@ pub struct Diagnostic {
     /// What to do about it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
+    /// The id of capiwasm's own rule that reported it. The message starts with that too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<&'static str>,
 }
 
 impl Diagnostic {
@@ -57,6 +60,7 @@ impl Diagnostic {
             locations: Vec::new(),
             notes: Vec::new(),
             help: None,
+            rule: None,
         }
     }
 

@@ -103,13 +103,8 @@ impl Treatment {
     /// The level of a finding about this Cluster, or none if it is silenced.
     pub fn level(&self, cluster: Option<&ClusterName>) -> Option<Level> {
         let excepted = cluster.is_some_and(|cluster| {
-            let mut patterns = self
-                .excepted_clusters
-                .iter()
-                .filter_map(|pattern| pattern.split_once('/'));
-            patterns.any(|(namespace, name)| {
-                namespace == cluster.namespace && (name == "*" || name == cluster.name)
-            })
+            let mut patterns = self.excepted_clusters.iter();
+            patterns.any(|pattern| cluster.matches(pattern))
         });
         self.level.filter(|_| !excepted)
     }

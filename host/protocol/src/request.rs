@@ -143,6 +143,15 @@ pub struct ClusterName {
     pub name: String,
 }
 
+impl ClusterName {
+    /// Whether `pattern`, which is `NAMESPACE/NAME` or `NAMESPACE/*`, stands for it.
+    pub fn matches(&self, pattern: &str) -> bool {
+        pattern.split_once('/').is_some_and(|(namespace, name)| {
+            namespace == self.namespace && (name == "*" || name == self.name)
+        })
+    }
+}
+
 fn builtin<'a>(variables: &'a [Variable]) -> Option<&'a str> {
     variables
         .iter()

@@ -8,7 +8,9 @@ use capiwasm_protocol::{CapiVersion, ClusterName};
 use serde_json::Value;
 
 use crate::api::{self, split_api_version};
-use crate::{Class, ClassName, Cluster, Crds, Extensions, Refusal, RenderOptions, Rendered, json};
+use crate::{
+    Class, ClassName, Cluster, Crds, Extensions, Refusal, RenderOptions, Rendered, Rules, json,
+};
 
 /// What is known of the management cluster besides its objects.
 #[derive(Clone, Debug)]
@@ -23,6 +25,8 @@ pub struct Environment {
     pub assume_defaults: bool,
     /// Who answers external patches.
     pub extensions: Extensions,
+    /// The levels of capiwasm's own rules.
+    pub rules: Rules,
 }
 
 impl Default for Environment {
@@ -33,6 +37,7 @@ impl Default for Environment {
             crds: Arc::default(),
             assume_defaults: false,
             extensions: Extensions::default(),
+            rules: Rules::default(),
         }
     }
 }

@@ -29,6 +29,7 @@ mod patching;
 mod provenance;
 mod render;
 mod report;
+mod rules;
 mod upgrade;
 
 pub use api::duration::{format_seconds, parse_seconds};
@@ -42,4 +43,5 @@ pub use outcome::{Effect, Outcome, PatchReport};
 pub use provenance::{Provenance, Source};
 pub use render::{RenderOptions, Rendered};
 pub use report::{Call, Doubt, Refusal, Report};
+pub use rules::{Rule, Rules};
 pub use upgrade::{Move, PlanError, Step};

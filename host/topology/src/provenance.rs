@@ -1,12 +1,17 @@
 //! Where each field came from.
 
+mod index;
+
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::OnceLock;
 
 use capiwasm_manifest::{FieldPath, Segment};
 use capiwasm_protocol::Role;
 use serde::Serialize;
 use serde_json::Value;
+
+use self::index::Index;
 
 /// What set a field.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -151,23 +156,46 @@ impl Write {
 /// How each of a Cluster's objects was made.
 #[derive(Clone, Debug, Default)]
 pub struct Provenance {
-    pub(crate) writes: BTreeMap<Role, Vec<Write>>,
+    objects: BTreeMap<Role, History>,
+}
+
+#[derive(Clone, Debug)]
+struct History {
+    writes: Vec<Write>,
+    /// Made for the first question, since most objects of a diff get none.
+    index: OnceLock<Index>,
 }
 
 impl Provenance {
+    pub(crate) fn new(writes: impl Iterator<Item = (Role, Vec<Write>)>) -> Self {
+        let objects = writes.map(|(role, writes)| {
+            let index = OnceLock::new();
+            (role, History { writes, index })
+        });
+        Self {
+            objects: objects.collect(),
+        }
+    }
+
+    fn indexed(&self, role: &Role) -> Option<(&[Write], &Index)> {
+        let History { writes, index } = self.objects.get(role)?;
+        Some((writes, index.get_or_init(|| Index::of(writes))))
+    }
+
     /// What last set the field at `path` or one above it. For an absent field, that is what removed
     /// it, or else the template that lacks it. `None` if the Cluster has no such role.
     pub fn source(&self, role: &Role, path: &FieldPath) -> Option<&Source> {
-        source_in(self.writes.get(role)?, path)
+        let (writes, index) = self.indexed(role)?;
+        index.source(writes, path)
     }
 
     /// The [source](Self::source) of `path`, and all that set or removed something below it.
     pub fn sources_below(&self, role: &Role, path: &FieldPath) -> Vec<&Source> {
-        let writes = self.writes.get(role).into_iter().flatten();
-        let below = writes.filter(|write| {
-            write.action != Action::Restore && write.path.segments().starts_with(path.segments())
-        });
-        let mut sources: Vec<_> = below
+        let Some((writes, index)) = self.indexed(role) else {
+            return Vec::new();
+        };
+        let mut sources: Vec<_> = index
+            .below(writes, path)
             .map(|write| &write.source)
             .chain(self.source(role, path))
             .collect();

@@ -49,6 +49,18 @@ impl Rendered {
         self.report.doubts.is_empty()
     }
 
+    /// Refuses the Cluster if it breaks a [rule](crate::Rule) whose level is `error`.
+    ///
+    /// The controller knows nothing of those rules, so the live side of an update skips this.
+    pub fn enforce_rules(self) -> Result<Self, Refusal> {
+        if self.report.has_errors() {
+            return Err(Refusal {
+                report: self.report,
+            });
+        }
+        Ok(self)
+    }
+
     /// The Cluster as the webhook stores it, with its variables and overrides defaulted.
     pub fn cluster(&self) -> &Cluster {
         &self.cluster
@@ -118,6 +130,9 @@ pub(crate) fn render(
     let mut report = class.report.clone();
     let rendered = try_render(cluster, class, environment, options, &mut report);
     report.drop_repeats();
+    environment
+        .rules
+        .apply(cluster.name(), &mut report.diagnostics);
     if !options.explain {
         report.patches.clear();
     }
@@ -178,9 +193,7 @@ fn try_render(
     let writes = drafts
         .iter_mut()
         .filter_map(|(role, draft)| Some((role.clone(), draft.writes.take()?)));
-    let provenance = explain.then(|| Provenance {
-        writes: writes.collect(),
-    });
+    let provenance = explain.then(|| Provenance::new(writes));
     let objects = drafts
         .into_iter()
         .map(|(role, draft)| (role, draft.value))

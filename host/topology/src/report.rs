@@ -79,7 +79,8 @@ fn serialize_logs<S: Serializer>(logs: &[LogLine], serializer: S) -> Result<S::O
 }
 
 impl Report {
-    /// The errors. A [`Rendered`](crate::Rendered) has none, a [`Refusal`] at least one.
+    /// The errors. A [`Refusal`] has at least one. A [`Rendered`](crate::Rendered) has only those of
+    /// [rules](crate::Rule) that the config raises, which do not stop the controller.
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics
             .iter()
@@ -117,6 +118,12 @@ impl Report {
 
     pub(crate) fn has_errors(&self) -> bool {
         self.errors().next().is_some()
+    }
+
+    /// Looks only at the diagnostics after the first `known`.
+    pub(crate) fn has_errors_after(&self, known: usize) -> bool {
+        let added = &self.diagnostics[known..];
+        added.iter().any(|added| added.level == Level::Error)
     }
 
     /// `None` once there is an error, so that `?` ends the render.

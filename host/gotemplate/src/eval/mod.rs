@@ -73,6 +73,7 @@ impl<'t> Evaluator<'t> {
 
     /// Pays for evaluating the piece of source at `span`, whose names and literals may be long.
     fn step(&self, span: &Span) -> Result<()> {
+        self.context.artifacts.offset.set(span.start);
         let budget = self.context.budget;
         self.locate(
             span,
@@ -147,7 +148,8 @@ impl<'t> Evaluator<'t> {
 
     fn print(&mut self, span: &Span, value: Value) -> Result<()> {
         let start = self.output.len();
-        let printed = print_value(self.context, &mut self.output, &format::or_no_value(value));
+        let value = format::or_no_value(self.context, value);
+        let printed = print_value(self.context, &mut self.output, &value);
         if str::from_utf8(&self.output[start..]).is_err() {
             self.first_binary.get_or_insert(span.start);
         }

@@ -7,6 +7,7 @@ mod verbs;
 pub use float::{Digits, text as float_text};
 pub use printf::printf;
 
+use crate::ArtifactKind;
 use crate::context::Context;
 use crate::error::Result;
 use crate::limits::append;
@@ -102,9 +103,11 @@ pub fn join<'v>(
 }
 
 /// What a template prints in place of `value`.
-pub fn or_no_value(value: Value) -> Value {
+pub fn or_no_value(context: &Context, value: Value) -> Value {
+    const NO_VALUE: &str = "<no value>";
     if value.is_nil() {
-        "<no value>".into()
+        context.artifacts.note(ArtifactKind::MissingValue, NO_VALUE);
+        NO_VALUE.into()
     } else {
         value
     }

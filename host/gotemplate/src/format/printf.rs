@@ -2,6 +2,7 @@
 
 use super::Spec;
 use super::verbs::Printer;
+use crate::ArtifactKind::BadVerb;
 use crate::context::Context;
 use crate::error::Result;
 use crate::value::Value;
@@ -53,8 +54,11 @@ impl Format<'_> {
         }
         self.printer.spec = Spec::default();
         for (index, extra) in self.arguments[self.next..].iter().enumerate() {
-            self.printer
-                .write(if index == 0 { "%!(EXTRA " } else { ", " })?;
+            if index == 0 {
+                self.printer.write_artifact(BadVerb, "%!(EXTRA ")?;
+            } else {
+                self.printer.write(", ")?;
+            }
             if !extra.is_nil() {
                 self.printer.write([extra.type_name(), "="].concat())?;
             }
@@ -74,13 +78,17 @@ impl Format<'_> {
         let mut spec = self.spec()?;
         let mut chars = self.rest.chars();
         let Some(verb) = chars.next() else {
-            return self.printer.write("%!(NOVERB)");
+            return self.printer.write_artifact(BadVerb, "%!(NOVERB)");
         };
         self.rest = chars.as_str();
         match self.arguments.get(self.next) {
             _ if verb == '%' => self.printer.write("%"),
-            _ if self.bad_index => self.printer.write(format!("%!{verb}(BADINDEX)")),
-            None => self.printer.write(format!("%!{verb}(MISSING)")),
+            _ if self.bad_index => self
+                .printer
+                .write_artifact(BadVerb, &format!("%!{verb}(BADINDEX)")),
+            None => self
+                .printer
+                .write_artifact(BadVerb, &format!("%!{verb}(MISSING)")),
             Some(argument) => {
                 if verb == 'v' {
                     spec = Spec {
@@ -122,7 +130,7 @@ impl Format<'_> {
         if self.accept('*') {
             let width = self.star();
             if width.is_none() {
-                self.printer.write("%!(BADWIDTH)")?;
+                self.printer.write_artifact(BadVerb, "%!(BADWIDTH)")?;
             }
             spec.minus |= width.is_some_and(isize::is_negative);
             spec.width = width.map(isize::unsigned_abs);
@@ -137,7 +145,7 @@ impl Format<'_> {
             if self.accept('*') {
                 spec.precision = self.star().and_then(|precision| precision.try_into().ok());
                 if spec.precision.is_none() {
-                    self.printer.write("%!(BADPREC)")?;
+                    self.printer.write_artifact(BadVerb, "%!(BADPREC)")?;
                 }
                 follows_index = false;
             } else {

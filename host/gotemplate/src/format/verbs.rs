@@ -1,6 +1,7 @@
 //! What each verb makes of each type.
 
 use super::{Spec, float, zero_filled};
+use crate::ArtifactKind::{self, BadVerb, MissingValue};
 use crate::context::Context;
 use crate::error::{Result, refuse};
 use crate::limits::{append, deeper};
@@ -18,6 +19,12 @@ impl Printer<'_> {
     pub fn write(&mut self, text: impl AsRef<[u8]>) -> Result<()> {
         self.context.budget.spend_bytes(text.as_ref().len())?;
         append(self.output, text)
+    }
+
+    /// Writes text that stands where a value should be.
+    pub fn write_artifact(&mut self, kind: ArtifactKind, text: &str) -> Result<()> {
+        self.context.artifacts.note(kind, text);
+        self.write(text)
     }
 
     fn pad(&mut self, text: impl AsRef<[u8]>) -> Result<()> {
@@ -41,8 +48,11 @@ impl Printer<'_> {
         match verb {
             'T' if value.is_nil() => self.pad("<nil>"),
             'T' => self.pad(self.truncated(value.type_name().as_bytes())),
-            'v' if value.is_nil() => self.pad("<nil>"),
-            _ if value.is_nil() => self.write(format!("%!{verb}(<nil>)")),
+            'v' if value.is_nil() => {
+                self.context.artifacts.note(MissingValue, "<nil>");
+                self.pad("<nil>")
+            }
+            _ if value.is_nil() => self.write_artifact(MissingValue, &format!("%!{verb}(<nil>)")),
             'p' | 'w' => refuse(format!("the verb %{verb}")),
             _ => self.value(value, verb, 0),
         }
@@ -51,11 +61,14 @@ impl Printer<'_> {
     fn value(&mut self, value: &Value, verb: char, depth: usize) -> Result<()> {
         self.context.budget.spend(1)?;
         match (value, verb) {
-            (Value::Missing | Value::Nil, _) => self.write(if self.spec.go_syntax {
-                "interface {}(nil)"
-            } else {
-                "<nil>"
-            }),
+            (Value::Missing | Value::Nil, _) => {
+                let text = if self.spec.go_syntax {
+                    "interface {}(nil)"
+                } else {
+                    "<nil>"
+                };
+                self.write_artifact(MissingValue, text)
+            }
             (Value::Bool(truth), 't' | 'v') => self.pad(truth.to_string()),
             (Value::Float(number), 'v' | 'b' | 'e' | 'E' | 'f' | 'F' | 'g' | 'G' | 'x' | 'X') => {
                 self.float(*number, verb)
@@ -72,6 +85,7 @@ impl Printer<'_> {
                 )
             }
             (Value::Dict(dict), _) => {
+                self.context.artifacts.note(ArtifactKind::Dict, "map[");
                 let entries = dict.entries();
                 self.members(
                     value,
@@ -104,7 +118,7 @@ impl Printer<'_> {
                 }
                 (Some(number), 'c' | 'q' | 'U') => self.character(number as u64, verb),
                 _ => {
-                    self.write(format!("%!{verb}({}=", value.type_name()))?;
+                    self.write_artifact(BadVerb, &format!("%!{verb}({}=", value.type_name()))?;
                     self.value(value, 'v', depth)?;
                     self.write(")")
                 }

@@ -145,7 +145,10 @@ fn slice(call: &Call) -> Result<Value> {
 }
 
 fn printed(call: &Call) -> Result<Vec<u8>> {
-    let values: Vec<_> = call.arguments.iter().cloned().map(or_no_value).collect();
+    let values = call.arguments.iter().cloned();
+    let values: Vec<_> = values
+        .map(|value| or_no_value(call.context, value))
+        .collect();
     format::print(call.context, &values)
 }
 

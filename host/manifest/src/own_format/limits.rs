@@ -1,7 +1,8 @@
 //! The limits of a config or a suite. The parser enforces them, and they are reported in our words.
 
 use serde_saphyr::budget::BudgetBreach;
-use serde_saphyr::{Budget, Error};
+use serde_saphyr::granit_parser::ErrorKind;
+use serde_saphyr::{Budget, Error, ExternalMessageSource};
 
 use crate::Diagnostic;
 
@@ -29,6 +30,9 @@ pub fn passed(name: &str, error: &Error) -> Option<Diagnostic> {
         Error::AliasError { error, .. } => return passed(name, error),
         Error::AliasReplayLimitExceeded { .. } => return Some(too_many_nodes(name)),
         Error::AliasReplayStackDepthExceeded { .. } => return Some(too_deep(name)),
+        Error::ExternalMessage { source, .. } if is_about_depth(source) => {
+            return Some(too_deep(name));
+        }
         Error::Budget { breach, .. } => breach,
         _ => return None,
     };
@@ -45,6 +49,12 @@ pub fn passed(name: &str, error: &Error) -> Option<Diagnostic> {
         BudgetBreach::SequenceUnbalanced => return None,
         _ => too_many_nodes(name),
     })
+}
+
+/// Within `[` and `{`, the scanner reads ahead and meets a limit of its own first.
+fn is_about_depth(source: &ExternalMessageSource) -> bool {
+    matches!(source, ExternalMessageSource::Parser(error)
+        if matches!(error.kind(), ErrorKind::RecursionLimitExceeded))
 }
 
 fn too_many_nodes(name: &str) -> Diagnostic {

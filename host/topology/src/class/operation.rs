@@ -1,11 +1,14 @@
 //! One entry of an inline patch's `jsonPatches`: checked as the webhook checks it, and parsed.
 
+use std::collections::BTreeSet;
+
 use capiwasm_gotemplate::Template;
 use capiwasm_manifest::{Diagnostic, FieldPath};
 use serde_json::Value;
 
 use super::expression::{parse, reads};
 use crate::api::{self, Field};
+use crate::patching::braced_names;
 use crate::{Report, json};
 
 #[derive(Debug)]
@@ -17,6 +20,8 @@ pub struct Operation {
     pub path: FieldPath,
     /// The variables that its value may depend on, as keys joined with dots.
     pub reads: Vec<String>,
+    /// The names that a literal value has in braces.
+    pub braced: BTreeSet<String>,
 }
 
 #[derive(Debug)]
@@ -76,12 +81,17 @@ pub fn read(operation: &Field, spec: &Field, report: &mut Report) -> Option<Oper
         Operand::Template(template) => reads(template),
         Operand::None | Operand::Literal(_) => Vec::new(),
     };
+    let braced = match &operand {
+        Operand::Literal(value) => braced_names(value),
+        _ => BTreeSet::new(),
+    };
     Some(Operation {
         op: op.into(),
         pointer: pointer.into(),
         operand,
         path: operation.path.clone(),
         reads,
+        braced,
     })
 }
 

@@ -8,7 +8,7 @@ use super::pools_of;
 use crate::api::{self, Field, syntax};
 use crate::{Report, json};
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Selector {
     api_version: String,
     kind: String,

@@ -1,9 +1,12 @@
 //! What of a patched template reaches its object.
 
-use capiwasm_manifest::FieldPath;
+use std::collections::BTreeMap;
+
+use capiwasm_manifest::{FieldPath, Segment};
 use capiwasm_protocol::{CapiVersion, Role};
 use serde_json::Value;
 
+use super::editor::Change;
 use super::items::Item;
 use crate::desired::draft::Draft;
 use crate::provenance::{Action, Write};
@@ -52,62 +55,114 @@ const CONTROL_PLANE_KEEPS: [&str; 16] = [
     "spec.machineTemplate.taints",
 ];
 
-pub fn copy_back(item: &Item, draft: &mut Draft, capi: CapiVersion, patches: &mut [PatchReport]) {
-    let mut fields = if item.role.stays_a_template() {
-        TO_TEMPLATE
-    } else {
-        TO_OBJECT
-    };
-    let mut keeps: &[&str] = if item.role == Role::ControlPlane(None) {
-        &CONTROL_PLANE_KEEPS
-    } else {
-        &[]
-    };
-    if capi == CapiVersion::V1_13 {
-        fields = &fields[..1];
-        keeps = &keeps[..keeps.len().saturating_sub(1)];
-    }
-    let labels = [api::CLUSTER_NAME_LABEL, api::OWNED_LABEL]
-        .into_iter()
-        .chain(api::WORKER_KINDS.map(api::pool_label));
-    let annotations = [api::CLONED_FROM_NAME, api::CLONED_FROM_GROUP_KIND]
-        .map(|key| ("metadata.annotations", key));
-    let keeps = keeps
-        .iter()
-        .filter_map(|field| field.rsplit_once('.'))
-        .chain(labels.map(|key| ("metadata.labels", key)))
-        .chain(annotations);
-    let kept: Vec<_> = keeps
-        .filter_map(|(parent, key)| {
-            Some((
-                parent,
-                key,
-                json::get(&draft.value, parent)?.get(key)?.clone(),
-            ))
-        })
-        .collect();
+/// What the controller takes from one patched template.
+pub struct Carried {
+    /// The fields that it copies, as keys joined with dots: in the template, and in the object.
+    pub copied: &'static [(&'static str, &'static str)],
+    /// The fields of the object that it puts back afterwards.
+    pub kept: Vec<Kept>,
+}
 
-    let copied: Vec<(&str, &str, &Value)> = fields
-        .iter()
-        .filter_map(|(from, to)| Some((*from, *to, json::get(&item.template, from)?)))
-        .collect();
-    for (_, to, value) in &copied {
-        draft.put(to, (*value).clone());
-    }
-    if let Some(writes) = &mut draft.writes {
-        let copied: Vec<_> = copied
+/// A field of an object, with the value that it had before the patches.
+pub struct Kept {
+    /// Keys joined with dots.
+    pub parent: &'static str,
+    /// It may contain dots.
+    pub key: &'static str,
+    value: Value,
+}
+
+impl Carried {
+    /// `draft` is the object before the patches.
+    pub fn of(role: &Role, draft: &Draft, capi: CapiVersion) -> Self {
+        let mut copied = if role.stays_a_template() {
+            TO_TEMPLATE
+        } else {
+            TO_OBJECT
+        };
+        let mut keeps: &[&str] = if *role == Role::ControlPlane(None) {
+            &CONTROL_PLANE_KEEPS
+        } else {
+            &[]
+        };
+        if capi == CapiVersion::V1_13 {
+            copied = &copied[..1];
+            keeps = &keeps[..keeps.len().saturating_sub(1)];
+        }
+        let labels = [api::CLUSTER_NAME_LABEL, api::OWNED_LABEL]
+            .into_iter()
+            .chain(api::WORKER_KINDS.map(api::pool_label));
+        let annotations = [api::CLONED_FROM_NAME, api::CLONED_FROM_GROUP_KIND]
+            .map(|key| ("metadata.annotations", key));
+        let keeps = keeps
             .iter()
-            .map(|(from, to, _)| (json::field_path(from), json::field_path(to)))
-            .collect();
-        let kept: Vec<_> = kept
+            .filter_map(|field| field.rsplit_once('.'))
+            .chain(labels.map(|key| ("metadata.labels", key)))
+            .chain(annotations);
+        let kept = keeps.filter_map(|(parent, key)| {
+            let value = json::get(&draft.value, parent)?.get(key)?.clone();
+            Some(Kept { parent, key, value })
+        });
+        Self {
+            copied,
+            kept: kept.collect(),
+        }
+    }
+
+    /// A quick test that is false for nearly every operation, and never for one that is discarded.
+    pub fn may_discard(role: &Role, pointer: &str) -> bool {
+        let Some(in_spec) = pointer.strip_prefix("/spec/template/spec/") else {
+            return true;
+        };
+        let key = in_spec.split_once('/').map_or(in_spec, |(key, _)| key);
+        *role == Role::ControlPlane(None)
+            && CONTROL_PLANE_KEEPS
+                .iter()
+                .any(|kept| kept["spec.".len()..].starts_with(key))
+    }
+
+    pub fn copy_back(&self, item: &Item, draft: &mut Draft, patches: &mut [PatchReport]) {
+        let copied: Vec<(&str, &str, &Value)> = self
+            .copied
             .iter()
-            .map(|(parent, key, _)| json::field_path(parent).key(*key))
+            .filter_map(|(from, to)| Some((*from, *to, json::get(&item.template, from)?)))
             .collect();
-        trace(item, &copied, &kept, writes, patches);
+        for (_, to, value) in &copied {
+            draft.put(to, (*value).clone());
+        }
+        if let Some(writes) = &mut draft.writes {
+            let copied: Vec<_> = copied
+                .iter()
+                .map(|(from, to, _)| (json::field_path(from), json::field_path(to)))
+                .collect();
+            let kept: Vec<_> = self
+                .kept
+                .iter()
+                .map(|kept| json::field_path(kept.parent).key(kept.key))
+                .collect();
+            trace(item, &copied, &kept, writes, patches);
+        }
+        for Kept { parent, key, value } in &self.kept {
+            draft.put_entry(parent, key, value.clone());
+        }
     }
-    for (parent, key, value) in kept {
-        draft.put_entry(parent, key, value);
+}
+
+/// For each change, the patch of the next one that replaces its field or a field above it.
+fn replacing_patches(changes: &[Change]) -> Vec<Option<&str>> {
+    let mut next_at: BTreeMap<&[Segment], usize> = BTreeMap::new();
+    let mut patches = vec![None; changes.len()];
+    for (position, change) in changes.iter().enumerate().rev() {
+        let path = change.write.path.segments();
+        let next = (0..=path.len()).filter_map(|length| next_at.get(&path[..length]));
+        patches[position] = next
+            .min()
+            .and_then(|next| changes[*next].write.source.patch());
+        if change.changed && !change.write.shifts() {
+            next_at.insert(path, position);
+        }
     }
+    patches
 }
 
 /// Adds the patches' writes to the object's, and settles the outcome of each effect.
@@ -118,7 +173,7 @@ fn trace(
     writes: &mut Vec<Write>,
     patches: &mut [PatchReport],
 ) {
-    for (position, change) in item.changes.iter().enumerate() {
+    for (change, replaced_by) in item.changes.iter().zip(replacing_patches(&item.changes)) {
         let write = &change.write;
         let paths = copied.iter().filter_map(|(from, to)| {
             json::rebase(&write.path, from, to).or_else(|| write.covers(from).then(|| to.clone()))
@@ -133,12 +188,6 @@ fn trace(
                 ..write.clone()
             });
         }
-        let mut later = item.changes[position + 1..]
-            .iter()
-            .filter(|later| later.changed && !later.write.shifts());
-        let replaced_by = later
-            .find(|later| later.write.covers(&write.path))
-            .and_then(|later| later.write.source.patch());
         let outcome = &mut patches[change.effect.0].effects[change.effect.1].outcome;
         if change.changed && *outcome != Outcome::Changed {
             *outcome = match replaced_by {

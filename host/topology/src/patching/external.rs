@@ -83,10 +83,21 @@ impl Run<'_> {
                 for operation in Operation::parse_all(&patch.patch)
                     .map_err(|error| self.does_not_apply(&error, edit, item))?
                 {
+                    if operation.op != "test" {
+                        item.watch_external_write(self.index, &operation.path);
+                    }
                     self.apply_operation(operation, edit, item, patcher)?;
                 }
             }
-            PatchType::Merge => self.apply_merge(&patch.patch, edit, item, patcher)?,
+            PatchType::Merge => {
+                item.watch_external_write(self.index, "");
+                self.apply_merge(&patch.patch, edit, item, patcher)?;
+            }
+        }
+        // For a plugin, its own rule `dropped-change` reports what the controller discards.
+        let external = self.patch.external();
+        if external.is_some_and(|external| external.generate.plugin.is_none()) {
+            item.watch_external_result(self.index, &before);
         }
         self.keep_only_carried_fields(before, item);
         drop_zero_fractions(&mut item.template);

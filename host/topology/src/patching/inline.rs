@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use capiwasm_gotemplate::Template;
+use capiwasm_gotemplate::{Artifact, Template};
 use capiwasm_manifest::{Diagnostic, FieldPath};
 use capiwasm_protocol::{Operation, Patcher};
 use serde_json::{Map, Value};
@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use super::editor::Edit;
 use super::items::Item;
 use super::lookup::lookup;
+use super::mistakes::Step;
 use super::{Run, Templates};
 use crate::class::expression::with_excerpt;
 use crate::class::operation::{self, Operand};
@@ -56,6 +57,7 @@ impl Run<'_> {
             let enabled = match &patch.enabled_if {
                 Some(template) => {
                     self.evaluate(template, || at.key("enabledIf"), variables, item)?
+                        .0
                 }
                 None => true.into(),
             };
@@ -91,13 +93,20 @@ impl Run<'_> {
             .all(|operation| operation.pointer.starts_with("/spec/"));
         let before = (!stays_in_spec).then(|| item.template.clone());
         for (position, written) in definition.operations.iter().enumerate() {
+            let (value, artifacts) = self
+                .operand(written, variables, item)
+                .map_err(|problem| problem.note(format!("in the value for {}", written.pointer)))?;
+            let step = Step {
+                patch: self.index,
+                definition: index,
+                operation: position,
+            };
+            item.watch_inline(self.context.class, step, value.as_ref(), artifacts);
             let operation = Operation {
                 op: written.op.as_str().into(),
                 path: written.pointer.as_str().into(),
                 from: None,
-                value: self.operand(written, variables, item).map_err(|problem| {
-                    problem.note(format!("in the value for {}", written.pointer))
-                })?,
+                value,
             };
             item.read_uid |= written
                 .reads
@@ -127,21 +136,28 @@ impl Run<'_> {
         operation: &operation::Operation,
         variables: &Variables,
         item: &Item,
-    ) -> Result<Option<Value>, Diagnostic> {
+    ) -> Result<(Option<Value>, Vec<Artifact>), Diagnostic> {
         let place = |key| operation.path.key("valueFrom").key(key);
-        Ok(Some(match &operation.operand {
-            Operand::None => return Ok(None),
-            Operand::Literal(value) => value.clone(),
-            Operand::Template(template) => self.evaluate(template, || place("template"), variables, item)?,
-            Operand::Variable(path) => lookup(variables, path).cloned().map_err(|unset| {
-                let problem = self
-                    .failure(item, unset.message)
-                    .at(self.context.class.locate(&place("variable")))
-                    .help("set it in the Cluster, give it a default, or guard the patch with enabledIf");
-                let meant = unset.meant.map(|meant| format!("did you mean `{meant}`?"));
-                meant.into_iter().fold(problem, Diagnostic::note)
-            })?,
-        }))
+        match &operation.operand {
+            Operand::None => Ok((None, Vec::new())),
+            Operand::Literal(value) => Ok((Some(value.clone()), Vec::new())),
+            Operand::Template(template) => self
+                .evaluate(template, || place("template"), variables, item)
+                .map(|(value, artifacts)| (Some(value), artifacts)),
+            Operand::Variable(path) => {
+                let value = lookup(variables, path).map_err(|unset| {
+                    let help = "set it in the Cluster, give it a default, \
+                                or guard the patch with enabledIf";
+                    let problem = self
+                        .failure(item, unset.message)
+                        .at(self.context.class.locate(&place("variable")))
+                        .help(help);
+                    let meant = unset.meant.map(|meant| format!("did you mean `{meant}`?"));
+                    meant.into_iter().fold(problem, Diagnostic::note)
+                })?;
+                Ok((Some(value.clone()), Vec::new()))
+            }
+        }
     }
 
     /// Runs a template, and reads its output as YAML.
@@ -151,7 +167,7 @@ impl Run<'_> {
         place: impl Fn() -> FieldPath,
         variables: &Variables,
         item: &Item,
-    ) -> Result<Value, Diagnostic> {
+    ) -> Result<(Value, Vec<Artifact>), Diagnostic> {
         let class = self.context.class;
         let field = || class.resource.at(place());
         let rendered = template.render(variables).map_err(|error| {
@@ -171,7 +187,7 @@ impl Run<'_> {
                 Diagnostic::warning(message).at(field().location()),
             );
         }
-        capiwasm_manifest::first_document(&rendered.text).map_err(|error| {
+        let value = capiwasm_manifest::first_document(&rendered.text).map_err(|error| {
             let line = rendered
                 .text
                 .lines()
@@ -183,6 +199,7 @@ impl Run<'_> {
             )
             .at(field().location())
             .note(format!("line {} of the output is: {line:.200}", error.line))
-        })
+        })?;
+        Ok((value, rendered.artifacts))
     }
 }

@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::builtin;
 use super::editor::Change;
+use super::mistakes::Watch;
 use crate::api::{self, Resource, SECTIONS};
 use crate::cluster::variables::pairs;
 use crate::desired::{Drafts, reference_field};
@@ -34,6 +35,7 @@ pub struct Item {
     pub changes: Vec<Change>,
     /// Whether an inline patch read `builtin.cluster.uid` for it.
     pub read_uid: bool,
+    pub watch: Watch,
     holder: HolderReference<'static>,
 }
 
@@ -73,6 +75,7 @@ impl Templates {
                     scope,
                     changes: Vec::new(),
                     read_uid: false,
+                    watch: Watch::default(),
                     holder,
                 });
             };

@@ -7,12 +7,16 @@ mod external;
 mod inline;
 mod items;
 mod lookup;
+mod mistakes;
 
 use capiwasm_manifest::Diagnostic;
 use capiwasm_protocol::Role;
 
 pub use items::Templates;
+pub use mistakes::braced_names;
 
+use self::copy_back::Carried;
+use self::mistakes::Finished;
 use crate::class::patch::Body;
 use crate::desired::Drafts;
 use crate::render::Context;
@@ -23,7 +27,8 @@ pub fn apply(context: &Context, drafts: &mut Drafts, report: &mut Report) -> Opt
     let mut templates = Templates::new(context, drafts);
     let patches = context.class.patches();
     let mut inline_data = inline::Data::default();
-    for patch in patches {
+    for (index, patch) in patches.iter().enumerate() {
+        let known = report.diagnostics.len();
         if context.traced {
             report.patches.push(PatchReport {
                 name: patch.name.clone(),
@@ -33,6 +38,7 @@ pub fn apply(context: &Context, drafts: &mut Drafts, report: &mut Report) -> Opt
         let mut run = Run {
             context,
             patch,
+            index,
             report,
         };
         let result = match &patch.body {
@@ -40,12 +46,15 @@ pub fn apply(context: &Context, drafts: &mut Drafts, report: &mut Report) -> Opt
             Body::External(external) => run.generate(external, &mut templates),
         };
         report.diagnostics.extend(result.err());
-        report.proceed()?;
+        if report.has_errors_after(known) {
+            return None;
+        }
     }
-    for patch in patches {
+    for (index, patch) in patches.iter().enumerate() {
         Run {
             context,
             patch,
+            index,
             report,
         }
         .validate(&templates);
@@ -55,12 +64,16 @@ pub fn apply(context: &Context, drafts: &mut Drafts, report: &mut Report) -> Opt
             let draft = drafts
                 .get_mut(&item.role)
                 .expect("each item was made from a draft");
-            copy_back::copy_back(
+            let carried = Carried::of(&item.role, draft, context.environment.capi_version);
+            carried.copy_back(item, draft, &mut report.patches);
+            let finished = Finished {
+                class: context.class,
                 item,
-                draft,
-                context.environment.capi_version,
-                &mut report.patches,
-            );
+                pool_class: &templates.scopes[item.scope].pool_class,
+                carried: &carried,
+                object: &draft.value,
+            };
+            report.diagnostics.extend(finished.mistakes());
         }
     }
     report.proceed().map(|()| templates)
@@ -70,6 +83,8 @@ pub fn apply(context: &Context, drafts: &mut Drafts, report: &mut Report) -> Opt
 struct Run<'a> {
     context: &'a Context<'a>,
     patch: &'a crate::Patch,
+    /// The patch's position in the class.
+    index: usize,
     report: &'a mut Report,
 }
 

@@ -5,6 +5,7 @@ mod differences;
 mod explain;
 mod extensions;
 mod fleet;
+mod mistakes;
 mod recorded;
 mod support;
 mod update;

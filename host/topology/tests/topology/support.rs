@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use capiwasm_manifest::{Document, FieldPath, Input, Loader, Segment};
 use capiwasm_protocol::{Answer, Extension, Hook, Operation, Patch, Patcher, Request, wire};
-use capiwasm_topology::{Environment, Fleet, Refusal, RenderOptions, Rendered, Report};
+use capiwasm_topology::{Environment, Fleet, Refusal, RenderOptions, Rendered, Report, Rule};
 use serde_json::Value;
 
 pub fn cases(path: &str) -> PathBuf {
@@ -55,8 +55,11 @@ impl Case {
         }
     }
 
+    /// Its class makes mistakes on purpose, so the rules that report them are off.
     pub fn every_setting() -> Self {
-        Self::read(&cases("v1.14/every-setting"))
+        Self::read(&cases("v1.14/every-setting")).with(|environment| {
+            environment.rules.levels = Rule::ALL.map(|rule| (rule, None)).into()
+        })
     }
 
     /// Puts a value at `KIND POINTER`, or removes the field for null.
