@@ -5,6 +5,7 @@ mod format;
 mod messages;
 mod reports;
 mod running;
+mod sharing;
 mod snapshots;
 
 use std::fs;

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
+use capiwasm_manifest::{Diagnostic, Error, terminal_safe, to_json, write_atomically};
 use capiwasm_plugins::{LoadedPlugin, PluginConfig, Source};
 use capiwasm_project::{CONFIG_FILE, Config};
-use capiwasm_manifest::{Diagnostic, Error, terminal_safe, to_json, write_atomically};
 use serde_json::json;
 
 use super::TextOrJson;

@@ -5,11 +5,12 @@ mod text;
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::ensure;
+use capiwasm_manifest::to_json;
 use capiwasm_project::{Comparison, Selection};
 use capiwasm_review::diff::{ClassDiff, ClusterDiff, Secrets, Totals, Update, Verdict};
 use capiwasm_topology::Apply;
@@ -124,11 +125,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             text::format(&Report::of(&outcome))
         )?,
         Format::Markdown => write!(io::stdout(), "{}", markdown::format(&Report::of(&outcome)))?,
-        Format::Json => {
-            let mut stdout = BufWriter::new(io::stdout().lock());
-            serde_json::to_writer_pretty(&mut stdout, &outcome).map_err(io::Error::from)?;
-            writeln!(stdout).and_then(|()| stdout.flush())?;
-        }
+        Format::Json => writeln!(io::stdout(), "{}", to_json(&outcome))?,
     }
     Ok(exit::status(outcome.passed))
 }

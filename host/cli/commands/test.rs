@@ -1,4 +1,6 @@
 mod coverage;
+mod mistakes;
+mod shared;
 mod text;
 mod watch;
 
@@ -8,16 +10,17 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use capiwasm_manifest::{Diagnostic, Error, ErrorKind, Input, write_atomically};
+use capiwasm_manifest::{Diagnostic, Error, ErrorKind, Input, to_json, write_atomically};
 use capiwasm_project::{CONFIG_FILE, Config, find_config};
 use capiwasm_review::suite::{
-    Coverage, Options, Results, Runner, Snapshots, Suite, SuiteResult, Totals, discover,
+    Coverage, Inputs, Options, Results, Runner, Snapshots, Suite, SuiteResult, Totals, discover,
 };
 use serde::Serialize;
 
 use crate::offline::{self, OfflineArgs};
 use crate::{exit, print};
 use coverage::{CoverageArgs, Summary};
+use shared::{Setup, SharedInputs};
 use watch::Watch;
 
 /// Run *.test.yaml suites against classes and their Clusters
@@ -107,6 +110,7 @@ fn run_once(args: &Args, watch: &mut Watch) -> anyhow::Result<ExitCode> {
     let mut results = Results::default();
     let mut unreadable = false;
     let mut announced = HashSet::new();
+    let mut shared = SharedInputs::default();
     // Reports are written all the same, so that none from an earlier run stays.
     let files = discover(&args.paths).unwrap_or_else(|error| {
         unreadable = error.kind == ErrorKind::Unreadable;
@@ -121,6 +125,7 @@ fn run_once(args: &Args, watch: &mut Watch) -> anyhow::Result<ExitCode> {
             coverage.as_mut(),
             watch,
             &mut announced,
+            &mut shared,
         )
         .unwrap_or_else(|error| {
             error.diagnostics.iter().for_each(print::diagnostic);
@@ -148,6 +153,7 @@ fn run_once(args: &Args, watch: &mut Watch) -> anyhow::Result<ExitCode> {
         };
         results.errors.extend(shortfall.map(Diagnostic::error));
     }
+    mistakes::warn(&results);
     let passed = results.passed();
     match args.output {
         Format::Text if results.suites.is_empty() => {}
@@ -160,11 +166,7 @@ fn run_once(args: &Args, watch: &mut Watch) -> anyhow::Result<ExitCode> {
                 results: &results,
                 coverage,
             };
-            writeln!(
-                std::io::stdout(),
-                "{}",
-                serde_json::to_string_pretty(&report)?
-            )?;
+            writeln!(std::io::stdout(), "{}", to_json(&report))?;
         }
     }
     results.errors.iter().for_each(print::diagnostic);
@@ -186,6 +188,7 @@ fn run_suite(
     coverage: Option<&mut Coverage>,
     watch: &mut Watch,
     announced: &mut HashSet<PathBuf>,
+    shared: &mut SharedInputs,
 ) -> Result<SuiteResult, Error> {
     let mut suite = Suite::read(file)?;
     let config = config_of(&mut suite, args, watch)?;
@@ -217,16 +220,12 @@ fn run_suite(
         Input::Command { folder, .. } => Some(folder),
         Input::Stdin | Input::Text { .. } => None,
     }));
-    let session = args.offline.session(config)?;
-    session.check_sources()?;
-    Ok(Runner::new(
-        &suite,
-        &inputs,
-        &session.loader,
-        &session.environment,
-        options,
-    )?
-    .run(coverage))
+    let inputs = shared.get_or_load(Setup::new(&config, &inputs), || {
+        let session = args.offline.session(config)?;
+        session.check_sources()?;
+        Inputs::load(&inputs, session.loader, session.environment)
+    })?;
+    Ok(Runner::new(&suite, inputs, options)?.run(coverage))
 }
 
 /// The suite's config with the suite's own keys over it. Its `cluster` becomes the suite's default.

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub(crate) use self::checks::MAX_NAME_LENGTH;
-pub use self::checks::check_plugins;
+pub use self::checks::{check_exceptions, check_plugins};
 use crate::Source;
 
 /// One plugin.

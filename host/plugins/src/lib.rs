@@ -15,7 +15,7 @@ mod quick_check;
 mod source;
 mod survival;
 
-pub use config::{Exception, PluginConfig, RuleLevel, check_plugins};
+pub use config::{Exception, PluginConfig, RuleLevel, check_exceptions, check_plugins};
 pub use description::Description;
 pub use loaded::{Environment, LoadedPlugin};
 pub use plugins::Plugins;

@@ -1,12 +1,13 @@
 //! `capiwasm.yaml`.
 
 mod checks;
+mod rules;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use capiwasm_manifest::{Error, Input, Placed, parse_own_format, read_text};
-use capiwasm_plugins::{Bundled, NamedSource, PluginConfig, Source};
+use capiwasm_plugins::{Bundled, Exception, NamedSource, PluginConfig, RuleLevel, Source};
 use capiwasm_protocol::CapiVersion;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -28,6 +29,12 @@ pub struct Config {
     /// The plugins. Each has the handlers NAME-generate, NAME-validate and NAME-variables.
     #[serde(default)]
     pub plugins: Vec<PluginConfig>,
+    /// Levels of capiwasm's own rules, such as no-value, by id. Each is a warning by default.
+    #[serde(default)]
+    pub rules: BTreeMap<String, Placed<RuleLevel>>,
+    /// Those of capiwasm's own rules that are off for some Clusters.
+    #[serde(default)]
+    pub exceptions: Vec<Exception>,
     /// What to read when no PATH is given, and for a side of a diff that holds this file.
     #[serde(default)]
     pub inputs: Vec<InputConfig>,

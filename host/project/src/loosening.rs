@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use capiwasm_manifest::Placed;
 use capiwasm_plugins::{Exception, RuleLevel};
+use capiwasm_topology::Rule;
 
 use crate::{Config, Note, NoteKind, Options};
 
@@ -19,6 +20,8 @@ pub fn notes(old: &Config, new: &Config, options: &Options) -> Vec<Note> {
         edits.extend(lowered_rules(old_rules, &plugin.rules, &owner));
         edits.extend(new_exceptions(old_exceptions, &plugin.exceptions, &owner));
     }
+    edits.extend(lowered_rules(&own_levels(old), &new.rules, ""));
+    edits.extend(new_exceptions(&old.exceptions, &new.exceptions, ""));
     if new.assume_defaults && !old.assume_defaults && !options.assume_defaults {
         edits.push("turns on assumeDefaults".into());
     }
@@ -36,6 +39,12 @@ pub fn notes(old: &Config, new: &Config, options: &Options) -> Vec<Note> {
 }
 
 type Levels = BTreeMap<String, Placed<RuleLevel>>;
+
+/// capiwasm's own rules are warnings unless the config says otherwise.
+fn own_levels(config: &Config) -> Levels {
+    let defaults = Rule::ALL.map(|rule| (rule.id().to_owned(), RuleLevel::Warning.into()));
+    defaults.into_iter().chain(config.rules.clone()).collect()
+}
 
 /// Only the plugin knows a rule's own level, so a level that is not written may be `error`.
 fn lowered_rules(old: &Levels, new: &Levels, owner: &str) -> Vec<String> {

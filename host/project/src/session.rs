@@ -45,6 +45,7 @@ impl Session {
                 plugins: Some(plugins.clone()),
                 others: others.collect::<Result<_, Error>>()?,
             },
+            rules: config.own_rules(),
             ..Environment::default()
         };
         if let Some(namespace) = options.namespace.as_ref().or(config.namespace.as_ref()) {

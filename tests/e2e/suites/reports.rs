@@ -114,7 +114,7 @@ fn reports_keep_text_as_text_and_include_a_broken_suite() {
     assert_eq!(
         report["suites"][0]["tests"][0],
         json!({
-            "name": "t0", "passed": true, "exact": true, "failures": [], "snapshotsWritten": [],
+            "name": "t0", "passed": true, "exact": true, "failures": [], "warnings": [], "snapshotsWritten": [],
             "clusters": [{"namespace": "default", "name": "shop-eu"}],
         })
     );

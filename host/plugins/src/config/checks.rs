@@ -6,7 +6,7 @@ use capiwasm_manifest::{Diagnostic, Placed};
 use capiwasm_oci::Digest;
 use capiwasm_protocol::Hook;
 
-use super::PluginConfig;
+use super::{Exception, PluginConfig};
 
 /// An ExtensionConfig's status has room for 512 handlers.
 const MAX_PLUGINS: usize = 512 / Hook::ALL.len();
@@ -27,6 +27,17 @@ pub fn check_plugins(plugins: &[PluginConfig]) -> Vec<Diagnostic> {
     problems.repeated(plugins.iter().map(|plugin| &plugin.name));
     for plugin in plugins {
         problems.plugin(plugin);
+    }
+    problems.0
+}
+
+/// All that is wrong with the Clusters that `exceptions` name.
+pub fn check_exceptions(exceptions: &[Exception]) -> Vec<Diagnostic> {
+    let mut problems = Problems::default();
+    let clusters = exceptions.iter().flat_map(|exception| &exception.clusters);
+    for cluster in clusters.filter(|cluster| !names_clusters(cluster)) {
+        let message = format!("{:?} names no Cluster", **cluster);
+        problems.add(cluster, message, "write NAMESPACE/NAME, or NAMESPACE/*");
     }
     problems.0
 }
@@ -59,14 +70,7 @@ impl Problems {
             let message = "sha256 must be 64 hexadecimal digits".into();
             self.add(pin, message, "`capiwasm inspect SOURCE` shows the digest");
         }
-        let clusters = plugin
-            .exceptions
-            .iter()
-            .flat_map(|exception| &exception.clusters);
-        for cluster in clusters.filter(|cluster| !names_clusters(cluster)) {
-            let message = format!("{:?} names no Cluster", **cluster);
-            self.add(cluster, message, "write NAMESPACE/NAME, or NAMESPACE/*");
-        }
+        self.0.extend(check_exceptions(&plugin.exceptions));
     }
 }
 

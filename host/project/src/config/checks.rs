@@ -19,6 +19,7 @@ impl Config {
             problems.push(problem(&self.version, message, help));
         }
         problems.extend(check_plugins(&self.plugins));
+        problems.extend(self.check_rules());
         problems.extend(check_extensions(&self.extensions));
         let errors = problems.into_iter().map(Error::unreadable);
         errors.reduce(Error::and).map_or(Ok(self), Err)

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use capiwasm_manifest::{Diagnostic, Level, Location};
 use capiwasm_protocol as protocol;
-use capiwasm_topology::Report;
+use capiwasm_topology::{Report, Rule};
 use serde::Serialize;
 
 /// What a finding does to the verdict.
@@ -38,7 +38,7 @@ pub struct Finding {
     /// The plugin that reported it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plugin: Option<String>,
-    /// That plugin's rule.
+    /// That plugin's rule, or without a plugin one of capiwasm's own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
     /// Whether it is a warning that the old side has too.
@@ -99,6 +99,11 @@ impl Finding {
         self
     }
 
+    /// The rule that reported it, if that is one of capiwasm's own.
+    pub(crate) fn own_rule(&self) -> Option<Rule> {
+        Rule::with_id(self.rule.as_deref().filter(|_| self.plugin.is_none())?)
+    }
+
     pub(super) fn hide_values(&mut self) {
         if let Some(subject) = self.without_values.take() {
             self.message = format!("{subject} (details hidden)");
@@ -120,7 +125,9 @@ impl Finding {
                 .map(|label| label.location.clone())
                 .collect(),
             notes: diagnostic.notes.clone(),
-            without_values: Some(subject.into()),
+            rule: diagnostic.rule.map(str::to_owned),
+            // capiwasm's own rules quote no value.
+            without_values: diagnostic.rule.is_none().then(|| subject.into()),
             ..Self::new(level, &diagnostic.message)
         }
     }

@@ -1,8 +1,10 @@
 //! One test, for one Cluster.
 
+use std::collections::BTreeMap;
+
 use capiwasm_manifest::{Diagnostic, Document, Placed};
 use capiwasm_protocol::{Cause, ClusterName};
-use capiwasm_topology::{Apply, Fleet, Refusal, RenderOptions, Rendered, Report};
+use capiwasm_topology::{Apply, Fleet, Refusal, RenderOptions, Rendered, Report, Rule};
 use serde_json::{Map, Value};
 
 use super::check::{Check, Objects};
@@ -38,7 +40,7 @@ impl<'a> Case<'a> {
                 refusal.report.errors(),
             )
         };
-        let fleet = &runner.fleet;
+        let fleet = runner.fleet;
         let original = fleet.document(name).map_err(unusable)?;
         // A fault of the inputs is not the refusal that a test expects.
         if let Ok(cluster) = fleet.read(original)
@@ -66,7 +68,7 @@ impl<'a> Case<'a> {
 
     fn failures(&self, checks: &[Check], checked: &mut Checked) -> Vec<Failure> {
         let outcome = match self.outcome(&mut checked.hits) {
-            Ok(outcome) => outcome,
+            Ok(outcome) => outcome.and_then(Rendered::enforce_rules),
             Err(problem) => return vec![problem.at(self.test.name.location()).into()],
         };
         let report = report_of(&outcome);
@@ -75,6 +77,7 @@ impl<'a> Case<'a> {
                 .hits
                 .extend(coverage::hits(cluster.class_name(), report));
         }
+        checked.mistakes = self.unexpected_mistakes(checks, report);
         checked.is_doubtful = !report.doubts.is_empty();
         let broke = |cause| !matches!(cause, Cause::Refused | Cause::Error | Cause::Skipped);
         let fault = if report
@@ -118,8 +121,11 @@ impl<'a> Case<'a> {
         };
         match (check, outcome) {
             (Check::Warns(phrase), _) => Ok(self.check_warning(phrase, report)?),
-            (Check::NoWarning, _) if report.warnings().next().is_none() => Ok(()),
-            (Check::NoWarning, _) => fail("there are warnings".into(), &mut report.warnings()),
+            (Check::NoWarning, _) if self.counted_warnings(report).next().is_none() => Ok(()),
+            (Check::NoWarning, _) => fail(
+                "there are warnings".into(),
+                &mut self.counted_warnings(report),
+            ),
             (Check::Refused(phrase), Err(refusal)) => Ok(self.check_refusal(phrase, refusal)?),
             (Check::Refused(_), Ok(_)) => {
                 fail("the Cluster is not refused".into(), &mut report.warnings())
@@ -151,7 +157,7 @@ impl<'a> Case<'a> {
             }
             (Check::Replaces(roles), Ok(_)) => self.update()?.replaces(roles),
             (Check::SameAs(paths), Ok(_)) => {
-                let fleet = &self.runner.references[paths.as_slice()];
+                let fleet = self.runner.references[paths.as_slice()];
                 let unusable = |refusal: Refusal| {
                     with_messages(
                         Diagnostic::error("the `sameAs` inputs cannot be used"),
@@ -218,6 +224,38 @@ impl<'a> Case<'a> {
         Err(self.with_messages(Diagnostic::error(message), report.warnings()))
     }
 
+    /// What `warns: false` denies. It takes in one of capiwasm's own rules only if the config names
+    /// that rule, so a suite that passed still passes when a release adds a rule.
+    fn counted_warnings<'r>(&'r self, report: &'r Report) -> impl Iterator<Item = &'r Diagnostic> {
+        let named = &self.runner.fleet.environment().rules.levels;
+        report.warnings().filter(|warning| {
+            let rule = warning.rule.and_then(Rule::with_id);
+            rule.is_none_or(|rule| named.contains_key(&rule))
+        })
+    }
+
+    /// The warnings of capiwasm's own rules that no `warns` asks for.
+    fn unexpected_mistakes(
+        &self,
+        checks: &[Check],
+        report: &Report,
+    ) -> BTreeMap<Diagnostic, ClusterName> {
+        let mut mistakes = BTreeMap::new();
+        for mistake in report.warnings().filter(|warning| warning.rule.is_some()) {
+            let mut checks = checks.iter();
+            if checks.any(|check| matches!(check, Check::Warns(phrase) if phrase.is_in(mistake))) {
+                continue;
+            }
+            let mut mistake = mistake.clone();
+            if self.changed_fleet.is_some() {
+                // The test has edited the class, so its file no longer shows the place.
+                mistake.locations.clear();
+            }
+            mistakes.insert(mistake, self.name.clone());
+        }
+        mistakes
+    }
+
     /// Whether the test has changes, and they caused none of these.
     fn predate_changes(&self, found: &[&Diagnostic]) -> bool {
         self.test.has_changes() && {
@@ -265,7 +303,7 @@ impl<'a> Case<'a> {
             with_messages(Diagnostic::error(problem), refusal.report.errors())
         })?;
         Ok(Update::new(
-            &self.runner.fleet,
+            self.runner.fleet,
             old,
             self.after(),
             self.apply(),
@@ -275,15 +313,15 @@ impl<'a> Case<'a> {
     /// The Cluster without the test's changes.
     fn before(&self) -> &Result<Running, Refusal> {
         let side = Side {
-            fleet: &self.runner.fleet,
+            fleet: self.runner.fleet,
             cluster: self.original,
         };
-        self.runner.unchanged[self.name].get_or_init(|| side.running())
+        self.runner.inputs.unchanged[self.name].get_or_init(|| side.running())
     }
 
     fn after(&self) -> Side<'_> {
         Side {
-            fleet: self.changed_fleet.unwrap_or(&self.runner.fleet),
+            fleet: self.changed_fleet.unwrap_or(self.runner.fleet),
             cluster: &self.changed,
         }
     }

@@ -1,6 +1,9 @@
 //! What came of a test, for one Cluster or for several.
 
+use std::collections::BTreeMap;
+
 use capiwasm_manifest::Diagnostic;
+use capiwasm_protocol::ClusterName;
 
 use super::Failure;
 use super::coverage::Hits;
@@ -8,6 +11,8 @@ use super::coverage::Hits;
 #[derive(Default)]
 pub struct Checked {
     pub failures: Vec<Failure>,
+    /// The mistakes that the test does not expect, each with the first Cluster that has it.
+    pub mistakes: BTreeMap<Diagnostic, ClusterName>,
     /// Whether a render was not exact.
     pub is_doubtful: bool,
     pub snapshots_written: Vec<String>,
@@ -17,6 +22,9 @@ pub struct Checked {
 impl Checked {
     pub fn and(mut self, other: Self) -> Self {
         self.failures.extend(other.failures);
+        for (mistake, cluster) in other.mistakes {
+            self.mistakes.entry(mistake).or_insert(cluster);
+        }
         self.is_doubtful |= other.is_doubtful;
         self.snapshots_written.extend(other.snapshots_written);
         self.hits.extend(other.hits);

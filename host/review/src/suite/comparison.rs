@@ -4,7 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 
 use capiwasm_manifest::{Diagnostic, Document, Level, to_yaml};
 use capiwasm_protocol::Role;
-use capiwasm_topology::{Apply, Cluster, Doubt, Fleet, Refusal, RenderOptions, Rendered, Report};
+use capiwasm_topology::{
+    Apply, Cluster, Doubt, Fleet, Refusal, RenderOptions, Rendered, Report, Rule,
+};
 
 use super::{Failure, listed, with_messages};
 use crate::diff::{self, Change, ClusterDiff, Effect, Severity, Verdict};
@@ -178,6 +180,7 @@ fn diagnostics(diff: &ClusterDiff) -> impl Iterator<Item = Diagnostic> {
         };
         Some(Diagnostic {
             help: finding.help.clone(),
+            rule: finding.own_rule().map(Rule::id),
             ..Diagnostic::new(level, &finding.message).at(finding.locations.first().cloned())
         })
     })

@@ -1,6 +1,6 @@
 //! Which patches, selectors and rules the tests made fire.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 use capiwasm_manifest::{FieldPath, Location};
@@ -64,7 +64,12 @@ pub struct Covered {
 
 /// What has fired, over all suites. Suites that read one class file, or name one plugin, add up.
 #[derive(Debug, Default)]
-pub struct Coverage(BTreeMap<(CoveredKind, Option<Place>, Subject), Covered>);
+pub struct Coverage(BTreeMap<Key, Covered>);
+
+type Key = (CoveredKind, Option<Place>, Subject);
+
+/// What can fire in one fleet, and which item of the [`Coverage`] each is.
+pub(super) type Subjects = HashMap<Subject, Key>;
 
 /// A real file and a line.
 type Place = (PathBuf, usize);
@@ -118,7 +123,31 @@ impl Coverage {
         self.0.values()
     }
 
-    pub(super) fn add_class(&mut self, fleet: &Fleet, class: &Class, hits: &Hits) {
+    /// Counts all that can fire in the fleet's valid classes.
+    pub(super) fn add_fleet(&mut self, fleet: &Fleet) -> Subjects {
+        let mut subjects = Subjects::new();
+        for class in fleet
+            .class_names()
+            .filter_map(|name| fleet.class(name)?.ok())
+        {
+            self.add_class(fleet, &class, &mut subjects);
+        }
+        subjects
+    }
+
+    pub(super) fn fire<'a>(
+        &mut self,
+        subjects: &Subjects,
+        hits: impl Iterator<Item = &'a Subject>,
+    ) {
+        for key in hits.filter_map(|hit| subjects.get(hit)) {
+            if let Some(item) = self.0.get_mut(key) {
+                item.fired = true;
+            }
+        }
+    }
+
+    fn add_class(&mut self, fleet: &Fleet, class: &Class, subjects: &mut Subjects) {
         let plugins = fleet.environment().extensions.plugins.as_ref();
         for (index, patch) in class.patches().iter().enumerate() {
             let at = FieldPath::keys(["spec", "patches"]).index(index);
@@ -130,7 +159,7 @@ impl Coverage {
             });
             for (definition, path) in selectors.chain([(None, at.key("name"))]) {
                 let subject = Subject::of_patch(class.name(), &patch.name, definition);
-                self.add(subject, Some(class.locate(&path)), hits);
+                self.add(subject, Some(class.locate(&path)), subjects);
             }
             let handlers = patch
                 .external()
@@ -140,21 +169,21 @@ impl Coverage {
                 let info = plugins.and_then(|plugins| plugins.plugin(plugin));
                 for rule in info.into_iter().flat_map(|info| info.rules) {
                     let (plugin, rule) = (plugin.to_owned(), rule.id);
-                    self.add(Subject::Rule { plugin, rule }, None, hits);
+                    self.add(Subject::Rule { plugin, rule }, None, subjects);
                 }
             }
         }
     }
 
-    fn add(&mut self, subject: Subject, location: Option<Location>, hits: &Hits) {
-        let fired = hits.contains(&subject);
+    fn add(&mut self, subject: Subject, location: Option<Location>, subjects: &mut Subjects) {
         let place = location.as_ref().map(|at| (real_path(&at.file), at.line));
         let key = (subject.kind(), place, subject.clone());
+        subjects.insert(subject.clone(), key.clone());
         let item = Covered {
             subject,
             location,
-            fired,
+            fired: false,
         };
-        self.0.entry(key).or_insert(item).fired |= fired;
+        self.0.entry(key).or_insert(item);
     }
 }

@@ -11,6 +11,7 @@ mod comparison;
 mod coverage;
 mod discovery;
 mod format;
+mod inputs;
 mod junit;
 mod matcher;
 mod messages;
@@ -22,6 +23,7 @@ mod snapshot;
 pub use coverage::{Coverage, Covered, CoveredKind, Subject};
 pub use discovery::{discover, walk};
 pub use format::Suite;
+pub use inputs::Inputs;
 // Public for the fuzz target.
 pub use query::{Found, Gap, Query};
 pub use results::{Failure, Results, SuiteResult, TestResult, Totals};

@@ -60,6 +60,8 @@ pub struct TestResult {
     pub clusters: Vec<ClusterName>,
     /// What did not hold.
     pub failures: Vec<Failure>,
+    /// The warnings of capiwasm's own rules that it does not expect. They do not fail it.
+    pub warnings: Vec<Diagnostic>,
     /// The snapshot files that it wrote.
     pub snapshots_written: Vec<String>,
     /// How long it took.

@@ -1,23 +1,21 @@
 //! Runs a suite's tests. Inputs are read once, and each class is prepared once.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::OnceLock;
 use std::time::Instant;
 
-use capiwasm_manifest::{Diagnostic, Document, Error, Input, Loader};
+use capiwasm_manifest::{Diagnostic, Error};
 use capiwasm_protocol::ClusterName;
-use capiwasm_topology::{Environment, Fleet, Refusal};
+use capiwasm_topology::Fleet;
 use rayon::prelude::*;
 
 use super::case::Case;
 use super::check::Check;
 use super::checked::Checked;
-use super::comparison::Running;
 use super::coverage::Hits;
 use super::format::{EACH, Test};
 use super::{
-    Coverage, Snapshots, Suite, SuiteResult, TestResult, changes, error_at, listed, real_path,
+    Coverage, Inputs, Snapshots, Suite, SuiteResult, TestResult, changes, error_at, listed,
 };
 
 /// What to run, and how.
@@ -35,68 +33,52 @@ pub struct Options<'a> {
 pub struct Runner<'a> {
     pub(super) suite: &'a Suite,
     pub(super) options: Options<'a>,
-    pub(super) fleet: Fleet,
-    /// Each Cluster as the inputs have it, once a test has needed it.
-    pub(super) unchanged: BTreeMap<ClusterName, OnceLock<Result<Running, Refusal>>>,
-    /// The inputs other than Clusters, for tests that edit them.
-    pub(super) documents: Vec<Document>,
+    pub(super) inputs: &'a Inputs,
+    pub(super) fleet: &'a Fleet,
     /// What each `sameAs` names.
-    pub(super) references: BTreeMap<&'a [PathBuf], Fleet>,
+    pub(super) references: BTreeMap<&'a [PathBuf], &'a Fleet>,
     /// Whether inputs have `${VAR}` replaced.
     pub(super) substitutes: bool,
 }
 
 impl<'a> Runner<'a> {
-    /// Reads `inputs` and all that the suite compares them with.
+    /// Reads all that the suite compares `inputs` with.
     pub fn new(
         suite: &'a Suite,
-        inputs: &[Input],
-        loader: &Loader,
-        environment: &Environment,
+        inputs: &'a mut Inputs,
         options: Options<'a>,
     ) -> Result<Self, Error> {
-        let documents = loader.load(inputs)?.documents;
-        let others = documents
-            .iter()
-            .filter(|document| document.kind() != "Cluster")
-            .cloned()
-            .collect();
-        let mut references = BTreeMap::new();
         let written = suite.tests.iter().flat_map(|test| &test.expect);
+        let mut same_as = Vec::new();
         for (check, written) in suite.checks.iter().flatten().zip(written) {
-            if let Check::SameAs(paths) = check
-                && !references.contains_key(paths.as_slice())
-            {
-                let inputs: Vec<_> = paths.iter().cloned().map(Input::Path).collect();
-                let reference = loader.load(&inputs)?.documents;
-                if files_of(&reference) == files_of(&documents) {
-                    let problem = error_at(
-                        written,
-                        "`sameAs` reads the suite's own inputs, so it cannot fail",
-                    );
-                    return Err(Error::unreadable(problem.help(
-                        "to say that the test's changes replace no machine, write `replaces: []`",
-                    )));
-                }
-                references.insert(paths.as_slice(), Fleet::new(reference, environment.clone()));
+            if let Check::SameAs(paths) = check {
+                inputs.load_reference(paths)?;
+                same_as.push((paths.as_slice(), written));
             }
         }
-        let fleet = Fleet::new(documents, environment.clone());
+        let inputs = &*inputs;
+        let mut references = BTreeMap::new();
+        for (paths, written) in same_as {
+            let reference = inputs.reference(paths).ok_or_else(|| {
+                let problem = "`sameAs` reads the suite's own inputs, so it cannot fail";
+                let help =
+                    "to say that the test's changes replace no machine, write `replaces: []`";
+                Error::unreadable(error_at(written, problem).help(help))
+            })?;
+            references.insert(paths, reference);
+        }
         Ok(Self {
             suite,
             options,
-            unchanged: fleet
-                .cluster_names()
-                .map(|name| (name.clone(), OnceLock::new()))
-                .collect(),
-            fleet,
-            documents: others,
+            inputs,
+            fleet: &inputs.fleet,
             references,
-            substitutes: loader.variables.is_some(),
+            substitutes: inputs.loader.variables.is_some(),
         })
     }
 
-    /// Runs the tests on every core, and adds what fired to `coverage`.
+    /// Runs the tests on every core, and adds what fired to `coverage`, which must be the same for
+    /// all suites that share their inputs.
     pub fn run(&self, coverage: Option<&mut Coverage>) -> SuiteResult {
         let tests = self.suite.tests.par_iter().zip(&self.suite.checks);
         let (tests, hits): (Vec<_>, Vec<_>) = tests
@@ -104,14 +86,11 @@ impl<'a> Runner<'a> {
             .filter_map(|(test, checks)| self.run_test(test, checks))
             .unzip();
         if let Some(coverage) = coverage {
-            let all: Hits = hits.into_iter().flatten().collect();
-            for class in self
-                .fleet
-                .class_names()
-                .filter_map(|name| self.fleet.class(name)?.ok())
-            {
-                coverage.add_class(&self.fleet, &class, &all);
-            }
+            let subjects = self
+                .inputs
+                .subjects
+                .get_or_init(|| coverage.add_fleet(self.fleet));
+            coverage.fire(subjects, hits.iter().flatten());
         }
         SuiteResult {
             file: self.suite.file.display().to_string(),
@@ -138,6 +117,11 @@ impl<'a> Runner<'a> {
             exact: !checked.is_doubtful,
             clusters: clusters.unwrap_or_default(),
             failures: checked.failures,
+            warnings: checked
+                .mistakes
+                .into_iter()
+                .map(|(mistake, cluster)| mistake.note(format!("for Cluster {cluster}")))
+                .collect(),
             snapshots_written: checked.snapshots_written,
             time: started.elapsed(),
         };
@@ -150,7 +134,7 @@ impl<'a> Runner<'a> {
         checks: &[Check],
         clusters: &[ClusterName],
     ) -> Result<Checked, Diagnostic> {
-        let edited = changes::to_others(test, &self.documents)?
+        let edited = changes::to_others(test, &self.inputs.documents)?
             .map(|others| Fleet::new(others, self.fleet.environment().clone()));
         let among_several = self.fleet.cluster_names().nth(1).is_some();
         let check = |name| {
@@ -194,7 +178,7 @@ impl<'a> Runner<'a> {
                 return Ok(all().filter(is_asked_for).cloned().collect());
             }
             Some(name) => {
-                let found: Vec<_> = all().filter(|cluster| is_named(cluster, name)).collect();
+                let found: Vec<_> = self.inputs.clusters_named(name).iter().collect();
                 if found.is_empty() {
                     let problem =
                         error_at(name, format!("the inputs hold no Cluster {:?}", **name));
@@ -222,13 +206,4 @@ impl<'a> Runner<'a> {
         }
         Ok(found.into_iter().filter(is_asked_for).cloned().collect())
     }
-}
-
-/// Where the documents are from, however the paths are spelt.
-fn files_of(documents: &[Document]) -> BTreeSet<PathBuf> {
-    let names: BTreeSet<_> = documents
-        .iter()
-        .map(|document| document.origin.file())
-        .collect();
-    names.into_iter().map(real_path).collect()
 }

@@ -1,0 +1,99 @@
+//! What suites run against. It is read once for all suites that have the same inputs and settings.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use capiwasm_manifest::{Document, Error, Input, Loader};
+use capiwasm_protocol::ClusterName;
+use capiwasm_topology::{Environment, Fleet, Refusal};
+
+use super::comparison::Running;
+use super::coverage::Subjects;
+use super::real_path;
+
+/// A fleet, with all that tests have learnt of it.
+pub struct Inputs {
+    pub(super) fleet: Fleet,
+    /// Each Cluster as the inputs have it, once a test has needed it.
+    pub(super) unchanged: BTreeMap<ClusterName, OnceLock<Result<Running, Refusal>>>,
+    /// The inputs other than Clusters, for tests that edit them.
+    pub(super) documents: Vec<Document>,
+    /// What coverage counts of its classes, once a suite has needed that.
+    pub(super) subjects: OnceLock<Subjects>,
+    pub(super) loader: Loader,
+    /// The Clusters by `NAME`, and by `NAMESPACE/NAME`.
+    named: HashMap<String, Vec<ClusterName>>,
+    files: BTreeSet<PathBuf>,
+    /// What each `sameAs` names, by its real paths. `None` where that is these inputs again.
+    references: BTreeMap<Vec<PathBuf>, Option<Fleet>>,
+}
+
+impl Inputs {
+    /// Reads `inputs`, and prepares no class yet.
+    pub fn load(inputs: &[Input], loader: Loader, environment: Environment) -> Result<Self, Error> {
+        let documents = loader.load(inputs)?.documents;
+        let others = documents
+            .iter()
+            .filter(|document| document.kind() != "Cluster")
+            .cloned()
+            .collect();
+        let files = files_of(&documents);
+        let fleet = Fleet::new(documents, environment);
+        let mut named: HashMap<_, Vec<_>> = HashMap::new();
+        for cluster in fleet.cluster_names() {
+            for name in [cluster.name.clone(), cluster.to_string()] {
+                named.entry(name).or_default().push(cluster.clone());
+            }
+        }
+        Ok(Self {
+            unchanged: fleet
+                .cluster_names()
+                .map(|name| (name.clone(), OnceLock::new()))
+                .collect(),
+            fleet,
+            documents: others,
+            subjects: OnceLock::new(),
+            loader,
+            named,
+            files,
+            references: BTreeMap::new(),
+        })
+    }
+
+    /// The Clusters that `NAME` or `NAMESPACE/NAME` can mean, sorted.
+    pub(super) fn clusters_named(&self, name: &str) -> &[ClusterName] {
+        self.named.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Reads what a `sameAs` names, unless an earlier one named it too.
+    pub(super) fn load_reference(&mut self, paths: &[PathBuf]) -> Result<(), Error> {
+        let key = real_paths(paths);
+        if !self.references.contains_key(&key) {
+            let inputs: Vec<_> = paths.iter().cloned().map(Input::Path).collect();
+            let documents = self.loader.load(&inputs)?.documents;
+            let fleet = (files_of(&documents) != self.files)
+                .then(|| Fleet::new(documents, self.fleet.environment().clone()));
+            self.references.insert(key, fleet);
+        }
+        Ok(())
+    }
+
+    /// A [loaded](Self::load_reference) reference, unless it has the same files as these inputs.
+    pub(super) fn reference(&self, paths: &[PathBuf]) -> Option<&Fleet> {
+        self.references.get(&real_paths(paths))?.as_ref()
+    }
+}
+
+fn real_paths(paths: &[PathBuf]) -> Vec<PathBuf> {
+    paths.iter().map(real_path).collect()
+}
+
+/// Where the documents are from, however the paths are spelt.
+fn files_of(documents: &[Document]) -> BTreeSet<PathBuf> {
+    let names: BTreeSet<_> = documents
+        .iter()
+        .map(|document| document.origin.file())
+        .collect();
+    names.into_iter().map(real_path).collect()
+}
