@@ -8,6 +8,7 @@ mod server;
 use std::fs;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use capiwasm_manifest::first_document;
 use serde_json::{Value, json};
 
 use crate::serving::Server;
@@ -24,6 +25,24 @@ fn patches(response: &Value) -> Value {
         item["patch"] = serde_json::from_slice(&patch.unwrap()).unwrap();
     }
     items
+}
+
+/// A recording with the right values in the place of its wrong ones.
+fn corrected(release: &Release, file: &str, mut recorded: Value) -> Value {
+    let corrections = first_document(include_str!("../promises/corrections.yaml")).unwrap();
+    for (pointer, right) in corrections[&release.0][file]
+        .as_object()
+        .into_iter()
+        .flatten()
+    {
+        let value = recorded.pointer_mut(pointer).unwrap();
+        assert_ne!(
+            value, right,
+            "{release}/{file}: {pointer} needs no correction"
+        );
+        value.clone_from(right);
+    }
+    recorded
 }
 
 #[track_caller]
@@ -55,7 +74,8 @@ fn every_run_has_its_exit_status_and_output() {
             let run = stage.run(line);
             assert_eq!(run.status, case["status"], "{release}: {line}\n{run:#?}");
             if let Some(file) = case["output"].as_str() {
-                assert_holds(&format!("{release}/{file}"), &stage.json(file), &run.json());
+                let recorded = corrected(&release, file, stage.json(file));
+                assert_holds(&format!("{release}/{file}"), &recorded, &run.json());
             }
         }
     }
