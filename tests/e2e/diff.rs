@@ -1,12 +1,16 @@
 //! `capiwasm diff`.
 
+mod documents;
 mod git;
 mod manifests;
 mod model;
+mod notes;
 mod output;
 mod plugins;
+mod projects;
 mod rollouts;
 mod sizes;
+mod trust;
 mod upgrades;
 mod waiting;
 

@@ -55,6 +55,8 @@ impl Comparison {
             old: old?,
             new: new?,
         };
+        comparison.old.leave_out_other(&comparison.new.root);
+        comparison.new.leave_out_other(&comparison.old.root);
         comparison.read_projects(options)?;
         comparison.notes.append(&mut comparison.old.notes);
         comparison.notes.append(&mut comparison.new.notes);
@@ -169,7 +171,7 @@ impl Comparison {
 
 fn projects(side: &mut Side, folders: &[PathBuf], age: Age) -> Result<Projects, Error> {
     let mut taken: Vec<_> = folders.iter().map(|folder| side.path(folder)).collect();
-    taken.extend(side.plugin_folders.iter().cloned());
+    taken.extend(side.left_out.iter().cloned());
     let mut projects = Vec::new();
     for folder in folders {
         let mut project = side.project(folder, age)?;

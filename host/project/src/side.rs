@@ -24,8 +24,8 @@ pub struct Side {
     loader: Loader,
     /// The folders below the root that have a config, relative to the root.
     pub project_folders: BTreeSet<PathBuf>,
-    /// The folders that have a config only because they hold a plugin's source.
-    pub plugin_folders: Vec<PathBuf>,
+    /// The folders below the root that belong to no project.
+    pub left_out: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,7 +53,7 @@ impl Side {
             notes: BTreeSet::new(),
             loader: Loader::default(),
             project_folders: BTreeSet::new(),
-            plugin_folders: Vec::new(),
+            left_out: Vec::new(),
         };
         if let Some(git) = argument.to_str().and_then(|text| text.strip_prefix("git:")) {
             let (name, path) = git.split_once(':').unwrap_or((git, "."));
@@ -82,7 +82,7 @@ impl Side {
     fn find_projects(&mut self) {
         for folder in self.loader.folders_with(&self.root, CONFIG_FILE) {
             if self.is_plugin_source(&folder) {
-                self.plugin_folders.push(folder);
+                self.left_out.push(folder);
             } else if let Ok(relative) = folder.strip_prefix(&self.root) {
                 self.project_folders.insert(relative.to_owned());
             }
@@ -101,6 +101,19 @@ impl Side {
         config.is_ok_and(|config| {
             matches!(&config.inputs[..], [InputConfig::Path(only)] if *only == folder.join("example"))
         })
+    }
+
+    /// A job may check the other side out into a folder of this one.
+    pub fn leave_out_other(&mut self, other: &Path) {
+        let other = real_path(other);
+        let Ok(below) = other.strip_prefix(real_path(&self.root)) else {
+            return;
+        };
+        if other.is_dir() && !below.as_os_str().is_empty() {
+            self.project_folders
+                .retain(|folder| !folder.starts_with(below));
+            self.left_out.push(self.path(below));
+        }
     }
 
     fn check(&self, path: &Path) -> Result<(), Error> {

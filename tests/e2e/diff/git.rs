@@ -7,7 +7,7 @@ use std::{env, fs};
 use super::{Manifests, plugins};
 use crate::support::{Finished, Folder};
 
-fn git(folder: &Folder, arguments: &str) {
+pub fn git(folder: &Folder, arguments: &str) {
     let mut git = folder.program("git");
     git.env("GIT_CONFIG_GLOBAL", "/dev/null")
         .args(["-c", "user.name=test", "-c", "user.email=test@example.com"])
@@ -15,7 +15,7 @@ fn git(folder: &Folder, arguments: &str) {
     Finished::of(&mut git, "").expect(0, &[]);
 }
 
-fn commit(folder: &Folder) {
+pub fn commit(folder: &Folder) {
     for command in ["init -q", "add -A", "commit -q -m state"] {
         git(folder, command);
     }

@@ -9,6 +9,9 @@ use super::report::{Line, Report};
 pub fn format(report: &Report) -> String {
     let bold = Style::new().bold();
     let mut text = format!("{bold}{}{bold:#}\n", report.headline);
+    for note in &report.notes {
+        text += &format!("note: {}\n", terminal_safe(note));
+    }
     for entry in &report.entries {
         let grave = match entry.verdict {
             Verdict::Refused | Verdict::Replaced | Verdict::Removed => {

@@ -128,6 +128,8 @@ pub struct ClusterDiff {
     /// Whether an extension could not be asked, so that even what is listed is not certain.
     #[serde(skip)]
     pub is_blind: bool,
+    /// Whether nothing is known that could make the controller's objects differ from those compared.
+    pub exact: bool,
     /// The fields that differ, by role. Those of [`Role::Cluster`] include its variables.
     pub changes: Vec<Change>,
     /// Why it is refused or unknown, and warnings.
@@ -159,8 +161,8 @@ pub struct Totals {
 
 impl Totals {
     /// The sums for these Clusters.
-    pub fn of(clusters: &[ClusterDiff]) -> Self {
-        let diffs = || clusters.iter();
+    pub fn of<'a>(clusters: impl Iterator<Item = &'a ClusterDiff> + Clone) -> Self {
+        let diffs = || clusters.clone();
         Self {
             replaced: diffs()
                 .flat_map(|diff| diff.replacements.values())
@@ -202,6 +204,7 @@ impl ClusterDiff {
             deleted: BTreeMap::new(),
             upgrade: None,
             is_blind: false,
+            exact: true,
             changes: Vec::new(),
             findings,
             other_apply: None,

@@ -210,6 +210,7 @@ impl<'a> Plan<'a> {
         let doubtful = &self.owners(|effect| effect == Effect::Unknown) | &self.doubts.roles;
         diff.unknown = &doubtful - &(&diff.replaced | &diff.removed);
         diff.is_blind = self.doubts.is_blind;
+        diff.exact = self.live.is_exact() && after.is_exact();
         self.count_machines(&mut diff, after);
         diff.verdict = self.verdict(&diff);
         diff

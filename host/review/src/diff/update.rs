@@ -295,7 +295,8 @@ impl<'a> Update<'a> {
                 (findings, Some(rendered))
             }
         };
-        let diff = ClusterDiff::new(cluster.name(), verdict, findings);
+        let mut diff = ClusterDiff::new(cluster.name(), verdict, findings);
+        diff.exact = rendered.as_ref().is_none_or(Rendered::is_exact);
         let rendered = rendered.filter(|_| diff.verdict == verdict);
         (diff, rendered)
     }

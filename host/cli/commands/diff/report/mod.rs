@@ -1,6 +1,7 @@
 //! A diff for people: each cause once, with its lines and the Clusters and machines that it reaches.
 
 mod causes;
+mod documents;
 mod field;
 mod findings;
 mod headline;
@@ -12,7 +13,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use capiwasm_protocol::ClusterName;
 use capiwasm_review::diff::{ClusterDiff, Machines, Verdict};
 
-use super::{ApplyArg, Outcome};
+use super::ApplyArg;
+use super::outcome::{Outcome, Review};
 use crate::offline::count;
 
 /// How many of a field's different values, or of a rule's different messages, are shown.
@@ -23,8 +25,11 @@ const NAMED: usize = 5;
 /// Only `headline` and each entry's `outcome` are free of users' text.
 pub struct Report {
     pub headline: String,
+    /// What qualifies the headline.
+    pub notes: Vec<String>,
     /// The gravest first.
     pub entries: Vec<Entry>,
+    pub configs: Vec<String>,
 }
 
 pub struct Entry {
@@ -47,21 +52,49 @@ pub enum Line {
 }
 
 impl Report {
-    pub fn of(outcome: &Outcome) -> Self {
-        let mut entries = findings::entries(outcome);
-        entries.extend(
-            [Verdict::Removed, Verdict::Added]
-                .into_iter()
-                .filter_map(|verdict| whole_clusters(outcome, verdict)),
-        );
-        entries.extend(upgrades::entries(outcome));
-        entries.extend(causes::entries(outcome));
-        entries.sort_by_key(|entry| Reverse(entry.verdict));
-        entries.extend(other_apply(outcome));
-        Self {
-            headline: headline::of(outcome),
-            entries,
+    pub fn of(review: &Review) -> Self {
+        let has_several = review.projects.len() > 1;
+        let mut entries = Vec::new();
+        for outcome in &review.projects {
+            for mut entry in entries_of(outcome, review.apply) {
+                if has_several {
+                    entry.subject = in_project(&outcome.name, &entry.subject);
+                }
+                entries.push(entry);
+            }
         }
+        entries.sort_by_key(|entry| Reverse(entry.verdict));
+        let notes = review
+            .all_notes()
+            .into_iter()
+            .map(|(project, note)| match project {
+                Some(project) if has_several => in_project(project, &note.message),
+                _ => note.message.clone(),
+            });
+        Self {
+            headline: headline::of(review),
+            notes: notes.collect(),
+            entries,
+            configs: review.configs().into_iter().map(str::to_owned).collect(),
+        }
+    }
+}
+
+fn entries_of(outcome: &Outcome, apply: ApplyArg) -> Vec<Entry> {
+    let mut entries = findings::entries(outcome);
+    entries.extend(whole_clusters(outcome, Verdict::Removed));
+    entries.extend(whole_clusters(outcome, Verdict::Added));
+    entries.extend(upgrades::entries(outcome));
+    entries.extend(causes::entries(outcome));
+    entries.extend(documents::entries(outcome));
+    entries.extend(other_apply(outcome, apply));
+    entries
+}
+
+fn in_project(project: &str, words: &str) -> String {
+    match words {
+        "" => format!("project {project}"),
+        _ => format!("project {project}, {words}"),
     }
 }
 
@@ -70,7 +103,7 @@ fn joined<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     texts.join(", ")
 }
 
-fn named<T: ToString>(items: impl ExactSizeIterator<Item = T>) -> String {
+pub fn named<T: ToString>(items: impl ExactSizeIterator<Item = T>) -> String {
     match items.len().saturating_sub(NAMED) {
         0 => joined(items),
         more => format!("{} and {more} more", joined(items.take(NAMED))),
@@ -112,7 +145,7 @@ fn whole_clusters(outcome: &Outcome, verdict: Verdict) -> Option<Entry> {
     })
 }
 
-fn other_apply(outcome: &Outcome) -> impl Iterator<Item = Entry> {
+fn other_apply(outcome: &Outcome, apply: ApplyArg) -> impl Iterator<Item = Entry> {
     let mut groups: BTreeMap<_, (BTreeSet<_>, BTreeSet<_>)> = BTreeMap::new();
     for diff in &outcome.clusters {
         if let Some(other) = &diff.other_apply {
@@ -121,7 +154,7 @@ fn other_apply(outcome: &Outcome) -> impl Iterator<Item = Entry> {
             clusters.insert(&diff.name);
         }
     }
-    let how = match outcome.apply {
+    let how = match apply {
         ApplyArg::Server => "client",
         ApplyArg::Client => "server",
     };

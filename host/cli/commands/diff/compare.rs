@@ -1,0 +1,174 @@
+//! From the two sides to what was found.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::convert::Infallible;
+
+use capiwasm_manifest::{Document, Error};
+use capiwasm_project::{Comparison, Note, NoteKind, ProjectUpdate, Selection, State};
+use capiwasm_protocol::ClusterName;
+use capiwasm_review::diff::{ClassDiff, ClusterDiff, Secrets, Update, Verdict};
+use capiwasm_review::documents::{self, Objects, Remark, Repository, Sides};
+use capiwasm_topology::Apply;
+
+use super::outcome::{Outcome, Review};
+use super::report::named;
+use super::{ApplyArg, Args};
+use crate::offline::{self, count};
+
+/// Flux and Argo CD are taken to apply from the repository that the sides are in.
+struct Checkout<'a>(&'a Comparison);
+
+impl Repository for Checkout<'_> {
+    fn objects_at(&self, path: &str) -> Option<Vec<Document>> {
+        self.0.objects_at(path)
+    }
+}
+
+pub fn review(args: &Args) -> Result<Review, Error> {
+    let comparison = Comparison::read(&args.old, &args.new, &args.offline.options())?;
+    let sides: Vec<_> = comparison.projects.iter().map(sides_of).collect();
+    let objects = sides.iter().flat_map(|sides| [&sides.old, &sides.new]);
+    let names: BTreeSet<_> = objects
+        .flat_map(|objects| objects.cluster_names())
+        .collect();
+    let selection = Selection::new(args.offline.clusters());
+    selection.check(&Vec::from_iter(&names))?;
+
+    let projects = comparison.projects.iter();
+    let mut review = Review {
+        apply: args.apply,
+        projects: projects
+            .map(|project| of_clusters(project, &selection, args))
+            .collect(),
+        notes: comparison.notes.iter().cloned().collect(),
+    };
+    let others = documents::review(&sides, &changed_clusters(&review), &Checkout(&comparison));
+    for (outcome, others) in review.projects.iter_mut().zip(others) {
+        outcome.add_documents(others, &selection);
+    }
+    if names.is_empty() && review.documents().next().is_none() {
+        return Err(Selection::nothing_to_select());
+    }
+    let left_out = names
+        .iter()
+        .filter(|name| !selection.includes(name))
+        .count();
+    if left_out > 0 {
+        let message = format!("--cluster leaves out {}", count(left_out, "Cluster"));
+        review.notes.push(Note::new(NoteKind::Flag, message));
+    }
+    Ok(review)
+}
+
+fn sides_of(project: &ProjectUpdate) -> Sides<'_> {
+    Sides {
+        old: objects_of(&project.old),
+        new: objects_of(&project.new),
+    }
+}
+
+fn objects_of(state: &State) -> Objects<'_> {
+    Objects {
+        fleet: &state.fleet,
+        documents: &state.documents,
+    }
+}
+
+/// The outcome of a project's classes, and of its Clusters that have a topology.
+fn of_clusters(project: &ProjectUpdate, selection: &Selection, args: &Args) -> Outcome {
+    let mut update = Update::new(&project.old.fleet, &project.new.fleet);
+    update.secrets = Secrets::new(project.old.documents.iter().chain(&project.new.documents));
+    update.apply = match args.apply {
+        ApplyArg::Server => Apply::Server,
+        ApplyArg::Client => Apply::Client,
+    };
+    let all = update.cluster_names();
+    let names: Vec<_> = all
+        .iter()
+        .copied()
+        .filter(|name| selection.includes(name))
+        .collect();
+    let is_whole = names.len() == all.len();
+    let mut classes = if is_whole {
+        update.unused_classes()
+    } else {
+        Vec::new()
+    };
+    let mut clusters = Vec::new();
+    let Ok(()) = offline::in_order(
+        &names,
+        |name| update.cluster(name),
+        |_, diff| {
+            clusters.push(diff);
+            Ok::<_, Infallible>(())
+        },
+    );
+    if args.hide_values {
+        clusters.iter_mut().for_each(ClusterDiff::hide_values);
+        classes.iter_mut().for_each(ClassDiff::hide_values);
+    }
+    Outcome {
+        name: project.name.clone(),
+        old_config: project.old.config.clone(),
+        new_config: project.new.config.clone(),
+        notes: project
+            .notes
+            .iter()
+            .cloned()
+            .chain(not_exact(&clusters))
+            .collect(),
+        clusters,
+        classes,
+        documents: Vec::new(),
+        not_reviewed: 0,
+    }
+}
+
+fn not_exact(clusters: &[ClusterDiff]) -> Option<Note> {
+    let inexact = clusters.iter().filter(|diff| !diff.exact);
+    let names: Vec<_> = inexact.map(|diff| &diff.name).collect();
+    let message = format!("the render is not exact for {}", named(names.iter()));
+    (!names.is_empty()).then(|| Note::new(NoteKind::NotExact, message))
+}
+
+fn changed_clusters(review: &Review) -> BTreeSet<&ClusterName> {
+    let is_whole = |diff: &ClusterDiff| {
+        matches!(diff.verdict, Verdict::Added | Verdict::Removed) && diff.changes.is_empty()
+    };
+    let changed = review
+        .clusters()
+        .filter(|diff| diff.verdict != Verdict::Unchanged && !is_whole(diff));
+    changed.map(|diff| &diff.name).collect()
+}
+
+impl Outcome {
+    fn add_documents(&mut self, review: documents::Review, selection: &Selection) {
+        self.documents = review.documents;
+        self.documents.retain(|diff| {
+            diff.clusters.is_empty() || diff.clusters.iter().any(|name| selection.includes(name))
+        });
+        self.not_reviewed = review.not_reviewed;
+        self.notes.extend(notes_of(&review.remarks));
+    }
+}
+
+/// One note for all objects of which the same is said.
+fn notes_of(remarks: &[Remark]) -> Vec<Note> {
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for remark in remarks {
+        let kind = if remark.is_not_exact {
+            NoteKind::NotExact
+        } else {
+            NoteKind::Document
+        };
+        groups
+            .entry((kind, remark.message))
+            .or_default()
+            .push(&remark.object);
+    }
+    let notes = groups.into_iter().map(|((kind, message), objects)| {
+        let each = if objects.len() > 1 { "each of " } else { "" };
+        Note::new(kind, format!("{each}{} {message}", named(objects.iter())))
+    });
+    notes.collect()
+}

@@ -1,0 +1,31 @@
+//! Objects that are not rendered, and that matter to machines.
+
+use std::collections::BTreeMap;
+
+use super::{Entry, Line, Outcome};
+use crate::offline::count;
+
+/// One entry for each reason.
+pub fn entries(outcome: &Outcome) -> Vec<Entry> {
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for diff in &outcome.documents {
+        groups
+            .entry((diff.verdict, &diff.reason))
+            .or_default()
+            .push(diff);
+    }
+    let mut entries = Vec::new();
+    for ((verdict, reason), objects) in groups {
+        let mut lines = vec![(Line::Note, reason.clone())];
+        for diff in &objects {
+            lines.push((Line::Field, format!("{}, in {}", diff.name, diff.file)));
+        }
+        entries.push(Entry {
+            verdict,
+            outcome: format!("{verdict}: {}", count(objects.len(), "other object")),
+            subject: String::new(),
+            lines,
+        });
+    }
+    entries
+}
