@@ -95,7 +95,7 @@ impl Session {
         let loaded = self.loader.load(inputs)?;
         Ok((
             Fleet::new(loaded.documents, self.environment.clone()),
-            loaded.foreign,
+            loaded.foreign.len(),
         ))
     }
 

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use capiwasm_manifest::{Document, Error, Input, Loader, real_path};
+use capiwasm_manifest::{Document, Error, Input, Loaded, Loader, real_path};
 use capiwasm_topology::{Environment, Fleet};
+use serde_json::Value;
 
 use crate::side::{Project, Side};
 use crate::{CONFIG_FILE, Session};
@@ -17,21 +18,27 @@ pub struct State {
     pub fleet: Fleet,
     /// Every object but the Clusters that have a topology.
     pub documents: Vec<Document>,
+    /// The documents that are not Kubernetes objects.
+    pub foreign: Vec<Value>,
 }
 
 impl State {
     /// Of a project that only the other side has.
     pub(crate) fn empty() -> Self {
-        Self::new(None, Vec::new(), Environment::default())
+        Self::new(None, Loaded::default(), Environment::default())
     }
 
-    fn new(config: Option<String>, objects: Vec<Document>, environment: Environment) -> Self {
-        let documents = objects.iter().filter(|object| !has_topology(object));
+    fn new(config: Option<String>, loaded: Loaded, environment: Environment) -> Self {
+        let documents = loaded
+            .documents
+            .iter()
+            .filter(|object| !has_topology(object));
         let documents = documents.cloned().collect();
         Self {
             config,
-            fleet: Fleet::new(objects, environment),
+            fleet: Fleet::new(loaded.documents, environment),
             documents,
+            foreign: loaded.foreign,
         }
     }
 
@@ -48,12 +55,12 @@ impl State {
         } else {
             inputs
         };
-        let objects = if reads_folder && !claimed.is_empty() {
+        let loaded = if reads_folder && !claimed.is_empty() {
             read_unclaimed(&session.loader, &inputs, claimed)?
         } else {
-            session.loader.load(&inputs)?.documents
+            session.loader.load(&inputs)?
         };
-        Ok(Self::new(name, objects, session.environment))
+        Ok(Self::new(name, loaded, session.environment))
     }
 }
 
@@ -77,20 +84,21 @@ impl Project {
 
 /// What no other project reads. A class that projects share makes sense only with their variables and
 /// plugins, so it is read here only if a Cluster here may need it.
-fn read_unclaimed(
-    loader: &Loader,
-    inputs: &[Input],
-    claimed: &[PathBuf],
-) -> Result<Vec<Document>, Error> {
+fn read_unclaimed(loader: &Loader, inputs: &[Input], claimed: &[PathBuf]) -> Result<Loaded, Error> {
     let mut narrow = loader.clone();
     narrow.left_out.extend(claimed.iter().cloned());
-    let own = narrow.load(inputs)?.documents;
-    if !own.iter().any(has_topology) {
+    let own = narrow.load(inputs)?;
+    if !own.documents.iter().any(has_topology) {
         return Ok(own);
     }
-    let own_files: HashSet<_> = own.iter().map(|object| object.origin.file()).collect();
-    let mut all = loader.load(inputs)?.documents;
-    all.retain(|object| !has_topology(object) || own_files.contains(object.origin.file()));
+    let own_files: HashSet<_> = own
+        .documents
+        .iter()
+        .map(|object| object.origin.file())
+        .collect();
+    let mut all = loader.load(inputs)?;
+    all.documents
+        .retain(|object| !has_topology(object) || own_files.contains(object.origin.file()));
     Ok(all)
 }
 

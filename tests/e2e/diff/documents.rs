@@ -187,6 +187,7 @@ fn unrelated_objects_are_counted_and_pass() {
         )
     };
     let old = sample_and(&[
+        "{image: {tag: v1.30.1}}",
         &object("apps/v1", "Deployment"),
         &object("postgresql.cnpg.io/v1", "Cluster"),
         &object("kind.x-k8s.io/v1alpha4", "Cluster"),
@@ -204,9 +205,9 @@ fn unrelated_objects_are_counted_and_pass() {
     let run = diff(&old, &new, &["--fail-on", "change"]);
     assert_eq!(
         run.expect(0, &[]).stdout,
-        "1 Cluster: 1 unchanged. No machine is replaced. 7 other changed documents not reviewed.\n"
+        "1 Cluster: 1 unchanged. No machine is replaced. 8 other changed documents not reviewed.\n"
     );
-    assert_eq!(diff(&old, &new, &["-o", "json"]).json()["notReviewed"], 7);
+    assert_eq!(diff(&old, &new, &["-o", "json"]).json()["notReviewed"], 8);
 }
 
 #[test]

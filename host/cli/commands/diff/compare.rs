@@ -71,6 +71,7 @@ fn objects_of(state: &State) -> Objects<'_> {
     Objects {
         fleet: &state.fleet,
         documents: &state.documents,
+        foreign: &state.foreign,
     }
 }
 

@@ -25,7 +25,7 @@ pub struct Outcome {
     pub clusters: Vec<ClusterDiff>,
     pub classes: Vec<ClassDiff>,
     pub documents: Vec<DocumentDiff>,
-    /// How many other objects differ.
+    /// How many other documents differ.
     pub not_reviewed: usize,
     pub notes: Vec<Note>,
 }

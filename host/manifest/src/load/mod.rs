@@ -12,6 +12,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use serde_json::Value;
 
 use crate::file::cannot_read;
 use crate::source::Source;
@@ -61,8 +62,8 @@ impl Input {
 pub struct Loaded {
     /// Every Kubernetes object, in the order of the inputs, with lists replaced by their items.
     pub documents: Vec<Document>,
-    /// How many documents were skipped because they are not Kubernetes objects.
-    pub foreign: usize,
+    /// The documents that are not Kubernetes objects.
+    pub foreign: Vec<Value>,
 }
 
 /// How to read inputs. The default substitutes nothing and runs nothing.
@@ -116,7 +117,7 @@ impl Loader {
             match part.and_then(|(source, parsed)| objects::objects(source, parsed, &reserve)) {
                 Ok(part) => {
                     loaded.documents.extend(part.documents);
-                    loaded.foreign += part.foreign;
+                    loaded.foreign.extend(part.foreign);
                 }
                 Err(error) => errors.push(error),
             }

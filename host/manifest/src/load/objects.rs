@@ -62,10 +62,10 @@ impl Sorter {
         match (document.api_version(), document.kind()) {
             _ if document.value.is_null() => {}
             (_, kind) if kind.ends_with("List") && has_items => self.add_items(document),
-            ("", "") => self.loaded.foreign += 1,
+            ("", "") => self.loaded.foreign.push(document.value),
             ("", _) if has_metadata => self.lacks("apiVersion", &document),
             (_, "") if has_metadata => self.lacks("kind", &document),
-            ("", _) | (_, "") => self.loaded.foreign += 1,
+            ("", _) | (_, "") => self.loaded.foreign.push(document.value),
             (api_version, _) if api_version.starts_with("kustomize.config.k8s.io/") => {
                 self.errors.push(generators::stray_kustomization(&document));
             }

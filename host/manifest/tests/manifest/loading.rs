@@ -138,7 +138,7 @@ fn all_errors_are_reported_and_an_unreadable_input_sets_the_kind() {
 fn half_of_a_type_is_refused_only_beside_metadata() {
     assert!(refusal("apiVersion: v1\nmetadata: {}").contains("this object has no `kind`"));
     let loaded = load_with(&Loader::default(), "apiVersion: v1\n---\nkind: A").unwrap();
-    assert_eq!((loaded.documents.len(), loaded.foreign), (0, 2));
+    assert_eq!((loaded.documents.len(), loaded.foreign.len()), (0, 2));
 }
 
 #[test]
@@ -170,7 +170,7 @@ replicas: 3
 [1, 2]
 ";
     let loaded = load_with(&Loader::default(), text).unwrap();
-    assert_eq!(loaded.foreign, 2);
+    assert_eq!(loaded.foreign.len(), 2);
     assert_eq!(loaded.documents[1].api_version(), "example.com/v1");
     assert_eq!(kinds(Ok(loaded)), ["A", "B", "AllowList"]);
 }

@@ -1,6 +1,6 @@
 //! The objects of two sides, paired by name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use capiwasm_manifest::Document;
 use serde_json::Value;
@@ -41,6 +41,16 @@ impl<'a> Index<'a> {
             objects.entry(name).or_default().new.push(document);
         }
         Self { sides, objects }
+    }
+
+    /// How many documents that are no objects differ. They have no names, so one that goes and one
+    /// that comes are taken as one edit.
+    pub fn changed_foreign(&self) -> usize {
+        let old: HashSet<_> = self.sides.old.foreign.iter().collect();
+        let new: HashSet<_> = self.sides.new.foreign.iter().collect();
+        old.difference(&new)
+            .count()
+            .max(new.difference(&old).count())
     }
 }
 

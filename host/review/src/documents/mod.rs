@@ -18,6 +18,7 @@ use capiwasm_manifest::Document;
 use capiwasm_protocol::ClusterName;
 use capiwasm_topology::Fleet;
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::diff::Verdict;
 use index::Index;
@@ -31,6 +32,8 @@ pub struct Objects<'a> {
     pub fleet: &'a Fleet,
     /// Every object. The Clusters that have a topology may be left out.
     pub documents: &'a [Document],
+    /// The documents that are not Kubernetes objects, such as a chart's values.
+    pub foreign: &'a [Value],
 }
 
 impl Objects<'_> {
@@ -68,7 +71,7 @@ pub trait Repository {
 pub struct Review {
     /// The objects that can reach machines.
     pub documents: Vec<DocumentDiff>,
-    /// How many other objects differ.
+    /// How many other documents differ.
     pub not_reviewed: usize,
     /// Objects that did not change, and that make the rest of a diff less than certain.
     pub remarks: Vec<Remark>,
@@ -148,7 +151,10 @@ pub fn review(
 
 fn review_one<'a>(index: &'a Index<'a>, overlays: &Overlays<'a>) -> Review {
     let rules = Rules::new(index, overlays);
-    let mut review = Review::default();
+    let mut review = Review {
+        not_reviewed: index.changed_foreign(),
+        ..Review::default()
+    };
     for (name, versions) in &index.objects {
         match rules.judge(name, versions) {
             Judgement::Settled => {}
