@@ -8,10 +8,13 @@ export CAPIWASM := $(TARGET)/release/capiwasm
 # Lets clippy and the build share one build of the bundled plugins.
 export CAPIWASM_GUEST_TARGET_DIR := $(TARGET)/guest
 
+GO_TEST := cd tests/interop && PATH="$(TOOL_PATH):$$PATH" CAPIWASM_TOOLS=$(TOOLS) go test -vet=off -count=1
 # With CAPIWASM_SHARED set to the reference data, the tests that read it run too.
-GO_TAGS := $(if $(CAPIWASM_SHARED),-tags shared)
+SHARED_TAG := $(if $(CAPIWASM_SHARED),shared)
+# How many random edits `make verify` records.
+SEEDS := 600
 
-.PHONY: build setup demo test interop lint generate dist check-dist fuzz bench soak
+.PHONY: build setup demo test interop verify lint generate dist check-dist fuzz bench soak
 .NOTPARALLEL:
 
 build: setup ## Build target/release/capiwasm
@@ -29,7 +32,14 @@ test: setup ## Run every test that needs only Rust
 interop: build ## Test against Go and a real Cluster API
 	@scripts/setup.sh interop
 	cd guest/go && go test ./...
-	cd tests/interop && PATH="$(TOOL_PATH):$$PATH" go test $(GO_TAGS) -vet=off -count=1 -timeout 30m ./...
+	$(GO_TEST) -tags "$(SHARED_TAG)" -timeout 30m ./...
+
+verify: build ## Run the slow checks, and record tests/rollouts again
+	@scripts/setup.sh verify
+	$(GO_TEST) -tags "verify $(SHARED_TAG)" -timeout 60m -run '^TestVerify' ./authoring ./controller
+	$(GO_TEST) -tags verify -timeout 60m ./upgrade
+	$(GO_TEST) -timeout 120m ./updates -update -seeds $(SEEDS) $(VERIFY)
+	cargo test $(CARGO_FLAGS) --test e2e -- --nocapture diff::observed::
 
 lint: setup ## Check formatting, and run every linter
 	@scripts/setup.sh lint
@@ -38,7 +48,7 @@ lint: setup ## Check formatting, and run every linter
 	cargo clippy $(CARGO_FLAGS) -p capiwasm -p capiwasm-sdk -p capiwasm-fuzz --no-default-features --bins -- -D warnings
 	! gofmt -l $$(git ls-files '*.go') | grep .
 	cd guest/go && go vet ./... && GOOS=wasip1 GOARCH=wasm go vet ./internal/contract
-	cd tests/interop && go vet -tags shared ./... sigs.k8s.io/cluster-api/capiwasm-bridge
+	cd tests/interop && go vet -tags shared,verify ./... sigs.k8s.io/cluster-api/capiwasm-bridge
 	cd tests/bench && go vet ./...
 	cd tests/bench/goplugin && go vet ./...
 	for module in tests/promises/*/go; do (cd $$module && go vet ./...) || exit; done

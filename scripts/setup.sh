@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing, outside the checkout. Usage: setup.sh wasm|lint|interop
+# Installs what is missing, outside the checkout. Usage: setup.sh wasm|lint|interop|verify
 set -eu
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/capiwasm
@@ -77,15 +77,24 @@ cargo_component() {
 interop() {
   command -v go >/dev/null || fail "Go 1.26 or later is needed: https://go.dev/dl"
   conda kubernetes kube-apiserver kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd
-  cargo_component
   conda oras oras oras=1
   debian prometheus promtool
   debian docker-registry docker-registry
+}
+
+verify() {
+  interop
+  cargo_component
+  # The releases whose flags tests/interop/upgrade reads.
+  for release in 1.25.3 1.29.4 1.30.3 1.31.4 1.32.3 1.33.4 1.34.3; do
+    conda "kubernetes-$release" kubelet "kubernetes-server=$release" "kubernetes-node=$release"
+  done
 }
 
 case ${1:-} in
   wasm) wasm ;;
   lint) lint ;;
   interop) interop ;;
-  *) fail "usage: setup.sh wasm|lint|interop" ;;
+  verify) verify ;;
+  *) fail "usage: setup.sh wasm|lint|interop|verify" ;;
 esac

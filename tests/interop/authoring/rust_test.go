@@ -39,12 +39,6 @@ func TestRustScaffold(t *testing.T) {
 	lock := plugin.read(t, "Cargo.lock")
 	plugin.cargo(t, "fmt", "--check").expect(t, 0)
 
-	t.Run("cargo component build", func(t *testing.T) {
-		plugin.cargo(t, "component", "build", "--release", "--target", wasmTarget).expect(t, 0)
-		component := filepath.Join(cargoTarget, wasmTarget, "release/capiwasm_pod_limit.wasm")
-		plugin.run(t, binary, "test", "--plugin", "pod-limit="+component).expect(t, 0)
-	})
-
 	t.Run("the digest does not depend on the folder", func(t *testing.T) {
 		clean(t)
 		digest := buildAndTest(t, plugin, "pod-limit")

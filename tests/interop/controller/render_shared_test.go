@@ -10,5 +10,5 @@ import (
 
 func TestRenderEqualsTheControllerForPublishedClasses(t *testing.T) {
 	t.Parallel()
-	checkRenderCases(t, renderCasesIn(t, harness.Shared(t, "conformance/real")))
+	checkAsWritten(t, renderCasesIn(t, harness.Shared(t, "conformance/real")))
 }

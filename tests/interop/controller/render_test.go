@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -35,8 +34,6 @@ type renderCase struct {
 	refused bool
 	// recording is a file that must hold what the controller applies, if there is one.
 	recording string
-	// config is a capiwasm.yaml whose plugins the class uses, if it uses any.
-	config string
 }
 
 func TestRenderEqualsTheController(t *testing.T) {
@@ -46,7 +43,7 @@ func TestRenderEqualsTheController(t *testing.T) {
 		c.recording = filepath.Join(renderCasesFolder, "v1.14", c.name, "expected.json")
 		cases = append(cases, c)
 	}
-	checkRenderCases(t, slices.Concat(cases, editedRenderCases(t), []renderCase{inlinePatchesAroundAPlugin(t)}))
+	checkAsWritten(t, slices.Concat(cases, editedRenderCases(t)))
 }
 
 func renderCasesIn(t *testing.T, folder string) []renderCase {
@@ -109,8 +106,9 @@ func patchObject(t *testing.T, object *harness.Object, operations ...any) {
 	must(t, object.UnmarshalJSON(patched))
 }
 
-// inlinePatchesAroundAPlugin is the kubeadm plugin's example, with a patch before the plugin and one that needs its work.
-func inlinePatchesAroundAPlugin(t *testing.T) renderCase {
+// The kubeadm plugin's example gets a patch before the plugin, and one that needs its work.
+func TestRenderEqualsTheControllerWithInlinePatchesAroundAPlugin(t *testing.T) {
+	t.Parallel()
 	objects := topologyObjects(t, exampleFolder+"class.yaml", exampleFolder+"cluster.yaml")
 	setVariable(t, firstOfKind(t, "Cluster", objects), "kubeadm", `{ntpServers: [a.example.com], proxy: {http: "http://proxy.example.com:3128"}}`)
 	const inline = `{op: add, path: /spec/patches/%s, value: {name: %s, definitions: [{
@@ -119,14 +117,26 @@ func inlinePatchesAroundAPlugin(t *testing.T) renderCase {
 	patchObject(t, firstOfKind(t, "ClusterClass", objects),
 		value(t, fmt.Sprintf(inline, "0", "before", "preKubeadmCommands", `["echo {{ .builtin.controlPlane.name }}"]`)),
 		value(t, fmt.Sprintf(inline, "-", "after", "ntp/servers/-", `{{ .builtin.cluster.name }}.example.com`)))
-	return renderCase{name: "inline patches around a plugin", objects: objects, config: kubeadmConfig}
+	ns, server := management.Namespace(t), harness.Serve(t, kubeadmConfig)
+	ns.Register("capiwasm", server)
+	ns.MustApply(harness.ServerSide, objects...)
+	ns.Settle(firstOfKind(t, "Cluster", objects).GetName())
+	renderCase{objects: objects}.expectRendered(t, ns, "--config", server.ConfigFile)
 }
 
-// checkRenderCases runs the cases on clusters where every provider's kind is a stand-in, so that nothing is defaulted.
-func checkRenderCases(t *testing.T, cases []renderCase) {
+// checkAsWritten runs the cases on clusters where every provider's kind is a stand-in, so that nothing is defaulted.
+func checkAsWritten(t *testing.T, cases []renderCase) {
+	forEachRenderCase(t, cases, harness.Options{Stepped: true}, func(t *testing.T, c renderCase, ns *harness.Namespace) {
+		if refusal := c.check(t, ns, "--as-written"); (refusal != nil) != c.refused {
+			t.Errorf("the case expects a refusal: %v. Cluster API's refusal: %v", c.refused, refusal)
+		}
+	})
+}
+
+func forEachRenderCase(t *testing.T, cases []renderCase, options harness.Options, check func(*testing.T, renderCase, *harness.Namespace)) {
 	for i, group := range withoutVersionConflicts(cases) {
 		t.Run(fmt.Sprint("cluster ", i), func(t *testing.T) {
-			cluster := harness.StartFor(t, harness.Options{})
+			cluster := harness.StartFor(t, options)
 			var all []*harness.Object
 			for _, c := range group {
 				all = append(all, c.objects...)
@@ -135,7 +145,7 @@ func checkRenderCases(t *testing.T, cases []renderCase) {
 			for _, c := range group {
 				t.Run(c.name, func(t *testing.T) {
 					t.Parallel()
-					c.check(t, cluster.Namespace(t))
+					check(t, c, cluster.Namespace(t))
 				})
 			}
 		})
@@ -164,26 +174,22 @@ func withoutVersionConflicts(cases []renderCase) [][]renderCase {
 	return groups
 }
 
-func (c renderCase) check(t *testing.T, ns *harness.Namespace) {
+// check holds render to what Cluster API does with the case, and returns Cluster API's refusal.
+func (c renderCase) check(t *testing.T, ns *harness.Namespace, arguments ...string) error {
+	_, refusal := ns.Create(harness.ServerSide, c.objects...)
+	if refusal == nil {
+		c.expectRendered(t, ns, arguments...)
+		return nil
+	}
+	t.Log("Cluster API says:", refusal)
+	_, status, message := runRender(t, c.objects, append(arguments, "--capi-version", "v1.14", "--namespace", ns.Name)...)
+	expectEqual(t, "the exit status of render, which says "+message, status, 1)
+	return refusal
+}
+
+func (c renderCase) expectRendered(t *testing.T, ns *harness.Namespace, arguments ...string) {
 	name := firstOfKind(t, "Cluster", c.objects).GetName()
-	arguments := []string{"--capi-version", "v1.14", "--namespace", ns.Name}
-	if c.config != "" {
-		server := harness.Serve(t, c.config)
-		ns.Register("capiwasm", server)
-		arguments = append(arguments, "--config", server.ConfigFile)
-	}
-	refusal := ns.Apply(harness.ServerSide, c.objects...)
-	if c.refused {
-		if refusal == nil {
-			refusal = errors.New(ns.Refusal(name))
-		}
-		t.Log("Cluster API says:", refusal)
-		_, status, message := runRender(t, c.objects, arguments...)
-		expectEqual(t, "the exit status of render, which says "+message, status, 1)
-		return
-	}
-	must(t, refusal)
-	ns.Settle(name)
+	arguments = append(arguments, "--capi-version", "v1.14", "--namespace", ns.Name)
 	applied := ns.FirstApplied(name)
 	firstOfKind(t, "Cluster", c.objects).SetUID(applied["cluster"].GetUID())
 	output, status, message := runRender(t, c.objects, arguments...)
