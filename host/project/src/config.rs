@@ -3,7 +3,8 @@
 mod checks;
 mod rules;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use capiwasm_manifest::{Error, Input, Placed, parse_own_format, read_text};
@@ -190,6 +191,21 @@ impl Config {
             )
             .cloned()
             .collect()
+    }
+
+    /// Each input in words that do not depend on where the config is.
+    pub(crate) fn written_inputs(&self) -> BTreeSet<Vec<&OsStr>> {
+        let mut inputs = BTreeSet::new();
+        for input in &self.inputs {
+            inputs.insert(match input {
+                InputConfig::Path(path) => {
+                    let written = path.strip_prefix(self.folder()).unwrap_or(path);
+                    written.iter().filter(|part| *part != ".").collect()
+                }
+                InputConfig::Command(input) => input.command.iter().map(OsStr::new).collect(),
+            });
+        }
+        inputs
     }
 
     /// The files and folders that are read as manifests: the inputs and the CRDs.

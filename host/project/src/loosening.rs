@@ -22,6 +22,11 @@ pub fn notes(old: &Config, new: &Config, options: &Options) -> Vec<Note> {
     }
     edits.extend(lowered_rules(&own_levels(old), &new.rules, ""));
     edits.extend(new_exceptions(&old.exceptions, &new.exceptions, ""));
+    if drops_an_input(old, new) {
+        edits.push(
+            "edits `inputs`, so other files are reviewed on the new side than on the old".into(),
+        );
+    }
     if new.assume_defaults && !old.assume_defaults && !options.assume_defaults {
         edits.push("turns on assumeDefaults".into());
     }
@@ -36,6 +41,13 @@ pub fn notes(old: &Config, new: &Config, options: &Options) -> Vec<Note> {
     }
     let note = |edit| Note::new(NoteKind::Loosened, format!("this change {edit}"));
     edits.into_iter().map(note).collect()
+}
+
+/// A change could point `inputs` at a copy of the old files. With none, the whole folder is read.
+fn drops_an_input(old: &Config, new: &Config) -> bool {
+    let before = old.written_inputs();
+    let after = new.written_inputs();
+    !after.is_empty() && (before.is_empty() || !before.is_subset(&after))
 }
 
 type Levels = BTreeMap<String, Placed<RuleLevel>>;

@@ -72,6 +72,10 @@ fn a_check_that_the_change_weakens_is_noted() {
             config(&kept, "assumeDefaults: true"),
             "turns on assumeDefaults",
         ),
+        (
+            config(&kept, "inputs: [all.yaml]"),
+            "so other files are reviewed",
+        ),
         (config(&kept, "capiVersion: v1.13"), "from v1.14 to v1.13"),
     ] {
         folder.write("capiwasm.yaml", config);
