@@ -160,6 +160,8 @@ impl Side {
         if path != self.root && !path.is_dir() {
             return Ok(None);
         }
+        // The other side may have a project where this one has a link.
+        self.check(&path).map_err(|error| self.explain(error))?;
         let file = self.config_file(&path);
         let project = self.read_project(path, file.as_deref(), age);
         project.map(Some).map_err(|error| self.explain(error))

@@ -100,6 +100,20 @@ fn a_committed_link_cannot_lead_outside() {
 }
 
 #[test]
+fn a_link_in_the_place_of_a_project_cannot_lead_to_another_checkout() {
+    let other = Folder::new();
+    other.write(".git/HEAD", "").write("capiwasm.yaml", CANARY);
+    let folder = Folder::new();
+    folder
+        .write("prod/capiwasm.yaml", "version: 1\n")
+        .write("prod/all.yaml", Manifests::sample().text());
+    commit(&folder);
+    fs::remove_dir_all(folder.path().join("prod")).unwrap();
+    symlink(other.path(), folder.path().join("prod")).unwrap();
+    assert_refused(folder.run(&DIFF), "leads outside the repository");
+}
+
+#[test]
 fn what_the_command_line_names_is_trusted_and_one_flag_trusts_the_files() {
     let outside = Folder::new();
     let file = outside

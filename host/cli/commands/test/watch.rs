@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{fs, thread};
 
-use capiwasm_review::has_manifest_ending;
+use capiwasm_manifest::has_manifest_ending;
 use capiwasm_review::suite::walk;
 
 const POLL: Duration = Duration::from_millis(250);
