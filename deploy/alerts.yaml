@@ -20,26 +20,26 @@ groups:
       - alert: CapiwasmPluginChanged
         # A digest that is new under a name that is not. This also sees a change made by a restart.
         expr: |
-          count by (job, plugin, digest) (capiwasm_plugin_info{digest!=""})
-            unless count by (job, plugin, digest) (last_over_time(capiwasm_plugin_info[1h] offset 15m))
-            and on (job, plugin) last_over_time(capiwasm_plugin_info[1h] offset 15m)
+          count by (job, plugin, digest) (capiwasm_patch_digest_info)
+            unless count by (job, plugin, digest) (last_over_time(capiwasm_patch_digest_info[1h] offset 15m))
+            and on (job, plugin) last_over_time(capiwasm_patch_digest_info[1h] offset 15m)
         labels: {severity: warning}
         annotations:
-          summary: Other code now answers for {{ $labels.plugin }}, and reaches every Cluster within ten minutes.
+          summary: Other code or settings now answer for {{ $labels.plugin }}, and reach every Cluster within ten minutes.
 
       - alert: CapiwasmReplicasDisagree
-        expr: count by (job, plugin) (count by (job, plugin, digest) (capiwasm_plugin_info{digest!=""})) > 1
+        expr: count by (job, plugin) (count by (job, plugin, digest) (capiwasm_patch_digest_info)) > 1
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: Replicas serve different code for {{ $labels.plugin }}. Patches may flip, and replace machines each time.
+          summary: Replicas have different code or settings for {{ $labels.plugin }}. Calls to one of them fail, or patches flip if the ExtensionConfig has no digest.
 
       - alert: CapiwasmReloadRejected
         expr: capiwasm_last_reload_successful == 0
         for: 2m
         labels: {severity: warning}
         annotations:
-          summary: The {{ $labels.subject }} on disk was rejected. The last good one serves only until this Pod restarts.
+          summary: The {{ $labels.subject }} on disk is not being served. The last good one serves only until this Pod restarts.
 
       - alert: CapiwasmCallsFailing
         # Cluster API retries a failing Cluster at least every 1000 s, so the window has no gaps.

@@ -1,14 +1,16 @@
 # promtool test rules deploy/alerts_test.yaml
 rule_files: [alerts.yaml]
 tests:
-  - name: a healthy install that gains a plugin and has one bad minute raises nothing
+  - name: a healthy install that gains a plugin, is upgraded and has one bad minute raises nothing
     interval: 1m
     input_series:
       - {series: 'up{job="capiwasm", instance="a"}', values: 1x120}
       - {series: 'up{job="capiwasm", instance="b"}', values: 1x50 0x10 1x60}
-      - {series: 'capiwasm_plugin_info{job="capiwasm", instance="a", plugin="old", digest="1"}', values: 1x120}
-      - {series: 'capiwasm_plugin_info{job="capiwasm", instance="b", plugin="old", digest="1"}', values: 1x120}
-      - {series: 'capiwasm_plugin_info{job="capiwasm", instance="a", plugin="new", digest="2"}', values: _x60 1x60}
+      - {series: 'capiwasm_patch_digest_info{job="capiwasm", instance="a", plugin="old", digest="1"}', values: 1x120}
+      - {series: 'capiwasm_patch_digest_info{job="capiwasm", instance="b", plugin="old", digest="1"}', values: 1x120}
+      - {series: 'capiwasm_patch_digest_info{job="capiwasm", instance="a", plugin="new", digest="2"}', values: _x60 1x60}
+      - {series: 'capiwasm_plugin_info{job="capiwasm", instance="a", plugin="old", digest="3"}', values: 1x120}
+      - {series: 'capiwasm_plugin_info{job="capiwasm", instance="b", plugin="old", digest="4"}', values: _x60 1x60}
       - {series: 'capiwasm_plugin_loaded{job="capiwasm", plugin="old"}', values: 1x120}
       - {series: 'capiwasm_last_reload_successful{job="capiwasm", subject="config"}', values: 1x50 0 1x69}
       - {series: 'capiwasm_call_failures_total{job="capiwasm", plugin="old", cause="timeout"}', values: 0x50 3x70}
@@ -21,8 +23,8 @@ tests:
     interval: 1m
     input_series:
       - {series: 'up{job="capiwasm", instance="a"}', values: 0x120}
-      - {series: 'capiwasm_plugin_info{job="capiwasm", instance="a", plugin="p", digest="1"}', values: 1x120}
-      - {series: 'capiwasm_plugin_info{job="capiwasm", instance="b", plugin="p", digest="2"}', values: _x110 1x10}
+      - {series: 'capiwasm_patch_digest_info{job="capiwasm", instance="a", plugin="p", digest="1"}', values: 1x120}
+      - {series: 'capiwasm_patch_digest_info{job="capiwasm", instance="b", plugin="p", digest="2"}', values: _x110 1x10}
       - {series: 'capiwasm_plugin_loaded{job="capiwasm", plugin="q"}', values: 0x120}
       - {series: 'capiwasm_last_reload_successful{job="capiwasm", subject="config"}', values: 0x120}
       - {series: 'capiwasm_call_failures_total{job="capiwasm", plugin="p", cause="trap"}', values: 0+1x120}

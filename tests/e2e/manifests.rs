@@ -70,7 +70,7 @@ plugins:
     let container = &object(&run, "Deployment")["spec"]["template"]["spec"]["containers"][0];
     assert_eq!(
         container["resources"]["limits"],
-        json!({"memory": "1536Mi"})
+        json!({"memory": "1792Mi"})
     );
 }
 

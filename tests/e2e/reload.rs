@@ -64,11 +64,10 @@ fn a_swapped_config_map_adds_changes_and_removes_plugins() {
 }
 
 #[test]
-fn a_bad_set_is_rejected_whole_and_the_last_good_one_serves() {
+fn an_invalid_config_is_rejected_and_the_last_good_one_serves() {
     let folder = Folder::new();
     folder
         .write("a.wasm", marker(1))
-        .write("text.wasm", "hello")
         .write("capiwasm.yaml", config(&["a"]));
     let server = Server::start(&folder, &[]);
     let hang_up = || server.signal(Signal::HUP);
@@ -79,37 +78,29 @@ fn a_bad_set_is_rejected_whole_and_the_last_good_one_serves() {
         hang_up();
     });
     folder.write("a.wasm", marker(2));
-    let pinned = format!("a, sha256: {}", "ab".repeat(32));
     for (text, words) in [
         ("version: 1\nplugins: {".into(), "capiwasm.yaml:2:"),
-        (config(&["a", "text"]), "is not WebAssembly"),
-        (config(&[&pinned]), "is pinned to"),
-        (config(&["a", "late"]), "(late.wasm) cannot be read"),
+        (config(&["a", "a"]), "is used twice"),
     ] {
         folder.write("capiwasm.yaml", text);
         hang_up();
         server.logged(&["reload rejected", words]);
-        assert_eq!(
-            (
-                mark(&server.generate("a")),
-                server.metric(CONFIG_IS_CURRENT)
-            ),
-            (1, 0)
-        );
+        assert_eq!(mark(&server.generate("a")), 1);
+        assert_eq!(server.metric(CONFIG_IS_CURRENT), 0);
         assert_eq!(server.health("/readyz").0, 200);
     }
 
-    // A file that only the rejected config names is watched too.
     server.reload("config", "accepted", || {
-        _ = folder.write("late.wasm", marker(1))
+        folder.write("capiwasm.yaml", config(&["a", "late"]));
     });
-    assert_eq!(
-        (
-            mark(&server.generate("a")),
-            server.metric(CONFIG_IS_CURRENT)
-        ),
-        (2, 1)
-    );
+    assert_eq!(mark(&server.generate("a")), 2);
+    assert_eq!(server.metric(CONFIG_IS_CURRENT), 1);
+
+    // A file that does not exist yet is watched too.
+    server.reload("config", "accepted", || {
+        folder.write("late.wasm", marker(1));
+    });
+    assert_eq!(mark(&server.generate("late")), 1);
 }
 
 #[test]
@@ -168,6 +159,30 @@ fn certificates_rotate_under_open_connections_and_despite_a_bad_config() {
 }
 
 #[test]
+fn a_certificate_that_is_not_valid_now_does_not_replace_one_that_is() {
+    let (folder, authority) = (Folder::new(), Authority::new());
+    authority.renew(folder.plugin(&marker(1), ""));
+    let server = Server::start(&folder, &["--cert-dir=tls"]);
+    let first = server.certificate();
+    let [expired_issuer, _] = authority.issue_for(1990..1991);
+    for (years, rest_of_chain, words) in [
+        (2000..2001, "", "expired at 2001-01-01"),
+        (3000..3001, "", "is not valid until 3000-01-01"),
+        (2000..3000, &*expired_issuer, "expired at 1991-01-01"),
+    ] {
+        let [certificate, key] = authority.issue_for(years);
+        let chain = certificate + rest_of_chain;
+        mount(
+            &folder,
+            "tls",
+            &[("tls.crt", chain.as_bytes()), ("tls.key", key.as_bytes())],
+        );
+        server.logged(&["reload rejected", words]);
+        assert_eq!(server.certificate(), first);
+    }
+}
+
+#[test]
 fn new_settings_are_announced_without_their_values() {
     let folder = Folder::new();
     folder.plugin(&marker(1), "settings: {token: one}");
@@ -178,5 +193,6 @@ fn new_settings_are_announced_without_their_values() {
         capiwasm_manifest::write_atomically(folder.path().join("capiwasm.yaml"), config).unwrap();
     });
     assert_eq!(server.logged(&["SETTINGS CHANGED"])["plugin"], "test");
+    assert_eq!(server.metric("capiwasm_plugin_changes_total"), 1);
     assert!(!server.stop().contains("hunter2"));
 }

@@ -1,9 +1,13 @@
 //! `serve`.
 
 mod logs;
+#[cfg(target_os = "linux")]
+mod memory;
 mod overload;
 mod protocol;
+mod replicas;
 mod shutdown;
+mod stalls;
 mod startup;
 
 use std::io::{ErrorKind, Read};

@@ -35,14 +35,22 @@ struct Progress {
     serving: AtomicU64,
 }
 
-/// Even reloads bring a new plugin. Odd ones bring one too, in a set that must be rejected.
+/// Each reload brings a new plugin, and one in four does so in a config that must be rejected.
+fn is_rejected(reload: u64) -> bool {
+    reload % 4 == 1
+}
+
+/// Another one in four breaks a second plugin, which must hold back no other.
 fn swap_config(folder: &Folder, reload: u64) {
-    let good = config(&["kubeadm", "marker", "traps"]);
+    let mut config = config(&["kubeadm", "marker", "traps", "breaks"]);
+    if is_rejected(reload) {
+        config += "unknown: key";
+    }
     let traps = Guest::new("unreachable").build();
-    let (config, traps) = match reload % 4 {
-        1 => (good + "unknown: key", &*traps),
-        3 => (good, &traps[..100]),
-        _ => (good, &*traps),
+    let breaks = if reload % 4 == 3 {
+        &traps[..100]
+    } else {
+        &traps
     };
     mount(
         folder,
@@ -50,7 +58,8 @@ fn swap_config(folder: &Folder, reload: u64) {
         &[
             ("capiwasm.yaml", config.as_bytes()),
             ("marker.wasm", &marker(reload)),
-            ("traps.wasm", traps),
+            ("traps.wasm", &traps),
+            ("breaks.wasm", breaks),
         ],
     );
 }
@@ -70,7 +79,7 @@ fn soak(calls: u64, reloads: u64) {
         |caller, running| keep_calling(&server, &progress, caller, running),
         || {
             for reload in 1..=reloads {
-                let accepted = reload % 2 == 0;
+                let accepted = !is_rejected(reload);
                 server.reload(
                     "config",
                     if accepted { "accepted" } else { "rejected" },
@@ -105,7 +114,10 @@ fn soak(calls: u64, reloads: u64) {
 
     let answered = progress.calls.load(SeqCst);
     assert_eq!(server.metric("capiwasm_calls_total"), answered);
-    assert_eq!(server.metric("capiwasm_plugin_changes_total"), reloads / 2);
+    assert_eq!(
+        server.metric("capiwasm_plugin_changes_total"),
+        reloads - reloads.div_ceil(4)
+    );
     println!(
         "{answered} calls through {reloads} reloads in {:.1?}",
         started.elapsed()
@@ -151,7 +163,7 @@ fn keep_calling(server: &Server, progress: &Progress, caller: u64, running: &dyn
             let oldest = newest.max(progress.serving.load(SeqCst));
             newest = mark(&ask("marker-generate"));
             assert!(
-                newest >= oldest && newest % 2 == 0,
+                newest >= oldest && !is_rejected(newest),
                 "set {newest} answered after set {oldest}"
             );
         } else {

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::ensure;
 use capiwasm_install::{DEFAULT_NAMESPACE, Install};
-use capiwasm_manifest::{read_text, to_yaml};
+use capiwasm_manifest::{read_text, to_json, to_yaml};
 use clap::builder::NonEmptyStringValueParser;
 use clap::{ValueEnum, value_parser};
 use serde_json::json;
@@ -99,10 +99,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             .map(to_yaml)
             .collect::<Vec<_>>()
             .join("---\n"),
-        Format::Json => format!(
-            "{:#}\n",
-            json!({"apiVersion": "v1", "kind": "List", "items": objects})
-        ),
+        Format::Json => {
+            to_json(&json!({"apiVersion": "v1", "kind": "List", "items": objects})) + "\n"
+        }
     };
     io::stdout().write_all(text.as_bytes())?;
     Ok(ExitCode::SUCCESS)

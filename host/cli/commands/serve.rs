@@ -7,12 +7,12 @@ use std::time::Duration;
 use std::{panic, thread};
 
 use anstream::{AutoStream, ColorChoice};
-use capiwasm_manifest::{Diagnostic, Error};
+use capiwasm_manifest::{Diagnostic, Error, escape_json};
 use capiwasm_plugins::{Plugins, Source};
 use capiwasm_project::{CONFIG_FILE, Config};
 use capiwasm_protocol::Extension;
 use capiwasm_sandbox::Size;
-use capiwasm_server::{Endpoints, Identity, Options, Watch};
+use capiwasm_server::{Endpoints, Identity, Log, Options, Watch};
 use clap::{ValueEnum, value_parser};
 use serde_json::json;
 use tracing::Level;
@@ -110,14 +110,20 @@ enum LogLevel {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    start_log(args.log_format, args.log_level);
-    let options = args.options();
+    let log = start_log(args.log_format, args.log_level)?;
+    let options = args.options(log.clone());
     let mut plugins = args.plugins;
     // Settled once, or a config that vanished would be reloaded as the bundled plugins.
     plugins.config = plugins
         .config
         .or(Some(PathBuf::from(CONFIG_FILE)).filter(|file| file.exists()));
-    capiwasm_server::serve(&options, move |watch| load(&plugins, watch), announce)?;
+    let mut loader = Loader {
+        args: plugins,
+        previous: None,
+    };
+    let served = capiwasm_server::serve(&options, move |watch| loader.load(watch), announce);
+    log.drain();
+    served?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -141,20 +147,29 @@ pub fn require_pins(config: &Config) -> Result<(), Error> {
     errors.reduce(Error::and).map_or(Ok(()), Err)
 }
 
-fn load(args: &PluginArgs, watch: &mut Watch) -> anyhow::Result<Arc<dyn Extension>> {
-    args.config.iter().for_each(|file| watch.add(file));
-    let config = args.config_from(args.config.as_deref())?;
-    require_pins(&config)?;
-    config
-        .plugins
-        .iter()
-        .filter_map(|plugin| plugin.source.path())
-        .for_each(|file| watch.add(file));
-    Ok(Arc::new(Plugins::new(
-        &config.plugins,
-        config.capi_version,
-        args.environment(),
-    )))
+/// Reads the config, at start and for each reload.
+struct Loader {
+    args: PluginArgs,
+    previous: Option<Arc<Plugins>>,
+}
+
+impl Loader {
+    fn load(&mut self, watch: &mut Watch) -> anyhow::Result<Arc<dyn Extension>> {
+        let args = &self.args;
+        args.config.iter().for_each(|file| watch.add(file));
+        let config = args.config_from(args.config.as_deref())?;
+        require_pins(&config)?;
+        config
+            .plugins
+            .iter()
+            .filter_map(|plugin| plugin.source.path())
+            .for_each(|file| watch.add(file));
+        let mut plugins = Plugins::new(&config.plugins, config.capi_version, args.environment());
+        if let Some(previous) = &self.previous {
+            plugins = plugins.reusing(previous);
+        }
+        Ok(self.previous.insert(Arc::new(plugins)).clone())
+    }
 }
 
 fn announce(endpoints: &Endpoints) {
@@ -164,11 +179,11 @@ fn announce(endpoints: &Endpoints) {
         "caFile": endpoints.ca_file.as_ref().map(|path| path.to_string_lossy()),
     });
     // A server serves whether or not anyone reads this.
-    _ = writeln!(io::stdout(), "{line}");
+    _ = writeln!(io::stdout(), "{}", escape_json(&line.to_string()));
 }
 
 impl Args {
-    fn options(&self) -> Options {
+    fn options(&self, log: Arc<Log>) -> Options {
         let (identity, ip) = match &self.cert_dir {
             Some(folder) => (Identity::Folder(folder.clone()), Ipv4Addr::UNSPECIFIED),
             None => (
@@ -194,6 +209,7 @@ impl Args {
             shutdown_delay: self.shutdown_delay,
             record_failures: self.record_failures.clone(),
             log_plugin_messages: self.log_plugin_messages,
+            log,
         }
     }
 }
@@ -228,7 +244,26 @@ fn idle_timeout(text: &str) -> Result<Duration, &'static str> {
     time.ok_or("give a time of at least a second, such as 90s or 5m")
 }
 
-fn start_log(format: LogFormat, level: LogLevel) {
+/// Takes whole entries of the JSON log, whose strings may have controls that act on a terminal.
+struct EscapedJson(io::Stderr);
+
+impl Write for EscapedJson {
+    fn write(&mut self, entry: &[u8]) -> io::Result<usize> {
+        let json = String::from_utf8_lossy(entry);
+        self.0.write_all(escape_json(&json).as_bytes())?;
+        Ok(entry.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+fn start_log(format: LogFormat, level: LogLevel) -> io::Result<Arc<Log>> {
+    let output = match format {
+        LogFormat::Text => Log::start(io::stderr())?,
+        LogFormat::Json => Log::start(EscapedJson(io::stderr()))?,
+    };
     let level = match level {
         LogLevel::Error => Level::ERROR,
         LogLevel::Warn => Level::WARN,
@@ -236,7 +271,7 @@ fn start_log(format: LogFormat, level: LogLevel) {
         LogLevel::Debug => Level::DEBUG,
     };
     let log = tracing_subscriber::fmt::layer()
-        .with_writer(io::stderr)
+        .with_writer(output.clone())
         .with_target(false)
         .log_internal_errors(false);
     let log = match format {
@@ -251,10 +286,14 @@ fn start_log(format: LogFormat, level: LogLevel) {
         .with(Targets::new().with_target("capiwasm", level))
         .init();
     // So can a panic's message.
-    panic::set_hook(Box::new(|panic| {
+    let last_words = output.clone();
+    panic::set_hook(Box::new(move |panic| {
         tracing::error!(
             location = panic.location().map(ToString::to_string),
             "capiwasm panicked; this is a bug"
         );
+        // The process may be about to end.
+        last_words.drain();
     }));
+    Ok(output)
 }

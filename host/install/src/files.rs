@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use capiwasm_manifest::{Diagnostic, Error, to_yaml};
+use capiwasm_manifest::{Diagnostic, Error, parse_own_format, to_yaml};
 use capiwasm_plugins::{Environment, LoadedPlugin, PluginConfig, Source};
 use capiwasm_project::{CONFIG_FILE, Config};
+use capiwasm_protocol::patch_digest_key;
 use capiwasm_sandbox::{Limits, digest};
 use serde_json::{Value, json};
 
@@ -23,6 +24,8 @@ pub(crate) struct Files {
     components: BTreeMap<String, Vec<u8>>,
     /// Of the config and of every plugin's bytes.
     pub digest: String,
+    /// The ExtensionConfig's settings, which ask for exactly these plugins.
+    pub patch_digests: BTreeMap<String, String>,
 }
 
 impl Files {
@@ -32,7 +35,7 @@ impl Files {
         environment: &Environment,
     ) -> Result<Self, Error> {
         let mut files = Self::default();
-        let (mut plugins, mut digests) = (Vec::new(), String::new());
+        let (mut plugins, mut digests) = (Vec::new(), Vec::new());
         for plugin in &config.plugins {
             let component = plugin
                 .read_component(environment)
@@ -47,11 +50,12 @@ impl Files {
                 files.components.insert(file, component.into_owned());
             }
             plugins.push(entry);
-            digests += &loaded.digest;
+            digests.push(loaded.digest);
         }
         let served =
             to_yaml(&json!({"version": 1, "capiVersion": config.capi_version, "plugins": plugins}));
-        files.digest = digest((digests + &served).as_bytes());
+        files.digest = digest((digests.concat() + &served).as_bytes());
+        files.patch_digests = patch_digests(&served, &digests)?;
         files.text.insert(CONFIG_FILE, served);
         for (name, pem) in [
             (CLIENT_CA_FILE, &install.client_ca),
@@ -82,6 +86,23 @@ impl Files {
         let help = "publish plugins with `capiwasm push`, and name them by an oci:// source and its sha256";
         Err(Error::refused(Diagnostic::error(problem).help(help)))
     }
+}
+
+/// Taken from the text that the server will read, in which a setting such as `1.0` has become `1`.
+fn patch_digests(
+    served: &str,
+    component_digests: &[String],
+) -> Result<BTreeMap<String, String>, Error> {
+    let config: Config = parse_own_format(CONFIG_FILE, served)?;
+    let plugins = config.plugins.iter().zip(component_digests);
+    Ok(plugins
+        .map(|(plugin, component)| {
+            (
+                patch_digest_key(&plugin.name),
+                plugin.patch_digest(component),
+            )
+        })
+        .collect())
 }
 
 /// A plugin as the config has it. Limits that it leaves alone go on following capiwasm's defaults.

@@ -65,7 +65,7 @@ impl Install {
                 self.deployment(config),
                 self.service(),
                 self.disruption_budget(),
-                self.extension_config(&files.digest),
+                self.extension_config(&files),
             ])
             .collect())
     }
@@ -81,7 +81,7 @@ impl Install {
         namespace
     }
 
-    fn extension_config(&self, digest: &str) -> Value {
+    fn extension_config(&self, files: &Files) -> Value {
         let Self {
             name, namespace, ..
         } = self;
@@ -94,12 +94,13 @@ impl Install {
                 "labels": self.labels(),
                 "annotations": {
                     "runtime.cluster.x-k8s.io/inject-ca-from-secret": secret,
-                    DIGEST_ANNOTATION: digest,
+                    DIGEST_ANNOTATION: files.digest,
                 },
             },
             "spec": {
                 "clientConfig": {"service": {"name": name, "namespace": namespace, "port": SERVICE_PORT}},
                 "namespaceSelector": {},
+                "settings": files.patch_digests,
             },
         })
     }

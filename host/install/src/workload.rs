@@ -15,13 +15,19 @@ const HOME: &str = "/capiwasm";
 /// Set, since the default follows the node's cores and the memory limit must not.
 const WORKERS: usize = 4;
 
-/// The server itself, the compiler, and full buffers.
-const MEMORY_BESIDE_PLUGINS_MIB: usize = 512;
+/// The server itself, every connection that it allows, and a full `--buffer-memory`.
+const SHARED_MEMORY_MIB: usize = 512;
+
+/// What a worker needs beside its plugin's memory: the largest request parsed, and copied for the plugin.
+const REQUEST_COPIES_MIB: usize = 64;
+
+/// What a worker needs to check patches and write the response, once the plugin's memory is free.
+const RESPONSE_MIB: usize = 128;
 
 const NON_ROOT: u32 = 65532;
 
 impl Install {
-    /// The Pods do not restart for a new config: a reload can refuse a bad one, and a new Pod cannot.
+    /// The Pods do not restart for a new config: a reload can reject an invalid one, and a new Pod cannot.
     pub(crate) fn deployment(&self, config: &Config) -> Value {
         let volumes = self.volumes();
         let spread = |key| {
@@ -106,12 +112,6 @@ impl Install {
         if self.registry_secret.is_some() {
             environment.push(json!({"name": "DOCKER_CONFIG", "value": format!("{HOME}/registry")}));
         }
-        let hungriest = config
-            .plugins
-            .iter()
-            .map(|plugin| plugin.limits.memory.0)
-            .max();
-        let memory = MEMORY_BESIDE_PLUGINS_MIB + WORKERS * hungriest.unwrap_or(0).div_ceil(1 << 20);
         let probe = |path, period, failures| {
             json!({
                 "httpGet": {"path": path, "port": "metrics"},
@@ -136,7 +136,7 @@ impl Install {
             // No CPU limit: throttling one plugin's loop would stall every other.
             "resources": {
                 "requests": {"cpu": "100m", "memory": "128Mi"},
-                "limits": {"memory": format!("{memory}Mi")},
+                "limits": {"memory": format!("{}Mi", memory_limit_mib(config))},
             },
             "securityContext": {
                 "allowPrivilegeEscalation": false,
@@ -199,4 +199,15 @@ impl Install {
         }
         volumes
     }
+}
+
+/// Enough for every bound of the server to be reached at once.
+fn memory_limit_mib(config: &Config) -> usize {
+    let largest_plugin = config
+        .plugins
+        .iter()
+        .map(|plugin| plugin.limits.memory.0.div_ceil(1 << 20))
+        .max()
+        .unwrap_or(0);
+    SHARED_MEMORY_MIB + WORKERS * (REQUEST_COPIES_MIB + largest_plugin.max(RESPONSE_MIB))
 }

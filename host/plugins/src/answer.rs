@@ -28,7 +28,7 @@ impl LoadedPlugin {
             Err(error) => Err(self.call_failure(&error)),
         };
         let cluster = if reports.is_empty() { None } else { cluster() };
-        let mut findings = Vec::new();
+        let mut findings = Vec::with_capacity(reports.len());
         for Report {
             rule,
             template,

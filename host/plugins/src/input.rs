@@ -5,6 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use capiwasm_protocol::{Cause, Failure, Item, Request, Role, Variable};
 use capiwasm_sandbox::{Template, Topology};
 
+/// The longest uid or pool name. Each patch or finding has a copy, and real ones have at most 63 bytes.
+const MAX_NAME_BYTES: usize = 512;
+
 /// A request's items in the order of their roles, which unlike the request's own never varies.
 pub(crate) struct Items<'a>(pub Vec<(Role, &'a Item<'a>)>);
 
@@ -26,7 +29,9 @@ impl<'a> Items<'a> {
                     holder.field_path, holder.kind
                 ))
             };
-            items.push((item.role(items.last()).ok_or_else(unknown)?, item));
+            let role = item.role(items.last()).ok_or_else(unknown)?;
+            check_names(&role, item)?;
+            items.push((role, item));
         }
         items.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         match items.windows(2).find(|pair| pair[0].0 == pair[1].0) {
@@ -73,6 +78,16 @@ impl<'a> Items<'a> {
         }
         topology
     }
+}
+
+fn check_names(role: &Role, item: &Item) -> Result<(), Failure> {
+    let has_long_pool = matches!(role, Role::Worker(_, pool, _) if pool.len() > MAX_NAME_BYTES);
+    if has_long_pool || item.uid.len() > MAX_NAME_BYTES {
+        return Err(bad_request(format!(
+            "the request has a uid or a pool's name of more than {MAX_NAME_BYTES} bytes"
+        )));
+    }
+    Ok(())
 }
 
 fn user_values(variables: &[Variable]) -> BTreeMap<String, String> {

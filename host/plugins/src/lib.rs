@@ -8,12 +8,14 @@ mod config;
 mod description;
 mod input;
 mod loaded;
+mod patch_digest;
 mod patches;
 mod plugins;
 mod policy;
 mod quick_check;
 mod source;
 mod survival;
+mod tree_size;
 
 pub use config::{Exception, PluginConfig, RuleLevel, check_exceptions, check_plugins};
 pub use description::Description;

@@ -26,6 +26,8 @@ pub struct LoadedPlugin {
     pub name: String,
     /// `sha256:` and the hash of its component.
     pub digest: String,
+    /// See [`PluginConfig::patch_digest`].
+    pub patch_digest: String,
     /// The bytes of its component.
     pub size: usize,
     /// What it says of itself.
@@ -65,6 +67,7 @@ impl LoadedPlugin {
         Ok(Self {
             name: (*config.name).clone(),
             digest: plugin.digest().to_owned(),
+            patch_digest: config.patch_digest(plugin.digest()),
             size: component.len(),
             policy: Policy::new(config, &description.rules)?,
             settings: config.settings.clone(),
@@ -156,8 +159,7 @@ impl LoadedPlugin {
 
     fn call(&self, request: &Request) -> Call {
         let sent = request
-            .settings
-            .iter()
+            .plugin_settings()
             .map(|(key, value)| (key.clone(), value.as_str().into()));
         let settings = Value::Object(sent.chain(self.settings.clone()).collect());
         Call {

@@ -9,8 +9,16 @@ use capiwasm_sandbox::{self as sandbox, Report, Template};
 use serde_json::Value;
 
 use crate::input::Items;
-use crate::quick_check;
 use crate::survival::{DROPPED_CHANGE, dropped_changes};
+use crate::{quick_check, tree_size};
+
+/// The memory for trying out one template's patches: its tree before and after, theirs, and that
+/// of its builtin variables.
+const MAX_TRIAL_BYTES: usize = 64 << 20;
+
+/// Dropped changes are reported only while a call has fewer findings than this, and a template's
+/// first one always is.
+const MAX_REPORTS: usize = 10_000;
 
 /// What trying out one template's patches showed.
 #[derive(Clone)]
@@ -45,24 +53,26 @@ pub(crate) fn checked(
         let key = only_patch
             .filter(|_| matches!(role, Role::Worker(..)))
             .map(|patch| (spec, patch));
+        let room = MAX_REPORTS.saturating_sub(reports.len()).max(1);
         let trial = if let Some(trial) = key.and_then(|key| tried.get(&key)) {
             trial.clone()
         } else {
-            let trial = match only_patch {
+            let mut trial = match only_patch {
                 Some(patch) if quick_check::passes(role, spec, patch) => Trial {
                     dropped: Vec::new(),
                     only_needs_spec: true,
                 },
-                _ => try_out(&mut patcher, version, role, &templates[position], patches)
-                    .map_err(|error| format!("gave {role} a patch that does not apply: {error}"))?,
+                _ => try_out(&mut patcher, version, role, &templates[position], patches)?,
             };
+            trial.dropped.truncate(room);
+            trial.dropped.shrink_to_fit();
             tried.extend(
                 key.filter(|_| trial.only_needs_spec)
                     .map(|key| (key, trial.clone())),
             );
             trial
         };
-        reports.extend(trial.dropped.into_iter().map(|field| Report {
+        reports.extend(trial.dropped.into_iter().take(room).map(|field| Report {
             rule: DROPPED_CHANGE.into(),
             template: Some(position),
             field,
@@ -83,27 +93,54 @@ fn try_out(
     role: &Role,
     template: &Template,
     patches: &[sandbox::Patch],
-) -> Result<Trial, PatchError> {
-    let before = serde_json::from_str::<Value>(&template.object.to_json())
-        .map_err(|error| PatchError::Malformed(format!("its template has a {error}")))?;
-    let (mut patched, mut only_needs_spec) = (before.clone(), true);
+) -> Result<Trial, String> {
+    let json = template.object.to_json();
+    let patch_texts = patches.iter().map(|patch| patch.text.as_str());
+    if !tree_size::fit(
+        [json.as_str(), &json, &template.builtin]
+            .into_iter()
+            .chain(patch_texts),
+        MAX_TRIAL_BYTES,
+    ) {
+        return Err(format!(
+            "patched {role}, which with its patches has too many values to check in {} MiB",
+            MAX_TRIAL_BYTES >> 20
+        ));
+    }
+    let does_not_apply = |error| format!("gave {role} a patch that does not apply: {error}");
+    let before = serde_json::from_str::<Value>(&json).map_err(|error| {
+        does_not_apply(PatchError::Malformed(format!("its template has a {error}")))
+    })?;
+    drop(json);
+    let mut patched = before.clone();
+    let only_needs_spec = apply(patcher, &mut patched, patches).map_err(does_not_apply)?;
+    Ok(Trial {
+        dropped: dropped_changes(version, role, &template.builtin, &before, &patched),
+        only_needs_spec,
+    })
+}
+
+/// Returns whether the patches read and write nothing but the spec.
+fn apply(
+    patcher: &mut Patcher,
+    template: &mut Value,
+    patches: &[sandbox::Patch],
+) -> Result<bool, PatchError> {
+    let mut only_needs_spec = true;
     for patch in patches {
         if patch.patch_type == PatchType::Merge {
             only_needs_spec = false;
-            patcher.apply(&mut patched, PatchType::Merge, &patch.text)?;
+            patcher.apply(template, PatchType::Merge, &patch.text)?;
             continue;
         }
         for operation in Operation::parse_all(&patch.text)? {
             let path = &*operation.path;
             only_needs_spec &=
                 operation.from.is_none() && (path == "/spec" || path.starts_with("/spec/"));
-            patcher.apply_operation(&mut patched, operation)?;
+            patcher.apply_operation(template, operation)?;
         }
     }
-    Ok(Trial {
-        dropped: dropped_changes(version, role, &template.builtin, &before, &patched),
-        only_needs_spec,
-    })
+    Ok(only_needs_spec)
 }
 
 #[cfg(test)]

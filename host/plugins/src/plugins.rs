@@ -1,13 +1,13 @@
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use capiwasm_manifest::{Diagnostic, Error, did_you_mean, terminal_safe};
 use capiwasm_protocol::{
     Answer, CapiVersion, Cause, Extension, Failure, Hook, Patch, PluginInfo, Request,
 };
 use capiwasm_sandbox::Interface;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{Environment, LoadedPlugin, PluginConfig};
+use crate::{Environment, LoadedPlugin, PluginConfig, Source};
 
 /// A config's plugins as one Runtime Extension.
 ///
@@ -21,7 +21,21 @@ pub struct Plugins {
 
 struct Slot {
     config: PluginConfig,
-    loaded: OnceLock<Result<LoadedPlugin, Diagnostic>>,
+    loaded: Arc<OnceLock<Result<LoadedPlugin, Diagnostic>>>,
+}
+
+impl Slot {
+    /// Whether it has the very plugin that loading `config` would give.
+    fn has_loaded(&self, config: &PluginConfig) -> bool {
+        let has_fixed_bytes = match config.source {
+            Source::Builtin { .. } => true,
+            Source::Oci(_) => config.sha256.is_some(),
+            Source::File(_) => false,
+        };
+        has_fixed_bytes
+            && matches!(self.loaded.get(), Some(Ok(_)))
+            && json!(self.config) == json!(config)
+    }
 }
 
 impl Plugins {
@@ -33,13 +47,26 @@ impl Plugins {
     ) -> Self {
         let slots = plugins.iter().map(|config| Slot {
             config: config.clone(),
-            loaded: OnceLock::new(),
+            loaded: Arc::default(),
         });
         Self {
             slots: slots.collect(),
             capi_version,
             environment,
         }
+    }
+
+    /// Shares with `previous` each plugin that cannot have changed, so that a registry which is
+    /// down does not break a working plugin when another is edited.
+    pub fn reusing(mut self, previous: &Self) -> Self {
+        for slot in &mut self.slots {
+            if let Some(old) = previous.slot(&slot.config.name)
+                && old.has_loaded(&slot.config)
+            {
+                slot.loaded = old.loaded.clone();
+            }
+        }
+        self
     }
 
     /// Checks that every source can be read and matches its pin, without compiling any. A server
@@ -150,6 +177,7 @@ impl Extension for Plugins {
         Some(match self.load(self.slot(name)?) {
             Ok(plugin) => PluginInfo {
                 digest: plugin.digest.clone(),
+                patch_digest: plugin.patch_digest.clone(),
                 version: plugin.description.version.clone(),
                 settings: plugin.settings.clone(),
                 rules: plugin.active_rules(),

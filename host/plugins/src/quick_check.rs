@@ -11,6 +11,9 @@ use serde_json::value::RawValue;
 
 use crate::survival::{SPEC, restored_near};
 
+/// The members of a longer spec could take much memory, which only the full trial bounds.
+const MAX_SPEC_BYTES: usize = 1 << 20;
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Operation<'a> {
@@ -99,7 +102,7 @@ fn parse_spec(text: &str) -> Option<Node<'_>> {
 
 /// Whether this JSON patch is sure to apply to a template with this spec, and to be kept whole.
 pub(crate) fn passes(role: &Role, spec: Option<&str>, patch: &str) -> bool {
-    check(role, spec, patch).is_some()
+    spec.map_or(0, str::len) <= MAX_SPEC_BYTES && check(role, spec, patch).is_some()
 }
 
 fn check(role: &Role, spec: Option<&str>, patch: &str) -> Option<()> {

@@ -69,6 +69,8 @@ pub enum Cause {
     UnknownHandler,
     /// The plugin could not be loaded.
     NotLoaded,
+    /// The replica has other code or settings for the plugin than the ExtensionConfig asks for.
+    DigestMismatch,
     /// The plugin reported a rule whose level is `error`.
     Refused,
     /// The plugin, or another extension, returned an error.
@@ -96,6 +98,7 @@ impl Cause {
             Self::BadRequest => "bad_request",
             Self::UnknownHandler => "unknown_handler",
             Self::NotLoaded => "not_loaded",
+            Self::DigestMismatch => "digest_mismatch",
             Self::Refused => "refused",
             Self::Error => "error",
             Self::Trap => "trap",

@@ -49,6 +49,9 @@ pub struct PluginInfo {
     pub name: String,
     /// `sha256:` and the hash of its component. Empty if that could not be read.
     pub digest: String,
+    /// `sha256:` and a hash of what decides its patches: its code and its settings. Empty if it
+    /// could not be loaded.
+    pub patch_digest: String,
     /// The version that it gives itself.
     pub version: String,
     /// The config's settings for it, which may hold secrets.

@@ -7,9 +7,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::ser::{Formatter, Serializer};
 
-/// Writes bytes as base64, and escapes what Go escapes.
-pub(crate) fn to_vec(value: &impl Serialize) -> Vec<u8> {
-    let mut json = Vec::with_capacity(8 << 10);
+/// Writes bytes as base64, and escapes what Go escapes. Room is made at once for `expected_bytes`.
+pub(crate) fn to_vec(value: &impl Serialize, expected_bytes: usize) -> Vec<u8> {
+    let mut json = Vec::with_capacity(expected_bytes.max(8 << 10));
     let written = value.serialize(&mut Serializer::with_formatter(&mut json, Go));
     written.expect("every key is a string");
     json
@@ -56,7 +56,7 @@ pub(crate) fn base64_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<
 mod tests {
     #[test]
     fn strings_are_escaped_as_encoding_json_escapes_them() {
-        let json = super::to_vec(&["a<é>&\n\u{2028}\u{2029}z"]);
+        let json = super::to_vec(&["a<é>&\n\u{2028}\u{2029}z"], 0);
         assert_eq!(
             str::from_utf8(&json).unwrap(),
             r#"["a\u003cé\u003e\u0026\n\u2028\u2029z"]"#

@@ -4,11 +4,13 @@
 //! offline result predicts the live one.
 
 mod answer;
+mod bounded;
 mod extension;
 mod go_json;
 mod hook;
 mod json;
 mod patch;
+mod patch_digest;
 mod request;
 mod role;
 mod upgrade;
@@ -20,6 +22,7 @@ pub use extension::{Extension, PluginInfo, Rule};
 pub use hook::{API_VERSION, Hook};
 pub use json::{Json, MAX_DEPTH};
 pub use patch::{MAX_TEMPLATE_DEPTH, Operation, Patch, PatchError, PatchType, Patcher};
+pub use patch_digest::patch_digest_key;
 pub use request::{ClusterName, HolderReference, Item, Metadata, Object, Request, Variable};
 pub use role::{Part, Role, UnknownRole, WorkerKind};
 pub use upgrade::{UpgradePlan, UpgradeRequest};

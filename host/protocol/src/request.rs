@@ -6,7 +6,7 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::go_json::or_default;
+use crate::bounded::{self, FromObject};
 use crate::{Json, Part, Role, WorkerKind};
 
 /// The request of any topology mutation hook. DiscoverVariables has only settings.
@@ -18,7 +18,7 @@ pub struct Request<'a> {
     /// The ExtensionConfig's settings, overlaid by those of the class's patch.
     #[serde(
         default,
-        deserialize_with = "or_default",
+        deserialize_with = "bounded::settings",
         skip_serializing_if = "BTreeMap::is_empty"
     )]
     pub settings: BTreeMap<String, String>,
@@ -26,7 +26,7 @@ pub struct Request<'a> {
     #[serde(
         borrow,
         default,
-        deserialize_with = "or_default",
+        deserialize_with = "bounded::variables",
         skip_serializing_if = "Vec::is_empty"
     )]
     pub variables: Vec<Variable<'a>>,
@@ -34,7 +34,7 @@ pub struct Request<'a> {
     #[serde(
         borrow,
         default,
-        deserialize_with = "or_default",
+        deserialize_with = "bounded::items",
         skip_serializing_if = "Vec::is_empty"
     )]
     pub items: Vec<Item<'a>>,
@@ -62,16 +62,16 @@ pub struct Item<'a> {
     #[serde(borrow, default, skip_serializing_if = "str::is_empty")]
     pub uid: Cow<'a, str>,
     /// The object and field that refer to the template.
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "bounded::object")]
     pub holder_reference: HolderReference<'a>,
     /// The template, with all earlier patches applied.
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "bounded::object")]
     pub object: Object<'a>,
     /// Overrides, then this item's part of `builtin`.
     #[serde(
         borrow,
         default,
-        deserialize_with = "or_default",
+        deserialize_with = "bounded::variables",
         skip_serializing_if = "Vec::is_empty"
     )]
     pub variables: Vec<Variable<'a>>,
@@ -110,7 +110,7 @@ pub struct Object<'a> {
     #[serde(borrow)]
     pub kind: Cow<'a, str>,
     /// Its metadata.
-    #[serde(borrow, default)]
+    #[serde(borrow, default, deserialize_with = "bounded::object")]
     pub metadata: Metadata<'a>,
     /// Its spec. An empty template has none.
     #[serde(borrow, skip_serializing_if = "Option::is_none")]
@@ -169,11 +169,11 @@ impl Request<'_> {
     pub fn cluster(&self) -> Option<ClusterName> {
         #[derive(Deserialize)]
         struct Builtin {
-            cluster: ClusterName,
+            cluster: FromObject<ClusterName>,
         }
-        serde_json::from_str::<Builtin>(self.builtin()?)
+        serde_json::from_str::<FromObject<Builtin>>(self.builtin()?)
             .ok()
-            .map(|builtin| builtin.cluster)
+            .map(|FromObject(builtin)| builtin.cluster.0)
     }
 }
 
@@ -212,7 +212,11 @@ impl Item<'_> {
     fn worker_role(&self, part: Part, previous: Option<&(Role, &Item)>) -> Option<Role> {
         #[derive(Deserialize)]
         struct Builtin {
-            #[serde(rename = "machineDeployment", alias = "machinePool")]
+            #[serde(
+                rename = "machineDeployment",
+                alias = "machinePool",
+                deserialize_with = "bounded::object"
+            )]
             pool: Pool,
         }
         #[derive(Deserialize)]
@@ -226,10 +230,8 @@ impl Item<'_> {
                 name.clone()
             }
             _ => {
-                serde_json::from_str::<Builtin>(self.builtin()?)
-                    .ok()?
-                    .pool
-                    .topology_name
+                let FromObject::<Builtin>(builtin) = serde_json::from_str(self.builtin()?).ok()?;
+                builtin.pool.topology_name
             }
         };
         Some(Role::Worker(kind, name, Some(part)))
@@ -256,7 +258,20 @@ impl Object<'_> {
 
     /// Its JSON.
     pub fn to_json(&self) -> String {
-        serde_json::to_string(self).expect("every key is a string")
+        // Growing to the size of a large spec would take twice the memory.
+        let parts = [
+            &self.spec,
+            &self.metadata.labels,
+            &self.metadata.annotations,
+        ];
+        let bytes: usize = parts
+            .into_iter()
+            .flatten()
+            .map(|part| part.text().len())
+            .sum();
+        let mut json = Vec::with_capacity(bytes + 512);
+        serde_json::to_writer(&mut json, self).expect("every key is a string");
+        String::from_utf8(json).expect("JSON is text")
     }
 }
 

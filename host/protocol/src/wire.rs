@@ -16,6 +16,9 @@ pub const MAX_REQUEST_BYTES: usize = 20 << 20;
 /// How long Cluster API is told to wait for a handler.
 pub const TIMEOUT_SECONDS: u64 = 10;
 
+/// More than a successful response has beside its patches.
+const ENVELOPE_BYTES: usize = 256;
+
 /// The response of any hook, as a client reads it.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -39,6 +42,17 @@ struct Payload {
     items: Vec<Patch>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     variables: Vec<Value>,
+}
+
+impl Payload {
+    /// About how long its patches are in a response.
+    fn encoded_bytes(&self) -> usize {
+        const KEYS_BYTES: usize = 64;
+        self.items
+            .iter()
+            .map(|item| KEYS_BYTES + item.uid.len() + item.patch.len().div_ceil(3) * 4)
+            .sum()
+    }
 }
 
 /// One answered call.
@@ -83,13 +97,14 @@ impl Reply {
             Ok(()) => ("Success", ""),
             Err(failure) => ("Failure", &*failure.message),
         };
+        let expected_bytes = payload.encoded_bytes() + ENVELOPE_BYTES;
         let response = Content {
             status,
             message,
             payload,
         };
         Self {
-            body: envelope(hook.name(), "Response", &response),
+            body: envelope(hook.name(), "Response", &response, expected_bytes),
             cluster,
             answer,
         }
@@ -107,28 +122,42 @@ pub fn answer(
     if body.len() > MAX_REQUEST_BYTES {
         return Reply::too_large(hook);
     }
-    let request = match parse_request(hook, body) {
-        Ok(request) => Request {
-            deadline,
-            ..request
-        },
-        Err(failure) => return Reply::new(hook, None, Err(failure).into()),
-    };
+    match parse_request(hook, body) {
+        Ok(request) => answer_request(
+            extension,
+            hook,
+            handler,
+            &Request {
+                deadline,
+                ..request
+            },
+        ),
+        Err(failure) => Reply::failed(hook, failure.cause, failure.message),
+    }
+}
+
+/// Answers one hook call whose body [has been read](parse_request).
+pub fn answer_request(
+    extension: &dyn Extension,
+    hook: Hook,
+    handler: &str,
+    request: &Request,
+) -> Reply {
     let answer = match hook {
         Hook::GeneratePatches => {
             extension
-                .generate_patches(handler, &request)
+                .generate_patches(handler, request)
                 .map(|items| Payload {
                     items,
                     ..Payload::default()
                 })
         }
         Hook::ValidateTopology => extension
-            .validate_topology(handler, &request)
+            .validate_topology(handler, request)
             .map(|()| Payload::default()),
         Hook::DiscoverVariables => {
             extension
-                .discover_variables(handler, &request)
+                .discover_variables(handler, request)
                 .map(|variables| Payload {
                     variables,
                     ..Payload::default()
@@ -174,7 +203,7 @@ fn without_value(error: &serde_json::Error) -> String {
 
 /// The body that Cluster API would send for this request.
 pub fn request_body(hook: Hook, request: &Request) -> Vec<u8> {
-    envelope(hook.name(), "Request", request)
+    envelope(hook.name(), "Request", request, 0)
 }
 
 /// The Discovery response: three handlers for each plugin, whether or not it loaded.
@@ -197,10 +226,16 @@ pub fn discovery(extension: &dyn Extension) -> Vec<u8> {
         "Discovery",
         "Response",
         &json!({"status": "Success", "handlers": handlers}),
+        0,
     )
 }
 
-fn envelope(hook: &str, direction: &str, content: &impl Serialize) -> Vec<u8> {
+fn envelope(
+    hook: &str,
+    direction: &str,
+    content: &impl Serialize,
+    expected_bytes: usize,
+) -> Vec<u8> {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Envelope<T> {
@@ -214,7 +249,7 @@ fn envelope(hook: &str, direction: &str, content: &impl Serialize) -> Vec<u8> {
         kind: format!("{hook}{direction}"),
         content,
     };
-    go_json::to_vec(&envelope)
+    go_json::to_vec(&envelope, expected_bytes)
 }
 
 /// Each patch's text is bytes, for [`go_json`].

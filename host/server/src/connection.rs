@@ -1,31 +1,36 @@
 //! Accepts connections, and closes those that are slow, idle or in the way.
 
 use std::convert::Infallible;
+use std::future::poll_fn;
 use std::io;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::pin::{Pin, pin};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 use std::time::Duration;
 
+use hyper::HeaderMap;
 use hyper::body::Incoming;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto;
 use tokio::io::{AsyncRead, AsyncWrite, BufReader};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
-use tokio::sync::{Notify, Semaphore, watch};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+use tokio::time::{sleep, timeout};
 use tracing::warn;
 
+use crate::Error;
+use crate::caller::{Caller, Crowd};
 use crate::http::Response;
 use crate::route::MAX_TIMEOUT;
-use crate::{Error, lock};
+use crate::turns::Turns;
 
 /// From accepting a connection to the end of its first request's headers.
 const FIRST_REQUEST: Duration = Duration::from_secs(10);
 
-/// When every slot is taken, a connection that has been idle this long gives way.
-const IDLE_WHEN_CROWDED: Duration = Duration::from_secs(1);
+/// How long to wait for room for a connection before trying again to make some.
+const PAUSE: Duration = Duration::from_millis(100);
 
 /// How long a closing connection has to take its last response.
 const LINGER: Duration = Duration::from_secs(2);
@@ -34,15 +39,21 @@ const LINGER: Duration = Duration::from_secs(2);
 pub(crate) trait Site: Send + Sync + 'static {
     /// The listeners together stay under the usual limit of 1,024 open files.
     const MAX_CONNECTIONS: usize;
+    /// How many requests one HTTP/2 connection may have at once.
+    const MAX_STREAMS: u32;
     type Stream: AsyncRead + AsyncWrite + Unpin + Send + 'static;
 
     fn open(
         &self,
         stream: BufReader<TcpStream>,
-        peer: SocketAddr,
+        peer: IpAddr,
     ) -> impl Future<Output = Option<Self::Stream>> + Send;
 
-    fn respond(&self, request: hyper::Request<Incoming>) -> impl Future<Output = Response> + Send;
+    fn respond(
+        &self,
+        request: hyper::Request<Incoming>,
+        caller: &Caller,
+    ) -> impl Future<Output = Response> + Send;
 }
 
 /// A bound address.
@@ -55,7 +66,7 @@ pub(crate) struct Listener {
 struct Shared<S> {
     site: Arc<S>,
     idle_timeout: Duration,
-    crowded: Notify,
+    unstarted_requests: Arc<AtomicUsize>,
     http: auto::Builder<TokioExecutor>,
 }
 
@@ -85,8 +96,8 @@ impl Listener {
         let shared = Arc::new(Shared {
             site,
             idle_timeout,
-            crowded: Notify::new(),
-            http: http_settings(),
+            unstarted_requests: Arc::default(),
+            http: http_settings(S::MAX_STREAMS),
         });
         let (closing, _) = watch::channel(false);
         tokio::select! {
@@ -99,37 +110,50 @@ impl Listener {
     }
 
     async fn accept<S: Site>(&self, shared: &Arc<Shared<S>>, closing: &watch::Sender<bool>) {
-        let pause = Duration::from_millis(100);
         let slots = Arc::new(Semaphore::new(S::MAX_CONNECTIONS));
+        let mut crowd = Crowd::default();
         loop {
-            let Ok(Ok(slot)) = timeout(pause, slots.clone().acquire_owned()).await else {
-                shared.crowded.notify_waiters();
-                continue;
-            };
             match self.socket.accept().await {
                 Ok((stream, peer)) => {
+                    let slot = free_slot(&slots, &mut crowd).await;
+                    let caller = Caller::new(peer.ip());
+                    crowd.add(&caller);
                     let (shared, closing) = (shared.clone(), closing.subscribe());
                     tokio::spawn(async move {
-                        shared.converse(stream, peer, closing).await;
+                        tokio::select! {
+                            () = shared.converse(stream, &caller, closing) => {}
+                            () = caller.cut_off.notified() => {}
+                        }
                         drop(slot);
                     });
                 }
                 Err(error) => {
                     warn!(%error, "cannot accept a connection");
-                    shared.crowded.notify_waiters();
-                    sleep(pause).await;
+                    crowd.make_room();
+                    sleep(PAUSE).await;
                 }
             }
         }
     }
 }
 
-fn http_settings() -> auto::Builder<TokioExecutor> {
+async fn free_slot(slots: &Arc<Semaphore>, crowd: &mut Crowd) -> OwnedSemaphorePermit {
+    loop {
+        if slots.available_permits() == 0 {
+            crowd.make_room();
+        }
+        if let Ok(Ok(slot)) = timeout(PAUSE, slots.clone().acquire_owned()).await {
+            return slot;
+        }
+    }
+}
+
+fn http_settings(max_streams: u32) -> auto::Builder<TokioExecutor> {
     let mut http = auto::Builder::new(TokioExecutor::new());
     http.http1().max_buf_size(128 << 10);
     // Cluster API sends up to 60 calls at once on one connection. None should wait for a window.
     http.http2()
-        .max_concurrent_streams(256)
+        .max_concurrent_streams(max_streams)
         .initial_stream_window_size(2 << 20)
         .initial_connection_window_size(16 << 20)
         .max_frame_size(64 << 10);
@@ -140,120 +164,74 @@ impl<S: Site> Shared<S> {
     async fn converse(
         &self,
         stream: TcpStream,
-        peer: SocketAddr,
+        caller: &Arc<Caller>,
         mut closing: watch::Receiver<bool>,
     ) {
         let _ = stream.set_nodelay(true);
         // Rustls reads 4 KiB at a time, which would be a system call each.
         let stream = BufReader::with_capacity(32 << 10, stream);
-        let activity = Arc::new(Activity::new());
         let stream = tokio::select! {
-            stream = self.site.open(stream, peer) => stream,
-            () = self.expiry(&activity) => None,
-            () = activity.may_close(&mut closing) => None,
+            stream = self.site.open(stream, caller.peer) => stream,
+            () = self.expiry(caller) => None,
+            () = may_close(caller, &mut closing) => None,
         };
         let Some(stream) = stream else { return };
-        let service = service_fn(|request| {
-            let (site, busy) = (self.site.clone(), Busy::new(&activity));
+        let turns = Turns::new(&self.unstarted_requests);
+        let service = service_fn(|mut request: hyper::Request<Incoming>| {
+            // No site reads a header, and a few compressed bytes can stand for hundreds of them.
+            *request.headers_mut() = HeaderMap::new();
+            let site = self.site.clone();
+            let in_request = caller.begin_request();
+            let unstarted = turns.new_request();
             // Boxed, since hyper moves a request's future several times.
             Box::pin(async move {
-                let response = site.respond(request).await;
-                drop(busy);
-                Ok::<_, Infallible>(response)
+                drop(unstarted);
+                Ok::<_, Infallible>(site.respond(request, in_request.caller()).await)
             }) as Pin<Box<dyn Future<Output = _> + Send>>
         });
-        let mut connection = pin!(self.http.serve_connection(TokioIo::new(stream), service));
+        let stream = TokioIo::new(turns.stream(stream));
+        let mut connection = pin!(self.http.serve_connection(stream, service));
         tokio::select! {
-            _ = &mut connection => return,
-            () = self.expiry(&activity) => {}
-            () = activity.may_close(&mut closing) => {}
+            _ = poll_fn(|context| turns.poll(connection.as_mut(), context)) => return,
+            () = self.expiry(caller) => {}
+            () = may_close(caller, &mut closing) => {}
+            () = caller.dismiss.notified() => {}
         }
         connection.as_mut().graceful_shutdown();
         tokio::select! {
-            _ = connection => {}
-            () = activity.linger() => {}
+            _ = poll_fn(|context| turns.poll(connection.as_mut(), context)) => {}
+            () = linger(caller) => {}
         }
     }
 
-    /// Completes when the connection has had no call for too long.
-    async fn expiry(&self, activity: &Activity) {
+    /// Completes when the connection has had no request for too long.
+    async fn expiry(&self, caller: &Caller) {
         loop {
-            let (idle, has_called) = activity.idle();
-            let allowed = if has_called {
+            let allowed = if caller.has_made_request() {
                 self.idle_timeout
             } else {
                 self.idle_timeout.min(FIRST_REQUEST)
             };
+            let idle = caller.idle_time();
             if idle >= allowed {
                 return;
             }
-            let crowded = timeout(allowed - idle, self.crowded.notified()).await;
-            if crowded.is_ok() && activity.idle().0 >= IDLE_WHEN_CROWDED {
-                return;
-            }
+            sleep(allowed - idle).await;
         }
     }
 }
 
-/// The calls of one connection. Bytes alone are no activity, so a trickle keeps nothing open.
-struct Activity(Mutex<Calls>);
-
-struct Calls {
-    in_flight: usize,
-    any: bool,
-    last_ended: Instant,
-}
-
-/// Marks a call in flight.
-struct Busy(Arc<Activity>);
-
-impl Activity {
-    fn new() -> Self {
-        Self(Mutex::new(Calls {
-            in_flight: 0,
-            any: false,
-            last_ended: Instant::now(),
-        }))
-    }
-
-    /// How long no call has been in flight, and whether there ever was one.
-    fn idle(&self) -> (Duration, bool) {
-        let calls = lock(&self.0);
-        match calls.in_flight {
-            0 => (calls.last_ended.elapsed(), calls.any),
-            _ => (Duration::ZERO, true),
-        }
-    }
-
-    /// Completes when the server drains. A connection that was only just made first gets its call in.
-    async fn may_close(&self, closing: &mut watch::Receiver<bool>) {
-        let _ = closing.wait_for(|closing| *closing).await;
-        while matches!(self.idle(), (age, false) if age < LINGER) {
-            sleep(LINGER / 20).await;
-        }
-    }
-
-    async fn linger(&self) {
-        sleep(LINGER).await;
-        while self.idle().0 < LINGER {
-            sleep(LINGER / 4).await;
-        }
+/// Completes when the server drains. A connection that was only just made first gets its call in.
+async fn may_close(caller: &Caller, closing: &mut watch::Receiver<bool>) {
+    let _ = closing.wait_for(|closing| *closing).await;
+    while !caller.has_made_request() && caller.idle_time() < LINGER {
+        sleep(LINGER / 20).await;
     }
 }
 
-impl Busy {
-    fn new(activity: &Arc<Activity>) -> Self {
-        let mut calls = lock(&activity.0);
-        calls.in_flight += 1;
-        calls.any = true;
-        Self(activity.clone())
-    }
-}
-
-impl Drop for Busy {
-    fn drop(&mut self) {
-        let mut calls = lock(&self.0.0);
-        calls.in_flight -= 1;
-        calls.last_ended = Instant::now();
+async fn linger(caller: &Caller) {
+    sleep(LINGER).await;
+    while caller.idle_time() < LINGER {
+        sleep(LINGER / 4).await;
     }
 }

@@ -1,6 +1,6 @@
 //! Probes and metrics.
 
-use std::net::SocketAddr;
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -10,8 +10,10 @@ use tokio::io::BufReader;
 use tokio::net::TcpStream;
 
 use crate::buffer::Budget;
+use crate::caller::Caller;
 use crate::connection::Site;
 use crate::http::{self, Response};
+use crate::log::Log;
 use crate::metrics::{self, Metrics};
 use crate::pool::Pool;
 
@@ -24,17 +26,19 @@ pub(crate) struct Health {
     pub metrics: Arc<Metrics>,
     pub pool: Arc<Pool>,
     pub budget: Arc<Budget>,
+    pub log: Arc<Log>,
 }
 
 impl Site for Health {
     const MAX_CONNECTIONS: usize = 64;
+    const MAX_STREAMS: u32 = 2;
     type Stream = BufReader<TcpStream>;
 
-    async fn open(&self, stream: Self::Stream, _: SocketAddr) -> Option<Self::Stream> {
+    async fn open(&self, stream: Self::Stream, _: IpAddr) -> Option<Self::Stream> {
         Some(stream)
     }
 
-    async fn respond(&self, request: hyper::Request<Incoming>) -> Response {
+    async fn respond(&self, request: hyper::Request<Incoming>, _: &Caller) -> Response {
         match request.uri().path() {
             "/readyz" if !self.ready.load(Ordering::Relaxed) => {
                 http::text(StatusCode::SERVICE_UNAVAILABLE, "starting or stopping\n")
@@ -42,7 +46,8 @@ impl Site for Health {
             "/healthz" | "/readyz" => http::text(StatusCode::OK, "ok\n"),
             "/metrics" => http::ok(
                 metrics::CONTENT_TYPE,
-                self.metrics.page(&self.pool.load(), self.budget.used()),
+                self.metrics
+                    .page(&self.pool.load(), self.budget.used(), self.log.lost()),
             ),
             _ => http::text(
                 StatusCode::NOT_FOUND,

@@ -19,7 +19,7 @@ pub(crate) fn json(body: Bytes) -> Response {
     ok("application/json", body)
 }
 
-pub(crate) fn text(status: StatusCode, body: &'static str) -> Response {
+pub(crate) fn text(status: StatusCode, body: impl Into<Bytes>) -> Response {
     let mut response = ok("text/plain; charset=utf-8", body);
     *response.status_mut() = status;
     response

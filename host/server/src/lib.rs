@@ -6,11 +6,13 @@
 //! swallow any other status.
 
 mod buffer;
+mod caller;
 mod connection;
 mod error;
 mod health;
 mod hooks;
 mod http;
+mod log;
 mod metrics;
 mod options;
 mod outcome;
@@ -24,14 +26,20 @@ mod run;
 #[cfg(test)]
 mod tests;
 mod tls;
+mod transfers;
+mod turns;
+mod unread;
+mod validity;
+mod watch;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use error::Error;
+pub use log::Log;
 pub use options::{Endpoints, Identity, Options};
-pub use reload::Watch;
 pub use run::serve;
 pub use tls::check_authorities;
+pub use watch::Watch;
 
 const PANICKED: &str = "capiwasm itself panicked; this is a bug, and its log says where";
 

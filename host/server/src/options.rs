@@ -1,6 +1,9 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
+
+use crate::Log;
 
 /// How a server runs.
 #[derive(Clone, Debug)]
@@ -25,6 +28,8 @@ pub struct Options {
     pub record_failures: Option<PathBuf>,
     /// Whether the log may hold a plugin's own words, which may quote a variable's value.
     pub log_plugin_messages: bool,
+    /// Where the log's entries go. The metrics count those that it loses.
+    pub log: Arc<Log>,
 }
 
 /// Where the server's certificate comes from.

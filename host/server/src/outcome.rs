@@ -19,6 +19,8 @@ pub(crate) struct Outcome {
     pub counts: BTreeMap<(String, Level), u64>,
     /// The first few of them.
     pub examples: Vec<Finding>,
+    /// Whether the caller asked for a version of the plugin that this replica does not have.
+    pub is_for_another_replica: bool,
 }
 
 impl Outcome {
@@ -47,6 +49,7 @@ impl Outcome {
             logs: reply.answer.logs,
             counts,
             examples,
+            is_for_another_replica: false,
         };
         (reply.body, outcome)
     }

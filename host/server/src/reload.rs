@@ -1,61 +1,20 @@
 //! Notices changed files, and replaces what was loaded from them.
 
-use std::os::unix::fs::MetadataExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
-use std::{fs, io, thread};
+use std::{io, thread};
 
-use tracing::{error, info};
+use tracing::{error, info, warn};
 
-use crate::PANICKED;
 use crate::metrics::Metrics;
 use crate::pool::STACK_BYTES;
+use crate::{PANICKED, Watch};
 
 const POLL: Duration = Duration::from_millis(500);
 const FIRST_RETRY: Duration = Duration::from_secs(15);
 const LONGEST_RETRY: Duration = Duration::from_secs(600);
-
-/// The files that a load depends on.
-#[derive(Debug, Default)]
-pub struct Watch(Vec<(PathBuf, Option<Stamp>)>);
-
-/// Differs after any write, and after Kubernetes swaps the link behind a mounted file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Stamp {
-    inode: (u64, u64),
-    size: u64,
-    changed: (i64, i64),
-}
-
-impl Stamp {
-    fn of(path: &Path) -> Option<Self> {
-        fs::metadata(path).ok().map(|file| Self {
-            inode: (file.dev(), file.ino()),
-            size: file.size(),
-            changed: (file.ctime(), file.ctime_nsec()),
-        })
-    }
-}
-
-impl Watch {
-    /// Names a file, which need not exist. Call this before reading it, so that no change is missed.
-    pub fn add(&mut self, path: impl Into<PathBuf>) {
-        let path = path.into();
-        let stamp = Stamp::of(&path);
-        self.0.push((path, stamp));
-    }
-
-    /// The files' stamps, if any is not what it was.
-    fn changes(&self) -> Option<Vec<Option<Stamp>>> {
-        let now: Vec<_> = self.0.iter().map(|(path, _)| Stamp::of(path)).collect();
-        now.iter()
-            .ne(self.0.iter().map(|(_, stamp)| stamp))
-            .then_some(now)
-    }
-}
 
 /// What is reloaded. Each goes its own way, so a bad config cannot hold back a renewed certificate.
 #[derive(Clone, Copy)]
@@ -82,7 +41,7 @@ pub(crate) trait Reloadable: Send + 'static {
 
     fn load(&mut self, watch: &mut Watch) -> Result<Self::Loaded, String>;
 
-    fn install(&self, loaded: Self::Loaded);
+    fn install(&mut self, loaded: Self::Loaded);
 
     /// Whether what is serving lacks something that another try may bring.
     fn is_incomplete(&self) -> bool {
@@ -114,6 +73,51 @@ pub(crate) fn spawn(
     Ok(Trigger(trigger))
 }
 
+/// Loads until the files were whole and unchanged throughout, and returns them with the result.
+///
+/// Half of a config can be a valid config, and an old config with a new plugin is one that nobody
+/// asked for. This holds at start as it does for a reload.
+pub(crate) fn load_whole<T>(
+    subject: Subject,
+    metrics: &Metrics,
+    mut load: impl FnMut(&mut Watch) -> T,
+) -> (T, Watch) {
+    loop {
+        let mut watch = Watch::default();
+        let loaded = load(&mut watch);
+        // In this order: a writer that finishes between the two has changed its file by the second.
+        if watch.being_written().is_none() && watch.changes().is_none() {
+            return (loaded, watch);
+        }
+        drop(loaded);
+        wait_for_writers(&watch, subject, metrics);
+    }
+}
+
+/// Returns once the files are closed, and have held still for one poll.
+fn wait_for_writers(watch: &Watch, subject: Subject, metrics: &Metrics) {
+    let mut last_seen = watch.changes();
+    let mut logged = false;
+    loop {
+        thread::sleep(POLL);
+        let seen = watch.changes();
+        match watch.being_written() {
+            None if seen == last_seen => return,
+            Some(file) if !logged => {
+                logged = true;
+                metrics.out_of_date(subject);
+                let error = format!("{} is open for writing", file.display());
+                warn!(
+                    subject = subject.label(),
+                    error, "waiting for a file to be closed"
+                );
+            }
+            _ => {}
+        }
+        last_seen = seen;
+    }
+}
+
 fn keep_loaded<R: Reloadable>(
     mut target: R,
     mut watch: Watch,
@@ -123,19 +127,11 @@ fn keep_loaded<R: Reloadable>(
     let subject = R::SUBJECT.label();
     let mut retry = target.is_incomplete().then_some(FIRST_RETRY);
     while let Some(reason) = wait_for_reason(&watch, retry, asked) {
-        let loaded = loop {
-            watch = Watch::default();
-            let loaded = catch_unwind(AssertUnwindSafe(|| target.load(&mut watch)))
-                .unwrap_or_else(|_| Err(PANICKED.into()));
-            // Otherwise it may hold an old config with a new plugin, which nobody asked for.
-            if watch.changes().is_none() {
-                break loaded;
-            }
-            drop(loaded);
-            if wait_for_reason(&watch, Some(FIRST_RETRY), asked).is_none() {
-                return;
-            }
-        };
+        let loaded;
+        (loaded, watch) = load_whole(R::SUBJECT, metrics, |watch| {
+            catch_unwind(AssertUnwindSafe(|| target.load(watch)))
+                .unwrap_or_else(|_| Err(PANICKED.into()))
+        });
         let succeeded = loaded.map(|loaded| target.install(loaded));
         metrics.reloaded(R::SUBJECT, succeeded.is_ok());
         match &succeeded {
@@ -172,7 +168,7 @@ impl Reason {
     }
 }
 
-/// Changed files must first hold still for one poll: half of a config can be a valid config.
+/// Changed files must first hold still for one poll, since a writer may open a file again to add to it.
 fn wait_for_reason(watch: &Watch, retry: Option<Duration>, asked: &Receiver<()>) -> Option<Reason> {
     let started = Instant::now();
     let mut last_seen = None;

@@ -1,9 +1,9 @@
-//! Logs calls that failed or warned, from a thread of its own: a slow log or disk delays no answer.
+//! Logs and records calls that failed or warned, from a thread of its own, so as to delay no answer.
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, Hash};
 use std::io;
-use std::net::SocketAddr;
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::sync::mpsc::{self, SyncSender};
 use std::thread;
@@ -14,7 +14,7 @@ use tracing::{debug, error, info, warn};
 
 use crate::buffer::Buffer;
 use crate::hooks::NO_PLUGIN;
-use crate::metrics::{Event, Metrics};
+use crate::log::Log;
 use crate::outcome::{Outcome, shortened};
 use crate::plugin_set::PluginSet;
 use crate::record::Recorder;
@@ -53,13 +53,30 @@ impl Call {
 
 enum Report {
     Call(Call, Box<Outcome>),
-    FailedHandshake(SocketAddr, io::Error),
+    FailedHandshake(IpAddr, io::Error),
     Flush(SyncSender<()>),
+}
+
+impl Report {
+    /// How many entries of the log it stands for.
+    fn entries(&self) -> usize {
+        match self {
+            Self::Call(_, outcome) => {
+                let warned = outcome
+                    .counts
+                    .keys()
+                    .any(|(_, level)| *level == Level::Warning);
+                outcome.logs.len() + usize::from(warned) + usize::from(outcome.failure.is_some())
+            }
+            Self::FailedHandshake(..) => 1,
+            Self::Flush(_) => 0,
+        }
+    }
 }
 
 pub(crate) struct Reporter {
     reports: SyncSender<Report>,
-    metrics: Arc<Metrics>,
+    log: Arc<Log>,
     plugin_messages: bool,
     recording: bool,
 }
@@ -68,11 +85,11 @@ impl Reporter {
     pub fn start(
         recorder: Option<Recorder>,
         plugin_messages: bool,
-        metrics: Arc<Metrics>,
+        log: Arc<Log>,
     ) -> io::Result<Self> {
         let (reports, backlog) = mpsc::sync_channel(BACKLOG);
         let recording = recorder.is_some();
-        let mut log = Log {
+        let mut writer = Writer {
             recorder,
             plugin_messages,
             warnings: Seen::new(Duration::from_secs(3600)),
@@ -80,10 +97,10 @@ impl Reporter {
         };
         thread::Builder::new()
             .name("report".into())
-            .spawn(move || backlog.into_iter().for_each(|report| log.write(report)))?;
+            .spawn(move || backlog.into_iter().for_each(|report| writer.write(report)))?;
         Ok(Self {
             reports,
-            metrics,
+            log,
             plugin_messages,
             recording,
         })
@@ -104,7 +121,7 @@ impl Reporter {
         self.send(Report::Call(call, Box::new(outcome)));
     }
 
-    pub fn failed_handshake(&self, peer: SocketAddr, error: io::Error) {
+    pub fn failed_handshake(&self, peer: IpAddr, error: io::Error) {
         self.send(Report::FailedHandshake(peer, error));
     }
 
@@ -117,25 +134,26 @@ impl Reporter {
     }
 
     fn send(&self, report: Report) {
+        let entries = report.entries();
         if self.reports.try_send(report).is_err() {
-            self.metrics.count(Event::DroppedReport);
+            self.log.count_lost(entries);
         }
     }
 }
 
-struct Log {
+struct Writer {
     recorder: Option<Recorder>,
     plugin_messages: bool,
     warnings: Seen,
     handshakes: Seen,
 }
 
-impl Log {
+impl Writer {
     fn write(&mut self, report: Report) {
         match report {
             Report::Call(call, outcome) => self.call(&call, &outcome),
             Report::FailedHandshake(peer, error) => {
-                let (peer, error) = (peer.ip(), error.to_string());
+                let error = error.to_string();
                 if self.handshakes.is_new((peer, &error)) {
                     warn!(%peer, error, "TLS handshake failed");
                 }
@@ -205,6 +223,7 @@ fn is_in_our_words(failure: &Failure) -> bool {
         Cause::BadRequest
             | Cause::UnknownHandler
             | Cause::NotLoaded
+            | Cause::DigestMismatch
             | Cause::Limit
             | Cause::Timeout
             | Cause::Overloaded

@@ -22,6 +22,7 @@ use crate::record::Recorder;
 use crate::reload::{self, Reloadable, Subject};
 use crate::report::Reporter;
 use crate::tls::Tls;
+use crate::unread::Discarder;
 use crate::{Endpoints, Error, Identity, Options, Watch};
 
 /// Serves until SIGTERM or SIGINT, and returns once the calls in flight are answered.
@@ -82,12 +83,18 @@ where
         metrics: metrics.clone(),
         pool: Pool::start(options.workers).map_err(Error::System)?,
         budget: Budget::new(options.buffer_bytes),
+        log: options.log.clone(),
     });
     tokio::spawn(health_listener.serve(health.clone(), options.idle_timeout, pending()));
 
-    let first_load = tokio::task::spawn_blocking(move || {
-        let mut files = Watch::default();
-        load(&mut files).map(|extension| (PluginSet::load(extension), files, load))
+    let first_load = tokio::task::spawn_blocking({
+        let metrics = metrics.clone();
+        move || {
+            let (set, files) = reload::load_whole(Subject::Config, &metrics, |files| {
+                load(files).map(|extension| PluginSet::load(extension, None))
+            });
+            set.map(|set| (set, files, load))
+        }
     });
     let (set, config_files, load) = tokio::select! {
         loaded = first_load => loaded.map_err(|panic| Error::System(panic.into()))??,
@@ -95,6 +102,7 @@ where
     };
     set.announce(None);
     metrics.follow(&set);
+    metrics.up_to_date(Subject::Config);
 
     let hooks = Arc::new(Hooks {
         tls: tls.current.clone(),
@@ -102,7 +110,8 @@ where
         pool: health.pool.clone(),
         budget: health.budget.clone(),
         metrics: metrics.clone(),
-        reporter: Reporter::start(recorder, options.log_plugin_messages, metrics.clone())
+        discarder: Discarder::default(),
+        reporter: Reporter::start(recorder, options.log_plugin_messages, options.log.clone())
             .map_err(Error::System)?,
     });
     let config = Config {
@@ -186,18 +195,16 @@ where
 
     fn load(&mut self, watch: &mut Watch) -> Result<PluginSet, String> {
         let extension = (self.load)(watch).map_err(|error| format!("{error:#}"))?;
-        let set = PluginSet::load(extension);
-        set.check_replaces(&self.serving.load())?;
-        Ok(set)
+        Ok(PluginSet::load(extension, Some(&self.serving.load_full())))
     }
 
-    fn install(&self, set: PluginSet) {
+    fn install(&mut self, set: PluginSet) {
         set.announce(Some(&self.serving.load()));
         self.metrics.follow(&set);
         self.serving.store(Arc::new(set));
     }
 
     fn is_incomplete(&self) -> bool {
-        self.serving.load().broken().next().is_some()
+        self.serving.load().has_broken_plugin()
     }
 }

@@ -11,7 +11,7 @@ use reqwest::Certificate;
 use reqwest::blocking::Client;
 use serde_json::Value;
 
-use crate::{Error, Identity, Options, PANICKED, Watch, serve};
+use crate::{Error, Identity, Log, Options, PANICKED, Watch, serve};
 
 /// One plugin, which panics when asked for variables.
 struct Panicking(String);
@@ -53,6 +53,7 @@ fn start(file: &Path, on_read: impl Fn(&str) + Send + 'static) -> impl Fn(&str) 
         shutdown_delay: Duration::ZERO,
         record_failures: None,
         log_plugin_messages: false,
+        log: Log::start(std::io::sink()).unwrap(),
     };
     let file = file.to_owned();
     let load = move |watch: &mut Watch| -> Result<Arc<dyn Extension>, Error> {

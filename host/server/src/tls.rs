@@ -20,6 +20,7 @@ use rustls::{RootCertStore, ServerConfig};
 use tempfile::{NamedTempFile, TempPath};
 
 use crate::reload::{Reloadable, Subject};
+use crate::validity::Validity;
 use crate::{Error, Identity, Options, Watch};
 
 type Chain = Vec<CertificateDer<'static>>;
@@ -28,6 +29,14 @@ type Chain = Vec<CertificateDer<'static>>;
 pub(crate) struct Tls {
     pub current: Arc<ArcSwap<ServerConfig>>,
     source: Source,
+    /// Of the chain that is being served.
+    validities: Vec<Validity>,
+}
+
+/// Settings that have been read, and the dates of their chain.
+pub(crate) struct Loaded {
+    config: ServerConfig,
+    validities: Vec<Validity>,
 }
 
 struct Source {
@@ -60,26 +69,40 @@ impl Tls {
             key,
             client_ca: options.client_ca.clone(),
         };
-        let current = Arc::new(ArcSwap::from_pointee(source.read(watch)?));
-        Ok((Self { current, source }, ca_file))
+        let Loaded { config, validities } = source.read(watch)?;
+        let tls = Self {
+            current: Arc::new(ArcSwap::from_pointee(config)),
+            source,
+            validities,
+        };
+        Ok((tls, ca_file))
     }
 }
 
 impl Reloadable for Tls {
     const SUBJECT: Subject = Subject::Certificates;
-    type Loaded = ServerConfig;
+    type Loaded = Loaded;
 
-    fn load(&mut self, watch: &mut Watch) -> Result<ServerConfig, String> {
-        self.source.read(watch).map_err(|error| error.to_string())
+    /// A chain that has an expired issuer, or is not valid yet, may still work for some callers.
+    /// So it is held back only while the one that is being served has no such problem.
+    fn load(&mut self, watch: &mut Watch) -> Result<Loaded, String> {
+        let loaded = self.source.read(watch).map_err(|error| error.to_string())?;
+        match first_problem(&loaded.validities) {
+            Some(problem) if first_problem(&self.validities).is_none() => {
+                Err(format!("a certificate in tls.crt {problem}"))
+            }
+            _ => Ok(loaded),
+        }
     }
 
-    fn install(&self, loaded: ServerConfig) {
-        self.current.store(Arc::new(loaded));
+    fn install(&mut self, loaded: Loaded) {
+        self.current.store(Arc::new(loaded.config));
+        self.validities = loaded.validities;
     }
 }
 
 impl Source {
-    fn read(&self, watch: &mut Watch) -> Result<ServerConfig, Error> {
+    fn read(&self, watch: &mut Watch) -> Result<Loaded, Error> {
         let verifier = match &self.client_ca {
             Some(path) => client_verifier(path, watch)?,
             None => WebPkiClientVerifier::no_client_auth(),
@@ -88,13 +111,21 @@ impl Source {
             .with_safe_default_protocol_versions()
             .expect("the default provider has the default versions")
             .with_client_cert_verifier(verifier);
+        let mut validities = Vec::new();
         let mut config = match &self.key {
             KeySource::Made(chain, key) => builder
                 .with_single_cert(chain.clone(), key.clone_key())
                 .map_err(|error| Error::SelfSigned(error.to_string()))?,
             KeySource::Folder(folder) => {
-                let chain = read_certificates(&folder.join("tls.crt"), watch)?;
+                let chain_file = folder.join("tls.crt");
+                let chain = read_certificates(&chain_file, watch)?;
                 let key = read_key(&folder.join("tls.key"), watch)?;
+                check_not_expired(&chain[0], &chain_file)?;
+                validities.extend(
+                    chain
+                        .iter()
+                        .filter_map(|certificate| Validity::of(certificate)),
+                );
                 builder
                     .with_single_cert(chain, key)
                     .map_err(|error| match error {
@@ -107,8 +138,24 @@ impl Source {
             }
         };
         config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
-        Ok(config)
+        Ok(Loaded { config, validities })
     }
+}
+
+/// Also at start, or a new Pod that no caller accepts would become ready and replace a good one.
+fn check_not_expired(certificate: &CertificateDer, file: &Path) -> Result<(), Error> {
+    let expired = Validity::of(certificate).filter(|validity| validity.has_expired());
+    match expired.and_then(Validity::problem) {
+        Some(problem) => Err(Error::file(
+            file,
+            format!("its certificate {problem}; renew it"),
+        )),
+        None => Ok(()),
+    }
+}
+
+fn first_problem(chain: &[Validity]) -> Option<String> {
+    chain.iter().find_map(|validity| validity.problem())
 }
 
 /// Checks that a file holds CAs in PEM, as [`Options::client_ca`] must.

@@ -1,12 +1,14 @@
 //! What an operator is told of a failure.
 
-use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::{fs, io};
 
 use serde_json::json;
 
-use crate::serving::{Server, config, failure, marker, with_ntp_server};
+use crate::serving::{Server, config, failure, mark, marker, with_ntp_server};
 use crate::support::{Folder, Guest, request};
+
+const LOST: &str = "capiwasm_log_entries_dropped_total";
 
 #[test]
 fn the_log_names_cluster_plugin_and_digest_and_holds_a_plugins_words_only_when_asked() {
@@ -77,6 +79,58 @@ fn the_log_names_cluster_plugin_and_digest_and_holds_a_plugins_words_only_when_a
         server.call(&format!("{name}-generate"), &request);
         server.logged(&[&format!(r#""plugin":"{name}""#), "hunter2"]);
     }
+}
+
+#[test]
+fn the_log_escapes_controls_that_act_on_a_terminal() {
+    let folder = Folder::new();
+    let server = Server::start(folder.plugin(&marker(1), ""), &[]);
+    let mut request = request(1);
+    request["variables"][0]["value"]["cluster"]["name"] = "a\u{9b}\u{202e}".into();
+    server.call("unknown-generate", &request);
+    assert_eq!(
+        server.logged(&[r"a\u009b\u202e"])["cluster"],
+        "shop/a\u{9b}\u{202e}"
+    );
+}
+
+#[test]
+fn entries_that_cannot_be_written_are_counted() {
+    let folder = Folder::new();
+    let (reader, writer) = io::pipe().unwrap();
+    drop(reader);
+    let server = Server::logging_to(
+        writer,
+        folder.plugin(&marker(1), ""),
+        &["--log-level=error"],
+    );
+    for _ in 0..3 {
+        failure(&server.generate("unknown"));
+    }
+    server.wait_for("three lost entries", || {
+        (server.metric(LOST) == 3).then_some(())
+    });
+}
+
+#[test]
+fn a_log_that_is_not_read_holds_up_no_reload_or_shutdown() {
+    let folder = Folder::new();
+    let talks = Guest::repeating(100, &format!("(call $log `info` `{}`)", "a".repeat(500)));
+    let (_reader, writer) = io::pipe().unwrap();
+    let server = Server::logging_to(
+        writer,
+        folder.plugin(&talks.build(), ""),
+        &["--log-plugin-messages"],
+    );
+    server.wait_for("lost entries", || {
+        server.generate("test");
+        (server.metric(LOST) > 0).then_some(())
+    });
+    server.reload("config", "accepted", || {
+        _ = folder.write("test.wasm", marker(2))
+    });
+    assert_eq!(mark(&server.generate("test")), 2);
+    server.stop();
 }
 
 #[test]

@@ -47,6 +47,10 @@ fn what_cannot_work_is_refused_at_start() {
     folder
         .write("keyless/tls.crt", &certificate)
         .write("keyless/tls.key", &certificate);
+    let [expired, key] = Authority::new().issue_for(2000..2001);
+    folder
+        .write("expired/tls.crt", expired)
+        .write("expired/tls.key", key);
     folder.write("bad.yaml", "version: 1\nplugin: []");
     let running = Server::start(&folder, &[]);
     let taken = format!(
@@ -62,6 +66,10 @@ fn what_cannot_work_is_refused_at_start() {
         (
             "--cert-dir=keyless",
             "keyless/tls.key: it is not an unencrypted private key",
+        ),
+        (
+            "--cert-dir=expired",
+            "expired/tls.crt: its certificate expired at 2001-01-01T00:00:00Z",
         ),
         ("--client-ca=bad.yaml", "certificates in PEM"),
         ("--config=bad.yaml", "bad.yaml:2:"),

@@ -1,4 +1,5 @@
 use std::fs;
+use std::ops::Range;
 use std::os::unix::fs::symlink;
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
@@ -50,8 +51,15 @@ impl Authority {
 
     /// A new certificate for loopback, and its key.
     pub fn issue(&self) -> [String; 2] {
+        self.issue_for(2000..4000)
+    }
+
+    /// The same, valid only in these years.
+    pub fn issue_for(&self, years: Range<i32>) -> [String; 2] {
         let key = KeyPair::generate().unwrap();
-        let leaf = CertificateParams::new(["localhost".into(), "127.0.0.1".into()]).unwrap();
+        let mut leaf = CertificateParams::new(["localhost".into(), "127.0.0.1".into()]).unwrap();
+        leaf.not_before = rcgen::date_time_ymd(years.start, 1, 1);
+        leaf.not_after = rcgen::date_time_ymd(years.end, 1, 1);
         [
             leaf.signed_by(&key, &self.0).unwrap().pem(),
             key.serialize_pem(),

@@ -48,12 +48,18 @@ pub struct Server {
 impl Server {
     /// Returns once it is ready. With `--cert-dir`, the folder must hold `ca.crt`.
     pub fn start(folder: &Folder, arguments: &[&str]) -> Self {
+        let log = File::create(folder.path().join("serve.log")).unwrap();
+        Self::logging_to(log, folder, arguments)
+    }
+
+    /// The same, with another stderr than the file that [`Self::log`] reads.
+    pub fn logging_to(stderr: impl Into<Stdio>, folder: &Folder, arguments: &[&str]) -> Self {
         let log = folder.path().join("serve.log");
         let mut command = folder.command(&["serve", "--listen=127.0.0.1:0", "--log-format=json"]);
         command.args(arguments).env("TMPDIR", folder.path());
         let mut process = command
             .stdout(Stdio::piped())
-            .stderr(File::create(&log).unwrap())
+            .stderr(stderr)
             .spawn()
             .unwrap();
         let line = BufReader::new(process.stdout.take().unwrap())
@@ -162,6 +168,19 @@ impl Server {
             .unwrap_or_else(|| panic!("no {series} in:\n{page}"))
     }
 
+    /// The most that has been resident.
+    #[cfg(target_os = "linux")]
+    pub fn peak_memory_mib(&self) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
+        let (_, rest) = status.split_once("VmHWM:").unwrap();
+        rest.split_whitespace()
+            .next()
+            .unwrap()
+            .parse::<u64>()
+            .unwrap()
+            >> 10
+    }
+
     /// Makes a change, and waits for a reload of `subject` with this result.
     pub fn reload(&self, subject: &str, result: &str, change: impl FnOnce()) {
         let series = format!(r#"capiwasm_reloads_total{{subject="{subject}",result="{result}"}}"#);
@@ -171,7 +190,7 @@ impl Server {
     }
 
     pub fn log(&self) -> String {
-        fs::read_to_string(&self.log).unwrap()
+        fs::read_to_string(&self.log).unwrap_or_default()
     }
 
     /// Waits for the first line of the log that has all of these.

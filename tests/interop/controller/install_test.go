@@ -122,6 +122,11 @@ func TestManifestsInstallARestrictedServerThatClusterAPIDiscovers(t *testing.T) 
 		return err
 	})
 	expectEqual(t, "injected CA", extension.Spec.ClientConfig.CABundle, secret.Data["ca.crt"])
+	// The Pod reads its config from the stored ConfigMap, and must arrive at the digest that was printed.
+	settings := at(printed, "spec.settings").(map[string]any)
+	metrics, _, err := get(strings.NewReplacer("https", "http", ":9443", ":9440").Replace(url) + "/metrics")
+	must(t, err)
+	expectMentions(t, metrics, fmt.Sprintf(`capiwasm_patch_digest_info{plugin="kubeadm",digest=%q} 1`, settings["capiwasm/patch-digest.kubeadm"]))
 	expectEqual(t, "first handler", extension.Status.Handlers[0].Name, "kubeadm-generate.capiwasm")
 }
 

@@ -13,7 +13,7 @@ use capiwasm_protocol::{Cause, Hook, Level, PluginInfo};
 use crate::hooks::NO_PLUGIN;
 use crate::lock;
 use crate::outcome::Outcome;
-use crate::plugin_set::{PluginSet, replaces_code};
+use crate::plugin_set::PluginSet;
 use crate::reload::Subject;
 pub(crate) use text::CONTENT_TYPE;
 use text::Histogram;
@@ -25,10 +25,11 @@ const SECONDS: &[f64] = &[
 const SHARE_OF_LIMIT: &[f64] = &[0.01, 0.05, 0.1, 0.25, 0.5, 0.8, 0.95];
 
 /// These series start at zero, since `increase` cannot see a counter's first value.
-const CAUSES: [Cause; 10] = [
+const CAUSES: [Cause; 11] = [
     Cause::BadRequest,
     Cause::UnknownHandler,
     Cause::NotLoaded,
+    Cause::DigestMismatch,
     Cause::Refused,
     Cause::Error,
     Cause::Trap,
@@ -44,7 +45,6 @@ pub(crate) enum Event {
     Discovery,
     Connection,
     FailedHandshake,
-    DroppedReport,
 }
 
 #[derive(Default)]
@@ -52,7 +52,7 @@ pub(crate) struct Metrics(Mutex<Counts>);
 
 #[derive(Default)]
 struct Counts {
-    events: [u64; 4],
+    events: [u64; 3],
     reloads: [Reloads; Subject::ALL.len()],
     plugins: BTreeMap<Arc<str>, PluginCounts>,
 }
@@ -61,7 +61,7 @@ struct Counts {
 struct Reloads {
     accepted: u64,
     rejected: u64,
-    last_was_rejected: bool,
+    is_out_of_date: bool,
 }
 
 struct PluginCounts {
@@ -91,7 +91,16 @@ impl Metrics {
         let reloads = &mut lock(&self.0).reloads[subject as usize];
         reloads.accepted += u64::from(accepted);
         reloads.rejected += u64::from(!accepted);
-        reloads.last_was_rejected = !accepted;
+        reloads.is_out_of_date = !accepted;
+    }
+
+    /// Notes that the files on disk are not what is served, though no reload was rejected.
+    pub fn out_of_date(&self, subject: Subject) {
+        lock(&self.0).reloads[subject as usize].is_out_of_date = true;
+    }
+
+    pub fn up_to_date(&self, subject: Subject) {
+        lock(&self.0).reloads[subject as usize].is_out_of_date = false;
     }
 
     /// Follows a new set of plugins. Those that stay keep their counts.
@@ -100,7 +109,9 @@ impl Metrics {
         plugins.retain(|name, _| set.plugins.contains_key(name) || **name == *NO_PLUGIN);
         plugins.entry(NO_PLUGIN.into()).or_default();
         for (name, info) in &set.plugins {
-            plugins.entry(name.clone()).or_default().follow(info);
+            let counts = plugins.entry(name.clone()).or_default();
+            counts.changes += u64::from(set.replaced(name).is_some());
+            counts.follow(info);
         }
     }
 
@@ -116,11 +127,6 @@ impl PluginCounts {
         if self.info.as_ref() == Some(info) {
             return;
         }
-        self.changes += u64::from(
-            self.info
-                .as_ref()
-                .is_some_and(|old| replaces_code(old, info)),
-        );
         let declared = info.rules.iter().map(|rule| {
             let key = (rule.id.clone(), rule.level);
             let count = self.findings.get(&key).copied().unwrap_or(0);

@@ -11,7 +11,7 @@ use crate::pool::Load;
 use crate::reload::Subject;
 
 impl Metrics {
-    pub fn page(&self, load: &Load, buffered_bytes: usize) -> String {
+    pub fn page(&self, load: &Load, buffered_bytes: usize, lost_log_entries: u64) -> String {
         let mut page = Page::default();
         page.family("capiwasm_build_info", "gauge", "The version of capiwasm.")
             .sample(&[("version", env!("CARGO_PKG_VERSION"))], 1);
@@ -33,6 +33,12 @@ impl Metrics {
             "Memory charged to calls in flight.",
         )
         .sample(&[], buffered_bytes);
+        page.family(
+            "capiwasm_log_entries_dropped_total",
+            "counter",
+            "Log entries that were lost.",
+        )
+        .sample(&[], lost_log_entries);
         if let Some(bytes) = resident_bytes() {
             page.family("process_resident_memory_bytes", "gauge", "Resident memory.")
                 .sample(&[], bytes);
@@ -64,11 +70,6 @@ impl Counts {
                 "capiwasm_tls_handshake_failures_total",
                 "Failed TLS handshakes.",
             ),
-            (
-                Event::DroppedReport,
-                "capiwasm_log_entries_dropped_total",
-                "Entries dropped because the log was too slow.",
-            ),
         ] {
             page.family(name, "counter", help)
                 .sample(&[], self.events[event as usize]);
@@ -90,7 +91,7 @@ impl Counts {
             "0 while the files on disk are not what is served.",
         );
         for (subject, reloads) in reloads() {
-            page.sample(&[subject], u8::from(!reloads.last_was_rejected));
+            page.sample(&[subject], u8::from(!reloads.is_out_of_date));
         }
     }
 
@@ -133,6 +134,16 @@ impl Counts {
             );
         }
         page.family(
+            "capiwasm_patch_digest_info",
+            "gauge",
+            "The digest of each loaded plugin's code and settings.",
+        );
+        for (plugin, info, _) in self.configured() {
+            if info.error.is_none() {
+                page.sample(&[plugin, ("digest", &info.patch_digest)], 1);
+            }
+        }
+        page.family(
             "capiwasm_plugin_loaded",
             "gauge",
             "0 for a plugin that cannot load.",
@@ -143,7 +154,7 @@ impl Counts {
         page.family(
             "capiwasm_plugin_changes_total",
             "counter",
-            "Reloads that put other code behind a plugin's name.",
+            "Reloads that put other code or settings behind a plugin's name.",
         );
         for (plugin, _, counts) in self.configured() {
             page.sample(&[plugin], counts.changes);
