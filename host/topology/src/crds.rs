@@ -33,7 +33,7 @@ pub(crate) fn report_required(
     }
 }
 
-/// The CustomResourceDefinitions that the user gave. Kinds without one are taken as written.
+/// The CustomResourceDefinitions that the user gave.
 #[derive(Debug, Default)]
 pub struct Crds {
     by_group_and_kind: HashMap<(String, String), Crd>,
@@ -143,6 +143,13 @@ impl Crd {
     /// does not say so may be from a provider's sources, to which its release adds a webhook.
     pub fn converts_without_webhook(&self) -> bool {
         json::text(&self.document.value, "spec.conversion.strategy") == "None"
+    }
+
+    /// Whether objects are stored as `version`, with a webhook to convert the other versions.
+    pub fn is_converted_to(&self, version: &str) -> bool {
+        let mut versions = json::items(&self.document.value, "spec.versions").iter();
+        !self.converts_without_webhook()
+            && versions.any(|known| known["name"] == version && known["storage"] == true)
     }
 
     /// The contracts whose labels list `version`, oldest first. `None` if it has no such labels.

@@ -23,6 +23,8 @@ pub struct Environment {
     pub crds: Arc<Crds>,
     /// Lets a patch pass, with a warning, where it needs a field that a webhook may have filled in.
     pub assume_defaults: bool,
+    /// Sets aside all that is built in about the kinds of templates.
+    pub as_written: bool,
     /// Who answers external patches.
     pub extensions: Extensions,
     /// The levels of capiwasm's own rules.
@@ -36,6 +38,7 @@ impl Default for Environment {
             namespace: "default".into(),
             crds: Arc::default(),
             assume_defaults: false,
+            as_written: false,
             extensions: Extensions::default(),
             rules: Rules::default(),
         }
@@ -71,6 +74,7 @@ pub struct Fleet {
     pub(crate) templates: BTreeMap<TemplateKey, Vec<Document>>,
     without_topology: BTreeMap<ClusterName, Document>,
     skipped: Skipped,
+    as_written: OnceLock<Box<Self>>,
 }
 
 #[derive(Debug, Default)]
@@ -89,6 +93,7 @@ impl Fleet {
             templates: BTreeMap::new(),
             without_topology: BTreeMap::new(),
             skipped: Skipped::default(),
+            as_written: OnceLock::new(),
         };
         documents
             .into_iter()
@@ -136,6 +141,19 @@ impl Fleet {
     /// What it was made with.
     pub fn environment(&self) -> &Environment {
         &self.environment
+    }
+
+    /// Its classes and templates under [`Environment::as_written`].
+    pub(crate) fn as_written(&self) -> &Self {
+        self.as_written.get_or_init(|| {
+            let classes = self.classes.values().map(|class| &class.documents);
+            let documents = classes.chain(self.templates.values()).flatten();
+            let environment = Environment {
+                as_written: true,
+                ..self.environment.clone()
+            };
+            Box::new(Self::new(documents.cloned(), environment))
+        })
     }
 
     /// How many documents it left out.
@@ -210,7 +228,8 @@ impl Fleet {
     pub fn render(&self, cluster: &Cluster, options: RenderOptions) -> Result<Rendered, Refusal> {
         let class = self
             .class(cluster.class_name())
-            .ok_or_else(|| self.missing_class(cluster))??;
+            .ok_or_else(|| self.missing_class(cluster))?
+            .map_err(|refusal| self.with_findings(cluster, refusal))?;
         crate::render::render(cluster, class, &self.environment, options)
     }
 

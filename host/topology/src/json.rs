@@ -97,6 +97,11 @@ pub fn field_path(path: &str) -> FieldPath {
     FieldPath::keys(path.split('.'))
 }
 
+/// The path of a JSON pointer that has only plain keys.
+pub fn pointer_path(pointer: &str) -> FieldPath {
+    FieldPath::keys(pointer.split('/').skip(1))
+}
+
 /// `path` with `from` at its start replaced by `to`.
 pub fn rebase(path: &FieldPath, from: &FieldPath, to: &FieldPath) -> Option<FieldPath> {
     let rest = path.segments().strip_prefix(from.segments())?;

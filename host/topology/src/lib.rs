@@ -17,6 +17,7 @@
 
 mod api;
 mod applying;
+mod as_written;
 mod class;
 mod cluster;
 mod crds;
@@ -24,6 +25,8 @@ mod desired;
 mod extensions;
 mod fleet;
 mod json;
+mod kinds;
+pub mod kubeadm;
 mod outcome;
 mod patching;
 mod provenance;

@@ -59,7 +59,8 @@ pub fn check(machines: &Field, report: &mut Report) {
     }
 }
 
-fn taint_fault(key: &str) -> Option<String> {
+/// See `ValidateMachineTaints`.
+pub fn taint_fault(key: &str) -> Option<String> {
     let fault = match key.split_once('/') {
         Some(("node.cluster.x-k8s.io", "uninitialized" | "outdated-revision")) => {
             "Cluster API sets this taint itself"

@@ -7,24 +7,49 @@ use std::fmt::Display;
 
 use capiwasm_manifest::{Diagnostic, FieldPath};
 use capiwasm_protocol::Role;
-use capiwasm_schema::Reason;
 use serde_json::Value;
 
 use crate::api::{self, syntax};
 use crate::crds::report_required;
-use crate::desired::Drafts;
 use crate::desired::draft::Draft;
-use crate::provenance::source_in;
+use crate::desired::{self, Drafts};
+use crate::kinds::{Fault, Objection};
+use crate::provenance::{Action, source_in};
 use crate::render::Context;
-use crate::{Doubt, Report, Source, json};
-
-/// A field, and what is wrong with it.
-type Fault = (FieldPath, String);
+use crate::{Doubt, Report, Source, json, patching};
 
 pub fn finish(context: &Context, drafts: &mut Drafts, report: &mut Report) {
+    let mut found = check(context, drafts, report);
+    // Tracing costs more than checking, so only a Cluster that is refused pays for it.
+    if found.has_errors() && !context.traced {
+        found = check_traced(context, report)
+            .filter(Report::has_errors)
+            .unwrap_or(found);
+    }
+    report.diagnostics.append(&mut found.diagnostics);
+    report.doubts.append(&mut found.doubts);
+}
+
+/// Makes the objects again, so that each message can point at what set its field.
+fn check_traced(context: &Context, so_far: &Report) -> Option<Report> {
+    let context = Context {
+        traced: true,
+        ..*context
+    };
+    let mut drafts = desired::build(&context, context.cluster.value()).ok()?;
+    patching::apply(&context, &mut drafts, &mut Report::default())?;
+    Some(check(&context, &mut drafts, so_far))
+}
+
+/// Reduces each object to what the controller sends, and returns what the API server says to that.
+fn check(context: &Context, drafts: &mut Drafts, so_far: &Report) -> Report {
     for (role, draft) in drafts.iter_mut() {
         keep_applied_fields(role, &mut draft.value);
     }
+    let mut report = Report {
+        doubts: so_far.doubts.clone(),
+        ..Report::default()
+    };
     let mut names = HashMap::new();
     for (role, draft) in drafts.iter().filter(|(role, _)| **role != Role::Cluster) {
         let checker = Checker {
@@ -50,8 +75,9 @@ pub fn finish(context: &Context, drafts: &mut Drafts, report: &mut Report) {
                 .iter()
                 .map(|(path, fault)| checker.refusal(path, fault)),
         );
-        checker.check_against_crd(report);
+        checker.check_against_its_kind(&mut report);
     }
+    report
 }
 
 fn keep_applied_fields(role: &Role, object: &mut Value) {
@@ -92,9 +118,34 @@ impl Checker<'_> {
         source_in(self.draft.writes.as_ref()?, path)
     }
 
-    /// Points at the patch that set the field, if that is known.
+    /// A list that is too long, or has an item twice, is the doing of the last patch that added to it.
+    fn culprit(&self, path: &FieldPath) -> Option<&Source> {
+        let writes = self.draft.writes.as_ref()?.iter().rev();
+        let last_within = writes
+            .filter(|write| write.action != Action::Restore && !path.is_root())
+            .take_while(|write| !write.covers(path) || write.shifts())
+            .find(|write| {
+                write.source.patch().is_some()
+                    && write.path != *path
+                    && write.path.segments().starts_with(path.segments())
+            });
+        last_within.map(|write| &write.source).or(self.source(path))
+    }
+
+    /// Points at the patch or template that set the field, or else at the Cluster.
     fn place(&self, problem: Diagnostic, path: &FieldPath) -> Diagnostic {
-        let (class, source) = (self.context.class, self.source(path));
+        let (class, source) = (self.context.class, self.culprit(path));
+        if let Some(Source::Template { kind, name }) = source
+            && let Some(template) = class.template(kind, name)
+            && path.get(&self.draft.value).is_some()
+        {
+            let field = if self.role.stays_a_template() {
+                path.clone()
+            } else {
+                json::field_path("spec.template").join(path)
+            };
+            return problem.label(template.at(field).location(), "set by this template");
+        }
         let Some(patch) = class
             .patches()
             .iter()
@@ -137,49 +188,44 @@ impl Checker<'_> {
         faults
     }
 
-    fn check_against_crd(&self, report: &mut Report) {
+    fn check_against_its_kind(&self, report: &mut Report) {
         let environment = self.context.environment;
         // Cluster API's own kinds are defaulted by its webhooks before their schemas are checked.
-        if environment.crds.is_empty() || self.draft.value["apiVersion"] == api::API_VERSION {
+        if self.draft.value["apiVersion"] == api::API_VERSION {
             return;
         }
-        let schema = match environment.crds.schema(&self.draft.value) {
+        let rules = match environment.rules_for(&self.draft.value) {
             None => return,
             Some(Err(problem)) => return report.add(problem),
-            Some(Ok(schema)) => schema,
+            Some(Ok(rules)) => rules,
         };
-        let mut object = self.draft.value.clone();
-        for path in schema
-            .compiled
-            .prune(&mut object)
-            .iter()
-            .map(api::field_path_of)
-        {
-            let problem = self.refusal(&path, "its CRD has no such field");
-            report.add(api::suggest_field(problem, schema.source, &path));
-        }
-        schema.compiled.apply_defaults(&mut object);
-        for violation in schema.compiled.validate(&object, None) {
-            let path = api::field_path_of(&violation.path);
-            // A copy has its template's CRD, so what both lack was reported with the class.
-            let is_inherited = self.role.stays_a_template()
-                && matches!(self.source(&path), Some(Source::Template { .. }));
-            match violation.reason {
-                Reason::Required
-                    if is_inherited && report.doubts.contains(&Doubt::AssumedDefault) => {}
-                Reason::Required => {
-                    let problem = |level, fault: &str| {
-                        let message = format!("{}: {fault}", self.name(&path));
-                        self.place(Diagnostic::new(level, message), &path)
-                    };
-                    report_required(environment, problem, report);
+        for (path, objection) in rules.check(&self.draft.value) {
+            match objection {
+                Objection::Unknown => {
+                    let problem = self.refusal(&path, "its CRD has no such field");
+                    report.add(rules.explain_unknown(problem, &path));
                 }
-                Reason::Unchecked => {
-                    let warning = format!("{}: {violation}", self.role);
-                    report.add(Diagnostic::warning(warning).at(self.context.place_of(self.role)));
+                Objection::Missing => self.report_missing(&path, report),
+                Objection::Unchecked(why) => {
+                    let warning = Diagnostic::warning(format!("{}: {path}: {why}", self.role));
+                    report.add(warning.at(self.context.place_of(self.role)));
                 }
-                _ => report.add(self.refusal(&path, violation.message())),
+                Objection::Refused(fault) => report.add(self.refusal(&path, fault)),
             }
         }
+    }
+
+    fn report_missing(&self, path: &FieldPath, report: &mut Report) {
+        // A copy has its template's CRD, so what both lack was reported with the class.
+        let is_inherited = self.role.stays_a_template()
+            && matches!(self.source(path), Some(Source::Template { .. }));
+        if is_inherited && report.doubts.contains(&Doubt::AssumedDefault) {
+            return;
+        }
+        let problem = |level, fault: &str| {
+            let message = format!("{}: {fault}", self.name(path));
+            self.place(Diagnostic::new(level, message), path)
+        };
+        report_required(self.context.environment, problem, report);
     }
 }

@@ -174,14 +174,22 @@ impl Class {
 
     /// Every template that it refers to, as the API server would hold it. One may come twice.
     pub fn templates(&self) -> impl Iterator<Item = &Value> {
+        self.resources().map(|template| &template.value)
+    }
+
+    pub(crate) fn template(&self, kind: &str, name: &str) -> Option<&Resource> {
+        self.resources().find(|template| {
+            template.value["kind"] == kind && template.value["metadata"]["name"] == name
+        })
+    }
+
+    fn resources(&self) -> impl Iterator<Item = &Resource> {
         let pools = self
             .pools
             .iter()
             .flat_map(|pool| [&pool.bootstrap, &pool.machine]);
         let own = [&self.infrastructure.template, &self.control_plane.template].into_iter();
-        own.chain(&self.control_plane_machine)
-            .chain(pools)
-            .map(|template| &template.value)
+        own.chain(&self.control_plane_machine).chain(pools)
     }
 
     /// The definition of a variable, inline or discovered, as Cluster API keeps it.

@@ -59,7 +59,7 @@ impl Naming {
                 .map(|byte| char::from(RANDOM_ALPHABET[usize::from(*byte) % RANDOM_ALPHABET.len()]))
                 .collect()
         };
-        let mut name = match (&self.0, role) {
+        let name = match (&self.0, role) {
             (None, Role::Worker(_, pool, _)) => format!("{}-{pool}-{}", cluster.name, random(0)),
             (None, _) => format!("{}-{}", cluster.name, random(0)),
             (Some(template), _) => {
@@ -72,12 +72,33 @@ impl Naming {
                 template.render(&data)?.text
             }
         };
-        if name.len() > MAX_LENGTH {
-            name.truncate(name.floor_char_boundary(MAX_LENGTH - RANDOM_LENGTH));
-            name.push_str(&random(1));
-        }
-        Ok(name)
+        Ok(shortened(name, || random(1)))
     }
+}
+
+/// The name that KubeadmControlPlane's webhook makes to try a template for machines' names.
+pub fn sample_machine_name(template: &str) -> Result<String, gotemplate::Error> {
+    const RANDOM: &str = "bcdfg";
+    let mut data = Map::new();
+    data.insert("cluster".into(), json!({"name": "cluster"}));
+    data.insert("random".into(), RANDOM.into());
+    data.insert(
+        "kubeadmControlPlane".into(),
+        json!({"name": "kubeadmcontrolplane"}),
+    );
+    let name = Template::parse(template, Dialect::Name)?
+        .render(&data)?
+        .text;
+    Ok(shortened(name, || RANDOM.into()))
+}
+
+/// A name that is too long gets a new random end.
+fn shortened(mut name: String, random: impl FnOnce() -> String) -> String {
+    if name.len() > MAX_LENGTH {
+        name.truncate(name.floor_char_boundary(MAX_LENGTH - RANDOM_LENGTH));
+        name.push_str(&random());
+    }
+    name
 }
 
 /// Stands in for the `uid` that the API server gives a new Cluster.

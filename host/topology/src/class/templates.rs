@@ -1,11 +1,11 @@
 //! The templates that a class refers to, as the controller would read them from the API server.
 
 use capiwasm_manifest::{Diagnostic, FieldPath, did_you_mean};
-use capiwasm_schema::Reason;
 
 use crate::api::{self, Field, Resource, split_api_version};
 use crate::crds::report_required;
 use crate::fleet::{TemplateKey, only};
+use crate::kinds::{Objection, Rules};
 use crate::{Doubt, Environment, Fleet, Report};
 
 pub fn load(
@@ -32,22 +32,41 @@ pub fn load(
         .ok()?;
 
     let mut template = Resource::template(document, namespace, report);
-    report.diagnostics.extend(misshapen(&template));
+    if let Some(problem) = misshapen(&template) {
+        report.add(problem);
+        return None;
+    }
     let environment = fleet.environment();
-    apply_crd(&mut template, environment, report);
+    let rules = match environment.rules_for(&template.value).transpose() {
+        Ok(rules) => rules,
+        Err(problem) => {
+            report.add(problem.label(template.field("apiVersion").location(), "needed here"));
+            return None;
+        }
+    };
+    if let Some(rules) = &rules {
+        admit(&mut template, rules, environment, report);
+    }
 
-    let written = document.api_version();
-    if written != api_version {
+    let is_other_version = document.api_version() != api_version;
+    let version = reference.get("apiVersion");
+    if let Some(read) = rules.and_then(|rules| rules.read_as(&template.value, api_version)) {
+        if is_other_version && has_conversion_data(&template) {
+            let problem = version.warning(format_args!(
+                "{what} has the annotation {}, from which its provider restores fields",
+                api::CONVERSION_DATA
+            ));
+            let help = "export the template in the version that the class names";
+            report.doubt(Doubt::UnconvertedTemplate, problem.help(help));
+        }
+        template.value = read;
+    } else if is_other_version {
         template.value["apiVersion"] = api_version.into();
-        if !environment
-            .crds
-            .get(api_version, &key.kind)
-            .is_some_and(|crd| crd.converts_without_webhook())
-        {
-            let problem = reference
-                .get("apiVersion")
+        if !environment.crds.converts_without_webhook(&template.value) {
+            let problem = version
                 .warning(format_args!(
-                    "{what} is written as {written}, and only its provider can convert it"
+                    "{what} is written as {}, and only its provider can convert it",
+                    document.api_version()
                 ))
                 .label(
                     template.field("apiVersion").location(),
@@ -60,6 +79,11 @@ pub fn load(
     Some(template)
 }
 
+/// An object that was read in an older version carries the newer version's fields in an annotation.
+fn has_conversion_data(template: &Resource) -> bool {
+    !template.value["metadata"]["annotations"][api::CONVERSION_DATA].is_null()
+}
+
 /// What any provider's CRD refuses, and would otherwise pass for a template with nothing in it.
 fn misshapen(template: &Resource) -> Option<Diagnostic> {
     let [spec, inner] = ["spec", "spec.template"].map(|path| template.field(path));
@@ -67,12 +91,15 @@ fn misshapen(template: &Resource) -> Option<Diagnostic> {
     if let Some(field) = [&spec, &inner].into_iter().find(is_no_object) {
         return Some(field.error("must be an object"));
     }
+    let unknown =
+        |parent: &Field, key| parent.below(&FieldPath::keys([key])).error("unknown field");
+    if spec.find("spec").is_some() && inner.find("spec").is_none() {
+        return Some(unknown(&spec, "spec").help("it belongs under `template`"));
+    }
     if !inner.value.is_null() {
         return None;
     }
     let root = template.at(FieldPath::root());
-    let unknown =
-        |parent: &Field, key| parent.below(&FieldPath::keys([key])).error("unknown field");
     if root.find("template").is_some() {
         return Some(unknown(&root, "template").help("it belongs under `spec`"));
     }
@@ -114,40 +141,22 @@ fn missing(reference: &Field, what: &str, key: &TemplateKey, fleet: &Fleet) -> D
     )
 }
 
-fn apply_crd(template: &mut Resource, environment: &Environment, report: &mut Report) {
-    let schema = match environment.crds.schema(&template.value) {
-        None => return,
-        Some(Err(problem)) => {
-            return report
-                .add(problem.label(template.field("apiVersion").location(), "needed here"));
-        }
-        Some(Ok(schema)) => schema,
-    };
-    for path in schema
-        .compiled
-        .prune(&mut template.value)
-        .iter()
-        .map(api::field_path_of)
-    {
-        let problem = api::suggest_field(
-            template.at(path.clone()).warning("unknown field"),
-            schema.source,
-            &path,
-        );
-        report.add(problem.note(
-            "the API server drops it, or refuses it if the client asks for strict validation",
-        ));
-    }
-    schema.compiled.apply_defaults(&mut template.value);
-    for violation in schema.compiled.validate(&template.value, None) {
-        let field = template.at(api::field_path_of(&violation.path));
-        match violation.reason {
-            Reason::Required => {
+fn admit(template: &mut Resource, rules: &Rules, environment: &Environment, report: &mut Report) {
+    for (path, objection) in rules.admit(&mut template.value) {
+        let field = template.at(path);
+        match objection {
+            Objection::Unknown => {
+                let warning = field.warning("unknown field").note(
+                    "the API server drops it, or refuses it if the client asks for strict validation",
+                );
+                report.add(rules.explain_unknown(warning, &field.path));
+            }
+            Objection::Missing => {
                 let problem = |level, fault: &str| field.diagnostic(level, fault);
                 report_required(environment, problem, report);
             }
-            Reason::Unchecked => report.add(field.warning(violation.message())),
-            _ => report.add(field.error(violation.message())),
+            Objection::Unchecked(why) => report.add(field.warning(why)),
+            Objection::Refused(fault) => report.add(field.error(fault)),
         }
     }
 }

@@ -6,6 +6,7 @@ mod explain;
 mod extensions;
 mod fleet;
 mod mistakes;
+mod kubeadm;
 mod recorded;
 mod support;
 mod update;

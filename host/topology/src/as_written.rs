@@ -1,0 +1,54 @@
+//! What a second render, with the templates taken as written, adds to the real one.
+
+use std::collections::HashSet;
+
+use crate::{Cluster, Fleet, Refusal, RenderOptions, Rendered};
+
+impl Fleet {
+    /// `rendered`, without what storage added to its templates or dropped from them, such as
+    /// `etcd: {}` and `files: []`. `None` if that makes no difference.
+    ///
+    /// An object changes only if the API server would store it as it stores the rendered one.
+    /// This renders the Cluster again, so it calls the class's extensions again.
+    pub fn as_spelled(&self, rendered: &Rendered) -> Option<Rendered> {
+        let environment = self.environment();
+        let mut objects = rendered.objects.values();
+        objects.find(|object| environment.kubeadm_kind(object).is_some())?;
+        let written = self
+            .as_written()
+            .render(rendered.cluster(), RenderOptions::default())
+            .ok()?;
+        let mut spelled = rendered.clone();
+        for (role, object) in &mut spelled.objects {
+            if let Some(written) = written.objects.get(role)
+                && let Some(Ok(rules)) = environment.rules_for(object)
+                && rules.stores_alike(object, written)
+            {
+                object.clone_from(written);
+            }
+        }
+        (spelled.objects != rendered.objects).then_some(spelled)
+    }
+
+    /// Adds what plugins find to the refusal of a class whose templates break a built-in rule.
+    ///
+    /// Plugins check some of the same things, and a suite expects those refusals by their rule ids.
+    pub(crate) fn with_findings(&self, cluster: &Cluster, mut refusal: Refusal) -> Refusal {
+        // Extensions are first called once the templates have been admitted.
+        if self.environment().as_written || !refusal.report.calls.is_empty() {
+            return refusal;
+        }
+        let written = match self.as_written().render(cluster, RenderOptions::default()) {
+            Ok(rendered) => rendered.report,
+            Err(refusal) => refusal.report,
+        };
+        let findings: HashSet<_> = written.findings().map(ToString::to_string).collect();
+        let diagnostics = written.diagnostics.into_iter();
+        let report = &mut refusal.report;
+        report
+            .diagnostics
+            .extend(diagnostics.filter(|found| findings.contains(&found.message)));
+        report.calls = written.calls;
+        refusal
+    }
+}

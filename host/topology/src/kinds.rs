@@ -1,0 +1,171 @@
+//! What is known of a provider's kind, and what the API server would make of an object of it.
+//!
+//! Templates and rendered objects both come through here. A CRD that the user gave takes the place
+//! of a built-in schema, and [`Environment::as_written`] turns off all that is built in.
+
+use capiwasm_manifest::{Diagnostic, FieldPath};
+use capiwasm_schema::Reason;
+use serde_json::Value;
+
+use crate::api::{self, split_api_version};
+use crate::crds::Schema;
+use crate::kubeadm::{self, Fingerprint, Version};
+use crate::{Environment, json};
+
+/// A field, and what is wrong with it.
+pub type Fault = (FieldPath, String);
+
+/// What to tell a user whose CRDs or webhooks are not the built-in ones.
+const BUILT_IN_NOTE: &str = "capiwasm has the kubeadm kinds built in; if your management cluster's differ, pass --crds or --as-written";
+
+/// Something that the API server has to say about a field.
+pub enum Objection {
+    /// The CRD has no such field.
+    Unknown,
+    /// The CRD requires the field, and a webhook that is not known may fill it in.
+    Missing,
+    /// The schema needs something that capiwasm lacks.
+    Unchecked(String),
+    Refused(String),
+}
+
+/// The rules for one kind in one version.
+pub struct Rules<'a> {
+    environment: &'a Environment,
+    schema: Schema<'a>,
+    /// Whether the schema is ours, rather than from the user's CRD.
+    is_built_in: bool,
+    /// Whose webhooks and conversion apply.
+    kubeadm: Option<(kubeadm::Kind, Version)>,
+}
+
+impl Environment {
+    /// The kubeadm kind of an object, unless built-in knowledge is set aside.
+    pub fn kubeadm_kind(&self, object: &Value) -> Option<kubeadm::Kind> {
+        kubeadm::Kind::of(object).filter(|_| !self.as_written)
+    }
+
+    /// The fields for which the API server would refuse to create an object, as far as its kind is known.
+    pub fn refused_fields(&self, object: &Value) -> Vec<FieldPath> {
+        let rules = self.rules_for(object).and_then(Result::ok);
+        let objections = rules.iter().flat_map(|rules| rules.check(object));
+        objections
+            .filter(|(_, objection)| !matches!(objection, Objection::Unchecked(_)))
+            .map(|(path, _)| path)
+            .collect()
+    }
+
+    /// `None` if nothing is known of the object's kind.
+    pub(crate) fn rules_for(&self, object: &Value) -> Option<Result<Rules<'_>, Diagnostic>> {
+        let given = self.crds.schema(object);
+        let is_built_in = given.is_none();
+        let schema = given.or_else(|| self.built_in_schema(object))?;
+        Some(schema.map(|schema| Rules {
+            environment: self,
+            schema,
+            is_built_in,
+            kubeadm: self.kubeadm_kind(object).zip(Version::of(object)),
+        }))
+    }
+
+    fn built_in_schema(&self, object: &Value) -> Option<Result<Schema<'_>, Diagnostic>> {
+        let kind = kubeadm::Kind::in_any_version(object).filter(|_| !self.as_written)?;
+        let Some(version) = Version::of(object) else {
+            let (_, version) = split_api_version(json::text(object, "apiVersion"));
+            let (release, kind) = (self.capi_version, kind.name());
+            let problem = format!("Cluster API {release} does not serve {kind} as {version}");
+            let problem = Diagnostic::error(problem).note(BUILT_IN_NOTE);
+            return Some(Err(problem.help("use v1beta2 or v1beta1")));
+        };
+        Some(Ok(kubeadm::schema(kind, version, self.capi_version)))
+    }
+}
+
+impl Rules<'_> {
+    /// Prunes, defaults and validates an object, in the order of the API server and its webhooks.
+    pub fn admit(&self, object: &mut Value) -> Vec<(FieldPath, Objection)> {
+        let schema = self.schema.compiled;
+        let unknown = schema.prune(object);
+        schema.apply_defaults(object);
+        if let Some((kubeadm::Kind::ControlPlane, version)) = self.kubeadm {
+            kubeadm::default_control_plane(object, version);
+        }
+        let mut found = Vec::new();
+        for violation in schema.validate(object, None) {
+            let objection = match violation.reason {
+                Reason::Required if self.kubeadm.is_none() => Objection::Missing,
+                Reason::Required => Objection::Refused("is required, and is not set".into()),
+                Reason::Unchecked => Objection::Unchecked(violation.message()),
+                _ => Objection::Refused(violation.message()),
+            };
+            found.push((api::field_path_of(&violation.path), objection));
+        }
+        let is_refusal =
+            |(_, objection): &(_, Objection)| matches!(objection, Objection::Refused(_));
+        if let Some((kind, version)) = self.kubeadm
+            && !found.iter().any(is_refusal)
+        {
+            let faults = kubeadm::faults(kind, version, object).into_iter();
+            found.extend(faults.map(|(path, fault)| (path, Objection::Refused(fault))));
+        }
+        let unknown = unknown.iter().map(api::field_path_of);
+        unknown
+            .map(|path| (path, Objection::Unknown))
+            .chain(found)
+            .collect()
+    }
+
+    /// What [`admit`](Self::admit) would say of a rendered object. The built-in rules leave its
+    /// metadata to the caller, and do not check the same spec twice.
+    pub fn check(&self, object: &Value) -> Vec<(FieldPath, Objection)> {
+        let fingerprint = self
+            .kubeadm
+            .filter(|_| self.is_built_in)
+            .map(|(kind, _)| Fingerprint::of(kind, object, self.environment.capi_version));
+        if fingerprint.is_some_and(Fingerprint::was_accepted) {
+            return Vec::new();
+        }
+        let mut object = object.clone();
+        if fingerprint.is_some() {
+            json::take(&mut object, "metadata");
+        }
+        let objections = self.admit(&mut object);
+        if let Some(fingerprint) = fingerprint.filter(|_| objections.is_empty()) {
+            fingerprint.accept();
+        }
+        objections
+    }
+
+    /// An admitted object as the API server returns it in `api_version`, if its conversion is known.
+    pub fn read_as(&self, object: &Value, api_version: &str) -> Option<Value> {
+        let (kind, _) = self.kubeadm?;
+        let given = self.environment.crds.get(api_version, kind.name());
+        if given.is_some_and(|crd| !crd.is_converted_to("v1beta2")) {
+            return None;
+        }
+        let version = Version::in_api_version(api_version)?;
+        Some(kubeadm::read_as(kind, object, version))
+    }
+
+    /// Whether two objects of a kubeadm kind differ only in what storage drops or fills in.
+    pub fn stores_alike(&self, one: &Value, other: &Value) -> bool {
+        let Some((kind, _)) = self.kubeadm else {
+            return false;
+        };
+        let stored = |object: &Value| {
+            let mut object = object.clone();
+            self.schema.compiled.prune(&mut object);
+            kubeadm::in_short(kind, &object, Version::V1Beta2)
+        };
+        stored(one) == stored(other)
+    }
+
+    /// Adds to a message about an unknown field what may have been meant.
+    pub fn explain_unknown(&self, problem: Diagnostic, path: &FieldPath) -> Diagnostic {
+        let problem = api::suggest_field(problem, self.schema.source, path);
+        if self.is_built_in && problem.help.is_none() {
+            return problem.note(BUILT_IN_NOTE);
+        }
+        problem
+    }
+}
