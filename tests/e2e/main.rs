@@ -8,6 +8,7 @@ mod diff;
 mod docs;
 mod inspect;
 mod isolation;
+mod kubeadm;
 mod limits;
 mod loading;
 mod manifests;

@@ -243,6 +243,7 @@ fn config_of(suite: &mut Suite, args: &Args, watch: &mut Watch) -> Result<Config
     config.env_file = suite.env_file.take().or(config.env_file);
     config.crds = suite.crds.take().unwrap_or(config.crds);
     config.assume_defaults = suite.assume_defaults.unwrap_or(config.assume_defaults);
+    config.as_written = suite.as_written.unwrap_or(config.as_written);
     if suite.cluster.is_none() && args.offline.clusters().is_empty() {
         suite.cluster = config.cluster.take().map(Into::into);
     }

@@ -45,6 +45,10 @@ pub struct OfflineArgs {
     #[arg(long)]
     assume_defaults: bool,
 
+    /// Set aside the built-in schemas, defaults, conversion and webhook rules of the kubeadm kinds
+    #[arg(long)]
+    as_written: bool,
+
     /// Let the config's `command` inputs run
     #[arg(long)]
     allow_exec: bool,
@@ -75,6 +79,7 @@ impl OfflineArgs {
             env_files: self.env_files.clone(),
             crds: self.crds.clone(),
             assume_defaults: self.assume_defaults,
+            as_written: self.as_written,
             allow_exec: self.allow_exec,
             plugin_environment: self.plugins.environment(),
         }

@@ -55,6 +55,9 @@ pub struct Config {
     /// As `--assume-defaults`.
     #[serde(default)]
     pub assume_defaults: bool,
+    /// As `--as-written`.
+    #[serde(default)]
+    pub as_written: bool,
     /// The file that this was read from.
     #[serde(skip)]
     pub file: Option<PathBuf>,

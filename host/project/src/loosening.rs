@@ -30,6 +30,9 @@ pub fn notes(old: &Config, new: &Config, options: &Options) -> Vec<Note> {
     if new.assume_defaults && !old.assume_defaults && !options.assume_defaults {
         edits.push("turns on assumeDefaults".into());
     }
+    if new.as_written && !old.as_written && !options.as_written {
+        edits.push("turns on asWritten, so the kubeadm kinds are not validated".into());
+    }
     if new.crds.is_empty() && !old.crds.is_empty() {
         edits.push("removes `crds`, so the new side is not validated against them".into());
     }

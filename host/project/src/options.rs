@@ -24,6 +24,8 @@ pub struct Options {
     pub crds: Vec<PathBuf>,
     /// `--assume-defaults`.
     pub assume_defaults: bool,
+    /// `--as-written`.
+    pub as_written: bool,
     /// `--allow-exec`. Files that may run programs can do anything, so it lifts all distrust of them.
     pub allow_exec: bool,
     /// What loading a plugin needs.

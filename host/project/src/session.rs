@@ -41,6 +41,7 @@ impl Session {
             capi_version: config.capi_version,
             crds: Arc::new(read_crds(flag_or(&options.crds, &config.crds), &loader)?),
             assume_defaults: options.assume_defaults || config.assume_defaults,
+            as_written: options.as_written || config.as_written,
             extensions: Extensions {
                 plugins: Some(plugins.clone()),
                 others: others.collect::<Result<_, Error>>()?,

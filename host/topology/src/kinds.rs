@@ -4,13 +4,14 @@
 //! of a built-in schema, and [`Environment::as_written`] turns off all that is built in.
 
 use capiwasm_manifest::{Diagnostic, FieldPath};
+use capiwasm_protocol::Role;
 use capiwasm_schema::Reason;
 use serde_json::Value;
 
 use crate::api::{self, split_api_version};
 use crate::crds::Schema;
 use crate::kubeadm::{self, Fingerprint, Version};
-use crate::{Environment, json};
+use crate::{Environment, Rendered, json};
 
 /// A field, and what is wrong with it.
 pub type Fault = (FieldPath, String);
@@ -37,6 +38,13 @@ pub struct Rules<'a> {
     is_built_in: bool,
     /// Whose webhooks and conversion apply.
     kubeadm: Option<(kubeadm::Kind, Version)>,
+}
+
+impl Rendered {
+    /// The kubeadm kind of a role's object, unless built-in knowledge is set aside.
+    pub fn kubeadm_kind(&self, role: &Role) -> Option<kubeadm::Kind> {
+        kubeadm::Kind::of(self.objects.get(role)?).filter(|_| !self.class().is_as_written)
+    }
 }
 
 impl Environment {

@@ -1,6 +1,7 @@
 package kubeadm
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -28,8 +29,10 @@ type row struct {
 	Kind    string `json:"kind"`
 	Version string `json:"version"`
 	Live    object `json:"live,omitempty"`
-	Spec    object `json:"spec"`
-	Refused bool   `json:"refused,omitempty"`
+	// LiveVersion is set if the live object was written in another version.
+	LiveVersion string `json:"liveVersion,omitempty"`
+	Spec        object `json:"spec"`
+	Refused     bool   `json:"refused,omitempty"`
 	// Read has the spec by the version that it is read in, unless it is the written one or a control plane's.
 	Read map[string]any `json:"read,omitempty"`
 }
@@ -47,19 +50,19 @@ func TestObjectsUnderTheAPIServer(t *testing.T) {
 }
 
 func (r *row) record(t *testing.T, c client.Client, name string) {
-	apply := func(spec object) error {
-		applied := r.identity(r.Version, name)
+	apply := func(version string, spec object) error {
+		applied := r.identity(version, name)
 		applied.Object["spec"] = decode[object](t, encode(t, spec))
 		return c.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner("test"), client.ForceOwnership)
 	}
 	if r.Live != nil {
-		must(t, apply(r.Live))
+		must(t, apply(cmp.Or(r.LiveVersion, r.Version), r.Live))
 	}
-	err := apply(r.Spec)
+	err := apply(r.Version, r.Spec)
 	// The topology controller applies a control plane at every reconcile. Only its creation is sure to pass through the
 	// defaulting webhook's conversion, which hides some faults of v1beta1.
 	if err == nil && r.Kind == "KubeadmControlPlane" {
-		err = apply(r.Spec)
+		err = apply(r.Version, r.Spec)
 	}
 	if err != nil {
 		if apierrors.IsNotFound(err) || apierrors.IsTimeout(err) || strings.Contains(err.Error(), "failed calling webhook") {
@@ -99,16 +102,16 @@ func writtenRows(t *testing.T) (rows []row) {
 	text, err := os.ReadFile("testdata/rules.yaml")
 	must(t, err)
 	var cases []struct {
-		Name, Version string
-		Kinds         []string
-		Live, Spec    object
+		Name, Version, LiveVersion string
+		Kinds                      []string
+		Live, Spec                 object
 	}
 	must(t, yaml.UnmarshalStrict(text, &cases))
 	for _, c := range cases {
 		for _, kind := range c.Kinds {
-			r := row{Name: c.Name, Kind: kind, Version: c.Version, Spec: specOf(t, kind, c.Version, c.Spec)}
+			r := row{Name: c.Name, Kind: kind, Version: c.Version, LiveVersion: c.LiveVersion, Spec: specOf(t, kind, c.Version, c.Spec)}
 			if c.Live != nil {
-				r.Live = specOf(t, kind, c.Version, c.Live)
+				r.Live = specOf(t, kind, cmp.Or(c.LiveVersion, c.Version), c.Live)
 			}
 			rows = append(rows, r)
 		}

@@ -22,26 +22,26 @@ pub fn check_class(old: &Fleet, new: &Fleet, class: &Class) -> Vec<Finding> {
             && live.value.get("spec") != edited.value.get("spec")
         {
             let at = || edited.locate(&FieldPath::keys(["metadata", "name"]));
-            let found = check_template(&live.value, &edited.value, &new.environment().crds);
+            let found = check_template(&live.value, &edited.value, new.environment());
             findings.extend(found.into_iter().map(|finding| finding.at(at())));
         }
     }
     findings
 }
 
-fn check_template(live: &Value, edited: &Value, crds: &Crds) -> Vec<Finding> {
+fn check_template(live: &Value, edited: &Value, environment: &Environment) -> Vec<Finding> {
     let name = format!(
         "{} {}",
         json::text(edited, "/kind"),
         json::text(edited, "/metadata/name")
     );
     let help = "give the edited template a new name, and refer to that in the class";
-    let finding = match kubeadm::Kind::of(edited) {
+    let finding = match environment.kubeadm_kind(edited) {
         Some(kubeadm::Kind::ControlPlaneTemplate) if kubeadm::template_is_edited(live, edited) => {
             Finding::error(format!("{name}: spec.template.spec is immutable"))
         }
         Some(_) => return Vec::new(),
-        None => match check_transition(&name, live, edited, crds) {
+        None => match check_transition(&name, live, edited, &environment.crds) {
             refused if !refused.is_empty() => return refused,
             _ if live["apiVersion"] != edited["apiVersion"] => return Vec::new(),
             _ => Finding::warning(format!(
@@ -185,9 +185,11 @@ pub fn check_objects(
         if old == Some(new) {
             continue;
         }
-        findings.extend(kubeadm::check(role, old, new));
         let Some(old) = old else { continue };
-        findings.extend(kubeadm::coredns::check(old, new, release));
+        if after.kubeadm_kind(role).is_some() {
+            findings.extend(kubeadm::check(role, old, new));
+            findings.extend(kubeadm::coredns::check(old, new, release));
+        }
         let (from, to) = (group_kind(old), group_kind(new));
         if from == to {
             // Even a template that is rotated is first tried as an update.

@@ -94,7 +94,7 @@ impl Comparison<'_> {
         let old = self.stored(role, objects.old, objects.new);
         let new = self.stored(role, objects.new, objects.old);
         let kind = json::text(objects.new, "/kind");
-        let is_kubeadm = kubeadm::Kind::of(objects.new) == Some(kubeadm::Kind::ControlPlane);
+        let is_kubeadm = self.sides.new.kubeadm_kind(role) == Some(kubeadm::Kind::ControlPlane);
         let subject = Subject {
             role,
             kind,
@@ -124,7 +124,8 @@ impl Comparison<'_> {
         if *role == Role::Cluster {
             sort_variables(&mut object["spec"]["topology"]);
         }
-        match kubeadm::Kind::of(&object) {
+        let is_known = self.sides.new.kubeadm_kind(role).is_some();
+        match kubeadm::Kind::of(&object).filter(|_| is_known) {
             Some(kind) => object = kubeadm::comparable(kind, &object, other),
             None if self.crds.converts_without_webhook(&object) => {
                 object["apiVersion"] = json::group(&object).into();

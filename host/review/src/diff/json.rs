@@ -57,16 +57,6 @@ pub fn put(value: &mut Value, pointer: &str, new: Value) {
     }
 }
 
-/// Whether it is `""`, `[]` or `{}`.
-pub fn is_empty(value: &Value) -> bool {
-    match value {
-        Value::String(text) => text.is_empty(),
-        Value::Array(items) => items.is_empty(),
-        Value::Object(members) => members.is_empty(),
-        _ => false,
-    }
-}
-
 /// Whether `test` holds for any string in a value.
 pub fn any_text(value: &Value, test: &impl Fn(&str) -> bool) -> bool {
     match value {

@@ -43,6 +43,8 @@ pub struct Suite {
     pub crds: Option<Vec<PathBuf>>,
     /// As `--assume-defaults`.
     pub assume_defaults: Option<bool>,
+    /// As `--as-written`.
+    pub as_written: Option<bool>,
     /// The tests. Each starts from the inputs, whatever the others change.
     #[schemars(length(min = 1))]
     pub(super) tests: Placed<Vec<Test>>,

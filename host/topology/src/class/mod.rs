@@ -37,6 +37,8 @@ pub struct Class {
     pub(crate) pools: Vec<PoolClass>,
     pub(crate) variables: Definitions,
     patches: Vec<Patch>,
+    /// Whether it was prepared under [`Environment::as_written`](crate::Environment::as_written).
+    pub(crate) is_as_written: bool,
     pub(crate) report: Report,
 }
 
@@ -142,6 +144,7 @@ impl Class {
             pools,
             variables,
             patches,
+            is_as_written: environment.as_written,
             report: Report::default(),
             resource,
         })

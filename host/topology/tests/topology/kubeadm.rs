@@ -35,11 +35,11 @@ fn patching_workers(case: Case, operation: &str) -> Case {
     case.set("ClusterClass /spec/patches", &patch)
 }
 
+/// The row's `spec` or `live` as an object.
 fn object_of(row: &Value, spec: &str) -> Value {
-    let (kind, version) = (
-        row["kind"].as_str().unwrap(),
-        row["version"].as_str().unwrap(),
-    );
+    let kind = row["kind"].as_str().unwrap();
+    let own_version = row[format!("{spec}Version")].as_str();
+    let version = own_version.or(row["version"].as_str()).unwrap();
     let group = if kind.contains("ControlPlane") {
         "controlplane"
     } else {
@@ -197,11 +197,10 @@ fn a_template_that_its_own_webhook_refuses_cannot_be_mended_by_a_patch() {
 
 #[test]
 fn a_spec_that_was_accepted_does_not_vouch_for_other_labels() {
-    let labelled = |value| {
-        let labels = format!("{{machineTemplate: {{metadata: {{labels: {{a: {value}}}}}}}}}");
-        let mut object = sample().render().objects[&"control-plane".parse().unwrap()].clone();
-        object["spec"]["machineTemplate"]["metadata"] =
-            yaml(&labels)["machineTemplate"]["metadata"].take();
+    let rendered = sample().render();
+    let labelled = |value: &str| {
+        let mut object = rendered.objects[&"control-plane".parse().unwrap()].clone();
+        object["spec"]["machineTemplate"]["metadata"]["labels"]["a"] = value.into();
         Environment::default().refused_fields(&object).len()
     };
     assert_eq!([labelled("valid"), labelled("not valid")], [0, 1]);

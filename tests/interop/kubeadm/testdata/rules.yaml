@@ -345,3 +345,21 @@
   version: v1beta1
   live: {kubeadmConfigSpec: {ntp: {enabled: true}}}
   spec: {kubeadmConfigSpec: {ntp: {enabled: true, servers: []}}}
+- name: rewritten in v1beta2
+  kinds: *both
+  liveVersion: v1beta1
+  version: v1beta2
+  live: {kubeadmConfigSpec: {clusterConfiguration: {etcd: {}, apiServer: {extraArgs: {v: "2"}}}, files: []}}
+  spec: {kubeadmConfigSpec: {clusterConfiguration: {apiServer: {extraArgs: [{name: v, value: "2"}]}}}}
+- name: rewritten in v1beta1, whose CRD adds a strategy
+  kinds: *both
+  liveVersion: v1beta2
+  version: v1beta1
+  live: {kubeadmConfigSpec: {verbosity: 1}}
+  spec: {kubeadmConfigSpec: {verbosity: 1}}
+- name: rewritten in v1beta1, with a strategy before
+  kinds: *template
+  liveVersion: v1beta2
+  version: v1beta1
+  live: {kubeadmConfigSpec: {verbosity: 1}, rollout: {strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1}}}}
+  spec: {kubeadmConfigSpec: {verbosity: 1}}

@@ -10,7 +10,6 @@ use capiwasm_protocol::{Part, Role};
 use capiwasm_topology::{Rendered, parse_version};
 use serde_json::Value;
 
-use super::Kind;
 use crate::diff::{Finding, json};
 
 /// For each component and flag, the first minor release of Kubernetes 1 that is known to refuse it.
@@ -115,7 +114,7 @@ fn config_and_minor<'a>(
     version: &str,
 ) -> Option<(&'a Value, u64)> {
     let object = side.objects.get(role)?;
-    let config = json::at(object, Kind::of(object)?.config());
+    let config = json::at(object, side.kubeadm_kind(role)?.config());
     let version = parse_version(json::text(&side.objects[&role.owner()], version))?;
     (version.major == 1).then_some((config, version.minor))
 }

@@ -7,7 +7,7 @@ use super::{Judgement, Subject};
 use crate::diff::fields::Difference;
 use crate::diff::machines::{AUTOSCALER_MAX, SCALED_ELSEWHERE, Size};
 use crate::diff::sides::Sides;
-use crate::diff::{Effect, Finding, Machines, json, kubeadm};
+use crate::diff::{Effect, Finding, Machines, json};
 
 /// What an update does to the number of machines.
 pub enum Resize {
@@ -46,7 +46,7 @@ impl Resize {
     /// See `calculateMachineDeploymentReplicas`, its twin for MachinePools, and KubeadmControlPlane's `Default`.
     fn without_replicas(owner: &Role, after: &Rendered, old: Size, new: Size) -> Self {
         let is_known_kind =
-            matches!(owner, Role::Worker(..)) || kubeadm::Kind::of(&after.objects[owner]).is_some();
+            matches!(owner, Role::Worker(..)) || after.kubeadm_kind(owner).is_some();
         let size = match new {
             Size::Autoscaled { min, max } => max.max(min),
             _ => 1,

@@ -10,7 +10,7 @@ use capiwasm_topology::{Cluster, Rendered};
 use super::Judgement;
 use crate::diff::fields::Difference;
 use crate::diff::sides::Sides;
-use crate::diff::{Effect, Finding, json, kubeadm};
+use crate::diff::{Effect, Finding, json};
 
 pub const PAUSED: &str = "cluster.x-k8s.io/paused";
 const DEFER_UPGRADE: &str = "topology.cluster.x-k8s.io/defer-upgrade";
@@ -64,7 +64,7 @@ impl<'a> Waits<'a> {
 fn why_no_rollout_starts(owner: &Role, side: &Rendered) -> Option<&'static str> {
     let object = side.objects.get(owner)?;
     let is_deployment = matches!(owner, Role::Worker(WorkerKind::MachineDeployment, ..));
-    if !is_deployment && kubeadm::Kind::of(object).is_none() {
+    if !is_deployment && side.kubeadm_kind(owner).is_none() {
         return None;
     }
     if json::annotation(object, PAUSED).is_some() {

@@ -1,7 +1,7 @@
 //! What the webhooks refuse of an update, though they would take its result as a new object.
 //!
-//! `validateVersion` and `validateCoreDNSVersion` belong to the steps of an upgrade, which `diff`
-//! works out.
+//! `validateVersion` refuses a skipped minor version, which no upgrade plan may have. `diff` has
+//! `validateCoreDNSVersion`, with its table of migrations.
 
 use serde_json::{Value, json};
 
@@ -9,7 +9,7 @@ use super::control_plane::EXTERNAL_ETCD;
 use super::has;
 use crate::json;
 use crate::kubeadm::conversion::put;
-use crate::kubeadm::{Kind, Version, in_short, typed};
+use crate::kubeadm::{Kind, Version, in_short, read_as, typed};
 
 /// The fields of a control plane's configuration that `allowedPaths` lacks.
 const FIXED: [&str; 3] = [
@@ -60,7 +60,10 @@ fn etcd_stays_local_or_external(live: &Value, new: &Value) -> Option<String> {
 
 /// Whether a KubeadmControlPlaneTemplate differs in what its `ValidateUpdate` holds immutable.
 pub fn template_is_edited(live: &Value, new: &Value) -> bool {
-    let (mut live, new) = (immutable_part(live), immutable_part(new));
+    // An apply is merged into the live object in the version that is applied.
+    let version = Version::of(new).unwrap_or(Version::V1Beta2);
+    let mut live = immutable_part(&read_as(Kind::ControlPlaneTemplate, live, version));
+    let new = immutable_part(new);
     // Releases before v1.11 filled in the strategy, so that default may be left out.
     if !has(&new, "spec.rollout.strategy") {
         let default = json!({"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 1}});
