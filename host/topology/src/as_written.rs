@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::{Cluster, Fleet, Refusal, RenderOptions, Rendered};
+use crate::{ClassName, Cluster, Fleet, Refusal, RenderOptions, Rendered};
 
 impl Fleet {
     /// `rendered`, without what storage added to its templates or dropped from them, such as
@@ -30,12 +30,26 @@ impl Fleet {
         (spelled.objects != rendered.objects).then_some(spelled)
     }
 
+    /// Whether a class is admitted, or would be without the built-in rules for its templates.
+    pub fn admits_as_written(&self, class: &ClassName) -> bool {
+        match self.class(class) {
+            Some(Err(refusal)) if self.may_be_built_in(&refusal) => {
+                matches!(self.as_written().class(class), Some(Ok(_)))
+            }
+            prepared => matches!(prepared, Some(Ok(_))),
+        }
+    }
+
+    /// A class that has called an extension has had its templates admitted.
+    fn may_be_built_in(&self, refusal: &Refusal) -> bool {
+        !self.environment().as_written && refusal.report.calls.is_empty()
+    }
+
     /// Adds what plugins find to the refusal of a class whose templates break a built-in rule.
     ///
     /// Plugins check some of the same things, and a suite expects those refusals by their rule ids.
     pub(crate) fn with_findings(&self, cluster: &Cluster, mut refusal: Refusal) -> Refusal {
-        // Extensions are first called once the templates have been admitted.
-        if self.environment().as_written || !refusal.report.calls.is_empty() {
+        if !self.may_be_built_in(&refusal) {
             return refusal;
         }
         let written = match self.as_written().render(cluster, RenderOptions::default()) {

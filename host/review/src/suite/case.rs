@@ -44,7 +44,7 @@ impl<'a> Case<'a> {
         let original = fleet.document(name).map_err(unusable)?;
         // A fault of the inputs is not the refusal that a test expects.
         if let Ok(cluster) = fleet.read(original)
-            && !matches!(fleet.class(cluster.class_name()), Some(Ok(_)))
+            && !fleet.admits_as_written(cluster.class_name())
         {
             fleet
                 .render(&cluster, RenderOptions::default())
@@ -99,7 +99,9 @@ impl<'a> Case<'a> {
             ];
         }
         let failure = |(check, written): (_, &Placed<Expectation>)| {
-            let failure = self.check_one(check, &outcome, checked).err()?;
+            let failure = self
+                .check_in_either_spelling(check, &outcome, checked)
+                .err()?;
             Some(failure.at(written.location()))
         };
         checks
@@ -107,6 +109,32 @@ impl<'a> Case<'a> {
             .zip(&self.test.expect)
             .filter_map(failure)
             .collect()
+    }
+
+    /// Storage adds fields to a v1beta1 kubeadm template and drops others. An expectation may have
+    /// them as they are rendered, or as the template has them.
+    fn check_in_either_spelling(
+        &self,
+        check: &Check,
+        outcome: &Result<Rendered, Refusal>,
+        checked: &mut Checked,
+    ) -> Result<(), Failure> {
+        let (Check::Field(..) | Check::Snapshot(..), Ok(rendered)) = (check, outcome) else {
+            return self.check_one(check, outcome, checked);
+        };
+        if let Check::Snapshot(_, _, target) = check {
+            let Runner { suite, options, .. } = self.runner;
+            let name = target.file_of(self.name)?;
+            options.snapshots.claim(suite.folder(), &name)?;
+        }
+        let Err(failure) = self.check_one(check, outcome, checked) else {
+            return Ok(());
+        };
+        let Some(spelled) = self.after().fleet.as_spelled(rendered) else {
+            return Err(failure);
+        };
+        self.check_one(check, &Ok(spelled), checked)
+            .map_err(|_| failure)
     }
 
     fn check_one(

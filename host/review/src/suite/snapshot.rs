@@ -92,6 +92,8 @@ impl Snapshots {
         }
     }
 
+    /// The file must have been [claimed](Self::claim).
+    ///
     /// Returns the file if it was written. `substitutes` says whether inputs have `${VAR}` replaced.
     pub(super) fn check(
         &self,
@@ -100,7 +102,6 @@ impl Snapshots {
         found: &Value,
         substitutes: bool,
     ) -> Result<Option<PathBuf>, Failure> {
-        self.claim(folder, name)?;
         let file = folder.join(name);
         let shown = file.display();
         let stored = file.exists().then(|| read_text(&file)).transpose();
@@ -133,7 +134,7 @@ impl Snapshots {
     }
 
     /// With two users, `--update` would pass both and keep the objects of one.
-    fn claim(&self, folder: &Path, name: &Path) -> Result<(), Diagnostic> {
+    pub(super) fn claim(&self, folder: &Path, name: &Path) -> Result<(), Diagnostic> {
         let shown = name.display();
         let is_link = |part: &Path| !part.as_os_str().is_empty() && folder.join(part).is_symlink();
         if name.ancestors().any(is_link) {
