@@ -6,3 +6,4 @@
     /clusters/1/changes/1/effect: unknown
     /clusters/2/changes/1/effect: unknown
     /clusters/2/changes/2/effect: unknown
+    /clusters/5/verdict: unknown
