@@ -120,6 +120,27 @@ pub fn admit(resource: &mut Resource, report: &mut Report) {
     }
 }
 
+/// What the v1beta2 schemas say against a reference to a template.
+pub fn template_ref_faults(reference: &Value) -> Vec<(FieldPath, String)> {
+    static SCHEMA: LazyLock<CrdSchema> = LazyLock::new(|| {
+        let path = json::field_path("spec.infrastructure.templateRef");
+        let source = schema_at(&shape("ClusterClass", 1).source, path.segments())
+            .expect("a class refers to its infrastructure's template");
+        let source = json!({"type": "object", "properties": {"spec": source}});
+        CrdSchema::compile(&source).expect("schemas.yaml holds structural schemas")
+    });
+    let object = json!({"apiVersion": super::API_VERSION, "kind": "Reference", "spec": reference});
+    let (spec, root) = (json::field_path("spec"), FieldPath::root());
+    SCHEMA
+        .validate(&object, None)
+        .iter()
+        .filter_map(|violation| {
+            let path = json::rebase(&field_path_of(&violation.path), &spec, &root)?;
+            Some((path, violation.message()))
+        })
+        .collect()
+}
+
 /// Adds the field of `schema` that the last key of `path` is probably a typo of.
 pub fn suggest_field(problem: Diagnostic, schema: &Value, path: &FieldPath) -> Diagnostic {
     let Some((Segment::Key(key), parent)) = path.segments().split_last() else {

@@ -1,5 +1,6 @@
 //! What the controller sends of each object, and whether the API server would take it.
 
+mod health;
 mod pool;
 
 use std::collections::HashMap;
@@ -63,6 +64,9 @@ fn check(context: &Context, drafts: &mut Drafts, so_far: &Report) -> Report {
         let mut faults = checker.metadata_faults();
         if let Role::Worker(kind, _, None) = role {
             faults.extend(pool::faults(*kind, &draft.value));
+        }
+        if draft.value["kind"] == "MachineHealthCheck" {
+            faults.extend(health::faults(&draft.value));
         }
         if let Some(other) = names.insert((json::text(&draft.value, "kind"), draft.name()), role) {
             faults.push((

@@ -21,6 +21,7 @@ pub fn faults(kind: WorkerKind, pool: &Value) -> impl Iterator<Item = Fault> {
     let is_deployment = kind == WorkerKind::MachineDeployment;
     let faults = [
         forbidden_taints(kind, pool),
+        negative_replicas(pool),
         negative_seconds(pool),
         unreadable_autoscaler_size(pool),
         unknown_preflight_check(pool).filter(|_| is_deployment),
@@ -64,6 +65,17 @@ fn forbidden_taints(kind: WorkerKind, pool: &Value) -> Option<Fault> {
         return None;
     };
     Some((json::field_path(at), fault.into()))
+}
+
+/// No schema bounds them, but the API server does for every kind with a `scale` subresource.
+fn negative_replicas(pool: &Value) -> Option<Fault> {
+    let is_negative = pool["spec"]["replicas"].as_i64()? < 0;
+    is_negative.then(|| {
+        (
+            json::field_path("spec.replicas"),
+            "cannot be negative".into(),
+        )
+    })
 }
 
 fn negative_seconds(pool: &Value) -> Option<Fault> {

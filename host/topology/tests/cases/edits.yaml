@@ -237,6 +237,12 @@
 - name: a class without patches
   set: {ClusterClass /spec/patches: null}
   gives: {infrastructure /metadata/labels/of: the-object}
+- name: a MachineDeployment's negative replicas
+  set: {Cluster /spec/topology/workers/machineDeployments/0/replicas: -1}
+  refused: ["spec.replicas: cannot be negative"]
+- name: a MachinePool's negative replicas
+  set: {Cluster /spec/topology/workers/machinePools/0/replicas: -1}
+  refused: ["spec.replicas: cannot be negative"]
 
 # v1beta1
 - name: a bad duration
@@ -263,3 +269,11 @@
   base: every-setting-v1beta1
   set: {ClusterClass /spec/workers/machineDeployments/0/nodeDeletionTimeout: -1s}
   refused: [negative]
+- name: a remediation template without its kind
+  base: every-setting-v1beta1
+  set: {ClusterClass /spec/controlPlane/machineHealthCheck/remediationTemplate: {apiVersion: remedy.example.com/v1, name: reboot}}
+  refused: [control-plane/health, spec.remediation.templateRef.kind]
+- name: a condition's negative timeout
+  base: every-setting-v1beta1
+  set: {ClusterClass /spec/controlPlane/machineHealthCheck/unhealthyConditions/0/timeout: -5m}
+  refused: [control-plane/health, negative]
