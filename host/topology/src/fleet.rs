@@ -1,11 +1,15 @@
 //! The classes, templates and Clusters of a management cluster.
 
+mod kept;
+
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use capiwasm_manifest::{Diagnostic, Document, did_you_mean};
 use capiwasm_protocol::{CapiVersion, ClusterName};
 use serde_json::Value;
+
+pub use kept::Kept;
 
 use crate::api::{self, split_api_version};
 use crate::{

@@ -41,7 +41,7 @@ pub use class::{Class, ClassName, ExternalPatch, Patch};
 pub use cluster::{Apply, Cluster};
 pub use crds::Crds;
 pub use extensions::{Extensions, Handler};
-pub use fleet::{Environment, Fleet, Skipped};
+pub use fleet::{Environment, Fleet, Kept, Skipped};
 pub use outcome::{Effect, Outcome, PatchReport};
 pub use provenance::{Provenance, Source};
 pub use render::{RenderOptions, Rendered};
