@@ -1,6 +1,7 @@
 //! From what set a field on each side to what was edited.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 
 use capiwasm_manifest::FieldPath;
@@ -66,6 +67,7 @@ pub struct Tracer<'a> {
     sides: Sides<&'a Rendered>,
     /// What each control plane or pool sees on each side.
     variables: BTreeMap<Role, Sides<Value>>,
+    patches: OnceCell<Sides<Patches<'a>>>,
 }
 
 impl<'a> Tracer<'a> {
@@ -73,6 +75,7 @@ impl<'a> Tracer<'a> {
         Self {
             sides,
             variables: BTreeMap::new(),
+            patches: OnceCell::new(),
         }
     }
 
@@ -141,8 +144,9 @@ impl<'a> Tracer<'a> {
             return Vec::new();
         };
         let patch = Cause::Patch { name: name.into() };
-        let [Some((old, old_text)), Some((new, new_text))] =
-            self.sides.map(|side| find_patch(side, name)).both()
+        let patches = self.patches.get_or_init(|| self.sides.map(patches_of));
+        let (Some(&(old, old_text)), Some(&(new, new_text))) =
+            (patches.old.get(name), patches.new.get(name))
         else {
             return vec![patch];
         };
@@ -192,15 +196,13 @@ impl<'a> Tracer<'a> {
             .entry(role.owner())
             .or_insert_with(|| self.sides.map(|side| side.variables(role).into()));
         let (old, new) = (&*old, &*new);
+        let reads_any = reads.iter().any(String::is_empty);
         let every = [old, new]
             .into_iter()
+            .filter(|_| reads_any)
             .filter_map(Value::as_object)
             .flat_map(|values| values.keys());
-        let reads_any = reads.iter().any(String::is_empty);
-        let reads = reads
-            .iter()
-            .filter(|path| !path.is_empty())
-            .chain(every.filter(|_| reads_any));
+        let reads = reads.iter().filter(|path| !path.is_empty()).chain(every);
         let changed = reads.filter(|path| {
             let pointer = format!("/{}", path.replace('.', "/"));
             old.pointer(&pointer) != new.pointer(&pointer)
@@ -235,14 +237,18 @@ fn writers<'a>(
         .collect()
 }
 
-/// A class's patch, and how it is written.
-fn find_patch<'a>(side: &'a Rendered, name: &str) -> Option<(&'a Patch, &'a Value)> {
+/// A class's patches by name, each with how it is written.
+type Patches<'a> = HashMap<&'a str, (&'a Patch, &'a Value)>;
+
+fn patches_of(side: &Rendered) -> Patches<'_> {
     let class = side.class();
-    let mut patches = class
+    let patches = class
         .patches()
         .iter()
         .zip(json::items(class.value(), "/spec/patches"));
-    patches.find(|(patch, _)| patch.name == name)
+    patches
+        .map(|(patch, text)| (patch.name.as_str(), (patch, text)))
+        .collect()
 }
 
 fn other_bytes(old: &ExternalPatch, new: &ExternalPatch) -> Option<Cause> {

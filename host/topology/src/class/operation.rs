@@ -1,9 +1,9 @@
 //! One entry of an inline patch's `jsonPatches`: checked as the webhook checks it, and parsed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use capiwasm_gotemplate::Template;
-use capiwasm_manifest::{Diagnostic, FieldPath};
+use capiwasm_manifest::{Diagnostic, FieldPath, nearby};
 use serde_json::Value;
 
 use super::expression::{parse, reads};
@@ -32,7 +32,17 @@ pub enum Operand {
     Template(Template),
 }
 
-pub fn read(operation: &Field, spec: &Field, report: &mut Report) -> Option<Operation> {
+/// The entries of a class's `spec.variables`, by name.
+pub type Declared<'a> = BTreeMap<&'a str, &'a Value>;
+
+pub fn declared<'a>(spec: &Field<'a>) -> Declared<'a> {
+    let variables = json::items(spec.value, "variables").iter();
+    variables
+        .map(|variable| (json::text(variable, "name"), variable))
+        .collect()
+}
+
+pub fn read(operation: &Field, declared: &Declared, report: &mut Report) -> Option<Operation> {
     let (op, pointer) = (operation.text("op"), operation.text("path"));
     let mut indexes = pointer
         .split('/')
@@ -65,7 +75,7 @@ pub fn read(operation: &Field, spec: &Field, report: &mut Report) -> Option<Oper
         [None, _, Some(variable), None] => {
             report
                 .diagnostics
-                .extend(undefined_variable(&variable, spec));
+                .extend(undefined_variable(&variable, declared));
             Operand::Variable(variable.as_str().into())
         }
         [None, _, None, Some(template)] => Operand::Template(parse(&template, report)?),
@@ -95,7 +105,7 @@ pub fn read(operation: &Field, spec: &Field, report: &mut Report) -> Option<Oper
     })
 }
 
-fn undefined_variable(field: &Field, spec: &Field) -> Option<Diagnostic> {
+fn undefined_variable(field: &Field, declared: &Declared) -> Option<Diagnostic> {
     let path = field.as_str();
     if path.starts_with("builtin.") {
         let known = builtin_paths();
@@ -112,14 +122,10 @@ fn undefined_variable(field: &Field, spec: &Field) -> Option<Diagnostic> {
         .split(['.', '['])
         .find(|part| !part.is_empty())
         .unwrap_or_default();
-    let mut defined = json::items(spec.value, "variables")
-        .iter()
-        .map(|variable| json::text(variable, "name"));
-    let candidates = defined.clone();
-    (!defined.any(|defined| defined == name)).then(|| {
+    (!declared.contains_key(name)).then(|| {
         field
             .error(format_args!("the class's spec.variables has no {name:?}"))
-            .suggest(name, candidates)
+            .suggest(name, nearby(declared, &name))
     })
 }
 

@@ -7,7 +7,7 @@ use capiwasm_manifest::FieldPath;
 use capiwasm_protocol::Hook;
 
 use super::expression::{parse, reads};
-use super::operation::{self, Operation};
+use super::operation::{self, Declared, Operation};
 use super::selector::Selector;
 use crate::api::Field;
 use crate::{Extensions, Handler, Report, json};
@@ -87,6 +87,7 @@ impl Patch {
 pub(crate) fn read_all(spec: &Field, extensions: &Extensions, report: &mut Report) -> Vec<Patch> {
     let mut names = BTreeSet::new();
     let mut patches = Vec::new();
+    let declared = operation::declared(spec);
     for patch in spec.get("patches").items() {
         let name = patch.text("name");
         if name == "inline" {
@@ -109,7 +110,7 @@ pub(crate) fn read_all(spec: &Field, extensions: &Extensions, report: &mut Repor
             (Some(definitions), None) if !json::is_empty(definitions.value) => {
                 let definitions = definitions
                     .items()
-                    .map(|field| read_definition(&field, spec, report))
+                    .map(|field| read_definition(&field, spec, &declared, report))
                     .collect();
                 Some(Body::Inline(InlinePatch {
                     enabled_if,
@@ -173,11 +174,16 @@ fn read_external(
     })
 }
 
-fn read_definition(definition: &Field, spec: &Field, report: &mut Report) -> Definition {
+fn read_definition(
+    definition: &Field,
+    spec: &Field,
+    declared: &Declared,
+    report: &mut Report,
+) -> Definition {
     let operations = definition.get("jsonPatches").items();
     Definition {
         operations: operations
-            .filter_map(|field| operation::read(&field, spec, report))
+            .filter_map(|field| operation::read(&field, declared, report))
             .collect(),
         selector: Selector::read(&definition.get("selector"), spec, report),
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use capiwasm_manifest::Diagnostic;
+use capiwasm_manifest::{Diagnostic, nearby};
 use capiwasm_protocol::Request;
 use capiwasm_schema::{Variable, Violation};
 use serde_json::Value;
@@ -129,6 +129,11 @@ impl Definitions {
 
     pub fn get(&self, name: &str) -> Option<&Variable> {
         self.by_name.get(name)
+    }
+
+    /// The names that an unknown one may be a typo of.
+    pub fn near(&self, unknown: &str) -> impl Iterator<Item = &String> {
+        nearby(&self.by_name, &unknown.to_owned())
     }
 
     /// Sorted by name.

@@ -85,7 +85,7 @@ fn settle_one(
         report.add(
             problem
                 .at(item.get("name").location())
-                .suggest(name, definitions.iter().map(Variable::name)),
+                .suggest(name, definitions.near(name)),
         );
         return None;
     };
