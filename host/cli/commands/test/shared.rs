@@ -20,6 +20,7 @@ pub struct Setup {
     env_file: Option<PathBuf>,
     crds: Vec<PathBuf>,
     assume_defaults: bool,
+    as_written: bool,
 }
 
 impl Setup {
@@ -33,6 +34,7 @@ impl Setup {
             env_file: config.env_file.as_ref().map(real_path),
             crds: config.crds.iter().map(real_path).collect(),
             assume_defaults: config.assume_defaults,
+            as_written: config.as_written,
         }
     }
 }
