@@ -16,6 +16,17 @@ fn sample() -> String {
     read("host/topology/tests/cases/v1.14/every-setting/input.yaml")
 }
 
+/// The sample overwrites labels and sets fields that the controller discards, on purpose.
+#[track_caller]
+fn assert_only_the_samples_mistakes(run: &Finished) {
+    let mistakes = ["warning: add-wipes-template", "warning: discarded-patch"];
+    let messages = run.expect(0, &mistakes).stderr.split_terminator("\n\n");
+    for message in messages {
+        let is_known = mistakes.iter().any(|start| message.starts_with(start));
+        assert!(is_known, "{message}");
+    }
+}
+
 fn with_sample() -> Folder {
     let folder = Folder::new();
     folder.write("sample.yaml", sample());
@@ -61,10 +72,8 @@ fn yaml_and_json_hold_the_same_objects() {
         folder.run(&["render", "sample.yaml"]),
         folder.run(&["render", "-o", "json", "sample.yaml"]),
     );
-    assert_eq!(
-        (yaml.expect(0, &[]).stderr.as_str(), &json.json()["kind"]),
-        ("", &"List".into())
-    );
+    assert_eq!(json.json()["kind"], "List");
+    assert_only_the_samples_mistakes(&yaml);
     assert!(
         yaml.stdout
             .starts_with("---\n# default/demo cluster\napiVersion:"),
@@ -281,7 +290,7 @@ fn crds_and_assumed_defaults_stand_in_for_the_provider() {
             .stdout,
         exact.stdout
     );
-    assert_eq!(exact.stderr, "");
+    assert_only_the_samples_mistakes(&exact);
     folder
         .run(&["render", "--crds", "sample.yaml", "sample.yaml"])
         .expect(1, &["no CustomResourceDefinition"]);
