@@ -2,6 +2,8 @@
 
 mod kept;
 
+mod missing;
+
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
@@ -11,6 +13,7 @@ use serde_json::Value;
 
 pub use kept::Kept;
 
+use self::missing::Namesakes;
 use crate::api::{self, split_api_version};
 use crate::{
     Class, ClassName, Cluster, Crds, Extensions, Refusal, RenderOptions, Rendered, Rules, json,
@@ -78,6 +81,7 @@ pub struct Fleet {
     pub(crate) templates: BTreeMap<TemplateKey, Vec<Document>>,
     without_topology: BTreeMap<ClusterName, Document>,
     skipped: Skipped,
+    namesakes: OnceLock<Namesakes>,
     as_written: OnceLock<Box<Self>>,
 }
 
@@ -97,6 +101,7 @@ impl Fleet {
             templates: BTreeMap::new(),
             without_topology: BTreeMap::new(),
             skipped: Skipped::default(),
+            namesakes: OnceLock::new(),
             as_written: OnceLock::new(),
         };
         documents
@@ -235,27 +240,6 @@ impl Fleet {
             .ok_or_else(|| self.missing_class(cluster))?
             .map_err(|refusal| self.with_findings(cluster, refusal))?;
         crate::render::render(cluster, class, &self.environment, options)
-    }
-
-    fn missing_class(&self, cluster: &Cluster) -> Diagnostic {
-        let wanted = cluster.class_name();
-        let problem = cluster
-            .topology()
-            .get("classRef.name")
-            .error(format_args!("there is no ClusterClass {wanted}"));
-        let neighbours = self
-            .classes
-            .keys()
-            .filter(|class| class.namespace == wanted.namespace);
-        match self.classes.keys().find(|class| class.name == wanted.name) {
-            Some(elsewhere) => problem.help(format!(
-                "there is one in the namespace `{}`: name that in the Cluster, or pass --namespace",
-                elsewhere.namespace
-            )),
-            None => problem
-                .help("add the class's file to the inputs")
-                .suggest(&wanted.name, neighbours.map(|class| &class.name)),
-        }
     }
 }
 

@@ -25,7 +25,7 @@ pub fn load(
     let found = fleet
         .templates
         .get(&key)
-        .ok_or_else(|| missing(reference, &what, &key, fleet));
+        .ok_or_else(|| fleet.missing_template(reference, &what, &key));
     let document = found
         .and_then(|documents| only(documents, &what))
         .map_err(|problem| report.add(problem))
@@ -110,35 +110,6 @@ fn misshapen(template: &Resource) -> Option<Diagnostic> {
             let typo = did_you_mean(meant, keys.filter(|key| *key != meant))?;
             Some(unknown(parent, typo).suggest(typo, [meant]))
         })
-}
-
-fn missing(reference: &Field, what: &str, key: &TemplateKey, fleet: &Fleet) -> Diagnostic {
-    let problem = reference
-        .get("name")
-        .error(format_args!("there is no {what}"));
-    let all = || fleet.templates.keys();
-    let same_kind = |other: &&TemplateKey| other.group == key.group && other.kind == key.kind;
-    let same_name =
-        |other: &&TemplateKey| other.name == key.name && other.namespace == key.namespace;
-    let neighbours = all()
-        .filter(same_kind)
-        .filter(|other| other.namespace == key.namespace);
-    problem.help(
-        if let Some(other) = all().filter(same_kind).find(|other| other.name == key.name) {
-            format!(
-                "there is one in the namespace `{}`, but a class's templates must be in its own",
-                other.namespace
-            )
-        } else if let Some(other) = all().filter(same_name).find(|other| other.kind == key.kind) {
-            format!("there is one in the API group `{}`", other.group)
-        } else if let Some(meant) = did_you_mean(&key.name, neighbours.map(|other| &other.name))
-            .or_else(|| did_you_mean(&key.kind, all().filter(same_name).map(|other| &other.kind)))
-        {
-            format!("did you mean `{meant}`?")
-        } else {
-            "add the template's file to the inputs".into()
-        },
-    )
 }
 
 fn admit(template: &mut Resource, rules: &Rules, environment: &Environment, report: &mut Report) {

@@ -272,3 +272,30 @@ fn no_value_of_the_wrong_type_causes_a_panic() {
         assert!(rendered > 0 && refused > 0);
     }
 }
+
+#[test]
+fn a_missing_template_gets_a_hint_among_many_others() {
+    let template = |group: &str, namespace: &str, name: &str| {
+        format!(
+            "---\napiVersion: {group}/v1beta2\nkind: SampleClusterTemplate\n\
+             metadata: {{namespace: {namespace}, name: {name}}}\n"
+        )
+    };
+    let group = "infrastructure.cluster.x-k8s.io";
+    let mut others: String = (0..500)
+        .map(|team| template(group, "default", &format!("team-{team}-network")))
+        .collect();
+    others += &template(group, "other", "elsewhere");
+    others += &template("example.test", "default", "foreign");
+    let case = and(Case::every_setting(), "others.yaml", &others);
+    for (name, hint) in [
+        ("team-250-netwrok", "did you mean `team-250-network`?"),
+        ("elsewhere", "there is one in the namespace `other`"),
+        ("foreign", "there is one in the API group `example.test`"),
+        ("unheard-of", "add the template's file"),
+    ] {
+        case.clone()
+            .set("ClusterClass /spec/infrastructure/templateRef/name", name)
+            .refused(&[hint]);
+    }
+}
