@@ -9,6 +9,7 @@ mod output;
 mod plugins;
 mod projects;
 mod rollouts;
+mod secrets;
 mod sizes;
 mod trust;
 mod upgrades;

@@ -49,9 +49,13 @@ pub struct Args {
     #[arg(long, value_name = "LEVEL", value_enum, default_value_t = FailOn::Refuse)]
     fail_on: FailOn,
 
-    /// Show no field's value, and no message that could quote one. Secrets are always hidden
+    /// Show no field's value, and no message that could quote one
     #[arg(long)]
     hide_values: bool,
+
+    /// Show sensitive values too: secrets, values from --env-file, and what is computed from them
+    #[arg(long, conflicts_with = "hide_values")]
+    show_values: bool,
 
     /// The output's format
     #[arg(short, long, value_name = "FORMAT", value_enum, default_value_t = Format::Text)]

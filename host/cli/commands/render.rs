@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use capiwasm_manifest::Diagnostic;
 use capiwasm_protocol::{ClusterName, LogLevel};
+use capiwasm_review::secrets::{Mask, Outcome, Secrets, Side};
 use capiwasm_topology::{Fleet, RenderOptions, Rendered, Report};
 
 use self::layout::{Format, Layout};
@@ -34,6 +35,10 @@ pub struct Args {
     /// Show what set each field, why a patch did nothing, and what each plugin used
     #[arg(long)]
     explain: bool,
+
+    /// Show sensitive values in messages and explanations. The objects always have them
+    #[arg(long)]
+    show_values: bool,
 
     /// The output's format [default: yaml, or with --explain a report for people]
     #[arg(short, long, value_name = "FORMAT", value_enum)]
@@ -66,13 +71,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         explain: args.explain,
         format: args.output,
     };
+    let secrets = (!args.show_values).then(|| Secrets::new([&fleet]));
     let [opening, separator, closing] = layout.frame();
     let mut stdout = BufWriter::new(io::stdout().lock());
     let mut messages = Messages::default();
     let (mut started, mut refused, mut inexact) = (false, 0, 0);
     offline::in_order(
         &names,
-        |name| piece(&fleet, name, layout),
+        |name| piece(&fleet, name, layout, secrets.as_ref()),
         |name, piece| {
             messages.add(name, piece.diagnostics);
             refused += usize::from(piece.exact.is_none());
@@ -105,7 +111,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(exit::status(refused == 0))
 }
 
-fn piece(fleet: &Fleet, name: &ClusterName, layout: Layout) -> Piece {
+fn piece(fleet: &Fleet, name: &ClusterName, layout: Layout, secrets: Option<&Secrets>) -> Piece {
     let options = RenderOptions {
         explain: layout.explain,
         ..RenderOptions::default()
@@ -114,18 +120,27 @@ fn piece(fleet: &Fleet, name: &ClusterName, layout: Layout) -> Piece {
         .cluster(name)
         .and_then(|cluster| fleet.render(&cluster, options))
         .and_then(Rendered::enforce_rules);
-    let (rendered, report) = match &result {
-        Ok(rendered) => (Some(rendered), &rendered.report),
-        Err(refusal) => (None, &refusal.report),
+    let outcome = Outcome::from(&result);
+    let rendered = outcome.rendered();
+    let mask = match (secrets, fleet.document(name)) {
+        (Some(secrets), Ok(cluster)) if layout.explain || has_messages(outcome.report()) => {
+            secrets.mask(Side { fleet, cluster }, None, outcome)
+        }
+        _ => Mask::default(),
     };
-    let diagnostics = logged_warnings(report)
+    let report = mask.report(outcome.report());
+    let diagnostics = logged_warnings(&report)
         .chain(report.diagnostics.iter().cloned())
         .collect();
     Piece {
-        text: layout.text(name, rendered, report),
+        text: layout.text(name, rendered, &report, &mask),
         diagnostics,
         exact: rendered.map(Rendered::is_exact),
     }
+}
+
+fn has_messages(report: &Report) -> bool {
+    !report.diagnostics.is_empty() || logged_warnings(report).next().is_some()
 }
 
 fn logged_warnings(report: &Report) -> impl Iterator<Item = Diagnostic> {

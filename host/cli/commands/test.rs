@@ -52,6 +52,10 @@ pub struct Args {
     #[arg(short, long)]
     watch: bool,
 
+    /// Show sensitive values in failures. Snapshots never hold them
+    #[arg(long)]
+    show_values: bool,
+
     /// The output's format
     #[arg(short, long, value_name = "FORMAT", value_enum, default_value_t = Format::Text)]
     output: Format,
@@ -104,6 +108,7 @@ fn run_once(args: &Args, watch: &mut Watch) -> anyhow::Result<ExitCode> {
         filter: args.filter.as_deref().unwrap_or_default(),
         clusters: args.offline.clusters(),
         snapshots: &Snapshots::new(args.update),
+        show_values: args.show_values,
     };
     let mut stdout = anstream::stdout();
     let mut coverage = args.coverage.is_wanted().then(Coverage::default);

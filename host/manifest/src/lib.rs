@@ -12,6 +12,7 @@ mod load;
 mod location;
 mod origin;
 mod own_format;
+mod secret_names;
 mod source;
 mod suggest;
 mod terminal;
@@ -27,7 +28,8 @@ pub use load::{Bounds, Input, Loaded, Loader, has_manifest_ending, real_path, wi
 pub use location::Location;
 pub use origin::Origin;
 pub use own_format::{Placed, parse_own_format};
+pub use secret_names::names_a_secret;
 pub use suggest::{did_you_mean, nearby};
 pub use terminal::{escape_json, terminal_safe, terminal_safe_lines, to_json};
-pub use variables::{SUBSTITUTION_NOTE, Variables};
+pub use variables::{Piece, SUBSTITUTION_NOTE, Substitution, Variables, is_field_name};
 pub use yaml::{MAX_DEPTH, YamlError, first_document, to_yaml};

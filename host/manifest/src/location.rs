@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::Serialize;
 
+use crate::secret_names::may_assign_secret;
 use crate::terminal::acts_on_terminal;
 use crate::terminal_safe;
 
@@ -54,10 +55,19 @@ impl Location {
         Self::new(file, line, column).with_excerpt(text, span)
     }
 
-    /// Adds the line of `span`, unless it may hold a login.
+    /// Leaves out the excerpt if `exposes` holds for its text.
+    pub fn drop_excerpt_if(&mut self, exposes: impl FnOnce(&str) -> bool) {
+        self.excerpt
+            .take_if(|line| exposes(&format!("{}{}{}", line.before, line.marked, line.after)));
+    }
+
+    /// Adds the line of `span`, unless it may hold a login or the value of a secret's name.
     pub(crate) fn with_excerpt(mut self, text: &str, span: Range<usize>) -> Self {
         let (before, rest) = line_around(text, span.start, LOGIN_BYTES);
-        if may_hold_login(&[before, rest].concat()) {
+        let line = [before, rest].concat();
+        let line_start = text.floor_char_boundary(span.start) - before.len();
+        let (line_above, _) = line_around(text, line_start.saturating_sub(1), LOGIN_BYTES);
+        if may_hold_login(&line) || may_assign_secret(line_above, &line) {
             return self;
         }
         let (before, rest) = line_around(text, span.start, CONTEXT_BYTES);

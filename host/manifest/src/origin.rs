@@ -3,9 +3,11 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use serde_json::Value;
+
 use crate::source::Source;
 use crate::yaml::Outline;
-use crate::{FieldPath, Location};
+use crate::{FieldPath, Location, Substitution};
 
 /// The text that a value was read from. It is shared, so a clone is cheap.
 #[derive(Clone, Debug)]
@@ -21,6 +23,7 @@ struct DocumentText {
     source: Arc<Source>,
     span: Range<usize>,
     outline: OnceLock<Outline>,
+    substitutions: OnceLock<Option<Box<(Value, Vec<Substitution>)>>>,
 }
 
 impl Origin {
@@ -36,6 +39,7 @@ impl Origin {
             source,
             span,
             outline: OnceLock::new(),
+            substitutions: OnceLock::new(),
         });
         Self {
             document,
@@ -70,6 +74,34 @@ impl Origin {
         self.document.source.as_written(self.document.span.clone())
     }
 
+    /// The object as it was read, and the fields of it that [sensitive](crate::Variables::private)
+    /// variables supplied. `None` if the document uses no such variable.
+    ///
+    /// The first call parses a document that uses one twice more.
+    pub fn substitutions(&self) -> Option<(&Value, Vec<Substitution>)> {
+        let DocumentText {
+            source,
+            span,
+            substitutions,
+            ..
+        } = &*self.document;
+        let (document, all) = substitutions
+            .get_or_init(|| source.substitutions(span.clone()).map(Box::new))
+            .as_deref()?;
+        // They are in the order of their paths, so those of one item of a list are together.
+        let item = self.item.segments();
+        let own = all[all.partition_point(|found| found.path.segments() < item)..]
+            .iter()
+            .map_while(|found| {
+                let below = found.path.segments().strip_prefix(item)?;
+                Some(Substitution {
+                    path: below.iter().cloned().collect(),
+                    ..found.clone()
+                })
+            });
+        Some((self.item.get(document)?, own.collect()))
+    }
+
     /// The place of a field, or of the nearest field above it that the text has.
     ///
     /// The first call parses the one document again, so call it only for a message that will be shown.
@@ -78,6 +110,7 @@ impl Origin {
             source,
             span,
             outline,
+            ..
         } = &*self.document;
         let outline = outline.get_or_init(|| Outline::of(&source.text()[span.clone()]));
         let object = outline.nearest(self.item.segments());

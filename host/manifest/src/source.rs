@@ -5,10 +5,11 @@ use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
+use serde_json::Value;
 
 use crate::location::Position;
-use crate::variables::{self, Refusal, Rewritten};
-use crate::{Diagnostic, Error, Location, Variables};
+use crate::variables::{self, Refusal, Substituted};
+use crate::{Diagnostic, Error, Location, Substitution, Variables};
 
 /// Positions are kept this far apart, so that finding one does not cost a pass over the text.
 const STRIDE: usize = 4096;
@@ -17,7 +18,7 @@ const STRIDE: usize = 4096;
 pub(crate) struct Source {
     pub name: String,
     written: String,
-    substituted: Option<Rewritten>,
+    substituted: Option<Substituted>,
     positions: OnceLock<Vec<Position>>,
 }
 
@@ -69,13 +70,21 @@ impl Source {
     pub fn text(&self) -> &str {
         self.substituted
             .as_ref()
-            .map_or(&self.written, |substituted| &substituted.text)
+            .map_or(&self.written, |substituted| &substituted.rewritten.text)
+    }
+
+    /// The document in `span` and what sensitive variables supplied of it, unless that is nothing.
+    pub fn substitutions(&self, span: Range<usize>) -> Option<(Value, Vec<Substitution>)> {
+        let uses = &self.substituted.as_ref()?.sensitive;
+        let uses = &uses[uses.partition_point(|used| used.span.end <= span.start)..];
+        let uses = &uses[..uses.partition_point(|used| used.span.start < span.end)];
+        (!uses.is_empty()).then(|| variables::trace(self.text(), span, uses))
     }
 
     /// What was written for a span of [the text](Self::text).
     pub fn as_written(&self, span: Range<usize>) -> &str {
         let span = match &self.substituted {
-            Some(substituted) => substituted.original(span),
+            Some(substituted) => substituted.rewritten.original(span),
             None => span,
         };
         self.written.get(span).unwrap_or(&self.written)
@@ -97,7 +106,7 @@ impl Source {
                 .is_some_and(|text| !may_hold_secret(text))
         });
         let as_written = |span| match &self.substituted {
-            Some(substituted) => substituted.original(span),
+            Some(substituted) => substituted.rewritten.original(span),
             None => span,
         };
         self.locate_written(as_written(span), within.map(as_written))

@@ -54,10 +54,12 @@ impl Session {
         }
         loader.allow_exec = options.allow_exec;
         for file in flag_or(&options.env_files, config.env_file.as_slice()) {
-            loader
-                .variables
-                .get_or_insert_default()
-                .extend(Variables::read(file)?);
+            let mut variables = Variables::read(file)?;
+            // The config's file is as public as the repository. The flag's may be a CI job's secrets.
+            if !options.env_files.is_empty() {
+                variables = variables.private();
+            }
+            loader.variables.get_or_insert_default().extend(variables);
         }
         let selection = Selection::new(flag_or(&options.clusters, config.cluster.as_slice()));
         Ok(Self {

@@ -2,6 +2,7 @@
 
 pub mod diff;
 pub mod documents;
+pub mod secrets;
 mod step;
 pub mod suite;
 

@@ -55,6 +55,20 @@ impl Step {
     }
 }
 
+/// What the field at the end of a path is called: its key, or for the `value` of a named item, such
+/// as a variable or an argument, that name.
+pub fn field_name<'a>(steps: impl DoubleEndedIterator<Item = &'a Step>) -> &'a str {
+    let mut steps = steps.rev();
+    let key = steps.find_map(|step| match step {
+        Step::Key(key) => Some(key.as_str()),
+        _ => None,
+    });
+    match (key, steps.next()) {
+        (Some("value"), Some(Step::Item { value, .. })) => value,
+        (key, _) => key.unwrap_or_default(),
+    }
+}
+
 fn word(text: &str) -> Option<(String, &str)> {
     let rest = text.trim_start_matches(|c: char| c.is_alphanumeric() || matches!(c, '_' | '-'));
     let word = text.strip_suffix(rest).filter(|word| !word.is_empty())?;

@@ -1,6 +1,7 @@
 //! The classes, templates and Clusters of a management cluster.
 
 mod kept;
+mod trial;
 
 mod missing;
 
@@ -15,6 +16,7 @@ pub use kept::Kept;
 
 use self::missing::Namesakes;
 use crate::api::{self, split_api_version};
+use crate::render::{Strictness, render};
 use crate::{
     Class, ClassName, Cluster, Crds, Extensions, Refusal, RenderOptions, Rendered, Rules, json,
 };
@@ -80,6 +82,7 @@ pub struct Fleet {
     classes: BTreeMap<ClassName, ClassEntry>,
     pub(crate) templates: BTreeMap<TemplateKey, Vec<Document>>,
     without_topology: BTreeMap<ClusterName, Document>,
+    secrets: Vec<Document>,
     skipped: Skipped,
     namesakes: OnceLock<Namesakes>,
     as_written: OnceLock<Box<Self>>,
@@ -100,6 +103,7 @@ impl Fleet {
             classes: BTreeMap::new(),
             templates: BTreeMap::new(),
             without_topology: BTreeMap::new(),
+            secrets: Vec::new(),
             skipped: Skipped::default(),
             namesakes: OnceLock::new(),
             as_written: OnceLock::new(),
@@ -142,6 +146,10 @@ impl Fleet {
                     name,
                 };
                 self.templates.entry(key).or_default().push(document);
+            }
+            (_, "Secret") => {
+                self.secrets.push(document);
+                self.skipped.other_kinds += 1;
             }
             _ => self.skipped.other_kinds += 1,
         }
@@ -239,7 +247,7 @@ impl Fleet {
             .class(cluster.class_name())
             .ok_or_else(|| self.missing_class(cluster))?
             .map_err(|refusal| self.with_findings(cluster, refusal))?;
-        crate::render::render(cluster, class, &self.environment, options)
+        render(cluster, class, &self.environment, options, Strictness::Real)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use capiwasm_manifest::{Diagnostic, Location};
+use capiwasm_manifest::{Diagnostic, Level, Location};
 use capiwasm_protocol::{Request, Role};
 use serde_json::{Map, Value};
 
@@ -90,6 +90,26 @@ impl Rendered {
     }
 }
 
+/// Which errors end a render.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Strictness {
+    /// All, as in the controller.
+    Real,
+    /// Only those after which there are no objects. See [`Fleet::render_trial`](crate::Fleet::render_trial).
+    Trial,
+}
+
+impl Strictness {
+    /// In a trial, makes warnings of the errors so far.
+    pub fn excuse(self, report: &mut Report) {
+        if self == Self::Trial {
+            for diagnostic in &mut report.diagnostics {
+                diagnostic.level = Level::Warning;
+            }
+        }
+    }
+}
+
 /// What every step of one render reads.
 pub(crate) struct Context<'a> {
     /// With its variables defaulted.
@@ -100,6 +120,7 @@ pub(crate) struct Context<'a> {
     pub uid: &'a str,
     /// Whether writes and effects are recorded.
     pub traced: bool,
+    pub strictness: Strictness,
 }
 
 impl Context<'_> {
@@ -126,9 +147,17 @@ pub(crate) fn render(
     class: Arc<Class>,
     environment: &Environment,
     options: RenderOptions,
+    strictness: Strictness,
 ) -> Result<Rendered, Refusal> {
     let mut report = class.report.clone();
-    let rendered = try_render(cluster, class, environment, options, &mut report);
+    let rendered = try_render(
+        cluster,
+        class,
+        environment,
+        options,
+        strictness,
+        &mut report,
+    );
     report.drop_repeats();
     environment
         .rules
@@ -147,16 +176,21 @@ fn try_render(
     class: Arc<Class>,
     environment: &Environment,
     options: RenderOptions,
+    strictness: Strictness,
     report: &mut Report,
 ) -> Option<Rendered> {
     let RenderOptions { previous, explain } = options;
     admission::check_against(written, &class, report);
+    let fits_class = !report.has_errors();
     let cluster = variables::settle(
         written,
         &class.variables,
         previous.map(Rendered::cluster),
         report,
     );
+    if fits_class {
+        strictness.excuse(report);
+    }
     report.proceed()?;
 
     let stand_in = stand_in_uid(cluster.name());
@@ -175,6 +209,7 @@ fn try_render(
         previous,
         uid: &uid,
         traced,
+        strictness,
     };
 
     let mut drafts = desired::build(&context, written.value())
@@ -183,6 +218,7 @@ fn try_render(
     let templates = patching::apply(&context, &mut drafts, report)?;
     drafts.retain(|role, _| cluster.is_written(role));
     applying::finish(&context, &mut drafts, report);
+    strictness.excuse(report);
     report.proceed()?;
 
     if uid == stand_in {

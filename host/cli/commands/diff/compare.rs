@@ -6,8 +6,9 @@ use std::convert::Infallible;
 use capiwasm_manifest::{Document, Error};
 use capiwasm_project::{Comparison, Note, NoteKind, ProjectUpdate, Selection, State};
 use capiwasm_protocol::ClusterName;
-use capiwasm_review::diff::{ClassDiff, ClusterDiff, Secrets, Update, Verdict};
+use capiwasm_review::diff::{ClassDiff, ClusterDiff, Update, Verdict};
 use capiwasm_review::documents::{self, Objects, Remark, Repository, Sides};
+use capiwasm_review::secrets::Secrets;
 use capiwasm_topology::Apply;
 
 use super::outcome::{Outcome, Review};
@@ -77,8 +78,9 @@ fn objects_of(state: &State) -> Objects<'_> {
 
 /// The outcome of a project's classes, and of its Clusters that have a topology.
 fn of_clusters(project: &ProjectUpdate, selection: &Selection, args: &Args) -> Outcome {
-    let mut update = Update::new(&project.old.fleet, &project.new.fleet);
-    update.secrets = Secrets::new(project.old.documents.iter().chain(&project.new.documents));
+    let (old, new) = (&project.old.fleet, &project.new.fleet);
+    let secrets = (!args.show_values).then(|| Secrets::new([old, new]));
+    let mut update = Update::new(old, new, secrets.as_ref());
     update.apply = match args.apply {
         ApplyArg::Server => Apply::Server,
         ApplyArg::Client => Apply::Client,

@@ -5,6 +5,7 @@ use std::fmt;
 
 use capiwasm_manifest::{Diagnostic, FieldPath, terminal_safe};
 use capiwasm_protocol::{ClusterName, Role, Usage};
+use capiwasm_review::secrets::Mask;
 use capiwasm_topology::{Call, Doubt, Outcome, PatchReport, Rendered, Report, Source};
 use indicatif::{BinaryBytes, HumanCount};
 use serde::Serialize;
@@ -36,7 +37,7 @@ struct Object<'a> {
 #[derive(Serialize)]
 struct Field<'a> {
     path: FieldPath,
-    value: &'a Value,
+    value: Value,
     source: &'a Source,
 }
 
@@ -45,6 +46,7 @@ impl<'a> Explanation<'a> {
         cluster: &'a ClusterName,
         rendered: Option<&'a Rendered>,
         report: &'a Report,
+        mask: &Mask,
     ) -> Self {
         let explained =
             rendered.and_then(|rendered| Some((&rendered.objects, rendered.provenance.as_ref()?)));
@@ -56,10 +58,13 @@ impl<'a> Explanation<'a> {
                 fields: provenance
                     .fields(role, object)
                     .into_iter()
-                    .map(|(path, value, source)| Field {
-                        path,
-                        value,
-                        source,
+                    .map(|(path, _, source)| {
+                        let (path, value) = mask.field(role, object, &path);
+                        Field {
+                            path,
+                            value,
+                            source,
+                        }
                     })
                     .collect(),
             })

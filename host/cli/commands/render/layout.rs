@@ -2,6 +2,7 @@
 
 use capiwasm_manifest::{to_json, to_yaml};
 use capiwasm_protocol::ClusterName;
+use capiwasm_review::secrets::Mask;
 use capiwasm_topology::{Rendered, Report};
 use serde::Serialize;
 use serde_json::json;
@@ -39,13 +40,16 @@ impl Layout {
     }
 
     /// One Cluster's part. A refused Cluster has an explanation, but no objects.
+    ///
+    /// `mask` applies to an explanation, and `report` has already been through it.
     pub fn text(
         self,
         name: &ClusterName,
         rendered: Option<&Rendered>,
         report: &Report,
+        mask: &Mask,
     ) -> Option<String> {
-        let explanation = || Explanation::new(name, rendered, report);
+        let explanation = || Explanation::new(name, rendered, report, mask);
         Some(match (self.explain, self.format) {
             (false, None | Some(Format::Yaml)) => yaml_documents(rendered?),
             (false, Some(Format::Json)) => {

@@ -5,23 +5,29 @@ mod glob;
 mod operator;
 mod rewrite;
 mod substitute;
+mod traced;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
-pub(crate) use rewrite::Rewritten;
-pub(crate) use substitute::{Refusal, substitute};
+pub(crate) use substitute::{Refusal, Substituted, substitute};
+pub(crate) use traced::trace;
+pub use traced::{Piece, Substitution, is_field_name};
 
 use crate::source::Source;
-use crate::{Diagnostic, Error, Location, read_text};
+use crate::{Diagnostic, Error, Location, names_a_secret, read_text};
 
 /// For an error about text that still has a `${VAR}`.
 pub const SUBSTITUTION_NOTE: &str = "${VAR} is substituted only with --env-file";
 
 /// Values for `${VAR}`. They may be secrets, so `Debug` shows only their names.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub struct Variables(BTreeMap<String, String>);
+pub struct Variables {
+    values: BTreeMap<String, String>,
+    /// Those that are sensitive whatever their names.
+    private: BTreeSet<String>,
+}
 
 impl Variables {
     /// Reads an env file.
@@ -31,10 +37,24 @@ impl Variables {
 
     /// Parses the text of an env file that messages call `name`.
     pub fn parse(name: &str, text: &str) -> Result<Self, Error> {
-        env_file::parse(text).map(Self).map_err(|(line, message)| {
-            // No excerpt: the line may hold a secret.
-            Error::refused(Diagnostic::error(message).at(Location::new(name, line, 1)))
-        })
+        env_file::parse(text)
+            .map(Self::from_iter)
+            .map_err(|(line, message)| {
+                // No excerpt: the line may hold a secret.
+                Error::refused(Diagnostic::error(message).at(Location::new(name, line, 1)))
+            })
+    }
+
+    /// Makes every value sensitive. Otherwise only those are whose names say so.
+    #[must_use]
+    pub fn private(mut self) -> Self {
+        self.private = self.names().cloned().collect();
+        self
+    }
+
+    fn is_sensitive(&self, name: &str) -> bool {
+        let is_set = self.values.get(name).is_some_and(|value| !value.is_empty());
+        is_set && self.private.contains(name) || names_a_secret(name)
     }
 
     /// Substitutes the variables in some text that messages call `name`.
@@ -46,23 +66,25 @@ impl Variables {
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &String> {
-        self.0.keys()
+        self.values.keys()
     }
 
     /// Adds the variables of a later file, which win.
     pub fn extend(&mut self, later: Self) {
-        self.0.extend(later.0);
+        self.values.extend(later.values);
+        self.private.extend(later.private);
     }
 }
 
 impl<K: Into<String>, V: Into<String>> FromIterator<(K, V)> for Variables {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
-        Self(
-            pairs
+        Self {
+            values: pairs
                 .into_iter()
                 .map(|(name, value)| (name.into(), value.into()))
                 .collect(),
-        )
+            private: BTreeSet::new(),
+        }
     }
 }
 

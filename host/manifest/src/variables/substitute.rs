@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::rewrite::{Pass, Rewritten};
+use super::traced::Use;
 use super::{Variables, operator};
 use crate::MAX_INPUT_BYTES;
 use crate::yaml::Fault;
@@ -23,15 +24,24 @@ pub(crate) enum Refusal {
     Unset(Vec<(String, Range<usize>)>),
 }
 
-pub(crate) fn substitute(text: &str, variables: &Variables) -> Result<Rewritten, Refusal> {
+/// Text with its variables replaced.
+pub(crate) struct Substituted {
+    pub rewritten: Rewritten,
+    /// Where it holds sensitive values, in order.
+    pub sensitive: Vec<Use>,
+}
+
+pub(crate) fn substitute(text: &str, variables: &Variables) -> Result<Substituted, Refusal> {
     let tidied = without_spaces_around_names(text);
     let text = tidied.text.as_str();
     let mut pass = Pass::over(text);
     let mut seen = HashSet::new();
     let mut unset = Vec::new();
+    let mut sensitive = Vec::new();
     let mut cursor = Cursor {
         rest: text,
         variables,
+        sensitive: None,
     };
     while let Some(dollar) = cursor.rest.find('$') {
         let start = text.len() - cursor.rest.len() + dollar;
@@ -44,13 +54,22 @@ pub(crate) fn substitute(text: &str, variables: &Variables) -> Result<Rewritten,
             };
             let expansion = cursor.expansion(1).map_err(invalid)?;
             let span = start..text.len() - cursor.rest.len();
-            if pass.replace(span.clone(), &expansion.value) + cursor.rest.len() > MAX_INPUT_BYTES {
+            let end = pass.replace(span.clone(), &expansion.value);
+            if end + cursor.rest.len() > MAX_INPUT_BYTES {
                 return Err(invalid(operator::too_large()));
+            }
+            if let Some(name) = cursor.sensitive.take()
+                && !expansion.value.is_empty()
+            {
+                sensitive.push(Use {
+                    name: name.into(),
+                    span: end - expansion.value.len()..end,
+                });
             }
             // clusterctl looks only at a variable's first use, and takes any argument for a default.
             if seen.insert(expansion.name)
                 && !expansion.has_arguments
-                && !variables.0.contains_key(expansion.name)
+                && !variables.values.contains_key(expansion.name)
             {
                 unset.push((expansion.name.to_owned(), tidied.original(span)));
             }
@@ -58,7 +77,10 @@ pub(crate) fn substitute(text: &str, variables: &Variables) -> Result<Rewritten,
     }
     let substituted = pass.finish();
     if unset.is_empty() {
-        Ok(tidied.then(substituted))
+        Ok(Substituted {
+            rewritten: tidied.then(substituted),
+            sensitive,
+        })
     } else {
         Err(Refusal::Unset(unset))
     }
@@ -95,6 +117,8 @@ struct Expansion<'a> {
 struct Cursor<'a> {
     rest: &'a str,
     variables: &'a Variables,
+    /// The first sensitive variable of the current `${...}`, nested ones included.
+    sensitive: Option<&'a str>,
 }
 
 impl<'a> Cursor<'a> {
@@ -107,6 +131,9 @@ impl<'a> Cursor<'a> {
         }
         let wants_length = self.eat("#");
         let name = self.take_while(is_name_character);
+        if self.sensitive.is_none() && self.variables.is_sensitive(name) {
+            self.sensitive = Some(name);
+        }
         let operator = if wants_length {
             ""
         } else {
@@ -119,7 +146,7 @@ impl<'a> Cursor<'a> {
         if name.is_empty() || !self.eat("}") {
             return Err(MALFORMED.into());
         }
-        let value = self.variables.0.get(name).map_or("", String::as_str);
+        let value = self.variables.values.get(name).map_or("", String::as_str);
         let value = if wants_length {
             value.len().to_string()
         } else {

@@ -47,6 +47,9 @@ pub struct Finding {
     /// What can be said without values, if its other words may quote one.
     #[serde(skip)]
     without_values: Option<String>,
+    /// If a template or a plugin may have worded the message, how many of the notes came with it.
+    #[serde(skip)]
+    relayed_notes: Option<usize>,
 }
 
 impl Finding {
@@ -62,6 +65,7 @@ impl Finding {
             rule: None,
             existing: false,
             without_values: None,
+            relayed_notes: None,
         }
     }
 
@@ -104,6 +108,24 @@ impl Finding {
         Rule::with_id(self.rule.as_deref().filter(|_| self.plugin.is_none())?)
     }
 
+    /// Adds words of a plugin, which may have computed them from a value.
+    pub(super) fn relaying(mut self, words: impl std::fmt::Display) -> Self {
+        self.relayed_notes = Some(0);
+        self.quoting(words)
+    }
+
+    pub(super) fn is_relayed(&self) -> bool {
+        self.relayed_notes.is_some()
+    }
+
+    /// Puts `message` in the place of all that was relayed.
+    pub(super) fn withhold(&mut self, message: String) {
+        self.message = message;
+        self.notes
+            .drain(..self.relayed_notes.take().unwrap_or_default());
+        self.help = None;
+    }
+
     pub(super) fn hide_values(&mut self) {
         if let Some(subject) = self.without_values.take() {
             self.message = format!("{subject} (details hidden)");
@@ -128,6 +150,7 @@ impl Finding {
             rule: diagnostic.rule.map(str::to_owned),
             // capiwasm's own rules quote no value.
             without_values: diagnostic.rule.is_none().then(|| subject.into()),
+            relayed_notes: diagnostic.rule.is_none().then_some(diagnostic.notes.len()),
             ..Self::new(level, &diagnostic.message)
         }
     }
@@ -140,6 +163,7 @@ impl Finding {
         Self {
             plugin: Some(finding.plugin.clone()),
             rule: Some(finding.rule.clone()),
+            relayed_notes: Some(0),
             without_values: Some(format!("{} of the plugin {}", finding.rule, finding.plugin)),
             ..Self::new(level, finding.to_string())
         }

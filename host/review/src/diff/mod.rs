@@ -6,6 +6,7 @@
 
 mod admission;
 mod causes;
+mod censor;
 mod changes;
 mod comparison;
 mod doubts;
@@ -20,16 +21,15 @@ mod plan;
 mod plugins;
 mod rotation;
 mod rules;
-mod secrets;
 mod sides;
 mod stored_defaults;
 mod update;
 mod upgrade;
 
 pub use causes::Cause;
+pub(crate) use censor::Censor;
 pub use finding::{Finding, Severity};
 pub use machines::Machines;
 pub use outcome::{Change, ClassDiff, ClusterDiff, Effect, OtherApply, Totals, Verdict};
 pub use path::Path;
-pub use secrets::Secrets;
 pub use update::Update;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::step::Step;
+use crate::step::{self, Step};
 
 /// The address of a field, such as `spec.files[path=/etc/motd].content`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -54,15 +54,10 @@ impl Path {
         })
     }
 
-    /// Replaces each such value for which `hide` holds.
-    pub(super) fn hide_items(&mut self, hide: impl Fn(&str) -> bool, with: &str) {
-        for step in &mut self.steps {
-            if let Step::Item { value, .. } = step
-                && hide(value)
-            {
-                *value = with.into();
-            }
-        }
+    /// What the field is called: its key, or for the `value` of a named item, that name.
+    pub(super) fn field_name(&self) -> &str {
+        self.order
+            .unwrap_or_else(|| step::field_name(self.steps.iter()))
     }
 }
 

@@ -11,6 +11,7 @@ use super::rules::replicas::Resize;
 use super::sides::Sides;
 use super::{Change, ClusterDiff, Effect, Finding, Machines, Severity, Verdict};
 use super::{admission, plugins, rotation, stored_defaults, upgrade};
+use crate::secrets::Outcome;
 
 pub struct Plan<'a> {
     fleet: &'a Fleet,
@@ -60,6 +61,19 @@ impl<'a> Plan<'a> {
             }
         }
         plan
+    }
+
+    /// What came of the new side.
+    pub fn result(&self) -> Outcome<'_> {
+        match (&self.after, &self.refusal) {
+            (Some(after), _) => Outcome::Rendered(after),
+            (None, refusal) => Outcome::Refused(
+                &refusal
+                    .as_ref()
+                    .expect("a render gives one or the other")
+                    .report,
+            ),
+        }
     }
 
     pub fn render(&self, cluster: &Cluster, explain: bool) -> Result<Rendered, Refusal> {

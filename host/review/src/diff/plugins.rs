@@ -47,7 +47,7 @@ pub fn check(live: &Rendered, after: &Rendered) -> Vec<Finding> {
             && (failure.cause != Cause::Refused || answer.findings.is_empty())
         {
             let subject = format!("{} failed to check the update", handler.full_name);
-            findings.push(Finding::error(subject).quoting(failure));
+            findings.push(Finding::error(subject).relaying(failure));
         }
     }
     findings

@@ -4,30 +4,31 @@ use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use capiwasm_protocol::{ClusterName, Role};
-use capiwasm_topology::{Apply, ClassName, Cluster, Fleet, Refusal, RenderOptions, Rendered};
-
-use super::plan::Plan;
-use super::secrets::{self, Censor};
-use super::sides::Sides;
-use super::{
-    Change, ClassDiff, ClusterDiff, Finding, Machines, OtherApply, Secrets, Severity, Verdict,
+use capiwasm_topology::{
+    Apply, ClassName, Cluster, Fleet, Refusal, RenderOptions, Rendered, Report,
 };
+
+use super::censor::{Censor, censor_finding};
+use super::plan::Plan;
+use super::sides::Sides;
+use super::{Change, ClassDiff, ClusterDiff, Finding, Machines, OtherApply, Severity, Verdict};
 use super::{admission, changes, json};
+use crate::secrets::{Outcome, Secrets, Side};
 
 const ADOPT: &str =
     "/metadata/annotations/unsafe.topology.cluster.x-k8s.io~1disable-update-class-name-check";
 
 /// The update from one fleet to another. Its Clusters may be compared from many threads.
 ///
-/// No result says that machines stay unless that is known, and none holds a secret.
+/// No result says that machines stay unless that is known.
 #[derive(Debug)]
 pub struct Update<'a> {
     old: &'a Fleet,
     new: &'a Fleet,
     /// How the Clusters are applied.
     pub apply: Apply,
-    /// Values to hide, besides those that look secret by themselves.
-    pub secrets: Secrets,
+    /// Those of both fleets. With `None`, results show every value.
+    secrets: Option<&'a Secrets<'a>>,
     /// Whether the last Cluster needed its provenance. The next then most likely does too, and gets
     /// it from its first render instead of a second. No result depends on this.
     expects_change: AtomicBool,
@@ -52,12 +53,12 @@ impl Presence {
 
 impl<'a> Update<'a> {
     /// By server-side apply.
-    pub fn new(old: &'a Fleet, new: &'a Fleet) -> Self {
+    pub fn new(old: &'a Fleet, new: &'a Fleet, secrets: Option<&'a Secrets<'a>>) -> Self {
         Self {
             old,
             new,
             apply: Apply::default(),
-            secrets: Secrets::default(),
+            secrets,
             expects_change: AtomicBool::new(false),
         }
     }
@@ -72,12 +73,17 @@ impl<'a> Update<'a> {
 
     /// What happens to one of [those](Self::cluster_names).
     pub fn cluster(&self, name: &ClusterName) -> ClusterDiff {
+        let censor = Censor::new(
+            self.secrets,
+            side_of(self.old, name),
+            side_of(self.new, name),
+        );
         let old = self.old.cluster(name);
         let new = self.new.cluster(name);
         if let (Ok(old), Ok(new)) = (&old, &new) {
-            return self.compare(old, new);
+            return self.compare(old, new, &censor);
         }
-        let diff = match (Presence::of(self.new, name), &new) {
+        let mut diff = match (Presence::of(self.new, name), &new) {
             (Presence::Absent, _) => self.removed(name, old.as_ref().ok()),
             (Presence::WithoutTopology, _) => {
                 refused(name, "spec.topology cannot be removed from a Cluster")
@@ -89,11 +95,8 @@ impl<'a> Update<'a> {
             ),
             (Presence::WithTopology, Ok(new)) => self.without_live_objects(&old, new),
         };
-        let sides = [(self.old, &old), (self.new, &new)].into_iter();
-        let sides: Vec<_> = sides
-            .filter_map(|(fleet, side)| Some((fleet, side.as_ref().ok()?)))
-            .collect();
-        self.censored(diff, &sides)
+        censor.apply_without_plan(&mut diff);
+        diff
     }
 
     /// A Cluster that the old side lacks, has with no topology, or cannot read.
@@ -118,44 +121,40 @@ impl<'a> Update<'a> {
     }
 
     /// What happens when `new` is applied over `old`. Each was read by its side's fleet.
-    pub fn compare(&self, old: &Cluster, new: &Cluster) -> ClusterDiff {
+    pub(crate) fn compare(&self, old: &Cluster, new: &Cluster, censor: &Censor) -> ClusterDiff {
         match self.render_live(old, self.expects_change.load(Ordering::Relaxed)) {
-            Ok(live) => self.over(old, &live, new),
+            Ok(live) => self.over(old, &live, new, censor),
             Err(refusal) => {
-                let diff = self.over_unknown_state(old_is_refused(&refusal), new);
-                self.censored(diff, &[(self.old, old), (self.new, new)])
+                let mut diff = self.over_unknown_state(old_is_refused(&refusal), new);
+                censor.apply_without_plan(&mut diff);
+                diff
             }
         }
     }
 
     /// The classes that the update breaks, of those that no Cluster of the new side uses.
     pub fn unused_classes(&self) -> Vec<ClassDiff> {
-        let documents = self
-            .new
-            .cluster_names()
-            .filter_map(|name| Some((name, self.new.document(name).ok()?)));
+        let names = self.new.cluster_names();
+        let documents = names.filter_map(|name| self.new.document(name).ok());
         let used: BTreeSet<_> = documents
-            .map(|(name, document)| class_of(name, &document.value))
+            .map(|document| self.new.class_name_of(document))
             .collect();
-        let censor = Censor::new(&self.secrets, &[]);
         self.new
             .class_names()
             .filter(|name| !used.contains(name))
-            .filter_map(|name| self.broken_class(name, &censor))
+            .filter_map(|name| self.broken_class(name))
             .collect()
     }
 
     /// A class that was refused before the update too is not this update's doing.
-    fn broken_class(&self, name: &ClassName, censor: &Censor) -> Option<ClassDiff> {
+    fn broken_class(&self, name: &ClassName) -> Option<ClassDiff> {
         let mut findings = match (self.old.class(name), self.new.class(name)?) {
             (_, Ok(class)) => admission::check_class(self.old, self.new, &class),
             (Some(Err(_)), Err(_)) => return None,
             (_, Err(refusal)) => Finding::of_report(&refusal.report, None),
         };
         findings.retain(|finding| finding.level == Severity::Error);
-        findings
-            .iter_mut()
-            .for_each(|finding| censor.finding(finding));
+        self.censor_class(name, &mut findings);
         (!findings.is_empty()).then(|| ClassDiff {
             name: name.clone(),
             verdict: Verdict::Refused,
@@ -163,17 +162,16 @@ impl<'a> Update<'a> {
         })
     }
 
-    fn censored(&self, mut diff: ClusterDiff, sides: &[(&Fleet, &Cluster)]) -> ClusterDiff {
-        if !diff.changes.is_empty() || !diff.findings.is_empty() {
-            let censor = Censor::new(&self.secrets, sides);
-            diff.changes
-                .iter_mut()
-                .for_each(|change| censor.change(change));
-            diff.findings
-                .iter_mut()
-                .for_each(|finding| censor.finding(finding));
-        }
-        diff
+    fn censor_class(&self, name: &ClassName, findings: &mut [Finding]) {
+        let Some(secrets) = self.secrets.filter(|_| !findings.is_empty()) else {
+            return;
+        };
+        let refusal = self.new.class(name).and_then(Result::err);
+        let report = refusal.map_or_else(Report::default, |refusal| refusal.report);
+        let mask = secrets.class_mask(self.new, name, &report);
+        findings
+            .iter_mut()
+            .for_each(|finding| censor_finding(finding, &mask));
     }
 
     fn render_live(&self, old: &Cluster, explain: bool) -> Result<Rendered, Refusal> {
@@ -186,15 +184,19 @@ impl<'a> Update<'a> {
         )
     }
 
-    fn over(&self, old: &Cluster, live: &Rendered, new: &Cluster) -> ClusterDiff {
+    fn over(&self, old: &Cluster, live: &Rendered, new: &Cluster, censor: &Censor) -> ClusterDiff {
         let written = Sides { old, new };
         let plan = self.plan(written, live, self.apply);
         let mut diff = plan.outcome(self.changes(old, &plan));
         if self.redefines_variables(live, new) {
             diff.other_apply = self.other_apply(written, &plan, diff.verdict);
         }
-        let stored = plan.after.as_ref().map_or(&plan.applied, Rendered::cluster);
-        self.censored(diff, &[(self.old, live.cluster()), (self.new, stored)])
+        let outcomes = Sides {
+            old: Outcome::Rendered(live),
+            new: plan.result(),
+        };
+        censor.apply(&mut diff, outcomes);
+        diff
     }
 
     fn plan<'p>(&'p self, written: Sides<&Cluster>, live: &'p Rendered, apply: Apply) -> Plan<'p> {
@@ -250,8 +252,7 @@ impl<'a> Update<'a> {
         let Some(Ok(class)) = self.new.class(new.class_name()) else {
             return false;
         };
-        let mut names =
-            secrets::variables(live.cluster()).map(|variable| json::text(variable, "/name"));
+        let mut names = variables(live.cluster()).map(|variable| json::text(variable, "/name"));
         names.any(|name| live.class().variable(name) != class.variable(name))
     }
 
@@ -357,16 +358,17 @@ fn old_is_refused(refusal: &Refusal) -> Finding {
     }
 }
 
-/// The class that a Cluster names, in either API version, without the cost of reading all of it.
-fn class_of(cluster: &ClusterName, written: &serde_json::Value) -> ClassName {
-    let first = |fields: [&str; 2]| {
-        let texts = fields.map(|field| json::text(written, &format!("/spec/topology/{field}")));
-        texts.into_iter().find(|text| !text.is_empty())
-    };
-    ClassName {
-        namespace: first(["classRef/namespace", "classNamespace"])
-            .unwrap_or(&cluster.namespace)
-            .into(),
-        name: first(["classRef/name", "class"]).unwrap_or_default().into(),
-    }
+fn side_of<'a>(fleet: &'a Fleet, name: &ClusterName) -> Option<Side<'a>> {
+    let cluster = fleet.document(name).ok()?;
+    Some(Side { fleet, cluster })
+}
+
+/// A Cluster's variables and overrides.
+fn variables(cluster: &Cluster) -> impl Iterator<Item = &serde_json::Value> {
+    let overrides = cluster
+        .machine_groups()
+        .flat_map(|(_, group)| json::items(group, "/variables/overrides"));
+    json::items(cluster.value(), "/spec/topology/variables")
+        .iter()
+        .chain(overrides)
 }

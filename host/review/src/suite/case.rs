@@ -5,17 +5,18 @@ use std::collections::BTreeMap;
 use capiwasm_manifest::{Diagnostic, Document, Placed};
 use capiwasm_protocol::{Cause, ClusterName};
 use capiwasm_topology::{Apply, Fleet, Refusal, RenderOptions, Rendered, Report, Rule};
-use serde_json::{Map, Value};
 
-use super::check::{Check, Objects};
+use super::censor::{Censor, Seen};
+use super::check::Check;
 use super::checked::Checked;
-use super::comparison::{Running, Side, Update};
+use super::comparison::{Running, Update};
 use super::coverage::{self, Hits, Subject};
 use super::format::{ApplyMode, Expectation, Test};
 use super::messages::Phrase;
-use super::query::{Found, Query};
+use super::snapshot::Selection;
 use super::{Failure, Runner, changes, error_at, with_messages};
 use crate::diff::Verdict;
+use crate::secrets::{Outcome, Side};
 
 pub struct Case<'a> {
     runner: &'a Runner<'a>,
@@ -25,6 +26,7 @@ pub struct Case<'a> {
     changed: Document,
     /// Only if the test edits a class or a template, which must then be prepared again.
     changed_fleet: Option<&'a Fleet>,
+    censor: Censor<'a>,
 }
 
 impl<'a> Case<'a> {
@@ -33,30 +35,34 @@ impl<'a> Case<'a> {
         test: &'a Test,
         name: &'a ClusterName,
         changed_fleet: Option<&'a Fleet>,
+        censor: Censor<'a>,
     ) -> Result<Self, Diagnostic> {
-        let unusable = |refusal: Refusal| {
-            with_messages(
-                error_at(&test.name, "the inputs cannot be used"),
-                refusal.report.errors(),
-            )
-        };
+        let unusable = || error_at(&test.name, "the inputs cannot be used");
         let fleet = runner.fleet;
-        let original = fleet.document(name).map_err(unusable)?;
+        let original = fleet
+            .document(name)
+            .map_err(|refusal| with_messages(unusable(), refusal.report.errors()))?;
+        let side = Side {
+            fleet,
+            cluster: original,
+        };
         // A fault of the inputs is not the refusal that a test expects.
         if let Ok(cluster) = fleet.read(original)
             && !fleet.admits_as_written(cluster.class_name())
         {
             fleet
                 .render(&cluster, RenderOptions::default())
-                .map_err(unusable)?;
+                .map_err(|refusal| censor.with_errors(unusable(), side, &refusal.report))?;
         }
         Ok(Self {
             runner,
             test,
             name,
             original,
-            changed: changes::to_cluster(test, original)?,
+            changed: changes::to_cluster(test, original)
+                .map_err(|problem| censor.about_inputs(&problem, side))?,
             changed_fleet,
+            censor,
         })
     }
 
@@ -71,13 +77,32 @@ impl<'a> Case<'a> {
             Ok(outcome) => outcome.and_then(Rendered::enforce_rules),
             Err(problem) => return vec![problem.at(self.test.name.location()).into()],
         };
-        let report = report_of(&outcome);
+        let outcome = Outcome::from(&outcome);
+        let before = self.test.apply.is_some().then(|| self.unchanged());
+        let seen = self.censor.seen(self.after(), before, outcome);
+        let mut failures = self.failures_of(checks, outcome, &seen, checked);
+        for failure in &mut failures {
+            // The suite's own words and lines may repeat a secret.
+            failure.problem.message = seen.mask().message(&failure.problem.message);
+            seen.mask().drop_excerpts(&mut failure.problem);
+        }
+        failures
+    }
+
+    fn failures_of(
+        &self,
+        checks: &[Check],
+        outcome: Outcome,
+        seen: &Seen,
+        checked: &mut Checked,
+    ) -> Vec<Failure> {
+        let report = outcome.report();
         if let Ok(cluster) = self.after().fleet.read(&self.changed) {
             checked
                 .hits
                 .extend(coverage::hits(cluster.class_name(), report));
         }
-        checked.mistakes = self.unexpected_mistakes(checks, report);
+        checked.mistakes = self.unexpected_mistakes(checks, report, seen);
         checked.is_doubtful = !report.doubts.is_empty();
         let broke = |cause| !matches!(cause, Cause::Refused | Cause::Error | Cause::Skipped);
         let fault = if report
@@ -90,17 +115,17 @@ impl<'a> Case<'a> {
             let is_expected = checks
                 .iter()
                 .any(|check| matches!(check, Check::Refused(_)));
-            (outcome.is_err() && !is_expected).then_some("the Cluster is refused")
+            (outcome.rendered().is_none() && !is_expected).then_some("the Cluster is refused")
         };
         if let Some(fault) = fault {
             return vec![
-                self.with_messages(error_at(&self.test.name, fault), report.errors())
+                self.with_messages(error_at(&self.test.name, fault), report.errors(), seen)
                     .into(),
             ];
         }
         let failure = |(check, written): (_, &Placed<Expectation>)| {
             let failure = self
-                .check_in_either_spelling(check, &outcome, checked)
+                .check_in_either_spelling(check, outcome, seen, checked)
                 .err()?;
             Some(failure.at(written.location()))
         };
@@ -116,66 +141,72 @@ impl<'a> Case<'a> {
     fn check_in_either_spelling(
         &self,
         check: &Check,
-        outcome: &Result<Rendered, Refusal>,
+        outcome: Outcome,
+        seen: &Seen,
         checked: &mut Checked,
     ) -> Result<(), Failure> {
-        let (Check::Field(..) | Check::Snapshot(..), Ok(rendered)) = (check, outcome) else {
-            return self.check_one(check, outcome, checked);
+        let (Check::Field(..) | Check::Snapshot(..), Some(rendered)) = (check, outcome.rendered())
+        else {
+            return self.check_one(check, outcome, seen, checked);
         };
         if let Check::Snapshot(_, _, target) = check {
             let Runner { suite, options, .. } = self.runner;
             let name = target.file_of(self.name)?;
             options.snapshots.claim(suite.folder(), &name)?;
         }
-        let Err(failure) = self.check_one(check, outcome, checked) else {
+        let Err(failure) = self.check_one(check, outcome, seen, checked) else {
             return Ok(());
         };
         let Some(spelled) = self.after().fleet.as_spelled(rendered) else {
             return Err(failure);
         };
-        self.check_one(check, &Ok(spelled), checked)
+        self.check_one(check, Outcome::Rendered(&spelled), seen, checked)
             .map_err(|_| failure)
     }
 
     fn check_one(
         &self,
         check: &Check,
-        outcome: &Result<Rendered, Refusal>,
+        outcome: Outcome,
+        seen: &Seen,
         checked: &mut Checked,
     ) -> Result<(), Failure> {
-        let report = report_of(outcome);
+        let report = outcome.report();
         let fail = |message: String, found: &mut dyn Iterator<Item = &Diagnostic>| {
-            Err(self.with_messages(Diagnostic::error(message), found).into())
+            Err(self
+                .with_messages(Diagnostic::error(message), found, seen)
+                .into())
         };
-        match (check, outcome) {
-            (Check::Warns(phrase), _) => Ok(self.check_warning(phrase, report)?),
+        match (check, outcome.rendered()) {
+            (Check::Warns(phrase), _) => Ok(self.check_warning(phrase, report, seen)?),
             (Check::NoWarning, _) if self.counted_warnings(report).next().is_none() => Ok(()),
             (Check::NoWarning, _) => fail(
                 "there are warnings".into(),
                 &mut self.counted_warnings(report),
             ),
-            (Check::Refused(phrase), Err(refusal)) => Ok(self.check_refusal(phrase, refusal)?),
-            (Check::Refused(_), Ok(_)) => {
+            (Check::Refused(phrase), None) => Ok(self.check_refusal(phrase, report, seen)?),
+            (Check::Refused(_), Some(_)) => {
                 fail("the Cluster is not refused".into(), &mut report.warnings())
             }
-            (_, Err(_)) => fail("the Cluster is refused".into(), &mut report.errors()),
-            (Check::Accepted, Ok(_)) => Ok(()),
-            (Check::Field(objects, path, matcher), Ok(rendered)) => objects
+            (_, None) => fail("the Cluster is refused".into(), &mut report.errors()),
+            (Check::Accepted, Some(_)) => Ok(()),
+            (Check::Field(objects, path, matcher), Some(rendered)) => objects
                 .of(rendered)?
                 .into_iter()
-                .try_for_each(|(role, object)| matcher.check(role, object, path)),
-            (Check::Snapshot(objects, path, target), Ok(rendered)) => {
+                .try_for_each(|(role, object)| matcher.check(role, object, path, || seen.mask())),
+            (Check::Snapshot(objects, path, target), Some(rendered)) => {
                 let Runner {
                     suite,
                     options,
                     substitutes,
                     ..
                 } = self.runner;
-                let found = snapshot_of(objects, path.as_ref(), rendered)?;
+                let found = Selection::new(objects, path.as_ref(), rendered, seen)?;
                 let written = options.snapshots.check(
                     suite.folder(),
                     &target.file_of(self.name)?,
                     &found,
+                    seen,
                     *substitutes,
                 )?;
                 checked
@@ -183,34 +214,48 @@ impl<'a> Case<'a> {
                     .extend(written.map(|file| file.display().to_string()));
                 Ok(())
             }
-            (Check::Replaces(roles), Ok(_)) => self.update()?.replaces(roles),
-            (Check::SameAs(paths), Ok(_)) => {
-                let fleet = self.runner.references[paths.as_slice()];
-                let unusable = |refusal: Refusal| {
-                    with_messages(
-                        Diagnostic::error("the `sameAs` inputs cannot be used"),
-                        refusal.report.errors(),
-                    )
-                };
-                let cluster =
-                    &changes::to_cluster(self.test, fleet.document(self.name).map_err(unusable)?)?;
-                let old = Side { fleet, cluster }.running().map_err(|refusal| {
-                    match self.test.has_changes() {
-                        true => unusable(refusal).help(
-                            "the test's changes are made there too, so they must suit both sides",
-                        ),
-                        false => unusable(refusal),
-                    }
-                })?;
-                Update::new(fleet, &old, self.after(), Apply::Client).changes_nothing()
+            (Check::Replaces(roles), Some(_)) => self.update()?.replaces(roles),
+            (Check::SameAs(paths), Some(_)) => {
+                self.check_same_as(self.runner.references[paths.as_slice()])
             }
         }
     }
 
-    fn check_refusal(&self, phrase: &Phrase, refusal: &Refusal) -> Result<(), Diagnostic> {
-        let errors = || refusal.report.errors();
+    fn check_same_as(&self, fleet: &Fleet) -> Result<(), Failure> {
+        let unusable = || Diagnostic::error("the `sameAs` inputs cannot be used");
+        let written = fleet
+            .document(self.name)
+            .map_err(|refusal| with_messages(unusable(), refusal.report.errors()))?;
+        let cluster = &changes::to_cluster(self.test, written).map_err(|problem| {
+            self.censor.about_inputs(
+                &problem,
+                Side {
+                    fleet,
+                    cluster: written,
+                },
+            )
+        })?;
+        let side = Side { fleet, cluster };
+        let old = side.running().map_err(|refusal| {
+            let problem = self.censor.with_errors(unusable(), side, &refusal.report);
+            if self.test.has_changes() {
+                problem.help("the test's changes are made there too, so they must suit both sides")
+            } else {
+                problem
+            }
+        })?;
+        Update::new(side, &old, self.after(), Apply::Client, self.censor).changes_nothing()
+    }
+
+    fn check_refusal(
+        &self,
+        phrase: &Phrase,
+        report: &Report,
+        seen: &Seen,
+    ) -> Result<(), Diagnostic> {
+        let errors = || report.errors();
         let mut matching: Vec<_> = errors().filter(|error| phrase.is_in(error)).collect();
-        let fail = |message: String| self.with_messages(Diagnostic::error(message), errors());
+        let fail = |message: String| self.with_messages(Diagnostic::error(message), errors(), seen);
         if matching.is_empty() {
             return Err(fail(format!(
                 "the Cluster is refused, but no error says {phrase}"
@@ -231,7 +276,12 @@ impl<'a> Case<'a> {
         Ok(())
     }
 
-    fn check_warning(&self, phrase: &Phrase, report: &Report) -> Result<(), Diagnostic> {
+    fn check_warning(
+        &self,
+        phrase: &Phrase,
+        report: &Report,
+        seen: &Seen,
+    ) -> Result<(), Diagnostic> {
         let matching: Vec<_> = report
             .warnings()
             .filter(|warning| phrase.is_in(warning))
@@ -249,7 +299,7 @@ impl<'a> Case<'a> {
         } else {
             return Ok(());
         };
-        Err(self.with_messages(Diagnostic::error(message), report.warnings()))
+        Err(self.with_messages(Diagnostic::error(message), report.warnings(), seen))
     }
 
     /// What `warns: false` denies. It takes in one of capiwasm's own rules only if the config names
@@ -267,6 +317,7 @@ impl<'a> Case<'a> {
         &self,
         checks: &[Check],
         report: &Report,
+        seen: &Seen,
     ) -> BTreeMap<Diagnostic, ClusterName> {
         let mut mistakes = BTreeMap::new();
         for mistake in report.warnings().filter(|warning| warning.rule.is_some()) {
@@ -274,7 +325,7 @@ impl<'a> Case<'a> {
             if checks.any(|check| matches!(check, Check::Warns(phrase) if phrase.is_in(mistake))) {
                 continue;
             }
-            let mut mistake = mistake.clone();
+            let mut mistake = seen.mask().diagnostic(mistake);
             if self.changed_fleet.is_some() {
                 // The test has edited the class, so its file no longer shows the place.
                 mistake.locations.clear();
@@ -328,23 +379,31 @@ impl<'a> Case<'a> {
         let old = self.before().as_ref().map_err(|refusal| {
             let problem =
                 "without the test's changes the Cluster is refused, so there is nothing to update";
-            with_messages(Diagnostic::error(problem), refusal.report.errors())
+            self.censor.with_errors(
+                Diagnostic::error(problem),
+                self.unchanged(),
+                &refusal.report,
+            )
         })?;
         Ok(Update::new(
-            self.runner.fleet,
+            self.unchanged(),
             old,
             self.after(),
             self.apply(),
+            self.censor,
         ))
     }
 
     /// The Cluster without the test's changes.
     fn before(&self) -> &Result<Running, Refusal> {
-        let side = Side {
+        self.runner.inputs.unchanged[self.name].get_or_init(|| self.unchanged().running())
+    }
+
+    fn unchanged(&self) -> Side<'_> {
+        Side {
             fleet: self.runner.fleet,
             cluster: self.original,
-        };
-        self.runner.inputs.unchanged[self.name].get_or_init(|| side.running())
+        }
     }
 
     fn after(&self) -> Side<'_> {
@@ -366,8 +425,9 @@ impl<'a> Case<'a> {
         &self,
         problem: Diagnostic,
         found: impl Iterator<Item = &'d Diagnostic>,
+        seen: &Seen,
     ) -> Diagnostic {
-        let mut found: Vec<_> = found.cloned().collect();
+        let mut found = seen.shown(found);
         if self.test.has_changes() {
             found
                 .iter_mut()
@@ -375,31 +435,4 @@ impl<'a> Case<'a> {
         }
         with_messages(problem, found.iter())
     }
-}
-
-fn report_of(outcome: &Result<Rendered, Refusal>) -> &Report {
-    outcome
-        .as_ref()
-        .map_or_else(|refusal| &refusal.report, |rendered| &rendered.report)
-}
-
-fn snapshot_of(
-    objects: &Objects,
-    path: Option<&Query>,
-    rendered: &Rendered,
-) -> Result<Value, Diagnostic> {
-    let mut snapshot = Map::new();
-    for (role, object) in objects.of(rendered)? {
-        let value = match path {
-            None => object,
-            Some(path) => match path.find(object)? {
-                Found::Value(field) => field,
-                Found::Missing(gap) => {
-                    return Err(gap.explain(Diagnostic::error(format!("{role}: {path} is absent"))));
-                }
-            },
-        };
-        snapshot.insert(role.to_string(), value.clone());
-    }
-    Ok(snapshot.into())
 }

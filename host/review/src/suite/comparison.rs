@@ -2,30 +2,27 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use capiwasm_manifest::{Diagnostic, Document, Level, to_yaml};
+use capiwasm_manifest::{Diagnostic, Level, to_yaml};
 use capiwasm_protocol::Role;
-use capiwasm_topology::{
-    Apply, Cluster, Doubt, Fleet, Refusal, RenderOptions, Rendered, Report, Rule,
-};
+use capiwasm_topology::{Apply, Cluster, Doubt, Refusal, RenderOptions, Rendered, Rule};
 
+use super::censor::Censor;
 use super::{Failure, listed, with_messages};
 use crate::diff::{self, Change, ClusterDiff, Effect, Severity, Verdict};
+use crate::secrets::{Outcome, Side};
 
 /// How many changed fields a failure shows.
 const SHOWN_CHANGES: usize = 20;
 
-/// A Cluster, and the fleet that has its class.
-#[derive(Clone, Copy)]
-pub struct Side<'a> {
-    pub fleet: &'a Fleet,
-    pub cluster: &'a Document,
-}
+const REFUSED: &str = "the update is refused";
 
 /// One side applied over another that is running.
 pub struct Update<'a> {
     model: diff::Update<'a>,
+    old_side: Side<'a>,
     old: &'a Running,
     new: Side<'a>,
+    censor: Censor<'a>,
 }
 
 /// A Cluster as it was written, and its objects.
@@ -36,7 +33,7 @@ pub struct Running {
 
 impl Side<'_> {
     /// As the old side of an update.
-    pub fn running(&self) -> Result<Running, Refusal> {
+    pub(super) fn running(&self) -> Result<Running, Refusal> {
         let cluster = self.fleet.read(self.cluster)?;
         Ok(Running {
             live: self.fleet.render(&cluster, RenderOptions::default())?,
@@ -45,7 +42,7 @@ impl Side<'_> {
     }
 
     /// With what each patch did, for coverage.
-    pub fn render(&self) -> Result<Rendered, Refusal> {
+    pub(super) fn render(&self) -> Result<Rendered, Refusal> {
         self.fleet.render(
             &self.fleet.read(self.cluster)?,
             RenderOptions {
@@ -57,11 +54,23 @@ impl Side<'_> {
 }
 
 impl<'a> Update<'a> {
-    /// `fleet` is the one in which `old` runs.
-    pub fn new(fleet: &'a Fleet, old: &'a Running, new: Side<'a>, apply: Apply) -> Self {
-        let mut model = diff::Update::new(fleet, new.fleet);
+    /// `old` is `old_side`, running.
+    pub fn new(
+        old_side: Side<'a>,
+        old: &'a Running,
+        new: Side<'a>,
+        apply: Apply,
+        censor: Censor<'a>,
+    ) -> Self {
+        let mut model = diff::Update::new(old_side.fleet, new.fleet, None);
         model.apply = apply;
-        Self { model, old, new }
+        Self {
+            model,
+            old_side,
+            old,
+            new,
+            censor,
+        }
     }
 
     /// The objects after the update, with all that the rules for updates say in their report.
@@ -83,22 +92,37 @@ impl<'a> Update<'a> {
                 explain: true,
             },
         )?;
-        Ok((after, self.model.compare(old, &new)))
+        Ok((
+            after,
+            self.model.compare(old, &new, &diff::Censor::default()),
+        ))
     }
 
     /// Whether exactly these lose their machines. A pool that is removed loses them too.
     pub fn replaces(&self, expected: &BTreeSet<Role>) -> Result<(), Failure> {
-        let new = self.new.fleet.read(self.new.cluster).map_err(refused)?;
-        let diff = self.model.compare(&self.old.cluster, &new);
-        if diff.verdict == Verdict::Refused {
-            let report = Report {
-                diagnostics: diagnostics(&diff).collect(),
-                ..Report::default()
-            };
-            return Err(refused(Refusal { report }).into());
-        }
+        let new = self
+            .new
+            .fleet
+            .read(self.new.cluster)
+            .map_err(|refusal| self.refused(&refusal))?;
+        let diff = self
+            .model
+            .compare(&self.old.cluster, &new, &diff::Censor::default());
         // The question is about the control plane and the pools, not about what a provider makes of its cluster.
-        if diff.is_blind || !diff.unknown.is_empty() {
+        let is_known =
+            diff.verdict != Verdict::Refused && !diff.is_blind && diff.unknown.is_empty();
+        let found = &diff.replaced | &diff.removed;
+        if is_known && found == *expected {
+            return Ok(());
+        }
+        let diff = self.shown(&self.old.cluster)?;
+        if diff.verdict == Verdict::Refused {
+            let errors: Vec<_> = diagnostics(&diff)
+                .filter(|found| found.level == Level::Error)
+                .collect();
+            return Err(with_messages(Diagnostic::error(REFUSED), errors.iter()).into());
+        }
+        if !is_known {
             let reasons = diff
                 .findings
                 .iter()
@@ -110,10 +134,6 @@ impl<'a> Update<'a> {
             return Err(reasons
                 .fold(problem, |problem, why| problem.note(&why.message))
                 .into());
-        }
-        let found = &diff.replaced | &diff.removed;
-        if found == *expected {
-            return Ok(());
         }
         let problem = Diagnostic::error(format!(
             "expected to replace {}, but the change replaces {}",
@@ -132,7 +152,9 @@ impl<'a> Update<'a> {
     /// Whether nothing differs but the Cluster's topology, which is how each side asks for its objects.
     pub fn changes_nothing(&self) -> Result<(), Failure> {
         // As the old side's own, stored defaults are dropped, and cannot hide a default that differs.
-        let (after, diff) = self.over(self.old.live.cluster()).map_err(refused)?;
+        let (after, diff) = self
+            .over(self.old.live.cluster())
+            .map_err(|refusal| self.refused(&refusal))?;
         let doubts = &after.report.doubts;
         if *doubts != self.old.live.report.doubts
             || doubts
@@ -142,31 +164,38 @@ impl<'a> Update<'a> {
             let problem = Diagnostic::error(
                 "a render is not exact, so it is not known whether the objects are the same",
             );
-            return Err(with_messages(
-                problem,
-                self.old
-                    .live
-                    .report
-                    .warnings()
-                    .chain(after.report.warnings()),
-            )
-            .into());
+            let sides = [(self.old_side, &self.old.live), (self.new, &after)];
+            let warnings = sides.map(|(side, rendered)| {
+                let seen = self.censor.seen(side, None, Outcome::Rendered(rendered));
+                seen.shown(rendered.report.warnings())
+            });
+            return Err(with_messages(problem, warnings.iter().flatten()).into());
         }
-        let is_request = |change: &&Change| {
-            change.role == Role::Cluster && change.path.is_under("/spec/topology")
-        };
-        let changes: Vec<_> = diff
-            .changes
-            .iter()
-            .filter(|change| !is_request(change))
-            .collect();
-        match changes.is_empty() {
-            true => Ok(()),
-            false => Err(showing(
-                Diagnostic::error("the objects are not the same"),
-                changes,
-            )),
+        if diff.changes.iter().all(is_request) {
+            return Ok(());
         }
+        let diff = self.shown(self.old.live.cluster())?;
+        let changes = diff.changes.iter().filter(|change| !is_request(change));
+        Err(showing(
+            Diagnostic::error("the objects are not the same"),
+            changes.collect(),
+        ))
+    }
+
+    /// The diff again, as a failure may show it.
+    fn shown(&self, old: &Cluster) -> Result<ClusterDiff, Diagnostic> {
+        let new = self
+            .new
+            .fleet
+            .read(self.new.cluster)
+            .map_err(|refusal| self.refused(&refusal))?;
+        let censor = diff::Censor::new(self.censor.hiding(), Some(self.old_side), Some(self.new));
+        Ok(self.model.compare(old, &new, &censor))
+    }
+
+    fn refused(&self, refusal: &Refusal) -> Diagnostic {
+        self.censor
+            .with_errors(Diagnostic::error(REFUSED), self.new, &refusal.report)
     }
 }
 
@@ -186,11 +215,9 @@ fn diagnostics(diff: &ClusterDiff) -> impl Iterator<Item = Diagnostic> {
     })
 }
 
-fn refused(refusal: Refusal) -> Diagnostic {
-    with_messages(
-        Diagnostic::error("the update is refused"),
-        refusal.report.errors(),
-    )
+/// Whether a change is to the Cluster's topology.
+fn is_request(change: &Change) -> bool {
+    change.role == Role::Cluster && change.path.is_under("/spec/topology")
 }
 
 /// Each change as a hunk, from the old value to the new.

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::Failure;
 use super::query::{Found, Query};
+use crate::secrets::Mask;
 
 #[derive(Debug)]
 pub enum Matcher {
@@ -40,7 +41,14 @@ impl Matcher {
         Ok(Self::Matches(regex))
     }
 
-    pub fn check(&self, role: &Role, object: &Value, path: &Query) -> Result<(), Failure> {
+    /// `mask` is only asked for if the check fails.
+    pub fn check<'m, 'a: 'm>(
+        &self,
+        role: &Role,
+        object: &Value,
+        path: &Query,
+        mask: impl Fn() -> &'m Mask<'a>,
+    ) -> Result<(), Failure> {
         let fault = |what: &str| Diagnostic::error(format!("{role}: {path} {what}"));
         let of_role = |problem: Diagnostic| Diagnostic {
             message: format!("{role}: {}", problem.message),
@@ -53,11 +61,13 @@ impl Matcher {
                     Self::Absent => gap
                         .mistake()
                         .map_or(Ok(()), |mistake| Err(of_role(mistake).into())),
-                    _ => Err(gap.explain(fault("is absent")).into()),
+                    _ => Err(path.absent(role, &mask().value(role, "", object)).into()),
                 };
             }
         };
+        let name = path.field_name();
         let shown = |what: &str| {
+            let found = &mask().value(role, name, found);
             Err(fault(what)
                 .note(format!("it is:\n{}", text_of(found).trim_end()))
                 .into())
@@ -67,6 +77,8 @@ impl Matcher {
             Self::Absent => shown("is present"),
             Self::Equals(expected) if equal(found, expected) => Ok(()),
             Self::Equals(expected) => {
+                let expected = &mask().expected(role, name, expected, found);
+                let found = &mask().value(role, name, found);
                 let show = if expected.is_string() && found.is_string() {
                     text_of
                 } else {
@@ -202,9 +214,10 @@ mod tests {
             (json!({"a": 1}), json!("a"), (false, false)),
         ] {
             let path = Query::try_from("field".to_owned()).unwrap();
+            let mask = Mask::default();
             let passes = |matcher: Matcher| {
                 matcher
-                    .check(&Role::Cluster, &json!({"field": whole}), &path)
+                    .check(&Role::Cluster, &json!({"field": whole}), &path, || &mask)
                     .is_ok()
             };
             let found = (

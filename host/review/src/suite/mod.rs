@@ -4,6 +4,7 @@
 //! is read; the rest fails the test.
 
 mod case;
+mod censor;
 mod changes;
 mod check;
 mod checked;

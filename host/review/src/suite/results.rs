@@ -110,6 +110,11 @@ impl Failure {
         let diff = TextDiff::configure()
             .timeout(DIFF_TIME)
             .diff_lines(expected, found);
+        let problem = if expected == found {
+            problem.note("only hidden values differ; --show-values shows them")
+        } else {
+            problem
+        };
         Self {
             problem: problem.into(),
             difference: Some(diff.unified_diff().header("expected", "found").to_string()),

@@ -10,6 +10,7 @@ use capiwasm_topology::Fleet;
 use rayon::prelude::*;
 
 use super::case::Case;
+use super::censor::Censor;
 use super::check::Check;
 use super::checked::Checked;
 use super::coverage::Hits;
@@ -17,6 +18,7 @@ use super::format::{EACH, Test};
 use super::{
     Coverage, Inputs, Snapshots, Suite, SuiteResult, TestResult, changes, error_at, listed,
 };
+use crate::secrets::{Secrets, Side};
 
 /// What to run, and how.
 #[derive(Clone, Copy)]
@@ -27,6 +29,8 @@ pub struct Options<'a> {
     pub clusters: &'a [String],
     /// The snapshots of the whole run.
     pub snapshots: &'a Snapshots,
+    /// Whether failures show sensitive values. Snapshots never hold them.
+    pub show_values: bool,
 }
 
 /// A suite with its inputs.
@@ -134,11 +138,14 @@ impl<'a> Runner<'a> {
         checks: &[Check],
         clusters: &[ClusterName],
     ) -> Result<Checked, Diagnostic> {
-        let edited = changes::to_others(test, &self.inputs.documents)?
+        let edited = changes::to_others(test, &self.inputs.documents)
+            .map_err(|problem| self.censored(problem, clusters))?
             .map(|others| Fleet::new(others, self.fleet.environment().clone()));
         let among_several = self.fleet.cluster_names().nth(1).is_some();
+        let fleets = [self.fleet].into_iter().chain(&edited);
+        let secrets = Secrets::new(fleets.chain(self.references.values().copied()));
         let check = |name| {
-            let case = Case::new(self, test, name, edited.as_ref());
+            let case = Case::new(self, test, name, edited.as_ref(), self.censor(&secrets));
             let mut checked = case.map_or_else(Checked::from, |case| case.check(checks));
             for failure in checked.failures.iter_mut().filter(|_| among_several) {
                 failure.problem.notes.push(format!("for Cluster {name}"));
@@ -149,6 +156,23 @@ impl<'a> Runner<'a> {
             .par_iter()
             .map(check)
             .reduce(Checked::default, Checked::and))
+    }
+
+    fn censor<'s>(&self, secrets: &'s Secrets) -> Censor<'s> {
+        Censor {
+            secrets,
+            show_values: self.options.show_values,
+        }
+    }
+
+    /// An error about a class or a template, without the secrets of the test's first Cluster.
+    fn censored(&self, problem: Diagnostic, clusters: &[ClusterName]) -> Diagnostic {
+        let fleet = self.fleet;
+        let Some(cluster) = clusters.iter().find_map(|name| fleet.document(name).ok()) else {
+            return problem;
+        };
+        self.censor(&Secrets::new([fleet]))
+            .about_inputs(&problem, Side { fleet, cluster })
     }
 
     fn clusters_of(&self, test: &Test) -> Result<Vec<ClusterName>, Diagnostic> {

@@ -10,12 +10,17 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use capiwasm_manifest::{Diagnostic, first_document, read_text, to_yaml, write_atomically};
-use capiwasm_protocol::ClusterName;
+use capiwasm_protocol::{ClusterName, Role};
+use capiwasm_topology::Rendered;
 use serde_json::Value;
 
+use super::censor::Seen;
+use super::check::Objects;
 use super::matcher::equal;
+use super::query::{Found, Query};
 use super::{Failure, real_path};
 use crate::has_manifest_ending;
+use crate::secrets::Mask;
 
 /// With a version after it, what marks a file as one that `--update` may replace.
 const MARK: &str = "# capiwasm snapshot, version ";
@@ -34,6 +39,61 @@ pub(super) enum Target {
     File(PathBuf),
     /// With a file for each Cluster.
     Folder(PathBuf),
+}
+
+/// What a snapshot holds of each object: all of it, or one field.
+pub(super) struct Selection<'a> {
+    field_name: &'a str,
+    values: Vec<(&'a Role, &'a Value)>,
+}
+
+impl<'a> Selection<'a> {
+    pub fn new(
+        objects: &Objects,
+        path: Option<&'a Query>,
+        rendered: &'a Rendered,
+        seen: &Seen,
+    ) -> Result<Self, Diagnostic> {
+        let mut values = objects.of(rendered)?;
+        if let Some(path) = path {
+            for (role, value) in &mut values {
+                match path.find(value)? {
+                    Found::Value(field) => *value = field,
+                    Found::Missing(_) => {
+                        return Err(path.absent(role, &seen.mask().value(role, "", value)));
+                    }
+                }
+            }
+        }
+        let field_name = path.map_or("", Query::field_name);
+        Ok(Self { field_name, values })
+    }
+
+    fn shown(&self, mask: &Mask) -> Value {
+        let values = self.values.iter();
+        values
+            .map(|(role, value)| (role.to_string(), mask.value(role, self.field_name, value)))
+            .collect()
+    }
+
+    /// A stored snapshot as a failure may show it. It may have secrets, and older ones at that.
+    fn expected(&self, mask: &Mask, stored: &Value) -> Value {
+        let Some(entries) = stored.as_object() else {
+            return stored.clone();
+        };
+        let entries = entries.iter().map(|(key, expected)| {
+            let own = self
+                .values
+                .iter()
+                .find(|(role, _)| role.to_string() == *key);
+            let (role, found) = own.copied().unwrap_or((&Role::Cluster, &Value::Null));
+            (
+                key.clone(),
+                mask.expected(role, self.field_name, expected, found),
+            )
+        });
+        entries.collect()
+    }
 }
 
 impl Target {
@@ -94,12 +154,16 @@ impl Snapshots {
 
     /// The file must have been [claimed](Self::claim).
     ///
+    /// It passes if it has the objects with their secrets hidden, or as they are: 0.1.0 wrote those.
+    /// `--update` writes the first kind, also over the second.
+    ///
     /// Returns the file if it was written. `substitutes` says whether inputs have `${VAR}` replaced.
     pub(super) fn check(
         &self,
         folder: &Path,
         name: &Path,
-        found: &Value,
+        found: &Selection,
+        seen: &Seen,
         substitutes: bool,
     ) -> Result<Option<PathBuf>, Failure> {
         let file = folder.join(name);
@@ -109,19 +173,21 @@ impl Snapshots {
         let stored = stored.as_deref().filter(|text| !text.trim().is_empty());
         let preamble = stored.map_or(Ok(""), |text| before_mark(&file, text))?;
         let help = "if the objects are right, run `capiwasm test --update`";
+        let masked = found.shown(seen.snapshot_mask());
         match stored.map(first_document) {
-            Some(Ok(expected)) if equal(&expected, found) => Ok(None),
+            Some(Ok(expected)) if equal(&expected, &masked) => Ok(None),
             _ if self.update => {
-                write(&file, preamble, found, substitutes)?;
+                write(&file, preamble, &masked, substitutes)?;
                 Ok(Some(file))
             }
+            Some(Ok(expected)) if equal(&expected, &found.shown(&Mask::default())) => Ok(None),
             Some(Ok(expected)) => {
                 let problem =
                     Diagnostic::error(format!("the objects differ from {shown}")).help(help);
                 Err(Failure::differing(
                     problem,
-                    &to_yaml(&expected),
-                    &to_yaml(found),
+                    &to_yaml(&found.expected(seen.mask(), &expected)),
+                    &to_yaml(&found.shown(seen.mask())),
                 ))
             }
             Some(Err(error)) => Err(Diagnostic::error(format!("{shown} is damaged: {error}"))

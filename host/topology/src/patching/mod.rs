@@ -46,6 +46,9 @@ pub fn apply(context: &Context, drafts: &mut Drafts, report: &mut Report) -> Opt
             Body::External(external) => run.generate(external, &mut templates),
         };
         report.diagnostics.extend(result.err());
+        if patch.external().is_none() {
+            context.strictness.excuse(report);
+        }
         if report.has_errors_after(known) {
             return None;
         }
@@ -76,6 +79,7 @@ pub fn apply(context: &Context, drafts: &mut Drafts, report: &mut Report) -> Opt
             report.diagnostics.extend(finished.mistakes());
         }
     }
+    context.strictness.excuse(report);
     report.proceed().map(|()| templates)
 }
 

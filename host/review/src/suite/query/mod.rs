@@ -5,10 +5,11 @@ mod gap;
 use std::fmt;
 
 use capiwasm_manifest::{Diagnostic, MAX_DEPTH};
+use capiwasm_protocol::Role;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::step::Step;
+use crate::step::{self, Step};
 pub use gap::Gap;
 
 /// A parsed path. It displays as it was written.
@@ -145,8 +146,22 @@ impl Query {
                 .help("name an item, as in [0] or [name=x]")),
             (_, Value::Object(_)) => Err(Diagnostic::error(format!("{here} is a map, not a list"))),
             _ => Err(Diagnostic::error(format!(
-                "{here} is {list}, which has no fields"
+                "{here} is a single value, which has no fields"
             ))),
+        }
+    }
+
+    /// What the field is called: its key, or for the `value` of a named item, that name.
+    pub fn field_name(&self) -> &str {
+        step::field_name(self.steps.iter().map(|(_, step)| step))
+    }
+
+    /// The error for a path that leads nowhere in the object, with what `shown` has there instead.
+    pub fn absent(&self, role: &Role, shown: &Value) -> Diagnostic {
+        let problem = Diagnostic::error(format!("{role}: {self} is absent"));
+        match self.find(shown) {
+            Ok(Found::Missing(gap)) => gap.explain(problem),
+            _ => problem,
         }
     }
 
