@@ -47,6 +47,7 @@ pub(crate) struct Crd {
 }
 
 /// The schema of one version of a kind.
+#[derive(Clone, Copy)]
 pub(crate) struct Schema<'a> {
     pub source: &'a Value,
     pub compiled: &'a CrdSchema,

@@ -33,11 +33,14 @@ pub enum Objection {
 /// The rules for one kind in one version.
 pub struct Rules<'a> {
     environment: &'a Environment,
-    schema: Schema<'a>,
-    /// Whether the schema is ours, rather than from the user's CRD.
-    is_built_in: bool,
+    source: SchemaSource<'a>,
     /// Whose webhooks and conversion apply.
     kubeadm: Option<(kubeadm::Kind, Version)>,
+}
+
+enum SchemaSource<'a> {
+    Given(Schema<'a>),
+    BuiltIn(kubeadm::Kind, Version),
 }
 
 impl Rendered {
@@ -65,18 +68,18 @@ impl Environment {
 
     /// `None` if nothing is known of the object's kind.
     pub(crate) fn rules_for(&self, object: &Value) -> Option<Result<Rules<'_>, Diagnostic>> {
-        let given = self.crds.schema(object);
-        let is_built_in = given.is_none();
-        let schema = given.or_else(|| self.built_in_schema(object))?;
-        Some(schema.map(|schema| Rules {
+        let source = match self.crds.schema(object) {
+            Some(given) => given.map(SchemaSource::Given),
+            None => self.built_in_schema(object)?,
+        };
+        Some(source.map(|source| Rules {
             environment: self,
-            schema,
-            is_built_in,
+            source,
             kubeadm: self.kubeadm_kind(object).zip(Version::of(object)),
         }))
     }
 
-    fn built_in_schema(&self, object: &Value) -> Option<Result<Schema<'_>, Diagnostic>> {
+    fn built_in_schema(&self, object: &Value) -> Option<Result<SchemaSource<'_>, Diagnostic>> {
         let kind = kubeadm::Kind::in_any_version(object).filter(|_| !self.as_written)?;
         let Some(version) = Version::of(object) else {
             let (_, version) = split_api_version(json::text(object, "apiVersion"));
@@ -85,21 +88,45 @@ impl Environment {
             let problem = Diagnostic::error(problem).note(BUILT_IN_NOTE);
             return Some(Err(problem.help("use v1beta2 or v1beta1")));
         };
-        Some(Ok(kubeadm::schema(kind, version, self.capi_version)))
+        Some(Ok(SchemaSource::BuiltIn(kind, version)))
     }
 }
 
 impl Rules<'_> {
+    fn schema_for(&self, object: &Value) -> Schema<'_> {
+        match self.source {
+            SchemaSource::Given(schema) => schema,
+            SchemaSource::BuiltIn(kind, version) => {
+                kubeadm::schema_for(kind, version, self.environment.capi_version, object)
+            }
+        }
+    }
+
+    fn is_built_in(&self) -> bool {
+        matches!(self.source, SchemaSource::BuiltIn(..))
+    }
+
     /// Prunes, defaults and validates an object, in the order of the API server and its webhooks.
     pub fn admit(&self, object: &mut Value) -> Vec<(FieldPath, Objection)> {
-        let schema = self.schema.compiled;
+        let schema = self.schema_for(object).compiled;
         let unknown = schema.prune(object);
         schema.apply_defaults(object);
+        let mut is_converted = false;
         if let Some((kubeadm::Kind::ControlPlane, version)) = self.kubeadm {
+            is_converted = version == Version::V1Beta1 && object["spec"]["replicas"].is_null();
             kubeadm::default_control_plane(object, version);
         }
+        let mut violations = schema.validate(object, None);
+        // What the webhook changes comes back through conversion, which can drop a required list.
+        if is_converted && violations.is_empty() {
+            let converted = kubeadm::read_as(kubeadm::Kind::ControlPlane, object, Version::V1Beta1);
+            violations = self
+                .schema_for(&converted)
+                .compiled
+                .validate(&converted, None);
+        }
         let mut found = Vec::new();
-        for violation in schema.validate(object, None) {
+        for violation in violations {
             let objection = match violation.reason {
                 Reason::Required if self.kubeadm.is_none() => Objection::Missing,
                 Reason::Required => Objection::Refused("is required, and is not set".into()),
@@ -128,7 +155,7 @@ impl Rules<'_> {
     pub fn check(&self, object: &Value) -> Vec<(FieldPath, Objection)> {
         let fingerprint = self
             .kubeadm
-            .filter(|_| self.is_built_in)
+            .filter(|_| self.is_built_in())
             .map(|(kind, _)| Fingerprint::of(kind, object, self.environment.capi_version));
         if fingerprint.is_some_and(Fingerprint::was_accepted) {
             return Vec::new();
@@ -162,7 +189,7 @@ impl Rules<'_> {
         };
         let stored = |object: &Value| {
             let mut object = object.clone();
-            self.schema.compiled.prune(&mut object);
+            self.schema_for(&object).compiled.prune(&mut object);
             kubeadm::in_short(kind, &object, Version::V1Beta2)
         };
         stored(one) == stored(other)
@@ -170,8 +197,14 @@ impl Rules<'_> {
 
     /// Adds to a message about an unknown field what may have been meant.
     pub fn explain_unknown(&self, problem: Diagnostic, path: &FieldPath) -> Diagnostic {
-        let problem = api::suggest_field(problem, self.schema.source, path);
-        if self.is_built_in && problem.help.is_none() {
+        let schema = match self.source {
+            SchemaSource::Given(schema) => schema,
+            SchemaSource::BuiltIn(kind, version) => {
+                kubeadm::whole_schema(kind, version, self.environment.capi_version)
+            }
+        };
+        let problem = api::suggest_field(problem, schema.source, path);
+        if self.is_built_in() && problem.help.is_none() {
             return problem.note(BUILT_IN_NOTE);
         }
         problem

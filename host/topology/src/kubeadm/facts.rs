@@ -4,15 +4,13 @@
 //! structs, and gives every field its CRD's keywords and, under `go`, how Go reads and writes it.
 
 use std::collections::BTreeMap;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
 use capiwasm_protocol::CapiVersion;
-use capiwasm_schema::CrdSchema;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::{Kind, Version};
-use crate::crds::Schema;
 
 /// The structs of one API version, by name. A kind's own struct has the kind's name.
 #[derive(Deserialize)]
@@ -26,10 +24,10 @@ pub struct Field {
     pub go: GoType,
     pub items: Option<Box<Field>>,
     /// The first release that has the field, unless all do.
-    since: Option<CapiVersion>,
+    pub since: Option<CapiVersion>,
     pub default: Option<Value>,
     #[serde(flatten)]
-    other_keywords: Map<String, Value>,
+    pub other_keywords: Map<String, Value>,
 }
 
 #[derive(Default, Deserialize)]
@@ -83,46 +81,4 @@ impl Facts {
     pub fn fields(&self, field: &Field) -> Option<&Fields> {
         field.go.r#struct.as_ref().map(|name| &self.0[name])
     }
-
-    fn properties(&self, fields: &Fields, release: CapiVersion) -> Value {
-        fields
-            .iter()
-            .filter(|(_, field)| field.since.is_none_or(|since| since <= release))
-            .map(|(name, field)| (name.clone(), self.schema(field, release)))
-            .collect()
-    }
-
-    fn schema(&self, field: &Field, release: CapiVersion) -> Value {
-        let mut schema = Value::from(field.other_keywords.clone());
-        if let Some(default) = &field.default {
-            schema["default"] = default.clone();
-        }
-        if let Some(items) = &field.items {
-            schema["items"] = self.schema(items, release);
-        }
-        if let Some(fields) = self.fields(field) {
-            schema["properties"] = self.properties(fields, release);
-        }
-        schema
-    }
-}
-
-/// The schema that a release's CRD has for a kind, compiled when it is first needed.
-pub fn schema(kind: Kind, version: Version, release: CapiVersion) -> Schema<'static> {
-    type ByRelease = [OnceLock<(Value, CrdSchema)>; 2];
-    static SCHEMAS: [[ByRelease; 2]; 4] =
-        [const { [const { [const { OnceLock::new() }; 2] }; 2] }; 4];
-    let [older, newer] = &SCHEMAS[kind as usize][version as usize];
-    let slot = match release {
-        CapiVersion::V1_13 => older,
-        CapiVersion::V1_14 => newer,
-    };
-    let (source, compiled) = slot.get_or_init(|| {
-        let facts = Facts::of(version);
-        let mut source = json!({"type": "object"});
-        source["properties"] = facts.properties(facts.of_kind(kind), release);
-        let compiled = CrdSchema::compile(&source).expect("the table holds structural schemas");
-        (source, compiled)
-    });
-    Schema { source, compiled }
 }

@@ -9,13 +9,14 @@ mod accepted;
 mod codec;
 mod conversion;
 mod facts;
+mod schema;
 mod webhooks;
 
 use serde_json::Value;
 
 pub(crate) use accepted::Fingerprint;
 pub use conversion::{in_short, read_as, typed};
-pub(crate) use facts::schema;
+pub(crate) use schema::{schema_for, whole_schema};
 pub use webhooks::{control_plane_update_faults, drop_previous_defaults, template_is_edited};
 pub(crate) use webhooks::{default_control_plane, faults};
 
@@ -23,7 +24,7 @@ use crate::api::split_api_version;
 use crate::json;
 
 /// A kind of the kubeadm bootstrap or control plane provider.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     /// KubeadmControlPlane.
     ControlPlane,
@@ -36,7 +37,7 @@ pub enum Kind {
 }
 
 /// An API version that the kinds are served in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Version {
     /// Converted whenever it is written or read.
     V1Beta1,

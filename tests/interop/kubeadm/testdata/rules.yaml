@@ -363,3 +363,11 @@
   version: v1beta1
   live: {kubeadmConfigSpec: {verbosity: 1}, rollout: {strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1}}}}
   spec: {kubeadmConfigSpec: {verbosity: 1}}
+- name: a required list that the defaulting webhook loses
+  kinds: *object
+  version: v1beta1
+  spec: {kubeadmConfigSpec: {clusterConfiguration: {etcd: {external: {endpoints: [], caFile: a, certFile: a, keyFile: a}}}}}
+- name: an empty required list
+  kinds: *object
+  version: v1beta1
+  spec: {replicas: 1, kubeadmConfigSpec: {clusterConfiguration: {etcd: {external: {endpoints: [], caFile: a, certFile: a, keyFile: a}}}}}
