@@ -55,7 +55,7 @@ impl Source {
                     Diagnostic::error(format!("the variable {name} is not set"))
                         .at(locate(span))
                         .help(format!("add `{name}=...` to the env file"))
-                        .suggest(&name, variables.names())
+                        .suggest(&name, variables.names_near(&name))
                 };
                 unset.into_iter().map(diagnostic).collect()
             }

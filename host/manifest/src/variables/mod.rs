@@ -16,7 +16,7 @@ pub(crate) use traced::trace;
 pub use traced::{Piece, Substitution, is_field_name};
 
 use crate::source::Source;
-use crate::{Diagnostic, Error, Location, names_a_secret, read_text};
+use crate::{Diagnostic, Error, Location, names_a_secret, nearby, read_text};
 
 /// For an error about text that still has a `${VAR}`.
 pub const SUBSTITUTION_NOTE: &str = "${VAR} is substituted only with --env-file";
@@ -65,7 +65,12 @@ impl Variables {
             .into())
     }
 
-    pub(crate) fn names(&self) -> impl Iterator<Item = &String> {
+    /// The names that an unset one may be a typo of.
+    pub(crate) fn names_near(&self, unset: &str) -> impl Iterator<Item = &String> {
+        nearby(&self.values, &unset.to_owned())
+    }
+
+    fn names(&self) -> impl Iterator<Item = &String> {
         self.values.keys()
     }
 

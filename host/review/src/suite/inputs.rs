@@ -1,10 +1,10 @@
 //! What suites run against. It is read once for all suites that have the same inputs and settings.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use capiwasm_manifest::{Document, Error, Input, Loader};
+use capiwasm_manifest::{Document, Error, Input, Loader, nearby};
 use capiwasm_protocol::ClusterName;
 use capiwasm_topology::{Environment, Fleet, Refusal};
 
@@ -23,7 +23,7 @@ pub struct Inputs {
     pub(super) subjects: OnceLock<Subjects>,
     pub(super) loader: Loader,
     /// The Clusters by `NAME`, and by `NAMESPACE/NAME`.
-    named: HashMap<String, Vec<ClusterName>>,
+    named: BTreeMap<String, Vec<ClusterName>>,
     files: BTreeSet<PathBuf>,
     /// What each `sameAs` names, by its real paths. `None` where that is these inputs again.
     references: BTreeMap<Vec<PathBuf>, Option<Fleet>>,
@@ -40,7 +40,7 @@ impl Inputs {
             .collect();
         let files = files_of(&documents);
         let fleet = Fleet::new(documents, environment);
-        let mut named: HashMap<_, Vec<_>> = HashMap::new();
+        let mut named: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for cluster in fleet.cluster_names() {
             for name in [cluster.name.clone(), cluster.to_string()] {
                 named.entry(name).or_default().push(cluster.clone());
@@ -64,6 +64,11 @@ impl Inputs {
     /// The Clusters that `NAME` or `NAMESPACE/NAME` can mean, sorted.
     pub(super) fn clusters_named(&self, name: &str) -> &[ClusterName] {
         self.named.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The names of Clusters that an unknown one may be a typo of.
+    pub(super) fn names_near(&self, unknown: &str) -> impl Iterator<Item = &String> {
+        nearby(&self.named, &unknown.to_owned())
     }
 
     /// Reads what a `sameAs` names, unless an earlier one named it too.

@@ -206,10 +206,7 @@ impl<'a> Runner<'a> {
                 if found.is_empty() {
                     let problem =
                         error_at(name, format!("the inputs hold no Cluster {:?}", **name));
-                    return Err(problem.suggest(
-                        name,
-                        all().flat_map(|cluster| [cluster.name.clone(), cluster.to_string()]),
-                    ));
+                    return Err(problem.suggest(name, self.inputs.names_near(name)));
                 }
                 found
             }
