@@ -101,3 +101,20 @@ fn checks_see_the_real_value_and_failures_do_not_show_it() {
     }
     assert!(printed(&folder, "test --env-file ci.env --show-values").contains("login = hunter22"));
 }
+
+#[test]
+fn the_value_of_a_secret_is_in_no_report_whatever_its_variable_is_called() {
+    let secret = "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {p: '${A}'}}";
+    let fleet = with_file("login = ${A}\ntimeout = 1\n").and(secret);
+    let folder = sides(&fleet, &fleet, "A=hunter22");
+    let failing = "      - {kind: KubeadmConfigTemplate, path: spec, absent: true}\n";
+    folder.write("a.test.yaml", format!("{SUITE}{failing}envFile: ci.env\n"));
+    let output = printed(&folder, "test --update --junit report.xml");
+    let report = fs::read_to_string(folder.path().join("report.xml")).unwrap();
+    for text in [output, report, snapshot(&folder)] {
+        assert!(
+            text.contains("login = (hidden)") && !text.contains("hunter22"),
+            "{text}"
+        );
+    }
+}
