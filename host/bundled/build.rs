@@ -74,6 +74,7 @@ fn build() -> Result<(), Box<dyn Error>> {
     }
     fs::write(out.join("plugins.rs"), table + "]")?;
     watch_package(&workspace.join("guest/rust"));
+    watch_package(&workspace.join("guest/user-data"));
     for input in ["wit", "Cargo.toml", "Cargo.lock"] {
         watch(&workspace.join(input));
     }

@@ -1,5 +1,7 @@
 //! The golden files of the bundled plugins leave nothing free to drift.
 
+mod user_data;
+
 use std::collections::BTreeSet;
 use std::fs;
 
@@ -7,6 +9,13 @@ use capiwasm_bundled::PLUGINS;
 use serde_json::{Value, json};
 
 use crate::support::{Folder, checkout};
+
+/// The only rules that a released plugin has gained as errors. Each refuses a value that breaks every
+/// new machine, or that the machine silently drops.
+pub const ADDED_ERRORS: [&str; 12] = [
+    "EKS15a", "EKS15b", "EKS15c", "EKS15d", "KUB09a", "KUB09b", "KUB09c", "KUB09d", "KUB09e",
+    "KUB09f", "KUB09g", "KUB09h",
+];
 
 fn golden(plugin: &str, name: &str) -> Value {
     let path = checkout(&format!("policies/{plugin}/golden/{name}.json"));
@@ -70,9 +79,10 @@ fn golden_patches_are_made_from_every_field_and_choice() {
     }
 }
 
-/// Configs name rules by id, and a new error would stop Clusters that passed before.
+/// Configs name rules by id, and a new error would stop Clusters that passed before. So a rule
+/// warns unless `rules.json` lists it, as it does the released ones and [`ADDED_ERRORS`].
 #[test]
-fn released_rules_keep_their_levels_and_new_ones_only_warn() {
+fn rules_keep_their_levels_and_unlisted_ones_only_warn() {
     for (plugin, version, _) in PLUGINS {
         let source = format!("builtin:{plugin}@{version}");
         let inspection = Folder::new().run(&["inspect", &source, "-o", "json"]);

@@ -11,6 +11,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use capiwasm_manifest::first_document;
 use serde_json::{Value, json};
 
+use crate::bundled::ADDED_ERRORS;
 use crate::serving::Server;
 use crate::support::{Folder, checkout};
 use matching::assert_holds;
@@ -140,8 +141,9 @@ fn bundled_plugins_serve_the_same_variables_and_patches() {
 }
 
 /// A config that names an unknown rule is refused, and a new error would stop Clusters that pass today.
+/// That is right only for a value that breaks new machines, or that they drop.
 #[test]
-fn bundled_plugins_keep_their_rules_and_new_ones_only_warn() {
+fn bundled_plugins_keep_their_rules_and_new_ones_only_warn_unless_listed() {
     for release in Release::all() {
         for plugin in entries(&release.path("bundled")) {
             let source = format!("builtin:{}", plugin.file_name().unwrap().display());
@@ -151,7 +153,12 @@ fn bundled_plugins_keep_their_rules_and_new_ones_only_warn() {
                 let id = rule["id"].as_str().unwrap();
                 today[id] = rule["level"].clone();
                 let levels = expected.as_object_mut().unwrap();
-                levels.entry(id).or_insert("warning".into());
+                let level = if ADDED_ERRORS.contains(&id) {
+                    "error"
+                } else {
+                    "warning"
+                };
+                levels.entry(id).or_insert(level.into());
             }
             assert_same(&format!("{release}: a rule of {source}"), &expected, &today);
         }

@@ -165,3 +165,54 @@ pub(crate) fn find(
         file.display()
     )))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn login(config: Value, host: &str) -> Result<DockerCredential, Problem> {
+        read_login(&config.to_string(), &host.parse().unwrap())
+    }
+
+    fn token(text: &str) -> Result<DockerCredential, Problem> {
+        Ok(DockerCredential::IdentityToken(text.into()))
+    }
+
+    #[test]
+    fn docker_hub_has_one_login_under_all_its_names() {
+        let names = ["docker.io", "index.docker.io", "registry-1.docker.io"];
+        let urls = [
+            "https://index.docker.io/v1/",
+            "https://index.docker.io/v2/",
+            "https://docker.io",
+        ];
+        for key in names.into_iter().chain(urls) {
+            let config = json!({"auths": {key: {"identitytoken": "hub"}}});
+            for host in names {
+                assert_eq!(
+                    login(config.clone(), host),
+                    token("hub"),
+                    "{key} for {host}"
+                );
+            }
+            assert_eq!(
+                login(config, "docker.io.example.com"),
+                Err(Problem::NoCredentialConfigured)
+            );
+        }
+    }
+
+    #[test]
+    fn dockers_own_key_comes_first_and_a_helper_before_it() {
+        let mut config = json!({"auths": {
+            "docker.io": {"identitytoken": "other"},
+            "https://index.docker.io/v1/": {"identitytoken": "own"},
+        }});
+        assert_eq!(login(config.clone(), "docker.io"), token("own"));
+        config["credHelpers"] = json!({"docker.io": "absent"});
+        assert_eq!(
+            login(config, "index.docker.io"),
+            Err(Problem::HelperCommunicationError)
+        );
+    }
+}

@@ -20,6 +20,7 @@ mod tags;
 mod taints;
 #[cfg(test)]
 mod tests;
+mod user_data;
 mod variable;
 
 use capiwasm_sdk::prelude::*;
@@ -90,6 +91,10 @@ impl Plugin for Eks {
         cluster::NAME_LENGTH,
         addons::SELF_MANAGED,
         labels::RESERVED,
+        user_data::KUBELET_WORDS,
+        user_data::UNQUOTED,
+        user_data::CONTENT,
+        user_data::CLUSTER_NAME,
         cluster::NAME_FIXED,
         cluster::REGION_FIXED,
         ipv6::FAMILY_FIXED,
@@ -108,10 +113,12 @@ impl Plugin for Eks {
         if topology.select(&[CONTROL_PLANE])?.is_empty() {
             return Ok(());
         }
+        let has_nodeadm = user_data::has_nodeadm(topology);
         for template in topology.select_mut(&[CONTROL_PLANE, MACHINE, NODEADM, EKS_CONFIG])? {
             if let Some(config) = variables.for_template::<Config>(template)? {
                 if template.is(CONTROL_PLANE)? {
                     configure_control_plane(&config, template)?;
+                    user_data::check_variable(&config, has_nodeadm, variables);
                 } else if template.is(MACHINE)? {
                     tags::apply(&config, template)?;
                 }
@@ -143,6 +150,7 @@ impl Plugin for Eks {
         endpoint::validate(&spec)?;
         ipv6::validate(&spec)?;
         pod_cidr::validate(&spec)?;
+        user_data::validate(topology, &spec)?;
 
         let machines = topology.select(&[MACHINE])?;
         tags::validate(control_plane, &machines)?;

@@ -35,7 +35,7 @@ const LISTS: [&str; 6] = [
 /// Flags of the kubelet, named without dashes in front, such as `max-pods: "60"`. They win over
 /// the template's. An override for a pool or the control plane replaces the whole map.
 #[derive(Deserialize, JsonSchema)]
-pub struct KubeletArgs(BTreeMap<String, String>);
+pub struct KubeletArgs(pub BTreeMap<String, String>);
 
 impl KubeletArgs {
     pub fn apply(&self, template: &mut Template) -> Result {

@@ -19,15 +19,18 @@ mod sans;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod user_data;
 mod users;
 mod variable;
 
 use std::rc::Rc;
 
 use capiwasm_sdk::prelude::*;
+use capiwasm_user_data::Specs;
 
 use crate::args::KubeletArgs;
 use crate::node::Node;
+use crate::user_data::VariableChecks;
 use crate::variable::Config;
 
 struct Kubeadm;
@@ -64,6 +67,14 @@ impl Plugin for Kubeadm {
         ignition::BOOT_COMMANDS,
         node::URL_CREDENTIALS,
         api_server::UNMOUNTED_FILE,
+        user_data::KUBELET_WORDS,
+        user_data::KUBELET_LABELS,
+        user_data::JINJA,
+        user_data::UNQUOTED,
+        user_data::CONTENT,
+        mirrors::LOGIN,
+        users::KEY_FORM,
+        users::SUDO_FORM,
     ];
 
     fn generate(topology: &mut Topology, variables: &Variables) -> Result {
@@ -81,6 +92,7 @@ impl Plugin for Kubeadm {
             node.report(variables, None);
         }
 
+        let mut checks = VariableChecks::new(variables);
         for template in topology.select_mut(kubeadm::KINDS)? {
             if let Some(config) = variables.for_template::<Config>(template)? {
                 match (&shared, &shared_node) {
@@ -94,9 +106,11 @@ impl Plugin for Kubeadm {
                     sans::apply(&config, template)?;
                     api_server::apply(&config, template)?;
                 }
+                checks.config(&config, template)?;
             }
             if let Some(args) = variables.for_template::<KubeletArgs>(template)? {
                 args.apply(template)?;
+                checks.kubelet_args(&args, template)?;
             }
         }
         Ok(())
@@ -106,6 +120,7 @@ impl Plugin for Kubeadm {
         if is_aks(topology) {
             return Ok(());
         }
+        let mut specs = Specs::default();
         for template in topology.select(kubeadm::KINDS)? {
             let config = kubeadm::config(template)?;
             files::validate(&config)?;
@@ -114,6 +129,7 @@ impl Plugin for Kubeadm {
             ntp::validate(&config)?;
             ignition::validate(&config)?;
             api_server::validate(template, &config)?;
+            user_data::validate(template, &config, &mut specs)?;
             if !template.api_version().ends_with("/v1beta1") {
                 args::validate(&config)?;
                 empty_lists::validate(&config)?;

@@ -3,9 +3,15 @@
 use std::collections::BTreeSet;
 
 use capiwasm_sdk::prelude::*;
+use capiwasm_user_data::Finding;
 
 use crate::syntax::{self, CheckUrl};
 use crate::variable::SecretKey;
+
+pub const LOGIN: Rule = Rule::error(
+    "KUB09f",
+    "A mirror's URL has no login. containerd drops it, and pulls anonymously.",
+);
 
 const EVERY_REGISTRY: &str = "_default";
 
@@ -66,6 +72,23 @@ pub fn files(mirrors: &[Mirror], check_url: CheckUrl) -> Result<Vec<kubeadm::Fil
         );
     }
     Ok(files)
+}
+
+/// containerd keeps only the scheme, host and path of a mirror (`parseHostConfig`).
+pub fn find_logins(mirrors: &[Mirror]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (index, mirror) in mirrors.iter().enumerate() {
+        for (position, endpoint) in mirror.endpoints.iter().enumerate() {
+            if syntax::Url::parse(endpoint).is_some_and(|url| url.has_credentials) {
+                findings.push(Finding::new(
+                    LOGIN,
+                    format!("kubeadm.registryMirrors[{index}].endpoints[{position}]"),
+                    "containerd drops the login in this URL and pulls anonymously; remove it, and give containerd the login in its own configuration",
+                ));
+            }
+        }
+    }
+    findings
 }
 
 impl Mirror {
@@ -134,7 +157,7 @@ mod tests {
             json!({}),
             json!({"registryMirrors": [{"endpoints": ["https://u:p@m"]}]}),
         )?;
-        assert_eq!(outcome.rules(), [URL_CREDENTIALS.id()]);
+        assert_eq!(outcome.rules(), [URL_CREDENTIALS.id(), LOGIN.id()]);
         assert_eq!(outcome.spec(WORKER)["files"][0]["permissions"], "0640");
         Ok(())
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use capiwasm_sdk::prelude::*;
+use capiwasm_user_data::Finding;
 
 use crate::variable::SecretKey;
 use crate::{limits, syntax};
@@ -14,6 +15,17 @@ pub const ONE_PASSWORD: Rule = Rule::error(
     "KUB05a",
     "A user does not have both `passwd` and `passwdFrom`.",
 );
+pub const KEY_FORM: Rule = Rule::error(
+    "KUB09g",
+    "An SSH key in `kubeadm.users` has its type, such as `ssh-ed25519`, before the key itself. The machine drops any other line.",
+);
+pub const SUDO_FORM: Rule = Rule::error(
+    "KUB09h",
+    "A sudo rule in `kubeadm.users` has the form `HOSTS=COMMANDS`. Anything else is a syntax error in sudoers.",
+);
+
+/// How the names of key types start, in OpenSSH and in cloud-init's `VALID_KEY_TYPES`.
+const KEY_TYPES: [&str; 5] = ["ssh-", "sk-", "ecdsa", "ed25519", "rsa"];
 
 const NOT_PLAIN: &str = "must be one line that starts with a letter or digit and holds none of \
     \": \", \" #\", \"{{\", \"{%\" and \"{#\", because Cluster API writes it into YAML unquoted";
@@ -87,6 +99,36 @@ impl User {
             "passwdFrom": self.password_secret.as_ref().map(|secret| json!({"secret": secret})),
         }))
     }
+}
+
+/// Keys and sudo rules that reach the machine, but give no access there.
+pub fn find_unusable(users: &[User]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (index, user) in users.iter().enumerate() {
+        for (position, key) in user.ssh_authorized_keys.iter().enumerate() {
+            if !has_key_type(key) {
+                findings.push(Finding::new(
+                    KEY_FORM,
+                    format!("kubeadm.users[{index}].sshAuthorizedKeys[{position}]"),
+                    "the machine drops this line, as it has no key type followed by a key; give the whole line of the .pub file",
+                ));
+            }
+        }
+        if user.sudo.as_ref().is_some_and(|rule| !rule.contains('=')) {
+            findings.push(Finding::new(
+                SUDO_FORM,
+                format!("kubeadm.users[{index}].sudo"),
+                "this is no sudoers rule; write one such as ALL=(ALL) NOPASSWD:ALL",
+            ));
+        }
+    }
+    findings
+}
+
+/// Options may come before the type, and the key must follow it.
+fn has_key_type(line: &str) -> bool {
+    let mut before_last = line.split_whitespace().rev().skip(1);
+    before_last.any(|word| KEY_TYPES.iter().any(|start| word.starts_with(start)))
 }
 
 pub fn apply(entries: &[Value], template: &mut Template) -> Result {
