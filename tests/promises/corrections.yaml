@@ -7,3 +7,5 @@
     /clusters/2/changes/1/effect: unknown
     /clusters/2/changes/2/effect: unknown
     /clusters/5/verdict: unknown
+    /summary/changed: 0
+    /summary/unknown: 2

@@ -5,5 +5,3 @@ pub mod documents;
 pub mod secrets;
 mod step;
 pub mod suite;
-
-pub use capiwasm_manifest::has_manifest_ending;

@@ -105,6 +105,9 @@ fn a_skipped_extension_is_never_unchanged() {
     let found = first(&folder, &[".", "."]);
     assert_outcome(&found, "unknown", &[], "generate.other is skipped");
     assert_eq!(found["unknown"], json!(ALL));
+    let added = first(&folder, &["/dev/null", "."]);
+    assert_outcome(&added, "unknown", &[], "generate.other is skipped");
+    assert_eq!(added["added"], json!(ALL));
     folder
         .run(&["diff", ".", ".", "--fail-on", "replace"])
         .expect(1, &[]);

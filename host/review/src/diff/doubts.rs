@@ -43,9 +43,7 @@ impl Doubts {
         for doubt in old.union(new) {
             let why = match doubt {
                 Doubt::SkippedExtension { handler } => {
-                    let why =
-                        format!("{handler} is skipped, and its patches could change any machine");
-                    self.go_blind(sides.old, Finding::unknown(why));
+                    self.go_blind(sides.old, skipped(handler));
                     continue;
                 }
                 Doubt::AssumedDefault => "a provider's webhook is assumed to fill in a field",
@@ -100,6 +98,20 @@ impl Doubts {
             }
         }
     }
+}
+
+/// A finding for each extension that a render did without.
+pub fn skipped_extensions(side: &Rendered) -> impl Iterator<Item = Finding> {
+    side.report.doubts.iter().filter_map(|doubt| match doubt {
+        Doubt::SkippedExtension { handler } => Some(skipped(handler)),
+        _ => None,
+    })
+}
+
+fn skipped(handler: &str) -> Finding {
+    Finding::unknown(format!(
+        "{handler} is skipped, and its patches could change any machine"
+    ))
 }
 
 /// See `IsPaused` in Cluster API.

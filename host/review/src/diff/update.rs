@@ -12,7 +12,7 @@ use super::censor::{Censor, censor_finding};
 use super::plan::Plan;
 use super::sides::Sides;
 use super::{Change, ClassDiff, ClusterDiff, Finding, Machines, OtherApply, Severity, Verdict};
-use super::{admission, changes, json};
+use super::{admission, changes, doubts, json};
 use crate::secrets::{Outcome, Secrets, Side};
 
 const ADOPT: &str =
@@ -305,6 +305,12 @@ impl<'a> Update<'a> {
     fn added(&self, cluster: &Cluster) -> ClusterDiff {
         let (mut diff, rendered) = self.created(cluster, Verdict::Added);
         diff.added = count_machines(&mut diff, rendered.as_ref());
+        // Whether the Cluster would come up at all is for the extension to say.
+        let skipped = rendered.iter().flat_map(doubts::skipped_extensions);
+        for why in skipped {
+            diff.verdict = Verdict::Unknown;
+            diff.findings.insert(0, why);
+        }
         diff
     }
 

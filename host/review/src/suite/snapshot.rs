@@ -9,7 +9,9 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use capiwasm_manifest::{Diagnostic, first_document, read_text, to_yaml, write_atomically};
+use capiwasm_manifest::{
+    Diagnostic, first_document, has_manifest_ending, read_text, to_yaml, write_atomically,
+};
 use capiwasm_protocol::{ClusterName, Role};
 use capiwasm_topology::Rendered;
 use serde_json::Value;
@@ -19,7 +21,6 @@ use super::check::Objects;
 use super::matcher::equal;
 use super::query::{Found, Query};
 use super::{Failure, real_path};
-use crate::has_manifest_ending;
 use crate::secrets::Mask;
 
 /// With a version after it, what marks a file as one that `--update` may replace.
