@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::items::Item;
 use super::{EffectId, Run};
+use crate::kubeadm::Version;
 use crate::provenance::{Action, Write};
 use crate::{Doubt, Source, json};
 
@@ -117,6 +118,14 @@ impl Run<'_> {
             && let Some(meant) = capiwasm_manifest::did_you_mean(&key, siblings.keys())
         {
             problem = problem.note(format!("did you mean `{meant}`?"));
+        }
+        let environment = self.context.environment;
+        if environment.kubeadm_kind(&item.template).is_some() {
+            if Version::of(&item.template) == Some(Version::V1Beta1) {
+                problem =
+                    problem.note("storage drops the empty lists and maps of a v1beta1 template");
+            }
+            return problem.help("add the missing field with an earlier operation");
         }
         problem.help("if the provider fills this field in, pass its CRDs with --crds, or pass --assume-defaults")
     }
