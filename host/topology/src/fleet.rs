@@ -1,9 +1,8 @@
 //! The classes, templates and Clusters of a management cluster.
 
-mod kept;
-mod trial;
-
 mod missing;
+mod server_side;
+mod trial;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
@@ -12,7 +11,7 @@ use capiwasm_manifest::{Diagnostic, Document, did_you_mean};
 use capiwasm_protocol::{CapiVersion, ClusterName};
 use serde_json::Value;
 
-pub use kept::Kept;
+pub use server_side::ServerSide;
 
 use self::missing::Namesakes;
 use crate::api::{self, split_api_version};

@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::api::{self, split_api_version};
 use crate::crds::Schema;
 use crate::kubeadm::{self, Fingerprint, Version};
-use crate::{Environment, Rendered, json};
+use crate::{Environment, Rendered, json, nulls};
 
 /// A field, and what is wrong with it.
 pub type Fault = (FieldPath, String);
@@ -106,14 +106,28 @@ impl Rules<'_> {
         matches!(self.source, SchemaSource::BuiltIn(..))
     }
 
+    /// Whether the webhook, which works in v1beta2, has something to fill in.
+    fn comes_back_converted(&self, object: &Value) -> bool {
+        self.kubeadm == Some((kubeadm::Kind::ControlPlane, Version::V1Beta1))
+            && object["spec"]["replicas"].is_null()
+    }
+
+    /// The fields for which a server-side apply of a kubeadm kind is refused, because they are null.
+    /// Another provider's webhook may remove them.
+    pub fn null_fields(&self, object: &Value) -> Vec<FieldPath> {
+        if self.kubeadm.is_none() || self.comes_back_converted(object) {
+            return Vec::new();
+        }
+        nulls::not_allowed(object, || self.schema_for(object).compiled)
+    }
+
     /// Prunes, defaults and validates an object, in the order of the API server and its webhooks.
     pub fn admit(&self, object: &mut Value) -> Vec<(FieldPath, Objection)> {
         let schema = self.schema_for(object).compiled;
         let unknown = schema.prune(object);
         schema.apply_defaults(object);
-        let mut is_converted = false;
+        let is_converted = self.comes_back_converted(object);
         if let Some((kubeadm::Kind::ControlPlane, version)) = self.kubeadm {
-            is_converted = version == Version::V1Beta1 && object["spec"]["replicas"].is_null();
             kubeadm::default_control_plane(object, version);
         }
         let mut violations = schema.validate(object, None);
@@ -164,7 +178,12 @@ impl Rules<'_> {
         if fingerprint.is_some() {
             json::take(&mut object, "metadata");
         }
-        let objections = self.admit(&mut object);
+        let nulls = self.null_fields(&object);
+        let mut objections = self.admit(&mut object);
+        objections.extend(nulls.into_iter().map(|path| {
+            let fault = "is null, which server-side apply does not drop; leave the field out";
+            (path, Objection::Refused(fault.into()))
+        }));
         if let Some(fingerprint) = fingerprint.filter(|_| objections.is_empty()) {
             fingerprint.accept();
         }

@@ -9,7 +9,7 @@ use capiwasm_protocol::ClusterName;
 use capiwasm_review::diff::{ClassDiff, ClusterDiff, Update, Verdict};
 use capiwasm_review::documents::{self, Objects, Remark, Repository, Sides};
 use capiwasm_review::secrets::Secrets;
-use capiwasm_topology::Apply;
+use capiwasm_topology::{Apply, ServerSide};
 
 use super::outcome::{Outcome, Review};
 use super::report::named;
@@ -78,13 +78,15 @@ fn objects_of(state: &State) -> Objects<'_> {
 
 /// The outcome of a project's classes, and of its Clusters that have a topology.
 fn of_clusters(project: &ProjectUpdate, selection: &Selection, args: &Args) -> Outcome {
-    let (old, new) = (&project.old.fleet, &project.new.fleet);
+    let old = &project.old.fleet;
+    let (apply, server_side) = match args.apply {
+        ApplyArg::Server => (Apply::Server, project.new.fleet.apply_server_side(old)),
+        ApplyArg::Client => (Apply::Client, ServerSide::default()),
+    };
+    let new = server_side.fleet.as_ref().unwrap_or(&project.new.fleet);
     let secrets = (!args.show_values).then(|| Secrets::new([old, new]));
     let mut update = Update::new(old, new, secrets.as_ref());
-    update.apply = match args.apply {
-        ApplyArg::Server => Apply::Server,
-        ApplyArg::Client => Apply::Client,
-    };
+    update.apply = apply;
     let all = update.cluster_names();
     let names: Vec<_> = all
         .iter()
@@ -100,7 +102,11 @@ fn of_clusters(project: &ProjectUpdate, selection: &Selection, args: &Args) -> O
     let mut clusters = Vec::new();
     let Ok(()) = offline::in_order(
         &names,
-        |name| update.cluster(name),
+        |name| {
+            update
+                .cluster(name)
+                .after_apply(server_side.reports.get(*name))
+        },
         |_, diff| {
             clusters.push(diff);
             Ok::<_, Infallible>(())

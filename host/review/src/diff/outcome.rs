@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use capiwasm_protocol::{ClusterName, Role, UpgradePlan};
-use capiwasm_topology::ClassName;
+use capiwasm_topology::{ClassName, Report};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -209,6 +209,17 @@ impl ClusterDiff {
             findings,
             other_apply: None,
         }
+    }
+
+    /// With what the API server says to the files themselves. If it refuses one, nothing else happens.
+    #[must_use]
+    pub fn after_apply(mut self, said: Option<&Report>) -> Self {
+        let Some(said) = said else { return self };
+        self.findings.extend(Finding::of_report(said, None));
+        if said.errors().next().is_some() {
+            return Self::new(&self.name, Verdict::Refused, self.findings);
+        }
+        self
     }
 
     /// The machines of these roles together.

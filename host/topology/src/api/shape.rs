@@ -7,7 +7,7 @@ use capiwasm_schema::{self as schema, CrdSchema, Reason};
 use serde_json::{Value, json};
 
 use super::{Resource, split_api_version};
-use crate::{Report, json};
+use crate::{Report, json, nulls};
 
 const VERSIONS: [&str; 2] = ["v1beta1", "v1beta2"];
 
@@ -118,6 +118,17 @@ pub fn admit(resource: &mut Resource, report: &mut Report) {
             report.add(resource.at(path).error(violation.message()));
         }
     }
+}
+
+/// The fields of a Cluster or class that are null, though its schema does not allow that.
+pub fn null_fields(object: &Value) -> Vec<FieldPath> {
+    let (_, version) = split_api_version(json::text(object, "apiVersion"));
+    let Some(version) = VERSIONS.iter().position(|known| *known == version) else {
+        return Vec::new();
+    };
+    nulls::not_allowed(object, || {
+        &shape(json::text(object, "kind"), version).compiled
+    })
 }
 
 /// What the v1beta2 schemas say against a reference to a template.

@@ -4,16 +4,13 @@
 //! gone (`addBackDanglingItems` in structured-merge-diff). These fields have no `omitempty` in
 //! v1beta1, so they are never gone, and the stored value stays.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use capiwasm_manifest::{Diagnostic, Document, FieldPath};
-use capiwasm_protocol::ClusterName;
 use serde_json::Value;
 
-use super::Fleet;
-use crate::{ClassName, Report, json};
-
-const V1BETA1: &str = "cluster.x-k8s.io/v1beta1";
+use super::V1BETA1;
+use crate::{Report, json};
 
 /// `list[key]` stands for each item of a list whose items are paired by that key.
 const CLUSTER_FIELDS: &[&str] = &[
@@ -36,74 +33,16 @@ const CLASS_FIELDS: &[&str] = &[
     "spec.workers.machinePools[class].template.infrastructure.ref",
 ];
 
-/// A fleet with the required fields that its files leave out, and a server-side apply keeps.
-#[derive(Debug)]
-pub struct Kept {
-    /// What the management cluster then holds.
-    pub fleet: Fleet,
-    /// A warning for each field that a Cluster keeps.
-    pub clusters: BTreeMap<ClusterName, Report>,
-    /// A warning for each field that a class keeps.
-    pub classes: BTreeMap<ClassName, Report>,
-}
-
-impl Fleet {
-    /// What a server-side apply of this fleet keeps of `old`. `None` if it keeps nothing.
-    pub fn kept_from(&self, old: &Self) -> Option<Kept> {
-        let mut clusters = BTreeMap::new();
-        for (name, documents) in &self.clusters {
-            let stored = old.clusters.get(name);
-            if let Some(completed) = complete(documents, stored, CLUSTER_FIELDS) {
-                clusters.insert(name.clone(), completed);
-            }
-        }
-        let mut classes = BTreeMap::new();
-        for (name, entry) in &self.classes {
-            let stored = old.classes.get(name).map(|entry| &entry.documents);
-            if let Some(completed) = complete(&entry.documents, stored, CLASS_FIELDS) {
-                classes.insert(name.clone(), completed);
-            }
-        }
-        if clusters.is_empty() && classes.is_empty() {
-            return None;
-        }
-        let mut kept = Kept {
-            fleet: Self::new(self.documents().cloned(), self.environment.clone()),
-            clusters: BTreeMap::new(),
-            classes: BTreeMap::new(),
-        };
-        for (name, (document, report)) in clusters {
-            kept.fleet.clusters.insert(name.clone(), vec![document]);
-            kept.clusters.insert(name, report);
-        }
-        for (name, (document, report)) in classes {
-            let entry = kept.fleet.classes.entry(name.clone()).or_default();
-            entry.documents = vec![document];
-            kept.classes.insert(name, report);
-        }
-        Some(kept)
-    }
-
-    fn documents(&self) -> impl Iterator<Item = &Document> {
-        let classes = self.classes.values().map(|entry| &entry.documents);
-        let lists = self.clusters.values().chain(classes);
-        let documents = lists.chain(self.templates.values()).flatten();
-        documents.chain(self.without_topology.values())
-    }
-}
-
-/// The new document with the fields that it keeps, and a warning for each, if there are any.
-fn complete(
-    new: &[Document],
-    old: Option<&Vec<Document>>,
-    fields: &[&str],
-) -> Option<(Document, Report)> {
-    let ([new], [old]) = (new, old?.as_slice()) else {
-        return None;
-    };
+/// `new` with the fields that it keeps of `old`, and a warning for each. `None` if it keeps none.
+pub fn complete(new: &Document, old: &Document) -> Option<(Document, Report)> {
     if new.api_version() != V1BETA1 || old.api_version() != V1BETA1 || new.value == old.value {
         return None;
     }
+    let fields = if new.kind() == "Cluster" {
+        CLUSTER_FIELDS
+    } else {
+        CLASS_FIELDS
+    };
     let mut completed = new.clone();
     let mut paths = Vec::new();
     for field in fields {
