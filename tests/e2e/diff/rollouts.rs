@@ -1,5 +1,7 @@
 //! Updates whose outcome is known. Those in `tests/rollouts` are also tried on Cluster API's controllers.
 
+mod observed;
+
 use std::fs;
 
 use capiwasm_manifest::first_document;
@@ -8,16 +10,31 @@ use serde_json::{Value, json};
 use super::{CONTROL_PLANE, Manifests, diff};
 use crate::support::{Finished, Folder, checkout};
 
+fn right_verdicts(found: &Value, expected: &Value) -> &'static [&'static str] {
+    let lists = |key: &str| {
+        expected[key]
+            .as_array()
+            .is_some_and(|roles| !roles.is_empty())
+    };
+    // The recordings had no infrastructure provider, which alone knows what follows from its object.
+    let mut changes = found["changes"].as_array().into_iter().flatten();
+    let changes_infrastructure = changes.any(|change| change["role"] == "infrastructure");
+    if expected.get("refused").is_some() {
+        &["refused"]
+    } else if lists("replaced") {
+        &["replaced"]
+    } else if lists("unknown") || changes_infrastructure {
+        &["unknown"]
+    } else {
+        &["changed", "unchanged"]
+    }
+}
+
 #[track_caller]
 fn assert_predicts(name: &str, run: &Finished, expected: &Value) {
     let found = &run.json()["clusters"][0];
     let roles = |key: &str| expected.get(key).cloned().unwrap_or(json!([]));
-    let verdicts: &[&str] = match () {
-        () if expected.get("refused").is_some() => &["refused"],
-        () if roles("replaced") != json!([]) => &["replaced"],
-        () if roles("unknown") != json!([]) => &["unknown"],
-        () => &["changed", "unchanged"],
-    };
+    let verdicts = right_verdicts(found, expected);
     assert!(
         verdicts.iter().any(|verdict| found["verdict"] == *verdict),
         "{name}: {found:#}"

@@ -263,6 +263,8 @@ func comparedPart(t *testing.T, text string) any {
 		return []any{at(object, "spec.infrastructureRef"), at(object, "spec.controlPlaneRef"), at(object, "spec.topology.variables")}
 	}
 	object.SetOwnerReferences(nil)
+	// It is a known difference, and the API server removes it again.
+	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", "cluster.x-k8s.io/conversion-data")
 	return object.Object
 }
 
