@@ -38,6 +38,7 @@ verify: build ## Run the slow checks, and record tests/rollouts again
 	@scripts/setup.sh verify
 	$(GO_TEST) -tags "verify $(SHARED_TAG)" -timeout 60m -run '^TestVerify' ./authoring ./controller
 	$(GO_TEST) -tags verify -timeout 60m ./upgrade
+	cd tests/interop/userdata && PATH="$(TOOLS)/readers/bin:$(TOOL_PATH):$$PATH" go test -vet=off -count=1
 	$(GO_TEST) -timeout 120m ./updates -update -seeds $(SEEDS) $(VERIFY)
 	cargo test $(CARGO_FLAGS) --test e2e -- --nocapture diff::rollouts::observed::
 
@@ -49,6 +50,7 @@ lint: setup ## Check formatting, and run every linter
 	! gofmt -l $$(git ls-files '*.go') | grep .
 	cd guest/go && go vet ./... && GOOS=wasip1 GOARCH=wasm go vet ./internal/contract
 	cd tests/interop && go vet -tags shared,verify ./... sigs.k8s.io/cluster-api/capiwasm-bridge
+	cd tests/interop/userdata && go vet ./...
 	cd tests/bench && go vet ./...
 	cd tests/bench/goplugin && go vet ./...
 	for module in tests/promises/*/go; do (cd $$module && go vet ./...) || exit; done

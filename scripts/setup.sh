@@ -85,6 +85,8 @@ interop() {
 verify() {
   interop
   cargo_component
+  # What cloud-init reads user data with, for tests/interop/userdata.
+  conda readers python3 python=3.12 jinja2=3.1 pyyaml=6
   # The releases whose flags tests/interop/upgrade reads.
   for release in 1.25.3 1.29.4 1.30.3 1.31.4 1.32.3 1.33.4 1.34.3; do
     conda "kubernetes-$release" kubelet "kubernetes-server=$release" "kubernetes-node=$release"
