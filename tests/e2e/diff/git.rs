@@ -100,7 +100,7 @@ fn config_plugins_and_files_of_flags_come_from_the_revision() {
             )
             .stdout;
         assert!(
-            ["- bronze", "+ gold", "- one", "+ two"]
+            ["- bronze", "+ gold", "+ ${IMAGE} (changed)"]
                 .iter()
                 .all(|line| text.contains(line)),
             "{text}"

@@ -68,7 +68,7 @@ fn check_transition(name: &str, live: &Value, new: &Value, crds: &Crds) -> Vec<F
     // The render has spoken of these two.
     violations.retain(|found| !matches!(found.reason, Reason::Required | Reason::Unchecked));
     let refusal =
-        |found| Finding::error(format!("{name}: its CRD refuses the update")).quoting(found);
+        |found| Finding::error(format!("the CRD of {name} refuses the update")).relaying(found);
     violations.into_iter().map(refusal).collect()
 }
 

@@ -143,7 +143,7 @@ fn is_plain(change: &Change, value: &Option<Value>, mask: &Mask) -> bool {
 }
 
 /// Whether a template or a plugin may have worded it from a secret, in a render that has no shadow:
-/// a step of an upgrade, or a plugin's check of the update.
+/// an upgrade's plan or one of its steps, or a plugin's or a CRD's check of the update.
 fn is_unvouched(finding: &Finding, masks: &Sides<Mask>) -> bool {
     finding.is_relayed()
         && (masks.old.has_secrets() || masks.new.has_secrets())

@@ -108,7 +108,7 @@ impl Finding {
         Rule::with_id(self.rule.as_deref().filter(|_| self.plugin.is_none())?)
     }
 
-    /// Adds words of a plugin, which may have computed them from a value.
+    /// Adds words of a plugin, an extension or a CEL rule, which may have computed them from a value.
     pub(super) fn relaying(mut self, words: impl std::fmt::Display) -> Self {
         self.relayed_notes = Some(0);
         self.quoting(words)

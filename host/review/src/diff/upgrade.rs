@@ -41,7 +41,13 @@ pub fn walk(fleet: &Fleet, applied: &Cluster, sides: Sides<&Rendered>) -> Walk {
                 "the upgrade's plan comes from {handler}, so its steps are not known"
             ));
             let help = "list the extension under `extensions` in capiwasm.yaml, with its `url`";
-            walk.no_plan = Some(why.quoting(reason).at(at()).help(help));
+            walk.no_plan = Some(why.relaying(reason).at(at()).help(help));
+        }
+        Err(PlanError::Failed { handler, reason }) => {
+            let refusal = Finding::error(format!(
+                "{handler} gives no plan for this upgrade, so the controller stops reconciling the Cluster"
+            ));
+            walk.findings.push(refusal.relaying(reason).at(at()));
         }
         Err(PlanError::Invalid(reason)) => {
             let refusal = Finding::error(

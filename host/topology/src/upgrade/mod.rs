@@ -55,6 +55,13 @@ pub enum PlanError {
         /// Why not.
         reason: String,
     },
+    /// The extension answers with a failure.
+    Failed {
+        /// As the class names it.
+        handler: String,
+        /// In the extension's words.
+        reason: String,
+    },
     /// The controller fails on every reconcile, for this reason.
     Invalid(String),
 }

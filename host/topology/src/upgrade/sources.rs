@@ -64,7 +64,10 @@ fn ask(
     let answer = extension.generate_upgrade_plan(name, request);
     answer.result.map_err(|failure| match failure.cause {
         Cause::Skipped | Cause::Unreachable => not_asked(failure.message),
-        _ => PlanError::Invalid(format!("{handler} failed: {failure}")),
+        _ => PlanError::Failed {
+            handler: handler.to_owned(),
+            reason: failure.message,
+        },
     })
 }
 

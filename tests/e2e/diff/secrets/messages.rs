@@ -125,3 +125,28 @@ fn no_excerpt_has_a_secret() {
         );
     }
 }
+
+#[test]
+fn what_a_crd_says_of_an_updated_secret_is_hidden() {
+    let rule = json!({"rule": "self == oldSelf", "messageExpression": "self.upperAscii()"});
+    let region = json!({"type": "string", "maxLength": 20, "x-kubernetes-validations": [rule]});
+    let spec = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true, "properties": {"region": region}});
+    let version = json!({"name": "v1beta2", "schema": {"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}}});
+    let crd = json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "x"},
+        "spec": {"group": "infrastructure.cluster.x-k8s.io", "names": {"kind": "SampleCluster"}, "versions": [version]},
+    });
+    let old = Manifests::sample();
+    let folder = sides(&old, &old.replacing("north", "${A}"), "A=hunter22");
+    folder.write("crd.json", crd.to_string());
+    let command = "diff old.yaml new.yaml --env-file ci.env --crds crd.json";
+    let text = printed(&folder, command);
+    assert!(
+        text.contains("refuses the update (details hidden)"),
+        "{text}"
+    );
+    assert!(!text.to_lowercase().contains("hunter"), "{text}");
+    assert!(printed(&folder, &format!("{command} --show-values")).contains("HUNTER22"));
+}

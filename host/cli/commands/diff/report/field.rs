@@ -67,7 +67,11 @@ fn write_values([before, after]: [String; 2], lines: &mut Vec<(Line, String)>) {
     // Two hidden values look alike.
     if before == after {
         lines.extend(before.iter().map(|line| (Line::Before, line.to_string())));
-        return lines.extend(after.iter().map(|line| (Line::After, line.to_string())));
+        lines.extend(after.iter().map(|line| (Line::After, line.to_string())));
+        if let Some((Line::After, last)) = lines.last_mut() {
+            last.push_str(" (changed)");
+        }
+        return;
     }
     let diff = TextDiff::configure()
         .timeout(ALIGNING_TIME)
