@@ -3,9 +3,11 @@
 //! Templates and rendered objects both come through here. A CRD that the user gave takes the place
 //! of a built-in schema, and [`Environment::as_written`] turns off all that is built in.
 
+use std::collections::HashSet;
+
 use capiwasm_manifest::{Diagnostic, FieldPath};
 use capiwasm_protocol::Role;
-use capiwasm_schema::Reason;
+use capiwasm_schema::{Path, Reason, Violation};
 use serde_json::Value;
 
 use crate::api::{self, split_api_version};
@@ -124,7 +126,7 @@ impl Rules<'_> {
     /// Prunes, defaults and validates an object, in the order of the API server and its webhooks.
     pub fn admit(&self, object: &mut Value) -> Vec<(FieldPath, Objection)> {
         let schema = self.schema_for(object).compiled;
-        let unknown = schema.prune(object);
+        let mut unknown = schema.prune(object);
         schema.apply_defaults(object);
         let is_converted = self.comes_back_converted(object);
         if let Some((kubeadm::Kind::ControlPlane, version)) = self.kubeadm {
@@ -139,6 +141,7 @@ impl Rules<'_> {
                 .compiled
                 .validate(&converted, None);
         }
+        drop_keys_of_mistyped(&mut unknown, &violations);
         let mut found = Vec::new();
         for violation in violations {
             let objection = match violation.reason {
@@ -228,4 +231,17 @@ impl Rules<'_> {
         }
         problem
     }
+}
+
+/// The keys of a map that should have been a list or a string are no faults of their own.
+fn drop_keys_of_mistyped(unknown: &mut Vec<Path>, violations: &[Violation]) {
+    let mistyped: HashSet<_> = violations
+        .iter()
+        .filter(|violation| violation.reason == Reason::TypeInvalid)
+        .map(|violation| violation.path.0.as_slice())
+        .collect();
+    unknown.retain(|path| {
+        let parent = path.0.split_last().map(|(_, parent)| parent);
+        parent.is_none_or(|parent| !mistyped.contains(parent))
+    });
 }

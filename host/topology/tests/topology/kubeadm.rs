@@ -166,6 +166,16 @@ fn a_refusal_points_at_the_patch_that_set_the_field() {
 }
 
 #[test]
+fn a_map_in_the_place_of_a_list_is_one_error() {
+    let map = "{op: add, path: /spec/template/spec/users, value: {a: b, c: d}}";
+    let refusal = patching_workers(sample(), map)
+        .try_render(false)
+        .unwrap_err();
+    assert_eq!(refusal.report.errors().count(), 1, "{refusal}");
+    says(&refusal.report, &["must be of type array"]);
+}
+
+#[test]
 fn a_list_that_grows_too_long_points_at_the_patch_that_added_to_it() {
     let users = json!({"users": vec![json!({"name": "a"}); 100]});
     let append = "{op: add, path: /spec/template/spec/users/-, value: {name: b}}";
