@@ -130,3 +130,18 @@ fn a_suite_that_knows_nothing_of_a_rule_is_warned_and_passes() {
 
     test("rules: {no-value: warning}", denial, &[]).expect(1, &[]);
 }
+
+#[test]
+fn an_unknown_field_of_a_kubeadm_template_fails_no_suite_until_it_is_named() {
+    let sample = include_str!("../rollouts/recorded/template-image/old.yaml");
+    let suite = "version: 1\ninputs: [typo.yaml]\ntests: [{name: a, expect: [warns: false]}]\n";
+    for (keys, status) in [("", 0), ("rules: {unknown-field: warning}", 1)] {
+        let folder = project(keys);
+        folder
+            .write("typo.yaml", sample.replace("      files:", "      flies:"))
+            .write("a.test.yaml", suite);
+        let run = folder.run(&["test"]);
+        assert_eq!(run.status, status, "{run:#?}");
+        assert!(format!("{run:?}").contains("unknown-field"), "{run:#?}");
+    }
+}

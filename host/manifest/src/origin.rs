@@ -23,8 +23,11 @@ struct DocumentText {
     source: Arc<Source>,
     span: Range<usize>,
     outline: OnceLock<Outline>,
-    substitutions: OnceLock<Option<Box<(Value, Vec<Substitution>)>>>,
+    substitutions: OnceLock<Option<Box<Substituted>>>,
 }
+
+/// A document, and where variables were put into it.
+type Substituted = (Value, Vec<Substitution>);
 
 impl Origin {
     /// The first YAML document of any text, to [locate](Self::locate) its fields.

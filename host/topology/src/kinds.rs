@@ -104,7 +104,7 @@ impl Rules<'_> {
         }
     }
 
-    fn is_built_in(&self) -> bool {
+    pub fn is_built_in(&self) -> bool {
         matches!(self.source, SchemaSource::BuiltIn(..))
     }
 

@@ -21,17 +21,20 @@ pub enum Rule {
     AddWipesPatch,
     /// The controller discards a patch's change.
     DiscardedPatch,
+    /// A template of a built-in kind has a field that the kind does not.
+    UnknownField,
 }
 
 impl Rule {
     /// Every rule.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::NoValue,
         Self::BadFormat,
         Self::BracesInValue,
         Self::AddWipesTemplate,
         Self::AddWipesPatch,
         Self::DiscardedPatch,
+        Self::UnknownField,
     ];
 
     /// Its name in configs, suites and messages.
@@ -43,6 +46,7 @@ impl Rule {
             Self::AddWipesTemplate => "add-wipes-template",
             Self::AddWipesPatch => "add-wipes-patch",
             Self::DiscardedPatch => "discarded-patch",
+            Self::UnknownField => "unknown-field",
         }
     }
 
@@ -53,9 +57,15 @@ impl Rule {
 
     /// `message` must quote no variable's value, since it is shown where values are hidden.
     pub(crate) fn warning(self, message: impl Display) -> Diagnostic {
+        self.reporting(Diagnostic::warning(message.to_string()))
+    }
+
+    /// Makes a warning one of this rule's. See [`warning`](Self::warning).
+    pub(crate) fn reporting(self, warning: Diagnostic) -> Diagnostic {
         Diagnostic {
             rule: Some(self.id()),
-            ..Diagnostic::warning(format!("{}: {message}", self.id()))
+            message: format!("{}: {}", self.id(), warning.message),
+            ..warning
         }
     }
 }

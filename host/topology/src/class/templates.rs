@@ -6,7 +6,7 @@ use crate::api::{self, Field, Resource, split_api_version};
 use crate::crds::report_required;
 use crate::fleet::{TemplateKey, only};
 use crate::kinds::{Objection, Rules};
-use crate::{Doubt, Environment, Fleet, Report};
+use crate::{Doubt, Environment, Fleet, Report, Rule};
 
 pub fn load(
     reference: &Field,
@@ -117,9 +117,13 @@ fn admit(template: &mut Resource, rules: &Rules, environment: &Environment, repo
         let field = template.at(path);
         match objection {
             Objection::Unknown => {
-                let warning = field.warning("unknown field").note(
+                let mut warning = field.warning("unknown field").note(
                     "the API server drops it, or refuses it if the client asks for strict validation",
                 );
+                // A user who passes a CRD has asked for this check, so a suite always counts its warning.
+                if rules.is_built_in() {
+                    warning = Rule::UnknownField.reporting(warning);
+                }
                 report.add(rules.explain_unknown(warning, &field.path));
             }
             Objection::Missing => {
