@@ -39,7 +39,7 @@ verify: build ## Run the slow checks, and record tests/rollouts again
 	$(GO_TEST) -tags "verify $(SHARED_TAG)" -timeout 60m -run '^TestVerify' ./authoring ./controller
 	$(GO_TEST) -tags verify -timeout 60m ./upgrade
 	cd tests/interop/userdata && PATH="$(TOOLS)/readers/bin:$(TOOL_PATH):$$PATH" go test -vet=off -count=1
-	$(GO_TEST) -timeout 120m ./updates -update -seeds $(SEEDS) $(VERIFY)
+	$(GO_TEST) -tags verify -timeout 120m ./updates -update -seeds $(SEEDS) $(VERIFY)
 	cargo test $(CARGO_FLAGS) --test e2e -- --nocapture diff::rollouts::observed::
 
 lint: setup ## Check formatting, and run every linter

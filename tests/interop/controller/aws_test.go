@@ -72,7 +72,7 @@ func TestAWSPluginsUnderTheProvidersCRDs(t *testing.T) {
 
 	runInParallel(t, "the API server refuses what AWN01a finds in tanzu-aws", func(t *testing.T) {
 		ns, objects := aws.cluster.Namespace(t), publishedClass(t, "tanzu-aws")
-		output, _, _ := runRender(t, objects)
+		output, _, _ := runRender(t, objects, "--as-written")
 		err := ns.Apply(harness.ServerSide, firstOfKind(t, "AWSCluster", harness.ParseManifests(t, output)))
 		expectMentions(t, fmt.Sprint(err), `duplicate entries for key [id=""]`)
 	})
@@ -179,7 +179,7 @@ func TestAWSPluginsLeavePublishedClassesAlone(t *testing.T) {
 		"capa-eks-e2e":      {findings: openEndpoint},
 		"capa-multitenancy": {arguments: []string{"--assume-defaults"}},
 		"capa-simple":       {},
-		"tanzu-aws":         {findings: noIDs},
+		"tanzu-aws":         {findings: noIDs, arguments: []string{"--as-written"}}, // It predates the kubeadm kinds' v1beta2.
 		"turtles-eks":       {findings: openEndpoint},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -126,6 +126,7 @@ func TestAzurePluginsLeavePublishedClassesAlone(t *testing.T) {
 		worker["dataDisks"] = worker["dataDisks"].([]any)[:1]
 		unstructured.RemoveNestedField(worker, "subnet", "securityGroup")
 		unstructured.RemoveNestedField(variableOf(t, cluster, "controlPlane"), "subnet", "securityGroup")
-		checkPluginsChangeNothing(t, objects, azurePlugins, nil)
+		// It also appends to an empty list of its control plane's template, which storage in v1beta2 drops.
+		checkPluginsChangeNothing(t, objects, azurePlugins, nil, "--as-written")
 	})
 }

@@ -18,6 +18,7 @@ func TestDiffOfAPublishedClassAgainstItselfIsUnchanged(t *testing.T) {
 	}
 	for _, expected := range rendering {
 		input := filepath.Join(filepath.Dir(expected), "input.yaml")
-		expectEqual(t, input, predict(t, harness.ServerSide, input, input).Verdict, "unchanged")
+		// They were recorded with no kubeadm CRDs, and the real ones refuse some.
+		expectEqual(t, input, predict(t, harness.ServerSide, input, input, "--as-written").Verdict, "unchanged")
 	}
 }

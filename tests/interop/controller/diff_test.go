@@ -80,11 +80,11 @@ func (m manifests) write(t *testing.T, config string) string {
 	return folder
 }
 
-func predict(t *testing.T, mode harness.ApplyMode, oldSide, newSide string) outcome {
+func predict(t *testing.T, mode harness.ApplyMode, oldSide, newSide string, flags ...string) outcome {
 	t.Helper()
 	apply := map[harness.ApplyMode]string{harness.ServerSide: "server", harness.ClientSide: "client"}[mode]
 	var stderr bytes.Buffer
-	command := exec.Command(harness.Binary(t), "diff", "--apply", apply, "-o", "json", oldSide, newSide)
+	command := exec.Command(harness.Binary(t), append([]string{"diff", "--apply", apply, "-o", "json", oldSide, newSide}, flags...)...)
 	command.Stderr = &stderr
 	stdout, runErr := command.Output()
 	var report struct{ Clusters []outcome }

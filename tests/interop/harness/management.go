@@ -26,8 +26,8 @@ type Options struct {
 	Kubeadm bool
 	// Rollouts adds the MachineDeployment, MachineSet and, with Kubeadm, KubeadmControlPlane controllers.
 	Rollouts bool
-	// Stepped leaves the controllers at rest, for [Namespace.Create] to run one pass at a time. It takes the place of
-	// Rollouts, at a small part of the cost.
+	// Stepped leaves the controllers at rest, for [Namespace.Create] to run one pass at a time. With Rollouts it runs
+	// the MachineDeployment controller too, and with Kubeadm as well it stands in for KubeadmControlPlane's.
 	Stepped bool
 	// CRDs are files of further CRDs, as for [Management.InstallCRDs]. They replace the providers' own of the same name.
 	CRDs []string

@@ -47,8 +47,8 @@ func (ns *Namespace) Create(mode ApplyMode, objects ...*Object) (*Running, error
 	return r, r.apply(objects)
 }
 
-// Update applies the objects, and returns what the controllers do about it. No machine is ever really replaced, so a
-// pool that one update replaces is replaced in the outcomes of later ones too.
+// Update applies the objects, and returns what the controllers do about it. It needs [Options.Rollouts]. No machine
+// is ever really replaced, so a pool that one update replaces is replaced in the outcomes of later ones too.
 func (r *Running) Update(objects ...*Object) Outcome {
 	r.ns.t.Helper()
 	before := *r
@@ -81,6 +81,9 @@ func (r *Running) apply(objects []*Object) (err error) {
 	}
 	if err := r.settleTopology(); err != nil {
 		return err
+	}
+	if !r.ns.management.options.Rollouts {
+		return nil
 	}
 	r.objects = r.ns.Objects(r.cluster)
 	for _, role := range r.objects.groups() {

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"capiwasm/tests/interop/harness"
 )
@@ -24,7 +23,7 @@ var (
 func TestMain(m *testing.M) {
 	flag.Parse()
 	var err error
-	if management, err = harness.Start(harness.Options{Kubeadm: true, Stepped: true}); err != nil {
+	if management, err = harness.Start(harness.Options{Kubeadm: true, Rollouts: true, Stepped: true}); err != nil {
 		log.Fatal(err)
 	}
 	status := m.Run()
@@ -46,8 +45,6 @@ var ignoringWords = cmp.FilterPath(
 	func(path cmp.Path) bool { return path.Last().String() == ".Refused" },
 	cmp.Comparer(func(a, b string) bool { return (a == "") == (b == "") }),
 )
-
-var asSets = cmp.Options{cmpopts.EquateEmpty(), cmpopts.SortSlices(func(a, b string) bool { return a < b })}
 
 // shortened cuts a refusal to fit a table. Its start says who refused, and its end says why.
 func shortened(outcome harness.Outcome) harness.Outcome {

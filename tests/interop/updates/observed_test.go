@@ -31,18 +31,6 @@ func TestWrittenUpdatesHaveTheRecordedOutcomes(t *testing.T) {
 	})
 }
 
-// These outcomes come from controllers that ran on their own, KubeadmControlPlane's included.
-func TestSteppedControllersAgreeWithFreeOnes(t *testing.T) {
-	forEachCase(t, "recorded", func(t *testing.T, folder string, observed harness.Outcome) {
-		var recorded harness.Outcome
-		must(t, readJSON(filepath.Join(folder, "outcome.json"), &recorded))
-		observed = harness.Outcome{Refused: observed.Refused, Replaced: observed.Replaced}
-		if difference := cmp.Diff(recorded, observed, ignoringWords, asSets); difference != "" {
-			t.Errorf("-free +stepped:\n%s", difference)
-		}
-	})
-}
-
 func readJSON(path string, into any) error {
 	text, err := os.ReadFile(path)
 	if err != nil {
