@@ -138,7 +138,10 @@ fn an_unknown_field_of_a_kubeadm_template_fails_no_suite_until_it_is_named() {
     for (keys, status) in [("", 0), ("rules: {unknown-field: warning}", 1)] {
         let folder = project(keys);
         folder
-            .write("typo.yaml", sample.replace("      files:", "      flies:"))
+            .write(
+                "typo.yaml",
+                sample.replace("      files:", "      flies: []\n      files:"),
+            )
             .write("a.test.yaml", suite);
         let run = folder.run(&["test"]);
         assert_eq!(run.status, status, "{run:#?}");

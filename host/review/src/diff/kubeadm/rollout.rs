@@ -53,6 +53,7 @@ const TEMPLATE_VERSION: &str = "/spec/machineTemplate/infrastructureRef/apiVersi
 /// One update of a KubeadmControlPlane.
 ///
 /// Its first machine was made from `initConfiguration`, and every later one from `joinConfiguration`.
+#[derive(Default)]
 pub struct Rollout {
     first_is_outdated: bool,
     joined_are_outdated: bool,
@@ -61,6 +62,11 @@ pub struct Rollout {
 
 impl Rollout {
     pub fn new(live: &Value, new: &Value) -> Self {
+        // Most updates leave the configuration alone, and converting it is their greatest cost.
+        let config = Kind::ControlPlane.config();
+        if live["apiVersion"] == new["apiVersion"] && live.pointer(config) == new.pointer(config) {
+            return Self::default();
+        }
         let old = compared_config(live);
         let new = compared_config(new);
         Self {
