@@ -56,6 +56,26 @@ fn a_paused_control_plane_waits_too() {
 }
 
 #[test]
+fn a_paused_class_stops_its_clusters_once_it_changes() {
+    let sample = Manifests::sample();
+    let paused = sample.with("ClusterClass", "", &annotated("paused"));
+    let edited = paused.with("ClusterClass", "/spec/patches/0", "description: new");
+    assert_outcome(&outcome(&sample, &paused), "unchanged", &[], "");
+    assert_outcome(
+        &outcome(&paused, &edited),
+        "unknown",
+        &[],
+        "may not reconcile",
+    );
+    assert_outcome(
+        &outcome(&paused, &sample),
+        "unknown",
+        &[],
+        "no longer paused",
+    );
+}
+
+#[test]
 fn an_earlier_rollout_time_may_bring_the_rollout_forward() {
     let at = |year| {
         Manifests::sample().pool(0, &format!("rollout: {{after: '{year}-01-01T00:00:00Z'}}"))

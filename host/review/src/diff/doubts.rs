@@ -79,6 +79,24 @@ impl Doubts {
         }
     }
 
+    /// A paused class keeps its `observedGeneration`, and the topology controller's `reconcile` fails
+    /// for each of its Clusters while that is behind.
+    pub fn weigh_paused_class(&mut self, sides: Sides<&Rendered>) {
+        let Sides { old, new } = sides.map(|side| side.class().value());
+        let is_same =
+            sides.old.class().name() == sides.new.class().name() && old["spec"] == new["spec"];
+        let why = match (json::annotation(old, PAUSED), json::annotation(new, PAUSED)) {
+            (_, Some(_)) if !is_same => {
+                "the class is paused, so Cluster API may not reconcile the Cluster until the class is unpaused"
+            }
+            (Some(_), None) => {
+                "the Cluster's class is no longer paused, so changes made while it was paused apply now and may replace machines"
+            }
+            _ => return,
+        };
+        self.about_all(sides.old, Finding::unknown(why));
+    }
+
     /// A pool that the old side defers may run an older version than that side says.
     pub fn weigh_deferred_pools(&mut self, sides: Sides<&Rendered>) {
         let still = deferred_pools(sides.new.cluster());

@@ -129,6 +129,7 @@ impl<'a> Plan<'a> {
             .any(|judged| judged.role != Role::Cluster);
         self.doubts.weigh_renders(sides);
         self.doubts.weigh_pause(sides, objects_differ);
+        self.doubts.weigh_paused_class(sides);
         self.doubts.weigh_deferred_pools(sides);
     }
 
