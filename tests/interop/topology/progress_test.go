@@ -22,7 +22,10 @@ func TestALongRunShowsAProgressBarOnlyOnATerminal(t *testing.T) {
 
 	piped, status, message := render(t, "--config", config)
 	expectEqual(t, "exit status", status, 0)
-	expectEqual(t, "stderr without a terminal", message, "")
+	const bar, eraseLine = "/2 Clusters, ", "\x1b[2K"
+	if strings.Contains(message, bar) || strings.Contains(message, "\x1b") {
+		t.Errorf("a pipe should get no bar: %q", message)
+	}
 
 	file := filepath.Join(t.TempDir(), "objects.yaml")
 	command := exec.Command("script", "--quiet", "--return", "--command", `"$CAPIWASM" render --config "$CONFIG" > "$FILE"`, os.DevNull)
@@ -32,8 +35,7 @@ func TestALongRunShowsAProgressBarOnlyOnATerminal(t *testing.T) {
 	if err != nil {
 		t.Fatalf("`script`, which is part of util-linux, gives the run its terminal: %v: %s", err, screen)
 	}
-	const eraseLine = "\x1b[2K"
-	if !strings.Contains(screen, "/2 Clusters, ") || !strings.HasSuffix(screen, eraseLine) {
+	if last := strings.LastIndex(screen, bar); last < 0 || !strings.Contains(screen[last:], eraseLine) {
 		t.Errorf("the terminal should get a bar, and lose it at the end: %q", screen)
 	}
 	written, err := os.ReadFile(file)

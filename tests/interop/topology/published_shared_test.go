@@ -15,6 +15,9 @@ import (
 	"capiwasm/tests/interop/harness"
 )
 
+// The recordings were made with schemaless CRDs, which neither convert nor refuse a kubeadm template.
+const asRecorded = "--as-written"
+
 // eachPublished runs the check on each case of a published class that has this file.
 func eachPublished(t *testing.T, file string, check func(t *testing.T, folder string)) {
 	files, err := filepath.Glob(harness.Shared(t, "conformance/real/*/"+file))
@@ -30,8 +33,8 @@ func eachPublished(t *testing.T, file string, check func(t *testing.T, folder st
 
 func TestFilesAsPublishedRenderAsTheirSubstitutedForm(t *testing.T) {
 	eachPublished(t, "raw.yaml", func(t *testing.T, folder string) {
-		want, wantStatus, _ := render(t, "--assume-defaults", folder+"input.yaml")
-		got, status, message := render(t, "--assume-defaults", "--env-file", folder+"vars.env", folder+"raw.yaml")
+		want, wantStatus, _ := render(t, asRecorded, "--assume-defaults", folder+"input.yaml")
+		got, status, message := render(t, asRecorded, "--assume-defaults", "--env-file", folder+"vars.env", folder+"raw.yaml")
 		if _, err := os.Stat(folder + "expected.json"); err == nil && status != 0 {
 			t.Fatal(message)
 		}
@@ -46,7 +49,7 @@ func TestAnExtensionIsSentWhatTheControllerSent(t *testing.T) {
 		_, status, message := renderThrough(t, func(w http.ResponseWriter, r *http.Request) {
 			sent, _ = io.ReadAll(r.Body) // A short read fails the comparison.
 			fmt.Fprint(w, `{"status": "Success"}`)
-		}, folder+"input.yaml", "--capi-version", "v1.13")
+		}, folder+"input.yaml", asRecorded, "--capi-version", "v1.13")
 		if status != 0 {
 			t.Fatal(message)
 		}
