@@ -29,9 +29,11 @@ var updateRecordings = flag.Bool("update", false, "record the v1.14 cases of ren
 
 // renderCase is a class, its templates and one Cluster.
 type renderCase struct {
-	name    string
-	objects []*harness.Object
-	refused bool
+	// clientSide has the objects applied as plain `kubectl apply` does.
+	clientSide bool
+	name       string
+	objects    []*harness.Object
+	refused    bool
 	// recording is a file that must hold what the controller applies, if there is one.
 	recording string
 }
@@ -176,7 +178,11 @@ func withoutVersionConflicts(cases []renderCase) [][]renderCase {
 
 // check holds render to what Cluster API does with the case, and returns Cluster API's refusal.
 func (c renderCase) check(t *testing.T, ns *harness.Namespace, arguments ...string) error {
-	_, refusal := ns.Create(harness.ServerSide, c.objects...)
+	mode := harness.ServerSide
+	if c.clientSide {
+		mode = harness.ClientSide
+	}
+	_, refusal := ns.Create(mode, c.objects...)
 	if refusal == nil {
 		c.expectRendered(t, ns, arguments...)
 		return nil

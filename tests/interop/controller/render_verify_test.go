@@ -4,6 +4,7 @@ package controller
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"capiwasm/tests/interop/harness"
@@ -22,7 +23,9 @@ func TestVerifyRenderEqualsTheControllerWithKubeadmsWebhooks(t *testing.T) {
 	must(t, err)
 	cases := renderCasesIn(t, renderCasesFolder+"v1.13")
 	for _, side := range sides {
-		cases = append(cases, renderCase{name: filepath.Base(filepath.Dir(side)), objects: topologyObjects(t, side)})
+		name := filepath.Base(filepath.Dir(side))
+		// Server-side apply refuses a null in a file. render does not know how files are applied, and drops it as client-side apply does.
+		cases = append(cases, renderCase{name: name, objects: topologyObjects(t, side), clientSide: strings.HasPrefix(name, "null-in-")})
 	}
 	checkWithKubeadm(t, cases)
 }
