@@ -107,3 +107,13 @@ pub fn rebase(path: &FieldPath, from: &FieldPath, to: &FieldPath) -> Option<Fiel
     let rest = path.segments().strip_prefix(from.segments())?;
     Some(to.segments().iter().chain(rest).cloned().collect())
 }
+
+/// Whether `test` holds for any string in a value, keys aside.
+pub fn any_text(value: &Value, test: &mut impl FnMut(&str) -> bool) -> bool {
+    match value {
+        Value::String(text) => test(text),
+        Value::Array(items) => items.iter().any(|item| any_text(item, test)),
+        Value::Object(members) => members.values().any(|member| any_text(member, test)),
+        _ => false,
+    }
+}

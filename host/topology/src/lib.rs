@@ -43,6 +43,7 @@ pub use cluster::{Apply, Cluster};
 pub use crds::Crds;
 pub use extensions::{Extensions, Handler};
 pub use fleet::{Environment, Fleet, ServerSide, Skipped};
+pub use json::any_text;
 pub use outcome::{Effect, Outcome, PatchReport};
 pub use provenance::{Provenance, Source};
 pub use render::{RenderOptions, Rendered};

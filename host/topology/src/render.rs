@@ -253,7 +253,9 @@ fn stand_in_warning(uid: &str, drafts: &Drafts, templates: &Templates) -> Option
     };
     let roles: Vec<_> = drafts
         .iter()
-        .filter(|(role, draft)| was_read_for(role) || mentions(&draft.value, uid))
+        .filter(|(role, draft)| {
+            was_read_for(role) || json::any_text(&draft.value, &mut |text| text.contains(uid))
+        })
         .map(|(role, _)| role.to_string())
         .collect();
     (!roles.is_empty()).then(|| {
@@ -263,13 +265,4 @@ fn stand_in_warning(uid: &str, drafts: &Drafts, templates: &Templates) -> Option
         ))
         .help("give the Cluster its metadata.uid, as `kubectl get` does")
     })
-}
-
-fn mentions(value: &Value, text: &str) -> bool {
-    match value {
-        Value::String(string) => string.contains(text),
-        Value::Array(items) => items.iter().any(|item| mentions(item, text)),
-        Value::Object(members) => members.values().any(|member| mentions(member, text)),
-        _ => false,
-    }
 }

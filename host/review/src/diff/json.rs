@@ -56,13 +56,3 @@ pub fn put(value: &mut Value, pointer: &str, new: Value) {
         *slot = new;
     }
 }
-
-/// Whether `test` holds for any string in a value.
-pub fn any_text(value: &Value, test: &impl Fn(&str) -> bool) -> bool {
-    match value {
-        Value::String(text) => test(text),
-        Value::Array(items) => items.iter().any(|item| any_text(item, test)),
-        Value::Object(members) => members.values().any(|member| any_text(member, test)),
-        _ => false,
-    }
-}

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use capiwasm_protocol::Role;
-use capiwasm_topology::{Cluster, Fleet, RenderOptions, Rendered};
+use capiwasm_topology::{Cluster, Fleet, RenderOptions, Rendered, any_text};
 use serde_json::Value;
 
 use super::{Finding, json};
@@ -57,13 +57,13 @@ fn may_hold_names(after: &Rendered, rotated: &BTreeSet<Role>) -> bool {
             .iter()
             .filter(|(role, _)| role.stays_a_template())
     };
-    json::any_text(patches, &|text| {
+    any_text(patches, &mut |text| {
         NAME_FIELDS.iter().any(|field| text.contains(field))
     }) || rotated.iter().any(|role| {
         let name = json::text(&after.objects[role], "/metadata/name");
         templates()
             .filter(|(other, _)| other.owner() == role.owner())
-            .any(|(_, template)| json::any_text(&template["spec"], &|text| text.contains(name)))
+            .any(|(_, template)| any_text(&template["spec"], &mut |text| text.contains(name)))
     })
 }
 
