@@ -32,8 +32,8 @@ fn each_kind_of_bad_file_has_its_message_and_is_still_discovered() {
             "does not fit the plugin contract: component imports instance `other:app/time`",
         ),
         (
-            Guest::new("").build_for("1.1.0"),
-            "@1.1.0, and this capiwasm has version 1.0.0 of the contract; upgrade capiwasm",
+            Guest::new("").build_for("1.2.0"),
+            "@1.2.0, and this capiwasm has version 1.1.0 of the contract; upgrade capiwasm",
         ),
         (described("[]"), "gives a bad description"),
         (

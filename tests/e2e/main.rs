@@ -4,6 +4,7 @@ mod authoring;
 mod bundled;
 mod call;
 mod config;
+mod contract;
 mod diff;
 mod docs;
 mod inspect;

@@ -1,5 +1,6 @@
 //! The WebAssembly side: `wit/plugin.wit`, implemented for any [`Plugin`].
 
+use std::any::Any;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::rc::Rc;
@@ -11,11 +12,12 @@ use crate::{Plugin, Result, Topology, log, plugin, variable};
 
 #[allow(missing_docs, clippy::all, reason = "generated")]
 pub mod bindings {
-    wit_bindgen::generate!({ path: "wit", world: "plugin", pub_export_macro: true });
+    wit_bindgen::generate!({ path: "wit", world: "plugin", pub_export_macro: true, generate_all });
 }
 
-pub(crate) use bindings::capiwasm::plugin::host as imports;
-use bindings::exports::capiwasm::plugin as exports;
+pub(crate) use bindings::capiwasm::plugin1_0_0::host as imports;
+use bindings::capiwasm::plugin1_1_0::{patcher, review};
+use bindings::exports::capiwasm::plugin1_0_0 as exports;
 
 /// Makes a [`Plugin`] the one that this crate's WebAssembly component exports.
 ///
@@ -133,6 +135,10 @@ struct Imported {
 }
 
 impl Imported {
+    fn of(host: &dyn Host) -> Option<&Self> {
+        (host as &dyn Any).downcast_ref()
+    }
+
     /// Copies the borrowed handles, which spares every public type a lifetime.
     fn host(topology: &imports::Topology, patcher: Option<&imports::Patcher>) -> Rc<dyn Host> {
         // SAFETY: a handle is an index into a table that the host checks, and the copies are never
@@ -152,6 +158,30 @@ impl Imported {
             patcher,
         })
     }
+}
+
+// The functions of contract 1.1.0 are no methods of `Host`. The linker keeps every method of a trait
+// object, so each plugin would import them, and no longer load in a host that has only 1.0.0.
+
+pub(crate) fn cost(host: &dyn Host) -> Option<String> {
+    #[cfg(not(target_arch = "wasm32"))]
+    if let Some(recorder) = (host as &dyn Any).downcast_ref::<crate::testing::Recorder>() {
+        return recorder.cost();
+    }
+    Imported::of(host).and_then(|_| review::cost())
+}
+
+pub(crate) fn variable_names(host: &dyn Host, template: Option<usize>) -> Option<Vec<String>> {
+    #[cfg(not(target_arch = "wasm32"))]
+    if let Some(recorder) = (host as &dyn Any).downcast_ref::<crate::testing::Recorder>() {
+        return Some(recorder.variable_names(template));
+    }
+    let imported = Imported::of(host)?;
+    let template = template.map(|index| &imported.templates[index]);
+    Some(patcher::variable_names(
+        imported.patcher.as_ref()?,
+        template,
+    ))
 }
 
 impl Host for Imported {

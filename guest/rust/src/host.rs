@@ -1,5 +1,6 @@
 //! The host as the rest of the crate sees it: the real one in WebAssembly, a fixture in tests.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -8,8 +9,8 @@ use serde::de::DeserializeOwned;
 
 use crate::{Error, Result};
 
-/// `wit/plugin.wit` for one topology. A template is known by its index, and JSON is text.
-pub(crate) trait Host {
+/// Contract 1.0.0 for one topology. A template is known by its index, and JSON is text.
+pub(crate) trait Host: Any {
     fn template_count(&self) -> usize;
     fn role(&self, template: usize) -> String;
     fn api_version(&self, template: usize) -> String;

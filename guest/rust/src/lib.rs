@@ -43,6 +43,7 @@ mod check;
 mod cidr;
 #[doc(hidden)]
 pub mod component;
+pub mod cost;
 mod edit;
 mod error;
 mod field;
@@ -65,6 +66,7 @@ mod version;
 
 pub use change::Change;
 pub use cidr::Cidr;
+pub use cost::Cost;
 pub use error::{Error, Result};
 pub use field::Field;
 pub use kind::Kind;

@@ -32,7 +32,8 @@ pub trait Plugin {
         Ok(())
     }
 
-    /// Reports what a provider would refuse to update. Only offline commands call it.
+    /// Reports what a provider would refuse to update, what [replaces](Rule::replaces) machines or,
+    /// in a policy, what [costs](Topology::cost) too much. Cluster API never calls it.
     fn compare(before: &Topology, after: &Topology) -> Result {
         Ok(())
     }

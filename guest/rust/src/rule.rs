@@ -8,6 +8,8 @@ pub struct Rule {
     id: &'static str,
     level: &'static str,
     summary: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    effect: Option<&'static str>,
 }
 
 impl Rule {
@@ -17,6 +19,7 @@ impl Rule {
             id,
             level: "error",
             summary,
+            effect: None,
         }
     }
 
@@ -26,6 +29,25 @@ impl Rule {
             id,
             level: "warning",
             summary,
+            effect: None,
+        }
+    }
+
+    /// A warning for [`compare`](crate::Plugin::compare), whose findings say that the update replaces
+    /// the machines of the template's control plane or pool. A finding about a template that has no
+    /// machines, or about no template, stands for all the Cluster's machines.
+    pub const fn replaces(id: &'static str, summary: &'static str) -> Self {
+        Self {
+            effect: Some("replaced"),
+            ..Self::warning(id, summary)
+        }
+    }
+
+    /// Like [`replaces`](Self::replaces), but its findings say that the effect is not known.
+    pub const fn unknown(id: &'static str, summary: &'static str) -> Self {
+        Self {
+            effect: Some("unknown"),
+            ..Self::warning(id, summary)
         }
     }
 

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use crate::builtin::{self, Cluster};
 use crate::host::{self, Host, ParseCache};
-use crate::{Change, Kind, Result, Rule, Template};
+use crate::{Change, Cost, Kind, Result, Rule, Template, component};
 
 /// The templates of one Cluster, with the patches of earlier plugins applied.
 pub struct Topology {
@@ -41,6 +41,14 @@ impl Topology {
     /// are any JSON.
     pub fn settings<T: DeserializeOwned>(&self) -> Result<T> {
         host::parse(&self.host.settings()).map_err(|error| error.within("settings"))
+    }
+
+    /// What the update costs. It is `None`, except in [`compare`](crate::Plugin::compare) of a plugin
+    /// that runs as a policy. A plugin that calls this needs contract 1.1.0.
+    pub fn cost(&self) -> Result<Option<Cost>> {
+        component::cost(&*self.host)
+            .map(|json| host::parse(&json).map_err(|error| error.within("cost")))
+            .transpose()
     }
 
     /// Every template, ordered by role.

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::host::{self, Host, ParseCache};
-use crate::{Error, Result, Rule, Template, schema};
+use crate::{Error, Result, Rule, Template, component, schema};
 
 /// A variable that Clusters may set. Its schema, defaults and descriptions come from a Rust type
 /// and its doc comments. Variables are read by type, so give each its own.
@@ -93,6 +93,18 @@ impl Variables {
     /// The Cluster's value of the variable of type `T`, whatever overrides there are.
     pub fn for_cluster<T: DeserializeOwned + 'static>(&self) -> Result<Option<Rc<T>>> {
         self.get(None)
+    }
+
+    /// The names of the variables that the Cluster has, sorted, whichever patch defines them.
+    /// A plugin that calls this needs contract 1.1.0.
+    pub fn names(&self) -> Vec<String> {
+        component::variable_names(&*self.host, None).unwrap_or_default()
+    }
+
+    /// The names of the variables that the control plane or pool of `template` overrides, sorted.
+    /// A plugin that calls this needs contract 1.1.0.
+    pub fn overridden_for(&self, template: &Template) -> Vec<String> {
+        component::variable_names(&*self.host, Some(template.index)).unwrap_or_default()
     }
 
     /// Reports that the value at `field`, such as `motd.text`, breaks `rule`.

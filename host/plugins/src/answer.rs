@@ -11,6 +11,11 @@ use crate::LoadedPlugin;
 /// A failure's message becomes part of a condition, which holds 32 KiB.
 const MAX_MESSAGE_BYTES: usize = 8 << 10;
 
+/// The answer of a hook that may fail before its plugin is called.
+pub(crate) fn flatten<T>(answer: Result<Answer<T>, Failure>) -> Answer<T> {
+    answer.unwrap_or_else(|failure| Err(failure).into())
+}
+
 impl LoadedPlugin {
     /// `roles` are those of the call's templates. `accept` checks what a successful call returned,
     /// and its error follows the plugin's name.

@@ -59,6 +59,7 @@ impl<'a> Items<'a> {
     pub fn topology(&self, request: &Request) -> Topology {
         let template = |(role, item): &(Role, &Item)| Template {
             role: role.clone(),
+            holder: item.holder_reference.owned(),
             object: item.object.owned(),
             builtin: item.builtin().unwrap_or("{}").to_owned(),
             overrides: BTreeMap::new(),

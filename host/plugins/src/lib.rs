@@ -4,6 +4,7 @@
 //! hides what is random, checks every patch, and turns findings into one stable message.
 
 mod answer;
+mod changes;
 mod config;
 mod description;
 mod input;

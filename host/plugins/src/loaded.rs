@@ -5,6 +5,7 @@ use capiwasm_protocol::{Answer, CapiVersion, Failure, Patch, Request, Role, Rule
 use capiwasm_sandbox::{Call, Interface, Plugin, Sandbox};
 use serde_json::{Map, Value};
 
+use crate::answer::flatten;
 use crate::input::Items;
 use crate::policy::Policy;
 use crate::{Bundled, Description, PluginConfig, patches};
@@ -78,22 +79,17 @@ impl LoadedPlugin {
 
     /// Its variable definitions, each with `required`, which Cluster API's CRD demands.
     pub fn discover_variables(&self, request: &Request) -> Answer<Vec<Value>> {
-        self.answer(self.plugin.discover(self.call(request)), &[], || None, |json, _| {
-            if !self.plugin.exports(Interface::Variables) {
-                return Ok(Vec::new());
-            }
-            let definitions: Vec<Map<String, Value>> =
-                serde_json::from_str(&json).map_err(|error| format!("gave variables that are no list of definitions: {error}"))?;
-            let complete = |mut definition: Map<String, Value>| {
-                definition.entry("required").or_insert(false.into());
-                let definition = Value::Object(definition);
-                if definition["name"].is_string() && definition["required"].is_boolean() && definition["schema"]["openAPIV3Schema"].is_object() {
-                    return Ok(definition);
-                }
-                Err(format!("gave a variable, {}, that is not {{name, required, schema: {{openAPIV3Schema}}}}", definition["name"]))
-            };
-            definitions.into_iter().map(complete).collect()
-        })
+        let outcome = self.plugin.discover(self.call(request));
+        self.answer(outcome, &[], || None, |json, _| self.definitions(&json))
+    }
+
+    fn definitions(&self, json: &str) -> Result<Vec<Value>, String> {
+        if !self.plugin.exports(Interface::Variables) {
+            return Ok(Vec::new());
+        }
+        let definitions: Vec<Map<String, Value>> = serde_json::from_str(json)
+            .map_err(|error| format!("gave variables that are no list of definitions: {error}"))?;
+        definitions.into_iter().map(complete_definition).collect()
     }
 
     pub(crate) fn generate_patches(
@@ -133,21 +129,13 @@ impl LoadedPlugin {
         ))
     }
 
-    pub(crate) fn compare(&self, before: &Request, after: &Request) -> Result<Answer<()>, Failure> {
-        let (old, new) = (Items::of(before)?, Items::of(after)?);
-        let outcome =
-            self.plugin
-                .compare(self.call(after), old.topology(before), new.topology(after));
-        Ok(self.answer(
-            outcome,
-            &roles(&[&old, &new]),
-            || after.cluster(),
-            |(), _| Ok(()),
-        ))
+    /// Runs `validation` as a policy, on a Cluster whose class need not name the plugin.
+    pub fn validate(&self, cluster: &Request) -> Answer<()> {
+        flatten(self.validate_topology(cluster))
     }
 
     /// The declared rules that the config leaves on, at their configured levels.
-    pub(crate) fn active_rules(&self) -> Vec<Rule> {
+    pub fn active_rules(&self) -> Vec<Rule> {
         let active = |rule: &Rule| {
             Some(Rule {
                 level: self.policy.treatment(&rule.id)?.level(None)?,
@@ -157,22 +145,38 @@ impl LoadedPlugin {
         self.description.rules.iter().filter_map(active).collect()
     }
 
-    fn call(&self, request: &Request) -> Call {
+    pub(crate) fn call(&self, request: &Request) -> Call {
         let sent = request
             .plugin_settings()
             .map(|(key, value)| (key.clone(), value.as_str().into()));
         let settings = Value::Object(sent.chain(self.settings.clone()).collect());
         Call {
             settings: settings.to_string(),
+            cost: None,
             deadline: request.deadline,
         }
     }
 }
 
-fn roles<'a>(topologies: &[&'a Items]) -> Vec<&'a Role> {
+pub(crate) fn roles<'a>(topologies: &[&'a Items]) -> Vec<&'a Role> {
     topologies
         .iter()
         .flat_map(|items| &items.0)
         .map(|(role, _)| role)
         .collect()
+}
+
+fn complete_definition(mut definition: Map<String, Value>) -> Result<Value, String> {
+    definition.entry("required").or_insert(false.into());
+    let definition = Value::Object(definition);
+    if definition["name"].is_string()
+        && definition["required"].is_boolean()
+        && definition["schema"]["openAPIV3Schema"].is_object()
+    {
+        return Ok(definition);
+    }
+    Err(format!(
+        "gave a variable, {}, that is not {{name, required, schema: {{openAPIV3Schema}}}}",
+        definition["name"]
+    ))
 }

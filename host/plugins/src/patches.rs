@@ -145,7 +145,7 @@ fn apply(
 
 #[cfg(test)]
 mod tests {
-    use capiwasm_protocol::Object;
+    use capiwasm_protocol::{HolderReference, Object};
     use serde_json::json;
 
     use super::*;
@@ -155,6 +155,7 @@ mod tests {
         let spec = json!({"template": {"spec": {"a": {"0": [1, {}]}, "rollout": {"after": 1}, "machineTemplate": {}}}});
         let template = Template {
             role: Role::Infrastructure,
+            holder: HolderReference::default(),
             object: Object::from(&json!({"spec": spec})).owned(),
             builtin: json!({"controlPlane": {"version": "v1", "machineTemplate": {}}}).to_string(),
             overrides: Default::default(),

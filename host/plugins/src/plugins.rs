@@ -2,11 +2,12 @@ use std::sync::{Arc, OnceLock};
 
 use capiwasm_manifest::{Diagnostic, Error, did_you_mean, terminal_safe};
 use capiwasm_protocol::{
-    Answer, CapiVersion, Cause, Extension, Failure, Hook, Patch, PluginInfo, Request,
+    Answer, CapiVersion, Cause, Consequence, Extension, Failure, Hook, Patch, PluginInfo, Request,
 };
 use capiwasm_sandbox::Interface;
 use serde_json::{Value, json};
 
+use crate::answer::flatten;
 use crate::{Environment, LoadedPlugin, PluginConfig, Source};
 
 /// A config's plugins as one Runtime Extension.
@@ -126,10 +127,6 @@ impl Plugins {
     }
 }
 
-fn flatten<T>(answer: Result<Answer<T>, Failure>) -> Answer<T> {
-    answer.unwrap_or_else(|failure| Err(failure).into())
-}
-
 impl Extension for Plugins {
     fn generate_patches(&self, handler: &str, request: &Request) -> Answer<Vec<Patch>> {
         flatten(
@@ -152,7 +149,12 @@ impl Extension for Plugins {
         )
     }
 
-    fn compare(&self, handler: &str, before: &Request, after: &Request) -> Option<Answer<()>> {
+    fn compare(
+        &self,
+        handler: &str,
+        before: &Request,
+        after: &Request,
+    ) -> Option<Answer<Vec<Consequence>>> {
         let hook = Hook::of_handler(handler).map_or(Hook::GeneratePatches, |(_, hook)| hook);
         match self.handler(hook, handler) {
             Ok(loaded) if !loaded.plugin.exports(Interface::Changes) => None,

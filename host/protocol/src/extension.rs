@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Answer, Cause, Level, Patch, Request, UpgradePlan, UpgradeRequest};
+use crate::{Answer, Cause, Level, Patch, Request, Role, UpgradePlan, UpgradeRequest};
 
 /// A Runtime Extension. Calls block, and may come from many threads at once.
 ///
@@ -17,8 +17,14 @@ pub trait Extension: Send + Sync {
     fn discover_variables(&self, handler: &str, request: &Request) -> Answer<Vec<Value>>;
 
     /// Offline only: whether the provider would accept the update from one set of patched items to
-    /// the other. `handler` is any of the plugin's. `None` means that it has no such check.
-    fn compare(&self, _handler: &str, _before: &Request, _after: &Request) -> Option<Answer<()>> {
+    /// the other, and what that does to machines. `handler` is any of the plugin's. `None` means that
+    /// it has no such check.
+    fn compare(
+        &self,
+        _handler: &str,
+        _before: &Request,
+        _after: &Request,
+    ) -> Option<Answer<Vec<Consequence>>> {
         None
     }
 
@@ -74,4 +80,34 @@ pub struct Rule {
     /// What must hold.
     #[serde(default)]
     pub summary: String,
+    /// What a finding of [`Extension::compare`] says the update does to machines.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<RuleEffect>,
+}
+
+/// What a rule says an update does to machines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RuleEffect {
+    /// They are replaced.
+    Replaced,
+    /// The plugin cannot tell. An effect that a later release adds is read as this one.
+    #[serde(other)]
+    Unknown,
+}
+
+/// A finding of a rule that has an effect. It holds whatever the rule's level, since silencing a
+/// message does not keep a machine.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Consequence {
+    /// The rule's effect.
+    pub effect: RuleEffect,
+    /// The plugin's name in the config.
+    pub plugin: String,
+    /// The rule's id.
+    pub rule: String,
+    /// The template that the finding is about, if any.
+    pub role: Option<Role>,
+    /// A path in that template. It may be empty.
+    pub field: String,
 }

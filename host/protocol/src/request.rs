@@ -78,7 +78,7 @@ pub struct Item<'a> {
 }
 
 /// The object and field that refer to a template.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct HolderReference<'a> {
     /// The holder's API version.
@@ -96,6 +96,19 @@ pub struct HolderReference<'a> {
     /// Such as `spec.infrastructureRef`.
     #[serde(borrow)]
     pub field_path: Cow<'a, str>,
+}
+
+impl HolderReference<'_> {
+    /// A copy that outlives the request.
+    pub fn owned(&self) -> HolderReference<'static> {
+        HolderReference {
+            api_version: self.api_version.to_string().into(),
+            kind: self.kind.to_string().into(),
+            namespace: self.namespace.to_string().into(),
+            name: self.name.to_string().into(),
+            field_path: self.field_path.to_string().into(),
+        }
+    }
 }
 
 /// A template, less all that the API server or a controller writes (`uid`, `status` and so on):

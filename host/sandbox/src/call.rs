@@ -23,6 +23,8 @@ const HOST_STACK: usize = 1 << 20;
 pub struct Call {
     /// A JSON object.
     pub settings: String,
+    /// The JSON of what the update costs, for a policy's `compare`.
+    pub cost: Option<String>,
     /// When the caller stops waiting, if it does.
     pub deadline: Option<Instant>,
 }
@@ -62,6 +64,7 @@ impl Plugin {
     pub fn describe(&self) -> Outcome<String> {
         let call = Call {
             settings: "{}".into(),
+            cost: None,
             deadline: None,
         };
         self.run(Interface::Description, call, Vec::new(), (), Ok)
@@ -126,7 +129,7 @@ impl Plugin {
             Some(deadline) if deadline < own_deadline => (deadline, CallError::CallerTimeout),
             _ => (own_deadline, Exceeded::Deadline(limits.deadline).into()),
         };
-        let mut store = self.store(Exchange::new(topologies, call.settings), deadline);
+        let mut store = self.store(Exchange::new(topologies, call), deadline);
         let mut out_of_fuel = Exceeded::StartFuel(limits.start_fuel);
         let mut fuel_used = 0;
 

@@ -6,7 +6,7 @@ use wasmtime::component::{Component, ComponentExportIndex};
 use crate::LoadError;
 
 /// The version of `wit/plugin.wit`.
-pub const CONTRACT_VERSION: Version = Version::new(1, 0, 0);
+pub const CONTRACT_VERSION: Version = Version::new(1, 1, 0);
 
 const PACKAGE: &str = "capiwasm:plugin/";
 
@@ -51,6 +51,7 @@ impl Interface {
 }
 
 pub(crate) struct Exports {
+    /// The latest version among the interfaces that it imports and exports.
     pub version: Version,
     pub functions: Vec<(Interface, ComponentExportIndex)>,
 }
@@ -58,13 +59,15 @@ pub(crate) struct Exports {
 impl Exports {
     pub fn of(component: &Component) -> Result<Self, LoadError> {
         let (shape, engine) = (component.component_type(), component.engine());
-        for (name, _) in shape.imports(engine) {
-            contract_interface(name)?;
-        }
         let mut exports = Self {
-            version: CONTRACT_VERSION,
+            version: Version::new(CONTRACT_VERSION.major, 0, 0),
             functions: Vec::new(),
         };
+        for (name, _) in shape.imports(engine) {
+            if let Some((_, version)) = contract_interface(name)? {
+                exports.version = exports.version.max(version);
+            }
+        }
         for (name, _) in shape.exports(engine) {
             let Some((short_name, version)) = contract_interface(name)? else {
                 continue;
@@ -84,7 +87,7 @@ impl Exports {
                 .get_export_index(instance.as_ref(), interface.names().1)
                 .ok_or_else(unknown)?;
             exports.functions.push((interface, function));
-            exports.version = version;
+            exports.version = exports.version.max(version);
         }
         if exports.function(Interface::Description).is_none() {
             return Err(LoadError::OtherWorld);

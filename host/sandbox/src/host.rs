@@ -1,25 +1,35 @@
-//! The `host` interface of the contract. A handle is an index into the call's input.
+//! The interfaces that a plugin imports. A handle is an index into the call's input.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use capiwasm_protocol::{Json, LogLevel, Object, PatchType, Role};
+use capiwasm_protocol::{HolderReference, Json, LogLevel, Object, PatchType, Role};
+use serde_json::value::RawValue;
 use wasmtime::Result;
 use wasmtime::component::{HasSelf, Linker, Resource};
 
-use crate::Exceeded;
 use crate::call::State;
+use crate::{Call, Exceeded};
 
 mod bindings {
     wasmtime::component::bindgen!({
         path: "../../wit",
-        interfaces: "import capiwasm:plugin/host@1.0.0;",
+        interfaces: "
+            import capiwasm:plugin/host@1.0.0;
+            import capiwasm:plugin/patcher@1.1.0;
+            import capiwasm:plugin/templates@1.1.0;
+            import capiwasm:plugin/review@1.1.0;
+        ",
         imports: { default: trappable },
     });
 }
-pub(crate) use bindings::capiwasm::plugin::host as contract;
+pub(crate) use bindings::capiwasm::plugin1_0_0::host as contract;
+use bindings::capiwasm::plugin1_1_0::{patcher, review, templates};
 
 /// What the host keeps for each patch or finding, beside its text.
 const ENTRY_BYTES: usize = 128;
+
+/// Making a handle, or an entry of a list or a map, takes about as long as this many instructions.
+const FUEL_PER_ENTRY: usize = 50;
 
 /// One Cluster's templates, as a plugin sees them. Values are JSON text.
 #[derive(Clone, Debug, Default)]
@@ -37,6 +47,8 @@ pub struct Topology {
 pub struct Template {
     /// Its role.
     pub role: Role,
+    /// The object and field that refer to it.
+    pub holder: HolderReference<'static>,
     /// The template itself, which is written as JSON only if the plugin asks for all of it.
     pub object: Object<'static>,
     /// The JSON of its own builtin variables.
@@ -84,23 +96,28 @@ pub struct Report {
 pub(crate) struct Exchange {
     pub topologies: Vec<Topology>,
     pub settings: String,
+    pub cost: Option<String>,
     pub output: Output,
     output_bytes: usize,
     patch_bytes: BTreeMap<usize, usize>,
 }
 
 impl Exchange {
-    pub fn new(topologies: Vec<Topology>, settings: String) -> Self {
+    pub fn new(topologies: Vec<Topology>, call: Call) -> Self {
         Self {
             topologies,
-            settings,
+            settings: call.settings,
+            cost: call.cost,
             ..Self::default()
         }
     }
 }
 
 pub(crate) fn add_to_linker(linker: &mut Linker<State>) -> Result<()> {
-    contract::add_to_linker::<_, HasSelf<_>>(linker, |state| state)
+    contract::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    patcher::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    templates::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    review::add_to_linker::<_, HasSelf<_>>(linker, |state| state)
 }
 
 impl State {
@@ -238,8 +255,7 @@ impl contract::HostTopology for State {
             .map(|topology| topology.templates.len())
             .sum();
         let count = rest[0].templates.len();
-        // Making a handle takes about as long as fifty instructions.
-        self.meter.charge_call(count * 50);
+        self.meter.charge_call(count * FUEL_PER_ENTRY);
         Ok((first..first + count)
             .map(|position| Resource::new_own(position as u32))
             .collect())
@@ -284,5 +300,74 @@ impl contract::HostPatcher for State {
 
     fn drop(&mut self, _: Resource<contract::Patcher>) -> Result<()> {
         Ok(())
+    }
+}
+
+impl patcher::Host for State {
+    fn variable_names(
+        &mut self,
+        _: Resource<contract::Patcher>,
+        of: Option<Resource<contract::Template>>,
+    ) -> Result<Vec<String>> {
+        let variables = match of {
+            Some(template) => &self.template(&template).overrides,
+            None => &self.exchange.topologies[0].variables,
+        };
+        self.meter.charge_call(0);
+        variables.keys().map(|name| self.copy_out(name)).collect()
+    }
+}
+
+impl templates::Host for State {
+    fn holder(&mut self, of: Resource<contract::Template>) -> Result<String> {
+        self.copy_out(&serde_json::to_string(&self.template(&of).holder)?)
+    }
+
+    fn builtin_at(
+        &mut self,
+        of: Resource<contract::Template>,
+        path: String,
+    ) -> Result<Option<String>> {
+        self.meter.charge_call(path.len());
+        let mut value = self.template(&of).builtin.as_str();
+        for key in path.split('.') {
+            self.meter.charge(value.len());
+            let Some(found) = member(value, key) else {
+                return Ok(None);
+            };
+            value = found;
+        }
+        Ok(Some(value.to_owned()))
+    }
+
+    fn first_alike(&mut self, cluster: Resource<contract::Topology>) -> Result<Vec<u32>> {
+        self.meter.charge_call(0);
+        let templates = &self.exchange.topologies[cluster.rep() as usize].templates;
+        let mut first = HashMap::new();
+        let mut positions = Vec::with_capacity(templates.len());
+        for (position, Template { object, .. }) in (0..).zip(templates) {
+            let spec = object.spec.as_ref().map(Json::text);
+            let text_bytes =
+                object.api_version.len() + object.kind.len() + spec.map_or(0, str::len);
+            // A hash takes eight bytes at a time.
+            self.meter.charge(FUEL_PER_ENTRY + text_bytes / 8);
+            let key = (&object.api_version, &object.kind, spec);
+            positions.push(*first.entry(key).or_insert(position));
+        }
+        Ok(positions)
+    }
+}
+
+/// The text of an object's member, unless that is absent or null.
+fn member<'a>(object: &'a str, key: &str) -> Option<&'a str> {
+    let members: BTreeMap<String, Option<&RawValue>> = serde_json::from_str(object).ok()?;
+    members.get(key)?.map(RawValue::get)
+}
+
+impl review::Host for State {
+    fn cost(&mut self) -> Result<Option<String>> {
+        let cost = &self.exchange.cost;
+        self.meter.charge_call(cost.as_ref().map_or(0, String::len));
+        Ok(cost.clone())
     }
 }

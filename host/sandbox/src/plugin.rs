@@ -111,7 +111,7 @@ impl Plugin {
         self.exports.function(interface).is_some()
     }
 
-    /// The version of the contract that it was built for.
+    /// The version of the contract that it needs.
     pub fn contract_version(&self) -> &Version {
         &self.exports.version
     }

@@ -133,7 +133,7 @@ fn an_artifact_that_is_no_plugin_replaces_no_file() {
             "is a core WebAssembly module",
             false,
         ),
-        (Guest::new("").build_for("1.1.0"), "upgrade capiwasm", true),
+        (Guest::new("").build_for("1.2.0"), "upgrade capiwasm", true),
     ] {
         let (folder, registry) = (Folder::new(), Registry::new());
         registry.publish(&bytes);

@@ -33,6 +33,12 @@ const IMPORTS: &str = r#"
     (import "capiwasm:plugin/host@1.0.0" "[resource-drop]topology" (func $drop-topology (param i32)))
     (import "capiwasm:plugin/host@1.0.0" "[resource-drop]patcher" (func $drop-patcher (param i32)))"#;
 
+const IMPORTS_1_1: &str = r#"(import "capiwasm:plugin/review@1.1.0" "cost" (func $cost (param i32)))
+    (import "capiwasm:plugin/patcher@1.1.0" "variable-names" (func $variable-names (param i32 i32 i32 i32)))
+    (import "capiwasm:plugin/templates@1.1.0" "holder" (func $holder (param i32 i32)))
+    (import "capiwasm:plugin/templates@1.1.0" "builtin-at" (func $builtin-at (param i32 i32 i32 i32)))
+    (import "capiwasm:plugin/templates@1.1.0" "first-alike" (func $first-alike (param i32 i32)))"#;
+
 /// Bytes 0 to 11 hold the result, 16 to 63 are scratch, texts start at 1024, and the heap at page 1.
 const RUNTIME: &str = r#"
     (memory (export "memory") 8)
@@ -87,6 +93,35 @@ impl Guest {
         Self::new("")
             .with(&discover)
             .importing("", "export capiwasm:plugin/variables@1.0.0;")
+    }
+
+    /// One whose `compare` is `code`, which has `$before`, `$after` and `$templates-after`: the address
+    /// of the new side's handles, four bytes each, in the order of their roles.
+    pub fn comparing(code: &str) -> Self {
+        let compare = format!(
+            r#"(func (export "capiwasm:plugin/changes@1.0.0#compare") (param $before i32) (param $after i32) (result i32)
+                (local $templates-after i32)
+                (call $templates (local.get $after) (i32.const 16))
+                (local.set $templates-after (i32.load (i32.const 16)))
+                {code}
+                (call $drop-topology (local.get $before)) (call $drop-topology (local.get $after))
+                (i32.const 0))"#
+        );
+        Self::new("")
+            .with(&compare)
+            .importing("", "export capiwasm:plugin/changes@1.0.0;")
+    }
+
+    /// Also imports the functions that contract 1.1.0 adds, such as `$cost`.
+    pub fn needing_1_1(self) -> Self {
+        Self {
+            fields: format!("{IMPORTS_1_1} {}", self.fields),
+            wit_imports: format!(
+                "{} import capiwasm:plugin/patcher@1.1.0; import capiwasm:plugin/templates@1.1.0; import capiwasm:plugin/review@1.1.0;",
+                self.wit_imports
+            ),
+            ..self
+        }
     }
 
     /// Adds imports, or other module fields. WASI preview 1 imports get the adapter that Go uses.

@@ -16,6 +16,7 @@ pub struct Fixture {
     pub(super) objects: BTreeMap<String, Value>,
     pub(super) cluster: Value,
     pub(super) settings: Value,
+    pub(super) cost: Option<Value>,
     machines: BTreeMap<String, Value>,
     variables: BTreeMap<(Option<String>, String), Value>,
 }
@@ -37,6 +38,7 @@ impl Fixture {
                 "topology": {"version": "v1.33.1", "classRef": {"name": "test", "namespace": "default"}},
             }),
             settings: json!({}),
+            cost: None,
             machines: BTreeMap::new(),
             variables: BTreeMap::new(),
         }
@@ -103,6 +105,13 @@ impl Fixture {
         Self { settings, ..self }
     }
 
+    /// Sets what [`Topology::cost`] gives for an update to this fixture, such as
+    /// `{"verdict": "replaced", "atRisk": {"min": 3, "max": 3}}`.
+    pub fn cost(mut self, cost: Value) -> Self {
+        self.cost = Some(cost);
+        self
+    }
+
     /// Runs [`Plugin::generate`] and applies its patches. Findings do not make it an error.
     pub fn generate<P: Plugin>(&self) -> Result<Outcome> {
         let host = Recorder::new(self);
@@ -142,8 +151,10 @@ impl Fixture {
 
     /// Runs [`Plugin::compare`] on an update from this fixture to `after`.
     pub fn compare<P: Plugin>(&self, after: &Fixture) -> Result<Outcome> {
+        let mut before = self.clone();
+        before.cost.clone_from(&after.cost);
         let after = Recorder::new(after);
-        let before = Recorder::sharing_findings(self, Rc::clone(&after.findings));
+        let before = Recorder::sharing_findings(&before, Rc::clone(&after.findings));
         P::compare(&Topology::new(before), &Topology::new(after.clone()))?;
         after.outcome(P::RULES)
     }
@@ -153,6 +164,14 @@ impl Fixture {
         self.variables
             .get(&(owner, name.into()))
             .or_else(|| self.variables.get(&(None, name.into())))
+    }
+
+    pub(super) fn variable_names(&self, role: Option<&str>) -> Vec<String> {
+        let owner = role.map(template::owner);
+        let keys = self.variables.keys();
+        keys.filter(|(its_owner, _)| its_owner.as_deref() == owner)
+            .map(|(_, name)| name.clone())
+            .collect()
     }
 
     pub(super) fn builtin_of(&self, role: &str) -> Value {

@@ -34,6 +34,7 @@ use std::{env, fs};
 use serde_json::Value;
 
 pub use self::fixture::Fixture;
+pub(crate) use self::recorder::Recorder;
 use crate::{Plugin, Result, variable};
 
 /// What a hook did.

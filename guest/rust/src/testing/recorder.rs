@@ -9,7 +9,7 @@ use crate::host::Host;
 use crate::{Error, Result, Rule};
 
 /// A host that serves a fixture and keeps what the plugin hands back.
-pub(super) struct Recorder {
+pub(crate) struct Recorder {
     fixture: Fixture,
     roles: Vec<String>,
     patches: RefCell<Vec<(usize, String)>>,
@@ -64,6 +64,15 @@ impl Recorder {
                 .insert(self.role(template), serde_json::from_str(&patch)?);
         }
         Ok(outcome)
+    }
+
+    pub(crate) fn cost(&self) -> Option<String> {
+        self.fixture.cost.as_ref().map(Value::to_string)
+    }
+
+    pub(crate) fn variable_names(&self, template: Option<usize>) -> Vec<String> {
+        self.fixture
+            .variable_names(template.map(|index| self.roles[index].as_str()))
     }
 
     fn body(&self, template: usize) -> &Value {

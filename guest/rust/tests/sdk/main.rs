@@ -4,6 +4,7 @@ mod check;
 mod edit;
 mod hooks;
 mod kubeadm;
+mod policy;
 mod schema;
 mod values;
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use capiwasm_manifest::{Input, Loader};
-use capiwasm_protocol::{self as protocol, Answer, Cause, Extension, Request};
+use capiwasm_protocol::{self as protocol, Answer, Cause, Consequence, Extension, Request};
 use capiwasm_review::diff::Update;
 use capiwasm_review::secrets::{Outcome, Secrets, Side};
 use capiwasm_sdk::prelude::*;
@@ -195,8 +195,13 @@ impl Extension for Leaky {
         .into()
     }
 
-    fn compare(&self, _: &str, before: &Request, after: &Request) -> Option<Answer<()>> {
-        Some(answer(fixture(before).compare::<Self>(&fixture(after))).map(drop))
+    fn compare(
+        &self,
+        _: &str,
+        before: &Request,
+        after: &Request,
+    ) -> Option<Answer<Vec<Consequence>>> {
+        Some(answer(fixture(before).compare::<Self>(&fixture(after))).map(|_| Vec::new()))
     }
 
     fn plugin_names(&self) -> Vec<&str> {
