@@ -112,6 +112,16 @@ impl Fault {
     }
 }
 
+impl From<capiwasm_gostd::Error> for Fault {
+    fn from(error: capiwasm_gostd::Error) -> Self {
+        match error {
+            capiwasm_gostd::Error::Invalid(why) => Self::execute(why),
+            capiwasm_gostd::Error::Unsupported(what) => Self::unsupported(what),
+            capiwasm_gostd::Error::Limit(limit) => Self::limit(limit),
+        }
+    }
+}
+
 /// Fails as Go does.
 pub(crate) fn fail<T>(message: impl Into<String>) -> Result<T> {
     Err(Fault::execute(message))

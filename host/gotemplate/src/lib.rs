@@ -9,14 +9,10 @@ mod error;
 mod eval;
 mod format;
 mod functions;
-pub mod go;
 mod limits;
 mod order;
 mod reads;
-pub mod regexp;
-mod strconv;
 mod syntax;
-mod unicode;
 mod value;
 mod x509;
 

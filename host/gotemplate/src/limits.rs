@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use crate::error::{Fault, Result};
 
-/// A template, or a regular expression in one. Cluster API allows 10,240 characters: at most 40 KiB.
+/// A template. Cluster API allows 10,240 characters: at most 40 KiB.
 pub const SOURCE_BYTES: usize = 64 << 10;
 /// A version is copied and compared at the cost of one step.
 pub const VERSION_BYTES: usize = 512;

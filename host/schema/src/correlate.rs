@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use capiwasm_cel::ListType;
 use serde_json::Value;
 
 use crate::lists::map_key;
-use crate::schema::{ListType, Schema};
+use crate::schema::Schema;
 
 /// The former items of a list. Only those of a `map` list can be told apart.
 pub(crate) struct OldItems<'a> {

@@ -4,23 +4,20 @@
 //! one version of a CRD. Both are compiled once, are `Send + Sync`, and work on
 //! [`serde_json::Value`]. What they refuse comes back as [`Violation`]s, in the API server's words.
 
-mod cel;
 mod correlate;
 mod crd;
 mod decode;
 mod defaults;
 mod depth;
-mod formats;
-mod go;
 mod lists;
 mod metadata;
-mod names;
 mod numbers;
 mod openapi;
 mod path;
 mod prune;
 mod rules;
 mod schema;
+mod shape;
 mod variable;
 mod violation;
 

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use capiwasm_cel::ListType;
 use serde_json::Value;
 
 use crate::path::Trail;
-use crate::schema::{ListType, Schema};
+use crate::schema::Schema;
 use crate::{Reason, Violation};
 
 /// The members that identify an item of a `map` list, as an object.

@@ -1,10 +1,11 @@
 //! The parts of an object that no schema describes: `apiVersion`, `kind` and `metadata`.
 
+use capiwasm_gostd::names;
 use serde_json::Value;
 
 use crate::path::Trail;
 use crate::schema::Schema;
-use crate::{Reason, Violation, names};
+use crate::{Reason, Violation};
 
 /// Whether `ObjectMeta` has a field of this name.
 pub(crate) fn is_field(key: &str) -> bool {

@@ -2,9 +2,9 @@
 
 use std::cmp::Ordering;
 
+use capiwasm_gostd::float;
 use serde_json::{Number, Value};
 
-use crate::go;
 use crate::schema::Schema;
 
 /// The name of a value's type in OpenAPI.
@@ -93,7 +93,7 @@ pub(crate) fn check(schema: &Schema, number: &Number) -> Vec<Fault> {
             .filter(|_| operand_fits)
             .map(|integer| (integer, operand as i64));
         let printed =
-            integers.map_or_else(|| go::float(operand), |(_, operand)| operand.to_string());
+            integers.map_or_else(|| float::text(operand), |(_, operand)| operand.to_string());
         if let Some((wanted, word, exclusive)) = bound {
             let order = integers.map_or(float.partial_cmp(&operand), |(a, b)| Some(a.cmp(&b)));
             if order != Some(wanted) && (exclusive || order != Some(Ordering::Equal)) {

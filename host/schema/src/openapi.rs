@@ -4,14 +4,14 @@ mod branches;
 
 use std::collections::HashSet;
 
-use capiwasm_gotemplate::regexp;
+use capiwasm_gostd::{formats, regexp, strconv};
 use serde_json::{Map, Value};
 
 use crate::correlate::{OldItems, unchanged};
 use crate::numbers::{self, Fault};
 use crate::path::Trail;
 use crate::schema::{Additional, Schema};
-use crate::{Reason, Violation, formats, go};
+use crate::{Reason, Violation};
 
 /// Checks `value`, forgiving faults in the parts that are as in `old`.
 pub(crate) fn validate(schema: &Schema, value: &Value, old: Option<&Value>) -> Vec<Violation> {
@@ -57,7 +57,7 @@ impl Outcome {
     }
 
     fn wrong_type(&mut self, at: &Trail<'_>, expected: &str, actual: &str) {
-        let complaint = format!("must be of type {expected}: {}", go::quote(actual));
+        let complaint = format!("must be of type {expected}: {}", strconv::quoted(actual));
         self.refuse(at, Reason::TypeInvalid, &actual.into(), &complaint);
     }
 
@@ -89,7 +89,7 @@ impl Outcome {
         } else {
             &schema.r#type
         };
-        let format = formats::effective(schema);
+        let format = schema.effective_format();
         if expected.is_empty() && format.is_empty() {
             return;
         }
@@ -166,14 +166,15 @@ impl Outcome {
                     value,
                     &format!("should match '{pattern}'"),
                 ),
-                Err(regexp::Error::Invalid(why) | regexp::Error::Unchecked(why)) => {
+                Err(why) => {
+                    let why = why.to_string();
                     let detail = format!("the pattern '{pattern}': {why}");
                     self.unchecked
                         .push(Violation::new(at, Reason::Unchecked, detail));
                 }
             }
         }
-        let format = formats::effective(schema);
+        let format = schema.effective_format();
         if formats::check_for(format).is_some_and(|is_valid| !is_valid(text)) {
             self.wrong_type(at, format, text);
         }
@@ -191,7 +192,7 @@ impl Outcome {
             match fault {
                 Fault::Keyword(complaint) => self.refuse(at, Reason::Invalid, value, &complaint),
                 Fault::Range(what) => {
-                    let format = match formats::effective(schema) {
+                    let format = match schema.effective_format() {
                         "" => "(default format)".to_owned(),
                         format => format!("with format {format}"),
                     };

@@ -4,10 +4,10 @@ mod field_path;
 
 use std::sync::OnceLock;
 
+use capiwasm_cel::{self as cel, Budget, CompileError, Failure, RuleField, RuleProgram};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::cel::{self, Budget, CompileError, Failure, Output, Program};
 use crate::correlate::{OldItems, unchanged};
 use crate::path::Trail;
 use crate::schema::Schema;
@@ -25,26 +25,29 @@ pub(crate) struct Rule {
     pub field_path: String,
     optional_old_self: bool,
     #[serde(skip)]
-    program: OnceLock<Result<Program, CompileError>>,
+    program: OnceLock<Result<RuleProgram, CompileError>>,
     #[serde(skip)]
-    message_program: OnceLock<Result<Program, CompileError>>,
+    message_program: OnceLock<Result<RuleProgram, CompileError>>,
 }
 
 impl Rule {
     /// The rule, compiled for `owner`, which is the schema that holds it.
-    pub(crate) fn program(&self, owner: &Schema) -> &Result<Program, CompileError> {
+    pub(crate) fn program(&self, owner: &Schema) -> &Result<RuleProgram, CompileError> {
         self.program.get_or_init(|| {
-            Program::compile(&self.rule, owner, self.optional_old_self, Output::Verdict)
+            RuleProgram::compile(&self.rule, owner, self.optional_old_self, RuleField::Rule)
         })
     }
 
-    pub(crate) fn message_program(&self, owner: &Schema) -> Option<&Result<Program, CompileError>> {
+    pub(crate) fn message_program(
+        &self,
+        owner: &Schema,
+    ) -> Option<&Result<RuleProgram, CompileError>> {
         let compile = || {
-            Program::compile(
+            RuleProgram::compile(
                 &self.message_expression,
                 owner,
                 self.optional_old_self,
-                Output::Message,
+                RuleField::MessageExpression,
             )
         };
         (!self.message_expression.is_empty()).then(|| self.message_program.get_or_init(compile))
@@ -134,7 +137,7 @@ impl Run {
             (Value::Object(members), _) => {
                 for (key, value) in members {
                     // The API server skips all rules within a property that CEL has no type for.
-                    let is_hidden = |property| !cel::has_type(property);
+                    let is_hidden = |property: &Schema| !cel::has_type(property);
                     if let Some(member) = schema.member(key)
                         && !schema.properties.get(key).is_some_and(is_hidden)
                     {
@@ -171,10 +174,10 @@ impl Run {
 
     fn run_rules(&mut self, place: Place<'_>, anchor: Option<&Anchor<'_>>, at: &Trail<'_>) {
         let Place { schema, value, old } = place;
-        let this = cel::Value::from_json(schema, value);
+        let this = cel::Value::from_shaped(schema, value);
         let old = old
             .filter(|old| !old.is_null())
-            .map(|old| cel::Value::from_json(schema, old));
+            .map(|old| cel::Value::from_shaped(schema, old));
         for rule in schema
             .rules
             .iter()
@@ -183,7 +186,7 @@ impl Run {
             let program = match rule.program(schema) {
                 Ok(program) => program,
                 Err(error) => {
-                    let detail = format!("rule compile error: {}", error.message);
+                    let detail = format!("rule compile error: {error}");
                     self.found
                         .push(Violation::new(at, Reason::Unchecked, detail));
                     continue;

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+use capiwasm_cel::ListType;
+use capiwasm_gostd::formats;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -76,15 +78,6 @@ pub(crate) enum Additional {
     Schema(Box<Schema>),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum ListType {
-    #[default]
-    Atomic,
-    Set,
-    Map,
-}
-
 impl Schema {
     /// Reads what [`Decoder`](crate::decode::Decoder) has let through.
     pub(crate) fn read(decoded: &Value, at: &Trail<'_>) -> Result<Self, Vec<Violation>> {
@@ -95,6 +88,18 @@ impl Schema {
         let mut found = Vec::new();
         defaults::check_sizes(&schema, at, &mut found);
         stop_at(found).map(|()| schema)
+    }
+
+    /// The schema's format, or nothing if the API server ignores it for the schema's type.
+    pub(crate) fn effective_format(&self) -> &str {
+        let r#type = if self.int_or_string { "" } else { &self.r#type };
+        match (r#type, self.format.as_str()) {
+            (_, "") => "",
+            ("integer", format @ ("int32" | "int64"))
+            | ("number", format @ ("float" | "double")) => format,
+            ("" | "string", format) if formats::check_for(format).is_some() => format,
+            _ => "",
+        }
     }
 
     /// The schema of a map's values.

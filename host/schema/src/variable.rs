@@ -4,16 +4,16 @@ mod admit;
 mod sizes;
 mod structural;
 
+use capiwasm_gostd::strconv;
+use capiwasm_gostd::suggest::closest;
 use serde_json::{Value, json};
 
 use crate::decode::{Decoder, VARIABLE};
 use crate::path::Trail;
 use crate::rules::Ratchet;
 use crate::schema::Schema;
-use crate::violation::{closest, stop_at};
-use crate::{
-    Path, Reason, Segment, Violation, defaults, depth, go, numbers, openapi, prune, rules,
-};
+use crate::violation::stop_at;
+use crate::{Path, Reason, Segment, Violation, defaults, depth, numbers, openapi, prune, rules};
 
 /// A variable definition that Cluster API admits.
 ///
@@ -128,7 +128,7 @@ impl Variable {
         }
         stop_at(found)?;
         stop_at(self.unknown_fields(value).into_iter().collect())?;
-        if !crate::cel::has_type(&self.schema) {
+        if !capiwasm_cel::has_type(&self.schema) {
             return Ok(());
         }
         stop_at(rules::validate(&self.schema, value, old, Ratchet::Off))
@@ -141,8 +141,8 @@ impl Variable {
         let names: Vec<_> = fields.iter().map(Path::to_string).collect();
         let detail = format!(
             "failed validation: {} field(s) are not specified in the variable schema of variable {}",
-            go::quote(&names.join(",")),
-            go::quote(self.name()),
+            strconv::quoted(&names.join(",")),
+            strconv::quoted(self.name()),
         );
         Some(Violation {
             suggestion: self.suggest(&path),

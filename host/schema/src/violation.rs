@@ -2,10 +2,12 @@
 
 use std::fmt;
 
+use capiwasm_gostd::suggest::closest;
+use capiwasm_gostd::{float, strconv};
 use serde_json::Value;
 
+use crate::Path;
 use crate::path::Trail;
-use crate::{Path, go};
 
 /// The class of a [`Violation`]. All but the last are the API server's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -88,7 +90,7 @@ impl Violation {
         supported: &[impl AsRef<str>],
     ) -> Self {
         let names = supported.iter().map(AsRef::as_ref);
-        let quoted: Vec<_> = names.clone().map(go::quote).collect();
+        let quoted: Vec<_> = names.clone().map(strconv::quoted).collect();
         let detail = format!("supported values: {}", quoted.join(", "));
         Self {
             suggestion: value.as_str().and_then(|name| closest(name, names)),
@@ -107,9 +109,9 @@ impl Violation {
 
     pub(crate) fn of(self, value: &Value) -> Self {
         let printed = match value {
-            Value::String(text) => go::quote(text),
+            Value::String(text) => strconv::quoted(text),
             Value::Number(number) if !number.is_i64() => {
-                go::float(number.as_f64().unwrap_or_default())
+                float::text(number.as_f64().unwrap_or_default())
             }
             other => other.to_string(),
         };
@@ -151,16 +153,4 @@ impl std::error::Error for Violation {}
 /// Ends a check that works in stages, if this stage found anything.
 pub(crate) fn stop_at(found: Vec<Violation>) -> Result<(), Vec<Violation>> {
     if found.is_empty() { Ok(()) } else { Err(found) }
-}
-
-/// The candidate of which `name` looks like a misspelling.
-pub(crate) fn closest<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<String> {
-    // Comparing is quadratic, and nobody mistypes a name this long by hand.
-    const LONGEST: usize = 64;
-    candidates
-        .filter(|candidate| candidate.len().max(name.len()) <= LONGEST)
-        .map(|candidate| (strsim::osa_distance(name, candidate), candidate))
-        .filter(|(distance, _)| *distance <= (name.len() + 1) / 3)
-        .min()
-        .map(|(_, candidate)| candidate.to_owned())
 }

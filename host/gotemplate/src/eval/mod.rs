@@ -2,12 +2,13 @@
 
 mod pipeline;
 
+use capiwasm_gostd::strconv::quote;
+
 use crate::context::Context;
 use crate::error::{Error, Fault};
 use crate::format::{self, print_value};
 use crate::functions;
 use crate::limits::{CALL_DEPTH, append, with_stack};
-use crate::strconv::quote;
 use crate::syntax::{Node, Pipeline, Span, Tree};
 use crate::value::Value;
 

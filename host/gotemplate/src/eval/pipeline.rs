@@ -1,11 +1,12 @@
 //! Evaluates pipelines: operands, fields and calls.
 
+use capiwasm_gostd::strconv::quoted;
+
 use super::{Evaluator, Result};
 use crate::Dialect;
 use crate::error::ErrorKind;
 use crate::functions::{self, Body, Call, Function, Parameter};
 use crate::limits::{check_text, with_stack};
-use crate::strconv::quoted;
 use crate::syntax::{Command, Operand, Pipeline, Span, Term};
 use crate::value::{Element, Value};
 

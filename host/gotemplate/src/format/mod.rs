@@ -1,10 +1,8 @@
 //! Go's `fmt` package, for the values that a template can hold.
 
-mod float;
 mod printf;
 mod verbs;
 
-pub use float::{Digits, text as float_text};
 pub use printf::printf;
 
 use crate::ArtifactKind;

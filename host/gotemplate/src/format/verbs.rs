@@ -1,12 +1,14 @@
 //! What each verb makes of each type.
 
-use super::{Spec, float, zero_filled};
+use capiwasm_gostd::float;
+use capiwasm_gostd::strconv::quote;
+use capiwasm_gostd::unicode::{is_printable, runes};
+
+use super::{Spec, zero_filled};
 use crate::ArtifactKind::{self, BadVerb, MissingValue};
 use crate::context::Context;
 use crate::error::{Result, refuse};
 use crate::limits::{append, deeper};
-use crate::strconv::quote;
-use crate::unicode::{is_printable, runes};
 use crate::value::Value;
 
 pub struct Printer<'a> {

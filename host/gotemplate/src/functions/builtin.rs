@@ -1,11 +1,12 @@
 //! Go's own functions, but for the comparisons.
 
+use capiwasm_gostd::unicode::is_printable;
+
 use super::call::Parameter::{Any, Text};
 use super::call::{Body, Call, Function, fixed, variadic};
 use super::{FLOAT_HELP, strings, url};
 use crate::error::{Fault, Result, fail, refuse};
 use crate::format::{self, or_no_value};
-use crate::unicode::is_printable;
 use crate::value::{Element, Value, utf8};
 
 pub const FUNCTIONS: &[Function] = &[

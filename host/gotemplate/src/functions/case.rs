@@ -1,12 +1,13 @@
 //! Sprig's functions that change the case of letters and the way that words are joined.
 
-use super::call::Parameter::Text;
-use super::call::{Call, Function, fixed};
-use crate::error::{Result, refuse};
-use crate::unicode::{
+use capiwasm_gostd::unicode::{
     is_digit, is_letter, is_lower, is_number, is_punctuation, is_title, is_upper, to_lower,
     to_title, to_upper,
 };
+
+use super::call::Parameter::Text;
+use super::call::{Call, Function, fixed};
+use crate::error::{Result, refuse};
 use crate::value::Value;
 
 pub const FUNCTIONS: &[Function] = &[

@@ -1,11 +1,11 @@
 //! The arithmetic of `addf`, `subf`, `mulf` and `divf`.
 
+use capiwasm_gostd::float::Digits;
 use num_bigint::{BigInt, Sign};
 
 use super::call::Call;
 use super::math::to_float;
 use crate::error::{Result, fail, refuse};
-use crate::format::Digits;
 use crate::value::Value;
 
 /// `coefficient × 10^exponent`. Sprig computes in decimal, so `addf 0.1 0.2` is 0.3.

@@ -4,7 +4,6 @@ use super::call::Parameter::Any;
 use super::call::{Call, Function, fixed};
 use super::math::saturating_decimal;
 use crate::error::{Result, refuse};
-use crate::strconv::split_sign;
 use crate::value::Value;
 
 pub const FUNCTIONS: &[Function] = &[
@@ -40,7 +39,7 @@ fn from_seconds(call: &Call) -> Result<Value> {
 
 fn round(call: &Call) -> Result<Value> {
     let length = match &call[0] {
-        Value::String(_) => parse(call.text(0)?).unwrap_or(0),
+        Value::String(_) => capiwasm_gostd::time::duration(call.text(0)?).unwrap_or(0),
         Value::Int64(nanoseconds) => *nanoseconds,
         Value::Time(_) => return refuse("`durationRound` of a time: it reads the clock"),
         _ => 0,
@@ -60,52 +59,4 @@ fn round(call: &Call) -> Result<Value> {
             format!("{}{name}", length / size)
         })
         .into())
-}
-
-/// `time.ParseDuration`, in nanoseconds.
-pub fn parse(text: &str) -> Option<i64> {
-    fn take<'t>(rest: &mut &'t str, wanted: fn(char) -> bool) -> &'t str {
-        let (taken, after) = rest.split_at(rest.find(|c| !wanted(c)).unwrap_or(rest.len()));
-        *rest = after;
-        taken
-    }
-    let (negative, mut rest) = split_sign(text);
-    if matches!(rest, "" | "0") {
-        return rest.parse().ok();
-    }
-    let mut total = 0_i128;
-    while !rest.is_empty() {
-        let number = take(&mut rest, |c| c == '.' || c.is_ascii_digit());
-        let unit = match take(&mut rest, |c| c != '.' && !c.is_ascii_digit()) {
-            "ns" => 1,
-            "us" | "µs" | "μs" => 1_000,
-            "ms" => 1_000_000,
-            "s" => SECOND,
-            "m" => MINUTE,
-            "h" => HOUR,
-            _ => return None,
-        };
-        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        if (whole.is_empty() && fraction.is_empty()) || fraction.contains('.') {
-            return None;
-        }
-        total += i128::from(format!("0{whole}").parse::<u64>().ok()?) * i128::from(unit)
-            + part_of(unit, fraction);
-    }
-    i64::try_from(if negative { -total } else { total }).ok()
-}
-
-/// `0.fraction` of `unit`, rounded as Go does it: in floating point, from the digits that fit 63 bits.
-fn part_of(unit: u64, fraction: &str) -> i128 {
-    let (mut numerator, mut denominator) = (0_i64, 1.0);
-    for digit in fraction.bytes() {
-        let Some(longer) = numerator
-            .checked_mul(10)
-            .and_then(|shifted| shifted.checked_add((digit - b'0').into()))
-        else {
-            break;
-        };
-        (numerator, denominator) = (longer, denominator * 10.0);
-    }
-    (numerator as f64 * (unit as f64 / denominator)) as i128
 }

@@ -1,14 +1,14 @@
 //! JSON as Go's `encoding/json` reads and writes it.
 
+use capiwasm_gostd::float::Digits;
+use capiwasm_gostd::unicode::runes;
 use serde::de::IgnoredAny;
 
 use super::call::Parameter::{Any, Text};
 use super::call::{Call, Function, fixed};
 use crate::context::Context;
 use crate::error::{Result, fail, refuse, swallow};
-use crate::format::Digits;
 use crate::limits::{append, deeper};
-use crate::unicode::runes;
 use crate::value::Value;
 
 pub const FUNCTIONS: &[Function] = &[

@@ -1,11 +1,12 @@
 //! Sprig's arithmetic and conversions. Integers wrap, and what is no number counts as 0.
 
+use capiwasm_gostd::strconv::{parse_float, parse_integer, split_sign};
+
 use super::call::Parameter::{Any, Float, Int, Text};
 use super::call::{Call, Function, fixed, variadic};
 use super::decimal::{Decimal, decimals};
 use crate::error::{Result, fail, refuse};
 use crate::format;
-use crate::strconv::{parse_float, parse_integer, split_sign};
 use crate::value::{Element, Value};
 
 pub const FUNCTIONS: &[Function] = &[

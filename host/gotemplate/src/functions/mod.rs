@@ -9,7 +9,7 @@ mod constraint;
 mod crypto;
 mod decimal;
 mod dicts;
-pub mod duration;
+mod duration;
 mod encoding;
 mod json;
 pub mod layout;
@@ -17,9 +17,8 @@ mod lists;
 mod logic;
 mod math;
 mod paths;
-mod pattern;
 mod refused;
-pub mod regex;
+mod regex;
 mod strings;
 mod time;
 pub mod url;
@@ -36,8 +35,8 @@ pub use version::Version;
 
 use crate::Dialect;
 use crate::error::{Fault, Result};
-use crate::strconv::quoted;
 use crate::value::Value;
+use capiwasm_gostd::strconv::quoted;
 
 pub const FLOAT_HELP: &str =
     "every number in a variable is a float64: convert it, as in `(int .replicas)`";

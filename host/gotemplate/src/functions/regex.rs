@@ -1,19 +1,17 @@
 //! Sprig's functions on regular expressions.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::rc::Rc;
 
-use regex::{Captures, Regex};
+use capiwasm_gostd::regexp::Pattern;
+use capiwasm_gostd::unicode::{is_digit, is_letter};
+use regex::Captures;
 
 use super::call::Parameter::{Int, Text};
 use super::call::{Call, Function, fixed};
-use super::pattern::{Translation, translate};
 use super::strings::escape;
 use crate::context::Context;
-use crate::error::{Fault, Result, refuse, swallow};
-use crate::limits::{SOURCE_BYTES, append, check_length};
-use crate::unicode::{is_assigned, is_digit, is_letter};
+use crate::error::{Result, swallow};
+use crate::limits::append;
 use crate::value::{Element, List, Value};
 
 pub const FUNCTIONS: &[Function] = &[
@@ -50,73 +48,25 @@ pub const FUNCTIONS: &[Function] = &[
     }),
 ];
 
-/// The cost of compiling an expression: a base, and more for each unit of its size.
-const COMPILE_STEPS: (usize, usize) = (2000, 100);
-const CACHED_PER_THREAD: usize = 64;
-
-struct Compiled {
-    regex: Regex,
-    translation: Translation,
-}
-
-thread_local! {
-    /// Compiling takes far longer than rendering, and every Cluster of a class has the same patterns.
-    static CACHE: RefCell<HashMap<String, Rc<Compiled>>> = RefCell::default();
-}
-
-fn compile(context: &Context, source: &str) -> Result<Rc<Compiled>> {
-    check_length("a regular expression", source, SOURCE_BYTES)?;
-    let budget = context.budget;
-    // A run pays once for each pattern, so the cache makes no difference to what meets the limit.
-    let pay = |translation: &Translation| {
-        let is_new = context.patterns.borrow_mut().insert(source.into());
-        budget.spend(if is_new {
-            COMPILE_STEPS.0 + COMPILE_STEPS.1 * translation.size
-        } else {
-            0
-        })
-    };
-    budget.spend(source.len())?;
-    if let Some(compiled) = CACHE.with_borrow(|cache| cache.get(source).cloned()) {
-        return pay(&compiled.translation).map(|()| compiled);
-    }
-    let translation = translate(source)?;
-    pay(&translation)?;
-    let regex = Regex::new(&translation.pattern).map_err(|_| {
-        Fault::limit(
-            "a regular expression is over the limit of 10 MiB when compiled, or nested too deeply",
-        )
-    })?;
-    let compiled = Rc::new(Compiled { regex, translation });
-    CACHE.with_borrow_mut(|cache| {
-        if cache.len() == CACHED_PER_THREAD {
-            cache.clear();
-        }
-        cache.insert(source.into(), compiled.clone());
-    });
-    Ok(compiled)
-}
-
 /// A pattern, and the text that it is to search.
-pub struct Search<'a> {
+struct Search<'a> {
     context: &'a Context<'a>,
-    compiled: Rc<Compiled>,
+    compiled: Rc<Pattern>,
     text: &'a str,
 }
 
 impl<'a> Search<'a> {
     fn new(call: &'a Call) -> Result<Self> {
-        Self::of(call.context, call.text(0)?, call.text(1)?)
-    }
-
-    pub fn of(context: &'a Context, pattern: &str, text: &'a str) -> Result<Self> {
-        let compiled = compile(context, pattern)?;
-        if compiled.translation.uses_tables && !text.chars().all(is_assigned) {
-            return refuse("Unicode classes or case folding on characters newer than Unicode 15.0");
-        }
-        context
-            .budget
-            .spend_bytes(text.len().saturating_mul(compiled.translation.size))?;
+        let context = call.context;
+        let source = call.text(0)?;
+        let text = call.text(1)?;
+        context.budget.spend(source.len())?;
+        let compiled = Pattern::compile(source, |steps| {
+            // A run pays once for each pattern.
+            let is_new = context.patterns.borrow_mut().insert(source.into());
+            context.budget.spend(if is_new { steps } else { 0 })
+        })?;
+        context.budget.spend(compiled.steps_to_search(text)?)?;
         Ok(Self {
             context,
             compiled,
@@ -124,29 +74,20 @@ impl<'a> Search<'a> {
         })
     }
 
-    pub fn is_match(&self) -> bool {
-        self.compiled.regex.is_match(self.text)
+    fn is_match(&self) -> bool {
+        self.compiled.is_match(self.text)
     }
 
-    pub fn find_all(&self, at_most: usize) -> Result<Vec<&'a str>> {
+    fn find_all(&self, at_most: usize) -> Result<Vec<&'a str>> {
         let found = self.matches()?.take(at_most);
         found.map(|found| Ok(found?.get_match().as_str())).collect()
     }
 
     fn matches(&self) -> Result<impl Iterator<Item = Result<Captures<'a>>>> {
-        if self.compiled.translation.repeats_empty {
-            return refuse(
-                "where a regular expression matches if it repeats what can be empty, as `(a*)*` does",
-            );
-        }
-        Ok(self.compiled.regex.captures_iter(self.text).map(|found| {
-            // Each search may have read to the end of the text, though few do.
-            let unread = self.text.len() - found.get_match().end();
-            self.context
-                .budget
-                .spend(4 + found.len() + unread / 256)
-                .map(|()| found)
-        }))
+        let budget = self.context.budget;
+        Ok(self
+            .compiled
+            .matches(self.text, |steps| budget.spend(steps))?)
     }
 
     /// Appends `template` with `$1`, `${name}` and `$$` replaced.

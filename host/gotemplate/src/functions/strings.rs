@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
+use capiwasm_gostd::strconv::quote;
+
 use super::call::Parameter::{Any, Int, Text};
 use super::call::{Call, Function, fixed, variadic};
 use crate::error::{Result, fail};
 use crate::format;
 use crate::limits::{append, check_text};
-use crate::strconv::quote;
 use crate::value::{Element, Value};
 
 pub const FUNCTIONS: &[Function] = &[

@@ -4,7 +4,7 @@ use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveTime, TimeDelta, T
 
 use super::call::Parameter::{Date, Text};
 use super::call::{Call, Function, fixed, refused};
-use super::{duration, layout};
+use super::layout;
 use crate::error::{Fault, Result, fail, refuse, swallow};
 use crate::value::Value;
 
@@ -14,8 +14,8 @@ pub const FUNCTIONS: &[Function] = &[
     }),
     fixed("mustToDate", &[Text, Text], parse),
     fixed("mustDateModify must_date_modify", &[Text, Date], |call| {
-        let change =
-            duration::parse(call.text(0)?).map_or_else(|| fail("time: invalid duration"), Ok)?;
+        let change = capiwasm_gostd::time::duration(call.text(0)?)
+            .map_or_else(|| fail("time: invalid duration"), Ok)?;
         let moved = call
             .time(1)
             .0

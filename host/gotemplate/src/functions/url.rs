@@ -2,10 +2,11 @@
 
 use std::net::Ipv6Addr;
 
+use capiwasm_gostd::url::{self, Form, PATH, escape, first_segment_has_colon, is_plain};
+
 use super::call::Parameter::{Map, Text};
 use super::call::{Call, Function, fixed, nil_dereference};
 use crate::error::{Result, fail, refuse};
-use crate::go::url::{self, Form, PATH, escape, first_segment_has_colon, is_plain};
 use crate::value::{Element, Value, utf8};
 
 pub const FUNCTIONS: &[Function] = &[

@@ -1,9 +1,10 @@
 //! Splits a source into tokens.
 
+use capiwasm_gostd::strconv::quoted;
+use capiwasm_gostd::unicode::{is_digit, is_letter, is_printable};
+
 use super::Span;
 use crate::error::{Fault, Result};
-use crate::strconv::quoted;
-use crate::unicode::{is_digit, is_letter, is_printable};
 
 const SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 

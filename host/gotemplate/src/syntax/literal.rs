@@ -1,7 +1,8 @@
 //! The values of number, character and string literals.
 
+use capiwasm_gostd::strconv::{parse_float, parse_integer, quoted};
+
 use crate::error::{Fault, Result};
-use crate::strconv::{parse_float, parse_integer, quoted};
 
 /// An untyped constant. It takes the type of the parameter that it is passed to.
 #[derive(Clone, Copy, Debug)]

@@ -1,16 +1,17 @@
 //! `allOf`, `anyOf`, `oneOf` and `not`.
 
+use capiwasm_gostd::strconv;
 use serde_json::Value;
 
 use super::Outcome;
+use crate::Violation;
 use crate::path::Trail;
 use crate::schema::Schema;
-use crate::{Violation, go};
 
 impl Outcome {
     pub(super) fn check_branches(&mut self, schema: &Schema, value: &Value, at: &Trail<'_>) {
         let complain = |outcome: &mut Self, complaint: &str| {
-            let detail = format!("{} must {complaint}", go::quote(&outcome.name(at)));
+            let detail = format!("{} must {complaint}", strconv::quoted(&outcome.name(at)));
             outcome.found.push(Violation::invalid(at, "", detail));
         };
         if !schema.any_of.is_empty() {

@@ -1,5 +1,7 @@
 //! A rule's `fieldPath`, such as `.limits['example.com/gpu']`.
 
+use capiwasm_gostd::strconv;
+
 use crate::Segment;
 use crate::schema::Schema;
 
@@ -52,7 +54,7 @@ fn unquote(token: &str) -> Result<String, String> {
         name.push(match next {
             '\\' => match chars.next().unwrap_or('\\') {
                 literal @ ('\'' | '\\') => literal,
-                letter => crate::go::control_character(letter).ok_or_else(|| {
+                letter => strconv::control_character(letter).ok_or_else(|| {
                     format!("invalid string literal: invalid escape char \\{letter}")
                 })?,
             },

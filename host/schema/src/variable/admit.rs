@@ -1,11 +1,12 @@
 //! Cluster API's checks on a structural schema: its defaults, examples, enums and rules.
 
+use capiwasm_cel::{CompileError, RuleProgram};
 use serde_json::Value;
 
-use crate::cel::{self, CompileError, Program};
 use crate::path::Trail;
 use crate::rules::{self, Ratchet, Rule};
 use crate::schema::{Part, Schema};
+use crate::shape::max_occurrences;
 use crate::violation::stop_at;
 use crate::{Reason, Violation, openapi, prune};
 
@@ -164,9 +165,7 @@ impl Admission {
     }
 
     fn check_programs(&mut self, rule: &Rule, schema: &Schema, scope: Scope, at: &Trail<'_>) {
-        let occurrences = scope
-            .occurrences
-            .unwrap_or_else(|| cel::max_occurrences(schema));
+        let occurrences = scope.occurrences.unwrap_or_else(|| max_occurrences(schema));
         let program = rule.program(schema);
         self.check_program(program, "rule", occurrences, at);
         let Ok(program) = program else { return };
@@ -185,17 +184,25 @@ impl Admission {
 
     fn check_program(
         &mut self,
-        program: &Result<Program, CompileError>,
+        program: &Result<RuleProgram, CompileError>,
         field: &str,
         occurrences: u64,
         at: &Trail<'_>,
     ) {
         let at = at.key(field);
         match program {
-            Err(error) => self.found.push(Violation {
-                suggestion: error.suggestion.clone(),
-                ..Violation::new(&at, Reason::Invalid, &error.message)
-            }),
+            Err(error) => {
+                let is_in_message = field == "messageExpression" && error.position.is_some();
+                let prefix = if is_in_message {
+                    "messageExpression "
+                } else {
+                    ""
+                };
+                self.found.push(Violation {
+                    suggestion: error.suggestion.clone(),
+                    ..Violation::new(&at, Reason::Invalid, format!("{prefix}{error}"))
+                });
+            }
             Ok(program) => {
                 let estimate = program.estimated_cost().saturating_mul(occurrences);
                 self.total_estimate = self.total_estimate.saturating_add(estimate);

@@ -1,6 +1,6 @@
 //! What makes a schema structural: every node has a type, and branches only constrain values.
 
-use capiwasm_gotemplate::regexp;
+use capiwasm_gostd::{Error, regexp};
 
 use crate::path::Trail;
 use crate::schema::{Part, Schema};
@@ -134,11 +134,11 @@ fn check_pattern(schema: &Schema, at: &Trail<'_>, found: &mut Vec<Violation>) {
     };
     let at = at.key("pattern");
     found.extend(regexp::check(pattern).err().map(|error| match error {
-        regexp::Error::Invalid(why) => Violation::invalid(
+        Error::Invalid(why) => Violation::invalid(
             &at,
             pattern,
             format!("must be a valid regular expression, but isn't: {why}"),
         ),
-        regexp::Error::Unchecked(why) => Violation::new(&at, Reason::Unchecked, why),
+        why => Violation::new(&at, Reason::Unchecked, why.to_string()),
     }));
 }

@@ -4,12 +4,13 @@ mod pipeline;
 
 use std::collections::HashMap;
 
+use capiwasm_gostd::strconv::{quote, quoted};
+
 use super::lexer::{Kind, Token, tokenize};
 use super::{Node, Pipeline, Tree, literal, main_name};
 use crate::Dialect;
 use crate::error::{Error, Fault};
 use crate::limits::{NESTING, SOURCE_BYTES, check_length, with_stack};
-use crate::strconv::{quote, quoted};
 
 type Result<T> = std::result::Result<T, Error>;
 

@@ -1,9 +1,10 @@
 //! Parses pipelines: declarations, commands and operands.
 
+use capiwasm_gostd::strconv::quoted;
+
 use super::{KEYWORDS, Parser, Result};
 use crate::error::Fault;
 use crate::functions;
-use crate::strconv::quoted;
 use crate::syntax::lexer::Kind;
 use crate::syntax::{Command, Operand, Pipeline, Term, literal};
 

@@ -1,0 +1,113 @@
+//! Which fields of its variables an expression read, so that a report can point at them.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use crate::ast::Access;
+use crate::value::{Key, Value};
+
+/// One step into a value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    /// A member of a map.
+    Key(String),
+    /// An item of a list.
+    Index(usize),
+}
+
+/// A field that an expression read or looked for. It may not exist.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Read {
+    /// The position of the variable in its environment.
+    pub variable: usize,
+    /// The way from the variable to the field.
+    pub path: Vec<Step>,
+    /// Whether the expression only asked if the field is there.
+    pub is_presence_test: bool,
+}
+
+/// A list or map, known by its address. The variables outlive the trace, so nothing else has one of theirs.
+type Identity = *const ();
+
+#[derive(Default)]
+pub(crate) struct Trace {
+    looked_up: Vec<(Identity, Step, Access)>,
+}
+
+fn identity(value: &Value) -> Option<Identity> {
+    match value {
+        Value::List(list) => Some(Rc::as_ptr(list).cast()),
+        Value::Map(map) => Some(Rc::as_ptr(map).cast()),
+        Value::Optional(Some(inner)) => identity(inner),
+        _ => None,
+    }
+}
+
+impl Trace {
+    pub(crate) fn record(&mut self, container: &Value, key: &Value, access: Access) {
+        let step = match key {
+            Value::String(name) => Some(Step::Key(name.to_string())),
+            _ => key
+                .as_whole_number()
+                .and_then(|index| index.try_into().ok())
+                .map(Step::Index),
+        };
+        if let Some((container, step)) = identity(container).zip(step) {
+            self.looked_up.push((container, step, access));
+        }
+    }
+
+    /// The reads within `variables`, in the order in which they were made.
+    pub(crate) fn into_reads(self, variables: &[Value]) -> Vec<Read> {
+        let mut places = HashMap::new();
+        for (variable, value) in variables.iter().enumerate() {
+            locate(value, variable, &mut Vec::new(), &mut places);
+        }
+        let reads = self
+            .looked_up
+            .into_iter()
+            .filter_map(|(container, step, access)| {
+                let (variable, path) = places.get(&container)?;
+                Some(Read {
+                    variable: *variable,
+                    path: path.iter().cloned().chain([step]).collect(),
+                    is_presence_test: access == Access::Presence,
+                })
+            });
+        reads.collect()
+    }
+}
+
+fn locate(
+    value: &Value,
+    variable: usize,
+    path: &mut Vec<Step>,
+    places: &mut HashMap<Identity, (usize, Vec<Step>)>,
+) {
+    let Some(identity) = identity(value) else {
+        return;
+    };
+    places
+        .entry(identity)
+        .or_insert_with(|| (variable, path.clone()));
+    let mut enter = |step, child| {
+        path.push(step);
+        locate(child, variable, path, places);
+        path.pop();
+    };
+    match value {
+        Value::List(list) => {
+            for (index, item) in list.items.iter().enumerate() {
+                enter(Step::Index(index), item);
+            }
+        }
+        Value::Map(map) => {
+            for (key, member) in &map.entries {
+                if let Key::String(name) = key {
+                    enter(Step::Key(name.to_string()), member);
+                }
+            }
+        }
+        _ => {}
+    }
+}
