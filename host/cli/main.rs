@@ -61,7 +61,12 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let result = match usage::parse::<Cli>().command {
+    let command = usage::parse::<Cli>().command;
+    // A server's stderr is its log.
+    if !matches!(command, Command::Serve(_)) {
+        capiwasm_progress::show_on_terminal();
+    }
+    let result = match command {
         Command::Serve(args) => commands::serve::run(args),
         Command::Manifests(args) => commands::manifests::run(args),
         Command::Call(args) => commands::call::run(args),

@@ -6,11 +6,15 @@ use capiwasm_manifest::{Diagnostic, terminal_safe};
 
 /// An error or a warning, with its excerpts.
 pub fn diagnostic(diagnostic: &Diagnostic) {
-    // With stderr gone there is nowhere to complain.
-    _ = writeln!(anstream::stderr(), "{}", diagnostic.render(true));
+    write_line(&diagnostic.render(true));
 }
 
 /// One line, which may hold users' text.
 pub fn line(text: &str) {
-    _ = writeln!(anstream::stderr(), "{}", terminal_safe(text));
+    write_line(&terminal_safe(text));
+}
+
+fn write_line(text: &str) {
+    // With stderr gone there is nowhere to complain.
+    _ = capiwasm_progress::pause(|| writeln!(anstream::stderr(), "{text}"));
 }

@@ -50,6 +50,7 @@ impl Client {
         if self.offline {
             return Err(Error::PushOffline);
         }
+        let _task = capiwasm_progress::Task::start(format!("Pushing {reference}"));
         let mut repository = Repository::open(self, reference, &["pull", "push"])?;
         repository.put_blob(artifact.component)?;
         repository.put_blob(&artifact.config)?;

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
+use capiwasm_progress::Task;
+
 use crate::artifact::Layer;
 use crate::cache::Cache;
 use crate::repository::Repository;
@@ -34,6 +36,7 @@ impl Client {
         pin: Option<Digest>,
         most: usize,
     ) -> Result<Vec<u8>, Error> {
+        let _task = Task::start(format!("Pulling {reference}"));
         let cache = Cache {
             folder: self.cache.as_deref(),
             warn: self.warn,

@@ -95,6 +95,7 @@ impl Session {
 
     /// The fleet, and how many documents were no Kubernetes objects.
     pub fn load(&self, inputs: &[Input]) -> Result<(Fleet, usize), Error> {
+        let _task = capiwasm_progress::Task::start("Reading the inputs");
         let loaded = self.loader.load(inputs)?;
         Ok((
             Fleet::new(loaded.documents, self.environment.clone()),

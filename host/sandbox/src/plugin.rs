@@ -84,6 +84,7 @@ impl Sandbox {
         if let Some(code) = entry.as_ref().and_then(Entry::read) {
             return Ok(code);
         }
+        let _task = capiwasm_progress::Task::start("Compiling a plugin");
         let code = self.compiler.compile(component, limits)?;
         if let Some(entry) = entry {
             // A read-only home or a full disk costs the next run a compilation, and no more.

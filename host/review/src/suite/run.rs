@@ -84,6 +84,8 @@ impl<'a> Runner<'a> {
     /// Runs the tests on every core, and adds what fired to `coverage`, which must be the same for
     /// all suites that share their inputs.
     pub fn run(&self, coverage: Option<&mut Coverage>) -> SuiteResult {
+        let _task =
+            capiwasm_progress::Task::start(format!("Testing {}", self.suite.file.display()));
         let tests = self.suite.tests.par_iter().zip(&self.suite.checks);
         let (tests, hits): (Vec<_>, Vec<_>) = tests
             .filter(|(test, _)| test.name.contains(self.options.filter))
