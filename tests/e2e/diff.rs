@@ -2,6 +2,7 @@
 
 mod documents;
 mod git;
+mod history;
 mod manifests;
 mod model;
 mod notes;

@@ -4,8 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use capiwasm_manifest::{Document, Error, real_path};
+use capiwasm_progress::Task;
+use capiwasm_topology::{Apply, StoredDefaults};
 use rayon::prelude::*;
 
+use crate::history::History;
 use crate::revision::is_tracked;
 use crate::side::{Age, Project, Side};
 use crate::trust::{Grants, files};
@@ -17,6 +20,7 @@ pub struct Comparison {
     pub projects: Vec<ProjectUpdate>,
     /// What qualifies the verdicts of all projects.
     pub notes: BTreeSet<Note>,
+    history: Option<History>,
     old: Side,
     new: Side,
 }
@@ -48,10 +52,12 @@ impl Comparison {
             let mut named = named.chain(options.plugin_files());
             named.try_for_each(|path| files::check_named(path))?;
         }
+        let _task = Task::start("Reading both sides");
         let (old, new) = rayon::join(|| Side::open(old, options), || Side::open(new, options));
         let mut comparison = Self {
             projects: Vec::new(),
             notes: BTreeSet::new(),
+            history: None,
             old: old?,
             new: new?,
         };
@@ -61,6 +67,15 @@ impl Comparison {
         comparison.notes.append(&mut comparison.old.notes);
         comparison.notes.append(&mut comparison.new.notes);
         Ok(comparison)
+    }
+
+    /// For each project, what the old side's history says of its Clusters' stored defaults.
+    pub fn stored_defaults(&self, apply: Apply) -> Vec<StoredDefaults> {
+        let fleets: Vec<_> = self.projects.iter().map(|one| &one.old.fleet).collect();
+        match &self.history {
+            Some(history) => history.stored_defaults(&fleets, apply),
+            None => fleets.iter().map(|_| StoredDefaults::default()).collect(),
+        }
     }
 
     /// The objects that either side has at a path of its repository, such as one that Flux applies.
@@ -85,6 +100,7 @@ impl Comparison {
         if !options.allow_exec {
             self.restrict(&mut old, &mut new, options)?;
         }
+        self.history = History::of(&self.old, &folders, &old, options);
         let (old, new) = rayon::join(|| states(&self.old, old), || states(&self.new, new));
         let states = old?.into_iter().zip(new?);
         for ((folder, notes), (old, new)) in folders.iter().zip(notes).zip(states) {
@@ -169,7 +185,7 @@ impl Comparison {
     }
 }
 
-fn projects(side: &mut Side, folders: &[PathBuf], age: Age) -> Result<Projects, Error> {
+pub(crate) fn projects(side: &mut Side, folders: &[PathBuf], age: Age) -> Result<Projects, Error> {
     let mut taken: Vec<_> = folders.iter().map(|folder| side.path(folder)).collect();
     taken.extend(side.left_out.iter().cloned());
     let mut projects = Vec::new();
@@ -183,7 +199,7 @@ fn projects(side: &mut Side, folders: &[PathBuf], age: Age) -> Result<Projects, 
     Ok(projects)
 }
 
-fn states(side: &Side, projects: Projects) -> Result<Vec<State>, Error> {
+pub(crate) fn states(side: &Side, projects: Projects) -> Result<Vec<State>, Error> {
     let below = projects.iter().skip(1).flatten();
     let claimed: Vec<_> = below
         .flat_map(|project| project.loader.files(&project.inputs()))

@@ -6,6 +6,7 @@
 
 mod comparison;
 mod config;
+mod history;
 mod lookup;
 mod loosening;
 mod note;

@@ -227,6 +227,17 @@ impl Revision {
         })
     }
 
+    /// The root of the repository that it was copied from.
+    pub fn working_tree(&self) -> &Path {
+        &self.working_tree
+    }
+
+    /// A path of the copy, from the repository's root.
+    pub fn in_repository(&self, path: &Path) -> Option<PathBuf> {
+        let path = without_dots(path);
+        Some(path.strip_prefix(&self.root).ok()?.to_owned())
+    }
+
     /// Whether a path is one of the copy's.
     pub fn holds(&self, path: &Path) -> bool {
         real_path(path).starts_with(&self.root)
@@ -291,7 +302,7 @@ pub fn is_tracked(path: &Path) -> bool {
     !output(&mut git).is_ok_and(|listed| listed.is_empty())
 }
 
-fn output(command: &mut Command) -> io::Result<Vec<u8>> {
+pub(crate) fn output(command: &mut Command) -> io::Result<Vec<u8>> {
     let output = command.stdin(Stdio::null()).output();
     let output = output.map_err(|error| io::Error::other(format!("git does not run: {error}")))?;
     match output.status.success() {

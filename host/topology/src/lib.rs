@@ -39,7 +39,7 @@ mod upgrade;
 pub use api::duration::{format_seconds, parse_seconds};
 pub use api::version::parse_version;
 pub use class::{Class, ClassName, ExternalPatch, Patch};
-pub use cluster::{Apply, Cluster};
+pub use cluster::{Apply, Cluster, Stored, StoredDefaults};
 pub use crds::Crds;
 pub use extensions::{Extensions, Handler};
 pub use fleet::{Environment, Fleet, ServerSide, Skipped};

@@ -9,7 +9,7 @@ use capiwasm_protocol::ClusterName;
 use capiwasm_review::diff::{ClassDiff, ClusterDiff, Update, Verdict};
 use capiwasm_review::documents::{self, Objects, Remark, Repository, Sides};
 use capiwasm_review::secrets::Secrets;
-use capiwasm_topology::{Apply, ServerSide};
+use capiwasm_topology::{Apply, ServerSide, StoredDefaults};
 
 use super::outcome::{Outcome, Review};
 use super::report::named;
@@ -25,6 +25,15 @@ impl Repository for Checkout<'_> {
     }
 }
 
+impl From<ApplyArg> for Apply {
+    fn from(argument: ApplyArg) -> Self {
+        match argument {
+            ApplyArg::Server => Self::Server,
+            ApplyArg::Client => Self::Client,
+        }
+    }
+}
+
 pub fn review(args: &Args) -> Result<Review, Error> {
     let comparison = Comparison::read(&args.old, &args.new, &args.offline.options())?;
     let sides: Vec<_> = comparison.projects.iter().map(sides_of).collect();
@@ -35,11 +44,12 @@ pub fn review(args: &Args) -> Result<Review, Error> {
     let selection = Selection::new(args.offline.clusters());
     selection.check(&Vec::from_iter(&names))?;
 
-    let projects = comparison.projects.iter();
+    let stored = comparison.stored_defaults(args.apply.into());
+    let projects = comparison.projects.iter().zip(&stored);
     let mut review = Review {
         apply: args.apply,
         projects: projects
-            .map(|project| of_clusters(project, &selection, args))
+            .map(|(project, stored)| of_clusters(project, stored, &selection, args))
             .collect(),
         notes: comparison.notes.iter().cloned().collect(),
     };
@@ -77,16 +87,23 @@ fn objects_of(state: &State) -> Objects<'_> {
 }
 
 /// The outcome of a project's classes, and of its Clusters that have a topology.
-fn of_clusters(project: &ProjectUpdate, selection: &Selection, args: &Args) -> Outcome {
+fn of_clusters(
+    project: &ProjectUpdate,
+    stored: &StoredDefaults,
+    selection: &Selection,
+    args: &Args,
+) -> Outcome {
     let old = &project.old.fleet;
-    let (apply, server_side) = match args.apply {
-        ApplyArg::Server => (Apply::Server, project.new.fleet.apply_server_side(old)),
-        ApplyArg::Client => (Apply::Client, ServerSide::default()),
+    let apply = args.apply.into();
+    let server_side = match apply {
+        Apply::Server => project.new.fleet.apply_server_side(old),
+        Apply::Client => ServerSide::default(),
     };
     let new = server_side.fleet.as_ref().unwrap_or(&project.new.fleet);
     let secrets = (!args.show_values).then(|| Secrets::new([old, new]));
     let mut update = Update::new(old, new, secrets.as_ref());
     update.apply = apply;
+    update.stored_defaults = Some(stored);
     let all = update.cluster_names();
     let names: Vec<_> = all
         .iter()

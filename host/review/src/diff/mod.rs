@@ -23,6 +23,7 @@ mod rotation;
 mod rules;
 mod sides;
 mod stored_defaults;
+mod unknown_past;
 mod update;
 mod upgrade;
 

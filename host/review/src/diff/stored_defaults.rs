@@ -1,10 +1,10 @@
-//! Refusals that come from a value in the live Cluster which no file has.
+//! Results that come from a value in the live Cluster which no file has.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use capiwasm_topology::{Refusal, Rendered};
+use capiwasm_topology::{Cluster, Refusal, Rendered, Stored};
 
-use super::{Finding, Severity};
+use super::{Cause, ClusterDiff, Finding, Severity};
 
 /// Explains each error that the Cluster does not have `as_written`, without its stored defaults.
 pub fn explain(
@@ -34,4 +34,22 @@ pub fn explain(
             );
         }
     }
+}
+
+/// Explains the changes whose old value is in no file of the old side.
+pub fn mention_earlier(diff: &mut ClusterDiff, written: &Cluster, live: &Rendered) {
+    let earlier = Stored::earlier_variables(written, live);
+    let causes = diff.changes.iter().flat_map(|change| &change.causes);
+    let changed: BTreeSet<_> = causes
+        .filter_map(|cause| match cause {
+            Cause::Variable { name } if earlier.contains(name) => Some(name),
+            _ => None,
+        })
+        .collect();
+    let warnings = changed.into_iter().map(|name| {
+        Finding::warning(format!(
+            "by the history, the live Cluster has stored an earlier default of {name}"
+        ))
+    });
+    diff.findings.extend(warnings);
 }

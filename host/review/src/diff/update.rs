@@ -5,14 +5,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use capiwasm_protocol::{ClusterName, Role};
 use capiwasm_topology::{
-    Apply, ClassName, Cluster, Fleet, Refusal, RenderOptions, Rendered, Report,
+    Apply, ClassName, Cluster, Fleet, Refusal, RenderOptions, Rendered, Report, StoredDefaults,
 };
 
 use super::censor::{Censor, censor_finding};
 use super::plan::Plan;
 use super::sides::Sides;
+use super::unknown_past::Guess;
 use super::{Change, ClassDiff, ClusterDiff, Finding, Machines, OtherApply, Severity, Verdict};
-use super::{admission, changes, doubts, json};
+use super::{admission, changes, doubts, json, stored_defaults};
 use crate::secrets::{Outcome, Secrets, Side};
 
 const ADOPT: &str =
@@ -27,6 +28,8 @@ pub struct Update<'a> {
     new: &'a Fleet,
     /// How the Clusters are applied.
     pub apply: Apply,
+    /// What the old side's Clusters stored before its files were as they are.
+    pub stored_defaults: Option<&'a StoredDefaults>,
     /// Those of both fleets. With `None`, results show every value.
     secrets: Option<&'a Secrets<'a>>,
     /// Whether the last Cluster needed its provenance. The next then most likely does too, and gets
@@ -58,6 +61,7 @@ impl<'a> Update<'a> {
             old,
             new,
             apply: Apply::default(),
+            stored_defaults: None,
             secrets,
             expects_change: AtomicBool::new(false),
         }
@@ -174,9 +178,34 @@ impl<'a> Update<'a> {
             .for_each(|finding| censor_finding(finding, &mask));
     }
 
+    fn with_earlier_defaults(&self, old: &Cluster) -> Option<&Cluster> {
+        self.stored_defaults?.earlier.get(old.name())
+    }
+
+    /// Says what the Cluster's past does to the result, or that it may do something.
+    fn weigh_past(&self, diff: &mut ClusterDiff, written: Sides<&Cluster>, plan: &Plan) {
+        let (Some(past), Some(after)) = (self.stored_defaults, &plan.after) else {
+            return;
+        };
+        if self.with_earlier_defaults(written.old).is_some() {
+            stored_defaults::mention_earlier(diff, written.old, plan.live);
+        }
+        if let Some(gap) = past.unknown.get(written.old.name()) {
+            let guess = Guess {
+                written,
+                rendered: Sides {
+                    old: plan.live,
+                    new: after,
+                },
+                apply: self.apply,
+            };
+            guess.weigh(diff, gap);
+        }
+    }
+
     fn render_live(&self, old: &Cluster, explain: bool) -> Result<Rendered, Refusal> {
         self.old.render(
-            old,
+            self.with_earlier_defaults(old).unwrap_or(old),
             RenderOptions {
                 previous: None,
                 explain,
@@ -191,6 +220,7 @@ impl<'a> Update<'a> {
         if self.redefines_variables(live, new) {
             diff.other_apply = self.other_apply(written, &plan, diff.verdict);
         }
+        self.weigh_past(&mut diff, written, &plan);
         let outcomes = Sides {
             old: Outcome::Rendered(live),
             new: plan.result(),

@@ -1,6 +1,7 @@
 //! A Cluster, as its author wrote it.
 
 pub(crate) mod admission;
+mod stored;
 mod update;
 pub(crate) mod variables;
 
@@ -8,6 +9,7 @@ use capiwasm_manifest::{Document, FieldPath, Location};
 use capiwasm_protocol::{ClusterName, Role};
 use serde_json::Value;
 
+pub use stored::{Stored, StoredDefaults};
 pub use update::Apply;
 
 use crate::api::{self, Field, Resource};

@@ -25,7 +25,11 @@ impl Cluster {
     /// `stored` as [`previous`](crate::RenderOptions::previous).
     #[must_use]
     pub fn applied_over(&self, old: &Cluster, stored: &Rendered, apply: Apply) -> Self {
-        let (old, stored_values) = (values_by_role(old), values_by_role(stored.cluster()));
+        self.merged_over(old, stored.cluster(), apply)
+    }
+
+    pub(super) fn merged_over(&self, old: &Cluster, stored: &Cluster, apply: Apply) -> Self {
+        let (old, stored_values) = (values_by_role(old), values_by_role(stored));
         let mut merged = self.clone();
         for (role, list) in self.variable_lists() {
             let (Some(old), Some(stored_values)) = (old.get(&role), stored_values.get(&role))
