@@ -14,6 +14,14 @@ pub struct Document {
 }
 
 impl Document {
+    /// An object that was not read from a text. Every field is located at the start of `name`.
+    pub fn without_text(name: impl Into<String>, value: Value) -> Self {
+        Self {
+            value,
+            origin: Origin::of_text(name, "").without_excerpts(),
+        }
+    }
+
     /// Its `apiVersion`.
     pub fn api_version(&self) -> &str {
         self.value["apiVersion"].as_str().unwrap_or_default()
