@@ -3,5 +3,6 @@
 pub mod diff;
 pub mod documents;
 pub mod secrets;
-mod step;
 pub mod suite;
+
+use capiwasm_fields::step;

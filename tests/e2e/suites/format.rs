@@ -105,6 +105,10 @@ fn generated_schemas_are_current() {
             "schemas/config.json",
             generator().into_root_schema_for::<Config>(),
         ),
+        (
+            "schemas/profile.json",
+            generator().into_root_schema_for::<capiwasm_profile::File>(),
+        ),
     ] {
         let text = format!("{:#}\n", schema.as_value());
         if env::var_os("UPDATE_DOCS").is_some() {

@@ -9,9 +9,10 @@ use crate::step::{self, Step};
 /// The address of a field, such as `spec.files[path=/etc/motd].content`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Path {
-    pub(super) steps: Vec<Step>,
+    /// The way to it from the object.
+    pub steps: Vec<Step>,
     /// If it is the order of a list that differs, the field of every item that shows it.
-    pub(super) order: Option<&'static str>,
+    pub order: Option<&'static str>,
 }
 
 impl Path {
@@ -21,7 +22,7 @@ impl Path {
     }
 
     /// The keys, without positions in lists.
-    pub(super) fn keys(&self) -> impl Iterator<Item = &str> {
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
         self.steps.iter().filter_map(|step| match step {
             Step::Key(key) => Some(key.as_str()),
             _ => None,
@@ -36,18 +37,18 @@ impl Path {
     }
 
     /// Whether it is [under](Self::is_under) one of these.
-    pub(super) fn is_under_any(&self, pointers: &[&str]) -> bool {
+    pub fn is_under_any(&self, pointers: &[&str]) -> bool {
         pointers.iter().any(|pointer| self.is_under(pointer))
     }
 
     /// The key of an entry, if it is one of the map at this JSON pointer.
-    pub(super) fn entry_of(&self, map: &str) -> Option<&str> {
+    pub fn entry_of(&self, map: &str) -> Option<&str> {
         let depth = map.matches('/').count();
         self.keys().nth(depth).filter(|_| self.is_under(map))
     }
 
     /// The values by which it picks items of lists.
-    pub(super) fn items(&self) -> impl Iterator<Item = &str> {
+    pub fn items(&self) -> impl Iterator<Item = &str> {
         self.steps.iter().filter_map(|step| match step {
             Step::Item { value, .. } => Some(value.as_str()),
             _ => None,
@@ -55,7 +56,7 @@ impl Path {
     }
 
     /// What the field is called: its key, or for the `value` of a named item, that name.
-    pub(super) fn field_name(&self) -> &str {
+    pub fn field_name(&self) -> &str {
         self.order
             .unwrap_or_else(|| step::field_name(self.steps.iter()))
     }

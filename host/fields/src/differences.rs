@@ -6,9 +6,7 @@ use capiwasm_manifest::{FieldPath, Segment};
 use serde_json::{Map, Value};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::Path;
-use super::sides::Sides;
-use crate::step::Step;
+use crate::{Pairing, Path, Sides, Step};
 
 /// The fields by which a list's items are paired, if each has another value for one.
 const ITEM_KEYS: [&str; 2] = ["name", "path"];
@@ -19,8 +17,11 @@ const MAX_ALIGNED: usize = 1000;
 /// One field that differs.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Difference {
+    /// The field.
     pub path: Path,
+    /// Its live value, if it has one.
     pub old: Option<Value>,
+    /// Its new value, if it has one.
     pub new: Option<Value>,
     /// Where it is on each side. For an item that a side lacks, where the list is.
     pub places: Sides<FieldPath>,
@@ -28,19 +29,33 @@ pub struct Difference {
 
 /// Maps are compared down to their scalars, and lists down to their items.
 pub fn differences(old: &Value, new: &Value) -> Vec<Difference> {
-    let mut walk = Walk::default();
+    differences_with(old, new, &|_| None)
+}
+
+/// As [`differences`], but `pairing` may say of the list at a path that its order means nothing.
+pub fn differences_with<'a>(
+    old: &Value,
+    new: &Value,
+    pairing: &'a dyn Fn(&[Step]) -> Option<Pairing<'a>>,
+) -> Vec<Difference> {
+    let mut walk = Walk {
+        pairing,
+        path: Path::default(),
+        places: Sides::default(),
+        found: Vec::new(),
+    };
     walk.compare(Some(old), Some(new));
     walk.found
 }
 
-#[derive(Default)]
-struct Walk {
+struct Walk<'a> {
+    pairing: &'a dyn Fn(&[Step]) -> Option<Pairing<'a>>,
     path: Path,
     places: Sides<FieldPath>,
     found: Vec<Difference>,
 }
 
-impl Walk {
+impl Walk<'_> {
     fn compare(&mut self, old: Option<&Value>, new: Option<&Value>) {
         use Value::{Array, Number, Object};
         match (old, new) {
@@ -102,6 +117,11 @@ impl Walk {
     }
 
     fn lists(&mut self, old: &[Value], new: &[Value]) {
+        if let Some(pairing) = (self.pairing)(&self.path.steps)
+            && let Some(pairs) = pairing.pairs(Sides { old, new })
+        {
+            return self.unordered_lists(Sides { old, new }, pairing, pairs);
+        }
         for key in ITEM_KEYS {
             if let Some(in_old) = positions(old, key)
                 && let Some(in_new) = positions(new, key)
@@ -114,6 +134,22 @@ impl Walk {
             }
         }
         self.aligned_lists(old, new);
+    }
+
+    fn unordered_lists(
+        &mut self,
+        lists: Sides<&[Value]>,
+        pairing: Pairing,
+        pairs: Vec<Sides<Option<usize>>>,
+    ) {
+        for indexes in pairs {
+            let step = match (indexes.old, indexes.new) {
+                (_, Some(index)) => pairing.step_to(&lists.new[index], index),
+                (Some(index), None) => pairing.step_to(&lists.old[index], index),
+                (None, None) => continue,
+            };
+            self.item(step, lists, indexes);
+        }
     }
 
     fn keyed_lists(

@@ -7,13 +7,18 @@ use std::fmt;
 use capiwasm_manifest::FieldPath;
 use serde_json::Value;
 
+/// One step of a path.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Step {
+    /// A key of a map.
     Key(String),
+    /// A position in a list.
     Index(usize),
     /// The one item of a list whose `key` has this value.
     Item {
+        /// A field of the item.
         key: String,
+        /// That field's value.
         value: String,
     },
 }
