@@ -11,10 +11,10 @@ use serde_json::{Value, json};
 use crate::support::{Folder, checkout};
 
 /// The only rules that a released plugin has gained as errors. Each refuses a value that breaks every
-/// new machine, or that the machine silently drops.
-pub const ADDED_ERRORS: [&str; 12] = [
-    "EKS15a", "EKS15b", "EKS15c", "EKS15d", "KUB09a", "KUB09b", "KUB09c", "KUB09d", "KUB09e",
-    "KUB09f", "KUB09g", "KUB09h",
+/// new machine, that the machine silently drops, or that the provider can never carry out.
+pub const ADDED_ERRORS: &[&str] = &[
+    "AZN20e", "EKS04e", "EKS04h", "EKS15a", "EKS15b", "EKS15c", "EKS15d", "KUB09a", "KUB09b",
+    "KUB09c", "KUB09d", "KUB09e", "KUB09f", "KUB09g", "KUB09h", "KUB09i",
 ];
 
 fn golden(plugin: &str, name: &str) -> Value {

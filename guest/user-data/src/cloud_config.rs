@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use capiwasm_sdk::prelude::*;
 
+use crate::yaml::go_encoder::{self, Depth};
 use crate::yaml::{self, Expected};
 use crate::{Finding, jinja, select};
 
@@ -20,7 +21,7 @@ pub enum Form {
     /// In double quotes, with Go's escapes.
     Command,
     /// By Go's YAML encoder, into kubeadm's configuration file.
-    Encoded,
+    Encoded(Depth),
 }
 
 const FIELDS: &[(&str, Form)] = &[
@@ -78,11 +79,13 @@ impl<'a> Text<'a> {
     /// go into kubeadm's configuration file.
     pub fn all(spec: &'a Value, encoded: &[&str]) -> Vec<Self> {
         let mut texts = Self::contents(spec);
-        let encoded = Vec::from_iter(encoded.iter().map(|field| format!("{field}.**")));
-        let encoded = encoded
-            .iter()
-            .map(|pattern| (pattern.as_str(), Form::Encoded));
-        for (pattern, form) in encoded.chain(FIELDS.iter().copied()) {
+        for section in encoded {
+            for (path, value) in select(spec, &format!("{section}.**")) {
+                let form = Form::Encoded(Depth::of(&path));
+                texts.push(Self::new(path, value, form));
+            }
+        }
+        for &(pattern, form) in FIELDS {
             let found = select(spec, pattern).into_iter();
             texts.extend(found.map(|(path, value)| Self::new(path, value, form)));
         }
@@ -109,10 +112,10 @@ impl<'a> Text<'a> {
                 let escaped = value.replace('\\', r"\\").replace('"', "\\\"");
                 (escaped.replace('\n', r"\n").into(), false)
             }
-            Form::Encoded if yaml::go_uses_single_quotes(value) => {
+            Form::Encoded(_) if go_encoder::uses_single_quotes(value) => {
                 (value.replace('\'', "''").into(), false)
             }
-            Form::Content | Form::Encoded => (Cow::Borrowed(value), true),
+            Form::Content | Form::Encoded(_) => (Cow::Borrowed(value), true),
             // It may be the document's last value.
             Form::Unquoted(_) => (Cow::Borrowed(value), false),
         };
@@ -128,7 +131,7 @@ impl<'a> Text<'a> {
             Form::Command if self.value.contains('"') => {
                 "Cluster API escapes the double quotes of a command, so use single quotes in a tag, and put other text between {% raw %} and {% endraw %}"
             }
-            Form::Encoded if self.value.contains('\'') => {
+            Form::Encoded(_) if self.value.contains('\'') => {
                 "Cluster API may double the single quotes of this value, so use double quotes in a tag"
             }
             _ => "correct the tag, or put the text between {% raw %} and {% endraw %}",
@@ -144,6 +147,8 @@ pub struct CloudConfig {
     pub unquoted: Rule,
     /// For a file that breaks out of its block.
     pub content: Rule,
+    /// For a value that breaks out of kubeadm's configuration, if the document has that.
+    pub encoded: Option<Rule>,
 }
 
 impl CloudConfig {
@@ -189,13 +194,17 @@ impl CloudConfig {
                 );
                 (self.content, message)
             }
-            Form::Command | Form::Encoded => return None,
+            Form::Encoded(depth) if go_encoder::breaks_out(&self.render(text.value)?, depth) => {
+                let message = "the value has a line or paragraph separator (U+2028 or U+2029), which ends kubeadm's configuration inside cloud-init's YAML; remove that character";
+                (self.encoded?, message.into())
+            }
+            Form::Command | Form::Encoded(_) => return None,
         };
         Some(Finding::new(rule, &text.path, message))
     }
 
     fn check_content(&self, content: &str) -> Result<(), &'static str> {
-        yaml::check_characters(content)?;
+        yaml::check_characters(content, yaml::CONTENT_INDENT)?;
         // Rendering costs fuel, and only a file that starts with white space can be misindented.
         if content.starts_with(char::is_whitespace)
             && let Some(rendered) = self.render(content)

@@ -58,7 +58,7 @@ impl Flags {
 }
 
 /// Splits as systemd does for a `$VARIABLE` in `ExecStart` (`extract_first_word`): quotes group, and
-/// a backslash escapes. `None` if a quote stays open.
+/// a backslash escapes. `None` if a quote stays open. U+0085 splits too, as YAML has made it a space.
 fn split(line: &str) -> Option<Vec<String>> {
     let mut words = Vec::new();
     let mut word: Option<String> = None;
@@ -66,7 +66,7 @@ fn split(line: &str) -> Option<Vec<String>> {
     let mut characters = line.chars();
     while let Some(character) = characters.next() {
         match (character, quote) {
-            (' ' | '\t', None) => words.extend(word.take()),
+            (' ' | '\t' | '\n' | '\r' | '\u{85}', None) => words.extend(word.take()),
             ('\\', _) => word.get_or_insert_default().extend(characters.next()),
             ('"' | '\'', None) => {
                 word.get_or_insert_default();

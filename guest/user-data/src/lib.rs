@@ -22,7 +22,8 @@ use capiwasm_sdk::prelude::*;
 pub use cloud_config::{CloudConfig, Form, Text};
 pub use jinja::sample as sample_jinja;
 pub use select::select;
-pub use yaml::Expected;
+pub use yaml::go_encoder::Depth;
+pub use yaml::{Expected, LINE_BREAKS};
 
 /// A broken rule, at a path below whatever was checked.
 pub struct Finding {

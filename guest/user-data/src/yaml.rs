@@ -1,6 +1,7 @@
 //! YAML 1.1 as cloud-init reads it, with PyYAML's `safe_load`. If the document does not parse,
 //! cloud-init ignores all of it.
 
+pub mod go_encoder;
 mod types;
 
 use types::Type;
@@ -16,14 +17,20 @@ pub enum Expected {
     Anything,
 }
 
-/// Line breaks after which the provider does not indent, as it splits only at LF.
-const OTHER_BREAKS: [char; 4] = ['\r', '\u{85}', '\u{2028}', '\u{2029}'];
+/// What ends a line in YAML 1.1. The providers indent only after the first.
+pub const LINE_BREAKS: [char; 5] = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
+
+/// The least indentation of a line that continues any of the unquoted values.
+const CONTINUATION_INDENT: usize = 5;
+
+/// The indentation that the providers give the lines of a file.
+pub const CONTENT_INDENT: usize = 6;
 
 /// Checks a value that follows `key: ` or `- `. Users write YAML there on purpose, such as a quoted
 /// string, a list or further indented keys, so that passes.
 pub fn check_unquoted(value: &str, expected: Expected) -> Result<(), &'static str> {
-    check_characters(value)?;
-    let mut lines = value.trim_end_matches(['\r', '\n']).lines();
+    check_characters(value, CONTINUATION_INDENT)?;
+    let mut lines = value.trim_end_matches(LINE_BREAKS).lines();
     let line = lines.next().unwrap_or_default().trim_matches(' ');
     if lines.clone().any(is_stray_line) {
         return Err("its second line ends it; write it on one line");
@@ -98,27 +105,30 @@ fn without_comment(line: &str) -> &str {
     text.trim_end_matches(' ')
 }
 
-/// PyYAML refuses a document with a character that is not printable, wherever it stands.
-pub fn check_characters(text: &str) -> Result<(), &'static str> {
+/// PyYAML refuses a document with a character that is not printable, wherever it stands. A line
+/// that the provider does not indent ends the value, unless it has `indent` spaces of its own.
+pub fn check_characters(text: &str, indent: usize) -> Result<(), &'static str> {
     let is_ordinary = |byte: u8| matches!(byte, b' '..=b'~' | b'\n' | b'\t');
     if text.bytes().all(is_ordinary) {
         return Ok(());
     }
-    let mut characters = text.chars().peekable();
-    while let Some(character) = characters.next() {
-        if OTHER_BREAKS.contains(&character) {
-            if characters.peek().is_some_and(|next| !next.is_whitespace()) {
-                return Err("a line break other than LF and CRLF ends it; remove that");
-            }
-        } else if is_unprintable(character) {
-            return Err("a control character is not allowed; remove that");
+    if text.contains(is_unprintable) {
+        return Err("a control character is not allowed; remove that");
+    }
+    for unindented in text
+        .split('\n')
+        .flat_map(|line| line.split(LINE_BREAKS).skip(1))
+    {
+        let words = unindented.trim_start_matches(' ');
+        if !words.is_empty() && unindented.len() - words.len() < indent {
+            return Err("a line break other than LF and CRLF ends it; remove that");
         }
     }
     Ok(())
 }
 
 fn is_unprintable(character: char) -> bool {
-    character.is_control() && !matches!(character, '\n' | '\t')
+    character.is_control() && character != '\t' && !LINE_BREAKS.contains(&character)
         || matches!(character, '\u{fffe}' | '\u{ffff}')
 }
 
@@ -128,7 +138,7 @@ pub fn check_indentation(content: &str) -> Result<(), &'static str> {
     let mut has_text = false;
     for line in content.lines() {
         let indentation = line.len() - line.trim_start_matches(' ').len();
-        let is_blank = line.trim_start_matches([' ', '\r']).is_empty();
+        let is_blank = line.chars().all(|c| c == ' ' || LINE_BREAKS.contains(&c));
         if !has_text {
             least = least.max(indentation);
         }
@@ -143,15 +153,4 @@ pub fn check_indentation(content: &str) -> Result<(), &'static str> {
         }
     }
     Ok(())
-}
-
-/// Whether Go's encoder puts `text` in single quotes because of its punctuation
-/// (`yaml_emitter_analyze_scalar` of go-yaml v2). Text with a control character gets another style.
-pub fn go_uses_single_quotes(text: &str) -> bool {
-    let needs_quotes = starts_with_indicator(text)
-        || text.starts_with([' ', '#', '&', '[', '{', '"', '\''])
-        || text.ends_with([' ', ':'])
-        || text.contains(": ")
-        || text.contains(" #");
-    needs_quotes && !text.contains(char::is_control)
 }

@@ -3,7 +3,7 @@
 
 use capiwasm_sdk::prelude::*;
 use capiwasm_user_data::kubelet::Flags;
-use capiwasm_user_data::{CloudConfig, Finding, Specs, Text, select};
+use capiwasm_user_data::{CloudConfig, Finding, LINE_BREAKS, Specs, Text, select};
 
 use crate::variable::Config;
 use crate::{EKS_CONFIG, NODEADM, labels};
@@ -33,6 +33,7 @@ const CLOUD_INIT: CloudConfig = CloudConfig {
     jinja: None,
     unquoted: UNQUOTED,
     content: CONTENT,
+    encoded: None,
 };
 
 const NAME_IS_NO_STRING: &str = "the provider writes the name into nodeadm's YAML unquoted, where it is not read as a string, so no node joins; choose another name";
@@ -134,7 +135,9 @@ fn check_eks_config(spec: &Value) -> Vec<Finding> {
 }
 
 fn ends_plain_yaml(value: &str) -> bool {
-    let has_stray_line = value.split('\n').skip(1).any(|line| !line.starts_with(' '));
+    let value = value.replace("\r\n", "\n");
+    let mut later_lines = value.split(LINE_BREAKS).skip(1);
+    let has_stray_line = later_lines.any(|line| !line.starts_with(' '));
     has_stray_line || [": ", " #", "\t"].iter().any(|end| value.contains(end))
 }
 

@@ -75,6 +75,7 @@ impl Plugin for Kubeadm {
         mirrors::LOGIN,
         users::KEY_FORM,
         users::SUDO_FORM,
+        user_data::SEPARATOR,
     ];
 
     fn generate(topology: &mut Topology, variables: &Variables) -> Result {

@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use capiwasm_sdk::prelude::*;
 use capiwasm_user_data::kubelet::Flags;
-use capiwasm_user_data::{CloudConfig, Expected, Finding, Form, Specs, Text, sample_jinja};
+use capiwasm_user_data::{CloudConfig, Depth, Expected, Finding, Form, Specs, Text, sample_jinja};
 
 use crate::args::KubeletArgs;
 use crate::variable::Config;
@@ -35,6 +35,10 @@ pub const CONTENT: Rule = Rule::error(
     "KUB09e",
     "With cloud-init, a file's inline content has no control character, and no line that is indented less than its first.",
 );
+pub const SEPARATOR: Rule = Rule::error(
+    "KUB09i",
+    "With cloud-init, no argument or other value of kubeadm's configuration has a line or paragraph separator (U+2028, U+2029) where that breaks the user data, such as at its end.",
+);
 
 const KUBELET: Flags = Flags {
     words: KUBELET_WORDS,
@@ -44,6 +48,7 @@ const CLOUD_INIT: CloudConfig = CloudConfig {
     jinja: Some(JINJA),
     unquoted: UNQUOTED,
     content: CONTENT,
+    encoded: Some(SEPARATOR),
 };
 
 const JOIN: &str = "joinConfiguration";
@@ -167,7 +172,13 @@ fn ntp_servers(config: &Config) -> Vec<Text<'_>> {
 
 fn encoded<'a>(variable: &str, args: &'a BTreeMap<String, String>) -> Vec<Text<'a>> {
     args.iter()
-        .map(|(name, value)| Text::new(format!("{variable}.{name}"), value, Form::Encoded))
+        .map(|(name, value)| {
+            Text::new(
+                format!("{variable}.{name}"),
+                value,
+                Form::Encoded(Depth::Deep),
+            )
+        })
         .collect()
 }
 

@@ -154,6 +154,13 @@ fn a_variable_is_refused_unless_the_cluster_is_excepted() {
             "2001::1",
         ),
         (
+            "KUB09i",
+            "kubeadm",
+            &json!({"apiServerArgs": {"a": "PLACEHOLDER"}}),
+            "b\u{2028}",
+            "b\u{2028}c",
+        ),
+        (
             "KUB09f",
             "kubeadm",
             &json!({"registryMirrors": [{"endpoints": ["PLACEHOLDER"]}]}),

@@ -154,6 +154,15 @@
 - places: [command, API server]
   texts: ["a: b # c", "  a\nb", "\e[0m", "a\rb", "a\\", "'", "1000", "*", "a\Lb", "a\Nb"]
 
+# YAML 1.1 also ends a line at U+2028 (\L), U+2029 (\P), U+0085 (\N) and CR, and the providers indent only after LF.
+- places: [file, path, owner, boot command, command, later command, node name, API server, ntp, user, passwd, gecos, groups, home, shell, group, sudo, key, mount, label, device, mkfs, nodeadm file, nodeadm ntp, nodeadm sudo, eks file, eks ntp]
+  texts: ["a\L", "a\P", "a\N", "a\r", "\La", "\Pa", "\Na", "a\Pb", "a\L b", "a\L\Lb", "a\L\L", "a\L ", "a \L", "a\L\n", "a\L\nb", "a\n\Lb", "a\N b", "a\r b", "a\L\tb", "a\L\_b"]
+- places: [kubelet, nodeadm kubelet, eks kubelet]
+  texts: ["a=b\L", "a=b\P", "a=b\N", "a=b\r", "\La=b", "a=b\L,c=d", "a=b\P,c=d", "a=b\N,c=d", "a=b\r,c=d"]
+- places: [file, API server]
+  undecided: true
+  pieces: ["a", "a", " ", "\L", "\L", "\P", "\N", "\n", "\t", "#", "'", "\e"]
+
 # The kubelet's flags.
 - places: [kubelet, nodeadm kubelet, eks kubelet]
   texts:
