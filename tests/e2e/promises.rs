@@ -113,6 +113,26 @@ fn the_contract_has_only_grown() {
     }
 }
 
+/// A schema may be reworded, and gain a field without a default. One that is required shows in `required`.
+fn remove_what_may_change(promised: &mut Value, today: &mut Value) {
+    for schema in [&mut *promised, &mut *today] {
+        schema.as_object_mut().unwrap().remove("description");
+    }
+    if let (Some(promised), Some(today)) = (promised.get_mut("items"), today.get_mut("items")) {
+        remove_what_may_change(promised, today);
+    }
+    let Some(Value::Object(fields)) = today.get_mut("properties") else {
+        return;
+    };
+    fields.retain(|name, field| match promised["properties"].get_mut(name) {
+        Some(promised) => {
+            remove_what_may_change(promised, field);
+            true
+        }
+        None => field.get("default").is_some(),
+    });
+}
+
 #[test]
 fn bundled_plugins_serve_the_same_variables_and_patches() {
     for release in Release::all() {
@@ -120,10 +140,18 @@ fn bundled_plugins_serve_the_same_variables_and_patches() {
             let source = format!("builtin:{}", plugin.file_name().unwrap().display());
             let folder = Folder::new();
             let server = Server::start(&folder, &[&format!("--plugin=it={source}")]);
+            let mut promised = read_json(&plugin.join("variables.json"));
+            let mut served = server.call("it-variables", &json!({}))["variables"].take();
+            for (index, variable) in promised.as_array_mut().unwrap().iter_mut().enumerate() {
+                remove_what_may_change(
+                    &mut variable["schema"]["openAPIV3Schema"],
+                    &mut served[index]["schema"]["openAPIV3Schema"],
+                );
+            }
             assert_same(
                 &format!("{release}: a variable of {source}"),
-                &read_json(&plugin.join("variables.json")),
-                &server.call("it-variables", &json!({}))["variables"],
+                &promised,
+                &served,
             );
             for file in entries(&plugin.join("patches")) {
                 let recording = read_json(&file);
@@ -141,7 +169,7 @@ fn bundled_plugins_serve_the_same_variables_and_patches() {
 }
 
 /// A config that names an unknown rule is refused, and a new error would stop Clusters that pass today.
-/// That is right only for a value that breaks new machines, or that they drop.
+/// That is right only for a value that cannot work.
 #[test]
 fn bundled_plugins_keep_their_rules_and_new_ones_only_warn_unless_listed() {
     for release in Release::all() {

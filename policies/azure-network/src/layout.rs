@@ -82,6 +82,10 @@ impl<'a> Layout<'a> {
             .filter(move |subnet| subnet.role == role)
     }
 
+    pub fn named(&self, name: &str) -> Option<&Subnet<'a>> {
+        self.subnets.iter().find(|subnet| subnet.name == Some(name))
+    }
+
     /// The entries of the list.
     pub fn listed(&self) -> impl Iterator<Item = &Subnet<'a>> {
         self.subnets.iter().filter(|subnet| subnet.name.is_some())
@@ -105,6 +109,16 @@ impl<'a> Subnet<'a> {
             self.ranges.push(range);
             self.has_default_range = true;
         }
+    }
+
+    /// Whether machines of this role are put in it.
+    pub fn serves(&self, role: &str) -> bool {
+        self.role == role || self.role == CLUSTER
+    }
+
+    /// AZN03 reports the others.
+    pub fn parsed_ranges(&self) -> impl Iterator<Item = Cidr> {
+        self.ranges.iter().filter_map(|text| text.parse().ok())
     }
 
     /// One of its ranges as messages name it, with where it comes from.

@@ -4,6 +4,7 @@ mod api_server;
 mod cluster;
 mod layout;
 mod machines;
+mod moves;
 mod ranges;
 mod security_rules;
 mod subnets;
@@ -56,6 +57,8 @@ impl Plugin for AzureNetwork {
         updates::API_SERVER,
         updates::RANGES,
         updates::NAMES,
+        moves::NETWORK_KEPT,
+        moves::MAY_MOVE,
     ];
 
     fn generate(topology: &mut Topology, variables: &Variables) -> Result {

@@ -10,7 +10,7 @@ pub const INSIDE: Rule = Rule::error(
 );
 pub const DISJOINT: Rule = Rule::error(
     "AZN04",
-    "No two subnets overlap. This includes Azure Bastion's, and the subnets and ranges that the provider defaults.",
+    "No two subnets overlap. This includes Azure Bastion's, the subnets and ranges that the provider defaults and, in an update, the ranges that earlier subnets keep.",
 );
 pub const CLUSTER_NETWORK: Rule = Rule::warning(
     "AZN12",

@@ -6,6 +6,7 @@ use capiwasm_sdk::prelude::*;
 
 use crate::api_server::{self, LOAD_BALANCER};
 use crate::layout::{BASTION, CLUSTER, Layout, NODE, Subnet};
+use crate::moves;
 
 pub const PLACEMENT: Rule = Rule::error(
     "AZN20a",
@@ -34,6 +35,11 @@ pub fn compare(before: &Field, after: &Field) -> Result {
     }
 
     let owns_vnet = before.text("networkSpec.vnet.id")?.is_none();
+    moves::compare_vnets(before, after)?;
+    moves::compare_subnets(after, &old_layout, &new_layout);
+    if owns_vnet {
+        moves::check_stored_ranges(&old_layout, &new_layout);
+    }
     let mut old_subnets = BTreeMap::new();
     old_subnets.extend(old_layout.listed().map(|subnet| (subnet.name, subnet)));
     for new in new_layout.listed() {
@@ -155,7 +161,7 @@ mod tests {
         let at = |range| subnets(json!([subnet("a", "node", range), b]));
         let before = subnets(json!([a]));
         assert_update(RANGES, &before, &at("10.1.0.0/17"), &at("10.1.0.0/16"));
-        assert_update(RANGES, &before, &at("10.2.0.0/16"), &subnets(json!([b, a])));
+        assert_update(RANGES, &before, &at("10.2.0.0/16"), &subnets(json!([a, b])));
 
         let in_vnet = |id, range| {
             cluster(

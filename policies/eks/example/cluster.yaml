@@ -43,7 +43,7 @@ spec:
                   accessScope: {type: namespace, namespaces: [shop]}
           addons:
             - {name: coredns, version: v1.12.1-eksbuild.2}
-          tags: {team: shop}
+          clusterTags: {team: shop}
       - name: eksNode
         value:
           instanceType: m7i.large

@@ -33,7 +33,12 @@ tests:
     expect:
       - replaces: [MachineDeployment/md-0]
 
-  - name: a new tag replaces every worker
+  - name: a new tag in clusterTags replaces nothing
+    variables: {eks: {clusterTags: {cost-centre: "42"}}}
+    expect:
+      - replaces: []
+
+  - name: a new tag in tags replaces every worker
     variables: {eks: {tags: {cost-centre: "42"}}}
     expect:
       - replaces: [MachineDeployment/md-0, MachineDeployment/batch]
@@ -52,6 +57,11 @@ tests:
     variables: {eks: {podCIDR: 172.16.0.0/16}}
     expect:
       - refused: EKS04
+
+  - name: a pod network needs a third zone
+    variables: {eks: {podCIDR: 100.64.0.0/16}}
+    expect:
+      - refused: EKS04e
 
   - name: a running Cluster cannot be renamed
     variables: {eks: {clusterName: store}}

@@ -27,7 +27,7 @@ pub const KEPT: Rule = Rule::error(
 );
 pub const MODE_ONE_WAY: Rule = Rule::error(
     "EKS20i",
-    "The authentication mode moves only from `config_map` towards `api_and_config_map` and `api`.",
+    "The authentication mode moves one step at a time, from `config_map` to `api_and_config_map` to `api`, and never back.",
 );
 
 const MODE: &str = "accessConfig.authenticationMode";
@@ -183,8 +183,19 @@ pub fn compare(change: Change) -> Result {
     } else if mode(&change.after.at("")?)? < mode(&change.before.at("")?)? {
         change.immutable(MODE_ONE_WAY, &[MODE])
     } else {
-        Ok(())
+        check_skipped_step(change)
     }
+}
+
+/// The provider's webhook accepts this, and EKS then refuses every attempt to carry it out.
+fn check_skipped_step(change: Change) -> Result {
+    if mode(&change.before.at("")?)? == AuthenticationMode::ConfigMap
+        && mode(&change.after.at("")?)? == AuthenticationMode::Api
+    {
+        let why = "cannot go from config_map straight to api; apply api_and_config_map first";
+        change.after.report(MODE_ONE_WAY, MODE, why);
+    }
+    Ok(())
 }
 
 fn mode(spec: &Field) -> Result<AuthenticationMode> {
@@ -263,8 +274,11 @@ mod tests {
 
     #[test]
     fn updates() {
-        assert_update(KEPT, in_mode("config_map"), json!({}), in_mode("api"));
         let both = in_mode("api_and_config_map");
+        for before in [json!({}), in_mode("config_map")] {
+            assert_update(MODE_ONE_WAY, before, in_mode("api"), both.clone());
+        }
+        assert_update(KEPT, in_mode("config_map"), json!({}), both.clone());
         assert_update(MODE_ONE_WAY, in_mode("api"), both.clone(), in_mode("api"));
         assert_update(
             MODE_ONE_WAY,

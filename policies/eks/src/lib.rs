@@ -67,6 +67,10 @@ impl Plugin for Eks {
         pod_cidr::RANGE,
         pod_cidr::NOT_PRIMARY,
         pod_cidr::LISTED,
+        pod_cidr::ZONE_COUNT,
+        pod_cidr::FIRST_ZONES,
+        pod_cidr::EXISTING_VPC,
+        pod_cidr::SUBNET_SIZE,
         access::ENTRIES_NEED_API,
         access::NODE_ENTRY,
         access::NAMESPACES,
@@ -182,6 +186,7 @@ fn configure_control_plane(config: &Config, template: &mut Template) -> Result {
     endpoint::apply(config, template)?;
     logging::apply(config, template)?;
     pod_cidr::apply(config, template)?;
+    tags::apply_cluster_tags(config, template)?;
     tags::apply(config, template)
 }
 

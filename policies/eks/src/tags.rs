@@ -19,6 +19,12 @@ const PATH: &str = "additionalTags";
 
 type Tags<'a> = BTreeMap<&'a str, &'a str>;
 
+/// `MachineScope.AdditionalTags` starts from the control plane's tags, and `ensureTags` keeps each
+/// running instance up to date with the result.
+pub fn apply_cluster_tags(config: &Config, control_plane: &mut Template) -> Result {
+    control_plane.merge(PATH, &config.cluster_tags)
+}
+
 pub fn apply(config: &Config, template: &mut Template) -> Result {
     template.merge(PATH, &config.tags)
 }
@@ -91,6 +97,21 @@ mod tests {
 
         let outcome = settle(&fixture.variable_for(POOL, "eks", json!({"region": "a"})))?;
         assert_eq!(Vec::from_iter(outcome.patches.keys()), ["control-plane"]);
+        Ok(())
+    }
+
+    #[test]
+    fn cluster_tags_leave_machine_templates_alone_and_yield_to_tags() -> Result {
+        let tags = json!({"team": "shop", "tier": "2"});
+        let outcome = run(json!({PATH: {"tier": "1"}}), json!({"clusterTags": tags}))?;
+        assert_eq!(outcome.spec("control-plane")[PATH], tags);
+        assert_eq!(Vec::from_iter(outcome.patches.keys()), ["control-plane"]);
+
+        let outcome = run(
+            json!({}),
+            json!({"clusterTags": tags, "tags": {"tier": "3"}}),
+        )?;
+        assert_eq!(outcome.spec("control-plane")[PATH]["tier"], "3");
         Ok(())
     }
 

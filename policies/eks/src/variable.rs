@@ -56,9 +56,13 @@ pub struct Config {
     #[serde(rename = "podCIDR")]
     #[schemars(length(min = 1))]
     pub pod_cidr: Option<String>,
-    /// AWS tags for the control plane and every machine, added to the templates' own. Warning:
-    /// adding, changing or removing a tag replaces every worker, except in pools that override
-    /// `eks`. A tag in the control plane template's `additionalTags` replaces none.
+    /// AWS tags for the cluster, its network and every machine, added to the control plane
+    /// template's own. The provider also tags the machines that run, so a change replaces none.
+    #[serde(default)]
+    pub cluster_tags: BTreeMap<String, String>,
+    /// Prefer `clusterTags`. These tags are also written into each machine template, and win over
+    /// `clusterTags`. So adding, changing or removing one replaces every worker, except in pools that
+    /// override `eks`. Moving a tag from here to `clusterTags` replaces them one last time.
     #[serde(default)]
     pub tags: BTreeMap<String, String>,
 }
