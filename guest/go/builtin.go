@@ -2,6 +2,16 @@ package capiwasm
 
 // The variables that Cluster API itself provides, in the shape in which it sends them.
 
+type clusterBuiltin struct {
+	Cluster Cluster `json:"cluster"`
+}
+
+type machinesBuiltin struct {
+	ControlPlane      *Machines `json:"controlPlane"`
+	MachineDeployment *Machines `json:"machineDeployment"`
+	MachinePool       *Machines `json:"machinePool"`
+}
+
 // Cluster is builtin.cluster. See [Topology.Cluster].
 type Cluster struct {
 	Name      string          `json:"name"`

@@ -15,7 +15,11 @@ type guest struct{ plugin *Plugin }
 func (g guest) Describe() string {
 	rules, inPlace := []any{}, []any{}
 	for _, rule := range g.plugin.Rules {
-		rules = append(rules, tree.Object{"id": rule.id, "level": rule.level, "summary": rule.summary})
+		described := tree.Object{"id": rule.id, "level": rule.level, "summary": rule.summary}
+		if rule.effect != "" {
+			described["effect"] = rule.effect
+		}
+		rules = append(rules, described)
 	}
 	for _, kind := range g.plugin.UpdatedInPlace {
 		inPlace = append(inPlace, kind.name)

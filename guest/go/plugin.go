@@ -32,7 +32,7 @@ type Plugin struct {
 	// Validate checks the templates after every patch of the class. Cluster API does not send this hook the plugin's
 	// variables, so check those in Generate.
 	Validate func(*Topology) error
-	// Compare reports what a provider would refuse to update. Only offline commands call it.
+	// Compare reports what a provider would refuse to update, and what replaces machines. Cluster API never calls it.
 	Compare func(before, after *Topology) error
 
 	_ struct{}

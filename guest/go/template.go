@@ -75,11 +75,7 @@ func (t *Template) Is(kind Kind) (bool, error) {
 // Machines returns the builtin variables of its control plane or pool, such as their own Kubernetes version, which
 // lags the Cluster's during an upgrade. It is nil for the infrastructure cluster.
 func (t *Template) Machines() (*Machines, error) {
-	var builtin struct {
-		ControlPlane      *Machines `json:"controlPlane"`
-		MachineDeployment *Machines `json:"machineDeployment"`
-		MachinePool       *Machines `json:"machinePool"`
-	}
+	var builtin machinesBuiltin
 	if err := tree.Decode(t.topology.host.Builtin(t.index), &builtin); err != nil {
 		return nil, fmt.Errorf("%s: builtin: %w", t.Role(), err)
 	}

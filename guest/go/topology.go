@@ -33,9 +33,7 @@ func newTopology(host contract.Host) *Topology {
 
 // Cluster returns the Cluster's builtin variables: its name, version and networks.
 func (t *Topology) Cluster() (*Cluster, error) {
-	var builtin struct {
-		Cluster Cluster `json:"cluster"`
-	}
+	var builtin clusterBuiltin
 	if err := tree.Decode(t.host.Builtin(contract.NoTemplate), &builtin); err != nil {
 		return nil, fmt.Errorf("builtin: %w", err)
 	}

@@ -1,6 +1,7 @@
 package capiwasm
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -30,6 +31,9 @@ type Variable[T any] struct {
 	Description string
 	// Required makes every Cluster of the class set it.
 	Required bool
+	// Schema is the JSON of an OpenAPI schema to use in place of the derived one. Give it for a type that has
+	// kubebuilder markers, which are comments and so cannot be derived.
+	Schema string
 
 	_ struct{}
 }
@@ -38,6 +42,8 @@ type Variable[T any] struct {
 type AnyVariable interface {
 	name() string
 	definition() (tree.Object, error)
+	valueType() reflect.Type
+	derivedTypes() []reflect.Type
 }
 
 // SchemaKeyworder is a type that adds keywords to its schema, such as x-kubernetes-validations for CEL rules. They win
@@ -81,15 +87,37 @@ func (v Variable[T]) name() string {
 	return v.Name
 }
 
+func (v Variable[T]) valueType() reflect.Type {
+	return reflect.TypeFor[T]()
+}
+
+func (v Variable[T]) derivedTypes() []reflect.Type {
+	if v.Schema != "" {
+		return nil
+	}
+	return schema.NamedTypes(v.valueType())
+}
+
+func (v Variable[T]) schema() (tree.Object, error) {
+	if v.Schema == "" {
+		return schema.Of(v.valueType(), v.Name)
+	}
+	var given tree.Object
+	if !json.Valid([]byte(v.Schema)) || tree.Decode(v.Schema, &given) != nil || given == nil {
+		return nil, fmt.Errorf("variable %s: its Schema is not a JSON object", v.Name)
+	}
+	return given, nil
+}
+
 func (v Variable[T]) definition() (tree.Object, error) {
-	derived, err := schema.Of(reflect.TypeFor[T](), v.Name)
+	keywords, err := v.schema()
 	if err != nil {
 		return nil, err
 	}
 	if v.Description != "" {
-		derived["description"] = v.Description
+		keywords["description"] = v.Description
 	}
-	return tree.Object{"name": v.Name, "required": v.Required, "schema": tree.Object{"openAPIV3Schema": derived}}, nil
+	return tree.Object{"name": v.Name, "required": v.Required, "schema": tree.Object{"openAPIV3Schema": keywords}}, nil
 }
 
 // definitions is the variables as DiscoverVariables returns them.

@@ -25,9 +25,9 @@ type Fixture struct {
 	plugin *capiwasm.Plugin
 
 	// The trees are shared between copies, and never changed.
-	cluster, settings any
-	objects, machines map[string]any
-	variables         map[variableKey]any
+	cluster, settings, cost any
+	objects, machines       map[string]any
+	variables               map[variableKey]any
 }
 
 // The Cluster's own values have no owner.
@@ -103,6 +103,14 @@ func (f Fixture) Machines(owner string, builtin any) Fixture {
 func (f Fixture) Settings(settings any) Fixture {
 	f.t.Helper()
 	f.settings = f.tree(settings)
+	return f
+}
+
+// Cost sets what [capiwasm.Topology.Cost] gives for an update to this fixture, such as {"verdict": "replaced",
+// "atRisk": {"min": 3, "max": 3}}.
+func (f Fixture) Cost(cost any) Fixture {
+	f.t.Helper()
+	f.cost = f.tree(cost)
 	return f
 }
 

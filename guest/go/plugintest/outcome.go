@@ -85,6 +85,7 @@ func (f Fixture) Settle() (*Outcome, error) {
 
 // Compare runs [capiwasm.Plugin.Compare] on an update from this fixture to another.
 func (f Fixture) Compare(after Fixture) (*Outcome, error) {
+	f.cost = after.cost
 	old, host := f.record(), after.record()
 	old.outcome = host.outcome
 	return host.finish(contract.GuestOf(f.plugin).Compare(old, host))

@@ -68,6 +68,10 @@ func (r *recorder) Builtin(template int) string {
 	return tree.Text(tree.Object{key: r.fixture.merged(usual, r.fixture.machines[owner])})
 }
 
+func (r *recorder) Cost() (string, bool) {
+	return tree.Text(r.fixture.cost), r.fixture.cost != nil
+}
+
 func (r *recorder) Report(rule string, template int, field, message string) {
 	r.outcome.Findings = append(r.outcome.Findings, Finding{rule, r.roleOf(template), field, message})
 }

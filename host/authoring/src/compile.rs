@@ -1,8 +1,8 @@
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::{BuildError, go, rust};
+use crate::{BuildError, GoModule, go, rust};
 
 /// The language of a plugin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,14 +21,40 @@ impl Language {
             [true, false] => Ok(Self::Rust),
             [false, true] => Ok(Self::Go),
             [true, true] => Err(BuildError::TwoLanguages(project.into())),
+            [false, false] if go::is_package(project) => Ok(Self::Go),
             [false, false] => Err(BuildError::NoProject(project.into())),
         }
     }
 }
 
-/// Compiles the plugin in `project` to a component, whose bytes do not depend on where the folder
-/// is. The compiler writes to this process's standard error, and may leave files in `scratch`.
-pub fn build(project: &Path, scratch: &Path) -> Result<Vec<u8>, BuildError> {
+/// A compiled plugin.
+pub struct Built {
+    /// What the compiler made.
+    pub code: Code,
+    /// What it read.
+    pub sources: Sources,
+}
+
+/// What a compiler made.
+pub enum Code {
+    /// A finished component.
+    Component(Vec<u8>),
+    /// A module that is yet to be initialised, which takes a sandbox, and wrapped.
+    Go(GoModule),
+}
+
+/// The author's own inputs to a build, by absolute paths. Downloaded modules and crates are left out.
+#[derive(Debug, Default)]
+pub struct Sources {
+    /// Files that the compiler read.
+    pub files: Vec<PathBuf>,
+    /// Folders of which it would read every Go file but tests, even one that nothing names.
+    pub go_packages: Vec<PathBuf>,
+}
+
+/// Compiles the plugin in `project` to bytes that do not depend on where the folder is. The
+/// compiler writes to this process's standard error, and may leave files in `scratch`.
+pub fn build(project: &Path, scratch: &Path) -> Result<Built, BuildError> {
     let language = Language::of(project)?;
     let [project, scratch] =
         [project, scratch].map(|path| path.canonicalize().map_err(BuildError::io(path)));

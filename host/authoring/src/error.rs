@@ -7,7 +7,9 @@ use crate::{ComponentError, MissingRust};
 #[derive(Debug, thiserror::Error)]
 pub enum BuildError {
     /// The folder holds no plugin.
-    #[error("{} has no Cargo.toml or go.mod; `capiwasm new NAME` starts a plugin", .0.display())]
+    #[error(
+        "{} has no Cargo.toml or go.mod, and is no package of a Go module; `capiwasm new NAME` starts a plugin", .0.display()
+    )]
     NoProject(PathBuf),
     /// The folder could hold a plugin in either language.
     #[error("{} has both a Cargo.toml and a go.mod; give each plugin its own folder", .0.display())]

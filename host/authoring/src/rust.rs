@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use crate::compile::run;
 use crate::component::exports_nothing;
-use crate::{BuildError, RUST_TARGET, RustToolchain, wrap_module};
+use crate::{BuildError, Built, Code, RUST_TARGET, RustToolchain, Sources, wrap_module};
 
-pub(crate) fn build(project: &Path) -> Result<Vec<u8>, BuildError> {
+pub(crate) fn build(project: &Path) -> Result<Built, BuildError> {
     let toolchain = RustToolchain::find(project)?;
     let cargo = |arguments: &[&str]| run(toolchain.command(project).args(arguments));
     let metadata = cargo(&["metadata", "--no-deps", "--format-version", "1"])?;
@@ -37,12 +37,29 @@ pub(crate) fn build(project: &Path) -> Result<Vec<u8>, BuildError> {
         .args(["build", "--lib", "--profile", profile])
         .args(selection))?;
     let module = target.join(format!("{RUST_TARGET}/{profile}/{library}.wasm"));
+    let mut files = dependencies(&module.with_extension("d"))?;
+    files.retain(|file| !file.starts_with(&target));
+    files.extend([manifest, root.join("Cargo.lock")]);
     let module = fs::read(&module).map_err(BuildError::io(&module))?;
     let component = wrap_module(&module)?;
     if exports_nothing(&component) {
         return Err(BuildError::NoExport);
     }
-    Ok(component)
+    Ok(Built {
+        code: Code::Component(component),
+        sources: Sources {
+            files,
+            ..Sources::default()
+        },
+    })
+}
+
+/// The files in cargo's dep-info, which is one Makefile rule with `\ ` for a space in a path.
+fn dependencies(dep_info: &Path) -> Result<Vec<PathBuf>, BuildError> {
+    let rule = fs::read_to_string(dep_info).map_err(BuildError::io(dep_info))?;
+    let rule = rule.trim_end().replace("\\ ", "\0");
+    let paths = rule.split(' ').skip(1);
+    Ok(paths.map(|path| path.replace('\0', " ").into()).collect())
 }
 
 /// A workspace that also holds native programs keeps the settings for plugins apart.

@@ -1,12 +1,16 @@
+mod go;
+
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
+use capiwasm_authoring::{BuildError, Code};
 use capiwasm_manifest::{Diagnostic, Error, terminal_safe, to_json, write_atomically};
 use capiwasm_plugins::{LoadedPlugin, PluginConfig, Source};
-use capiwasm_project::{CONFIG_FILE, Config};
+use capiwasm_project::{BuildRecord, CONFIG_FILE, Config, limits_for_build};
+use capiwasm_sandbox::Limits;
 use serde_json::json;
 
 use super::TextOrJson;
@@ -22,7 +26,7 @@ Examples:
   capiwasm build plugins/naming --file naming.wasm -o json"
 )]
 pub struct Args {
-    /// The plugin's folder, which has a Cargo.toml or a go.mod
+    /// The plugin's folder, which has a Cargo.toml or is a main package of a Go module
     #[arg(default_value = ".")]
     folder: PathBuf,
 
@@ -37,13 +41,14 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let component = match capiwasm_authoring::build(&args.folder, scratch.path()) {
-        Err(error) if error.is_refusal() => {
-            return Err(Error::refused(Diagnostic::error(error.to_string())).into());
-        }
-        other => other?,
+    let built = capiwasm_authoring::build(&args.folder, scratch.path()).map_err(refusal)?;
+    let record = BuildRecord::of_sources(&built.sources.files, &built.sources.go_packages);
+    let limits = limits(&args);
+    let component = match built.code {
+        Code::Component(component) => component,
+        Code::Go(module) => go::component(&module, &limits)?,
     };
-    let plugin = load(&args.folder, &component)?;
+    let plugin = load(&args.folder, &component, limits)?;
     single_plugin::check_variables(&plugin)?;
 
     let (name, version) = (&plugin.description.name, &plugin.description.version);
@@ -54,6 +59,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let parent = file.parent().map(fs::create_dir_all).transpose();
     parent
         .and_then(|_| write_atomically(&file, &component))
+        .and_then(|()| record.write(&file, &plugin.digest))
         .with_context(|| format!("cannot write {}", file.display()))?;
     warn_of_an_older_build(&args.folder, &file);
 
@@ -72,9 +78,31 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn load(folder: &Path, component: &[u8]) -> anyhow::Result<LoadedPlugin> {
+/// Gives a fault of the plugin's code the exit status of a refusal.
+fn refusal(error: BuildError) -> anyhow::Error {
+    if error.is_refusal() {
+        Error::refused(Diagnostic::error(error.to_string())).into()
+    } else {
+        error.into()
+    }
+}
+
+/// A config may well be unfinished while its plugin is being written, so that stops no build.
+fn limits(args: &Args) -> Limits {
+    limits_for_build(&args.folder, args.file.as_deref()).unwrap_or_else(|error| {
+        let warning = format!("{CONFIG_FILE} cannot be used, so the default limits apply");
+        let reasons = error.diagnostics.into_iter().map(|found| found.message);
+        print::diagnostic(&reasons.fold(Diagnostic::warning(warning), Diagnostic::note));
+        Limits::default()
+    })
+}
+
+fn load(folder: &Path, component: &[u8], limits: Limits) -> anyhow::Result<LoadedPlugin> {
     let name = Source::File(folder.canonicalize()?).default_name();
-    let config = PluginConfig::new(&name, Source::File(folder.into()));
+    let config = PluginConfig {
+        limits,
+        ..PluginConfig::new(&name, Source::File(folder.into()))
+    };
     let loaded = LoadedPlugin::of_component(&config, component, &environment::sandbox());
     Ok(loaded.map_err(Error::refused)?)
 }

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use capiwasm_manifest::{Diagnostic, Error, ErrorKind, Input, to_json, write_atomically};
-use capiwasm_project::{CONFIG_FILE, Config, find_config};
+use capiwasm_project::{CONFIG_FILE, Config, check_builds, find_config};
 use capiwasm_review::suite::{
     Coverage, Inputs, Options, Results, Runner, Snapshots, Suite, SuiteResult, Totals, discover,
 };
@@ -226,6 +226,7 @@ fn run_suite(
         Input::Stdin | Input::Text { .. } => None,
     }));
     let inputs = shared.get_or_load(Setup::new(&config, &inputs), || {
+        check_builds(&config)?;
         let session = args.offline.session(config)?;
         session.check_sources()?;
         Inputs::load(&inputs, session.loader, session.environment)

@@ -4,6 +4,7 @@
 //! config, and a [`Session`] joins it with the command line's [`Options`]. A [`Comparison`] reads
 //! the two sides of a diff project by project, without trusting their files.
 
+mod builds;
 mod comparison;
 mod config;
 mod history;
@@ -19,6 +20,7 @@ mod side;
 mod state;
 mod trust;
 
+pub use builds::{BuildRecord, check_builds, limits_for_build};
 pub use comparison::{Comparison, ProjectUpdate};
 pub use config::{CONFIG_FILE, CommandInput, Config, ExtensionConfig, InputConfig};
 pub use lookup::{find_common_config, find_config};

@@ -13,10 +13,10 @@ use crate::limiter::Limiter;
 use crate::log::Log;
 use crate::meter::{self, Meter};
 use crate::wasi::Wasi;
-use crate::{CallError, Exceeded, Interface, Output, Plugin, Topology};
+use crate::{CallError, Exceeded, Interface, Limits, Output, Plugin, Topology};
 
 /// The stack that host calls need, beyond the guest's own.
-const HOST_STACK: usize = 1 << 20;
+pub(crate) const HOST_STACK: usize = 1 << 20;
 
 /// What every hook is given.
 #[derive(Clone, Debug)]
@@ -162,7 +162,7 @@ impl Plugin {
             ..
         } = store.into_data();
         let result = match returned {
-            Err(error) => Err(self.explain(&error, out_of_fuel, late, &log)),
+            Err(error) => Err(explain(&error, limits, out_of_fuel, late, &log)),
             // One long instruction can outlast the deadline and meet no check.
             Ok(_) if Instant::now() > deadline => Err(late),
             Ok(returned) => returned.map_err(CallError::Returned),
@@ -211,49 +211,50 @@ impl Plugin {
         store.set_epoch_deadline(ticks as u64);
         store
     }
+}
 
-    fn explain(
-        &self,
-        error: &wasmtime::Error,
-        out_of_fuel: Exceeded,
-        late: CallError,
-        log: &Log,
-    ) -> CallError {
-        let limits = &self.limits;
-        if let Some(exceeded) = error.downcast_ref::<Exceeded>() {
-            return (*exceeded).into();
-        }
-        let cause = error.root_cause().to_string();
-        // Wasmtime gives these no type of their own; the test of each limit holds its words.
-        let untyped = [
-            (
-                "fuel allocated for hostcalls",
-                Exceeded::Transfer(limits.transfer),
-            ),
-            (
-                "store handle limit exceeded",
-                Exceeded::Handles(limits.handles),
-            ),
-            ("count too high", Exceeded::Instances(limits.instances)),
-            ("requested len", Exceeded::RandomBytes(limits.random_bytes)),
-        ];
-        if let Some((_, exceeded)) = untyped.iter().find(|(words, _)| cause.contains(words)) {
-            return (*exceeded).into();
-        }
-        match (
-            error.downcast_ref::<Trap>(),
-            error.downcast_ref::<I32Exit>(),
-        ) {
-            (Some(Trap::OutOfFuel), _) => out_of_fuel.into(),
-            (Some(Trap::Interrupt), _) => late,
-            (Some(Trap::StackOverflow), _) => Exceeded::Stack(limits.stack).into(),
-            (_, Some(I32Exit(status))) => CallError::Trap(
-                log.panic()
-                    .unwrap_or_else(|| format!("exited with status {status}")),
-            ),
-            _ => CallError::Trap(log.panic().unwrap_or_else(|| {
-                format!("trapped: {}", cause.trim_start_matches("wasm trap: "))
-            })),
-        }
+/// Why a guest was stopped. `out_of_fuel` and `late` say which budget was running.
+pub(crate) fn explain(
+    error: &wasmtime::Error,
+    limits: &Limits,
+    out_of_fuel: Exceeded,
+    late: CallError,
+    log: &Log,
+) -> CallError {
+    if let Some(exceeded) = error.downcast_ref::<Exceeded>() {
+        return (*exceeded).into();
+    }
+    let cause = error.root_cause().to_string();
+    // Wasmtime gives these no type of their own; the test of each limit holds its words.
+    let untyped = [
+        (
+            "fuel allocated for hostcalls",
+            Exceeded::Transfer(limits.transfer),
+        ),
+        (
+            "store handle limit exceeded",
+            Exceeded::Handles(limits.handles),
+        ),
+        ("count too high", Exceeded::Instances(limits.instances)),
+        ("requested len", Exceeded::RandomBytes(limits.random_bytes)),
+    ];
+    if let Some((_, exceeded)) = untyped.iter().find(|(words, _)| cause.contains(words)) {
+        return (*exceeded).into();
+    }
+    match (
+        error.downcast_ref::<Trap>(),
+        error.downcast_ref::<I32Exit>(),
+    ) {
+        (Some(Trap::OutOfFuel), _) => out_of_fuel.into(),
+        (Some(Trap::Interrupt), _) => late,
+        (Some(Trap::StackOverflow), _) => Exceeded::Stack(limits.stack).into(),
+        (_, Some(I32Exit(status))) => CallError::Trap(
+            log.panic()
+                .unwrap_or_else(|| format!("exited with status {status}")),
+        ),
+        _ => CallError::Trap(
+            log.panic()
+                .unwrap_or_else(|| format!("trapped: {}", cause.trim_start_matches("wasm trap: "))),
+        ),
     }
 }

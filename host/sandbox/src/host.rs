@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use capiwasm_protocol::{HolderReference, Json, LogLevel, Object, PatchType, Role};
+use capiwasm_protocol::{HolderReference, Json, Object, PatchType, Role};
 use serde_json::value::RawValue;
 use wasmtime::Result;
 use wasmtime::component::{HasSelf, Linker, Resource};
 
 use crate::call::State;
+use crate::log::level_named;
 use crate::{Call, Exceeded};
 
 mod bindings {
@@ -197,12 +198,7 @@ impl contract::Host for State {
 
     fn log(&mut self, level: String, message: String) -> Result<()> {
         self.meter.charge_call(level.len() + message.len());
-        let level = match level.as_str() {
-            "debug" => LogLevel::Debug,
-            "info" => LogLevel::Info,
-            _ => LogLevel::Warn,
-        };
-        self.log.line(level, &message);
+        self.log.line(level_named(&level), &message);
         Ok(())
     }
 }

@@ -7,6 +7,7 @@
 mod cache;
 mod call;
 mod compiler;
+mod crash;
 mod engine;
 mod error;
 mod exports;
@@ -16,6 +17,7 @@ mod limits;
 mod log;
 mod meter;
 mod plugin;
+mod snapshot;
 mod wasi;
 
 pub use call::{Call, Outcome};
@@ -25,3 +27,4 @@ pub use exports::{CONTRACT_VERSION, Interface};
 pub use host::{Output, Patch, Report, Template, Topology};
 pub use limits::{Exceeded, Limits, Period, Size};
 pub use plugin::{Plugin, Sandbox, digest};
+pub use snapshot::{Snapshot, snapshot};

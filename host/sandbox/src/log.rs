@@ -3,10 +3,20 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use capiwasm_protocol::{LogLevel, LogLine};
 
 use crate::Limits;
+use crate::crash::Crash;
 
 /// How the SDKs begin the last thing that they log.
 const PANIC_PREFIX: &str = "panicked at";
 const MAX_PANIC_BYTES: usize = 1024;
+
+/// A level that the contract does not know is a warning, so that the line is not lost.
+pub(crate) fn level_named(name: &str) -> LogLevel {
+    match name {
+        "debug" => LogLevel::Debug,
+        "info" => LogLevel::Info,
+        _ => LogLevel::Warn,
+    }
+}
 
 /// What one call logged or printed. The excess is dropped, since logging must not fail a hook.
 #[derive(Clone)]
@@ -17,6 +27,7 @@ struct Kept {
     lines: Vec<LogLine>,
     printed: Vec<u8>,
     panic: Option<String>,
+    crash: Crash,
     max_lines: usize,
     bytes_left: usize,
     out_of_bytes: bool,
@@ -47,13 +58,15 @@ impl Log {
     /// Takes stdout and stderr.
     pub fn print(&self, bytes: &[u8]) {
         let mut kept = self.lock();
+        kept.crash.observe(bytes);
         let room = kept.room_for(bytes.len());
         kept.printed.extend_from_slice(&bytes[..room]);
     }
 
     /// The location and message of a panic, even if the log was full.
     pub fn panic(&self) -> Option<String> {
-        self.lock().panic.take()
+        let mut kept = self.lock();
+        kept.panic.take().or_else(|| kept.crash.summary())
     }
 
     pub fn finish(&self, limits: &Limits) -> Vec<LogLine> {

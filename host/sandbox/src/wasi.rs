@@ -22,9 +22,9 @@ use crate::log::Log;
 use crate::meter::Meter;
 
 /// Go's runtime refuses a monotonic clock at zero.
-const START_NANOSECONDS: u64 = 1_000_000_000;
+pub(crate) const START_NANOSECONDS: u64 = 1_000_000_000;
 /// Each reading takes this long, so that a loop that waits for the clock ends.
-const READING_NANOSECONDS: u64 = 1_000;
+pub(crate) const READING_NANOSECONDS: u64 = 1_000;
 /// The fuel for one draw of the random stream.
 const DRAW: usize = 10;
 
@@ -44,7 +44,7 @@ pub(crate) struct Wasi {
 
 impl Wasi {
     fn new(limits: &Limits, meter: &Meter, log: &Log) -> Self {
-        let clock = Clock(Arc::new(AtomicU64::new(START_NANOSECONDS)));
+        let clock = Clock::default();
         let printer = Printer {
             log: log.clone(),
             meter: meter.clone(),
@@ -54,10 +54,7 @@ impl Wasi {
             .allow_udp(false)
             .allow_ip_name_lookup(false)
             .wall_clock(clock.clone())
-            .secure_random(SplitMix64 {
-                state: 0,
-                meter: meter.clone(),
-            })
+            .secure_random(SplitMix64::secure(meter.clone()))
             .insecure_random(SplitMix64 {
                 state: 1,
                 meter: meter.clone(),
@@ -100,10 +97,16 @@ impl WasiView for State {
 
 /// Nanoseconds since the Unix epoch, which pass only when the guest reads or waits.
 #[derive(Clone)]
-struct Clock(Arc<AtomicU64>);
+pub(crate) struct Clock(Arc<AtomicU64>);
+
+impl Default for Clock {
+    fn default() -> Self {
+        Self(Arc::new(AtomicU64::new(START_NANOSECONDS)))
+    }
+}
 
 impl Clock {
-    fn advance(&self, nanoseconds: u64) -> u64 {
+    pub fn advance(&self, nanoseconds: u64) -> u64 {
         let now = self.0.load(Ordering::Relaxed).saturating_add(nanoseconds);
         self.0.store(now, Ordering::Relaxed);
         now
@@ -151,9 +154,16 @@ impl Pollable for Elapsed {
 }
 
 /// Written out here because no library promises that its stream never changes.
-struct SplitMix64 {
+pub(crate) struct SplitMix64 {
     state: u64,
     meter: Meter,
+}
+
+impl SplitMix64 {
+    /// The stream that WASI calls secure.
+    pub fn secure(meter: Meter) -> Self {
+        Self { state: 0, meter }
+    }
 }
 
 impl TryRng for SplitMix64 {

@@ -16,6 +16,10 @@ type Host interface {
 	Builtin(template int) string
 	Settings() string
 	Report(rule string, template int, field, message string)
+
+	// These are of contract 1.1.0. The linker drops a method that nothing calls, and its import with it, so a plugin
+	// that needs none of them still loads in capiwasm 0.1.
+	Cost() (cost string, ok bool)
 }
 
 // Patcher is what only patch generation may do.
@@ -26,6 +30,7 @@ type Patcher interface {
 
 // Guest is what a plugin exports.
 type Guest interface {
+	WarmUp() string
 	Describe() string
 	Discover() (string, error)
 	Generate(Host, Patcher) error

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"strings"
 	"unsafe"
 )
 
@@ -14,11 +13,28 @@ var (
 	returned string
 )
 
+// warmUp is called by `capiwasm build`, after init and before the snapshot. It is no part of the component.
+//
+//go:wasmexport capiwasm-warm-up
+func warmUp() *words {
+	defer spellPanic()
+	report := ""
+	if Exported != nil {
+		report = Exported.WarmUp()
+	}
+	// A call then starts as far from the next collection as it can.
+	runtime.GC()
+	result[0], result[1] = lend(report)
+	return &result
+}
+
 //go:wasmexport capiwasm:plugin/description@1.0.0#describe
 func describe() *words {
-	defer reportPanic()
+	defer spellPanic()
+	startAdapter()
 	if Exported == nil {
-		abort("panicked at start: no plugin is exported; call capiwasm.Export in func init, as main never runs")
+		Log("warn", "panicked at start: no plugin is exported; call capiwasm.Export in func init, as main never runs")
+		os.Exit(2)
 	}
 	result[0], result[1] = lend(Exported.Describe())
 	return &result
@@ -26,13 +42,15 @@ func describe() *words {
 
 //go:wasmexport capiwasm:plugin/variables@1.0.0#discover
 func discover() *words {
-	defer reportPanic()
+	defer spellPanic()
+	startAdapter()
 	return finish(Exported.Discover())
 }
 
 //go:wasmexport capiwasm:plugin/patches@1.0.0#generate
 func generate(topology, patcher uint32) *words {
-	defer reportPanic()
+	defer spellPanic()
+	startAdapter()
 	// A borrowed handle must be dropped before the export returns.
 	defer topologyDrop(topology)
 	defer patcherDrop(patcher)
@@ -43,14 +61,16 @@ func generate(topology, patcher uint32) *words {
 
 //go:wasmexport capiwasm:plugin/validation@1.0.0#validate
 func validate(topology uint32) *words {
-	defer reportPanic()
+	defer spellPanic()
+	startAdapter()
 	defer topologyDrop(topology)
 	return finish("", Exported.Validate(open(topology)))
 }
 
 //go:wasmexport capiwasm:plugin/changes@1.0.0#compare
 func compare(before, after uint32) *words {
-	defer reportPanic()
+	defer spellPanic()
+	startAdapter()
 	defer topologyDrop(before)
 	defer topologyDrop(after)
 	return finish("", Exported.Compare(open(before), open(after)))
@@ -71,23 +91,10 @@ func lend(text string) (pointer, length uint32) {
 	return uint32(uintptr(unsafe.Pointer(unsafe.StringData(returned)))), uint32(len(returned))
 }
 
-// reportPanic names the first frame outside the runtime, which is the one that panicked.
-func reportPanic() {
-	cause := recover()
-	if cause == nil {
-		return
+// spellPanic panics again with the cause as text, since the runtime would print a struct as an address. The stack is
+// still that of the first panic, and the host reads both from standard error.
+func spellPanic() {
+	if cause := recover(); cause != nil {
+		panic(fmt.Sprint(cause))
 	}
-	var callers [16]uintptr
-	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers[:])])
-	frame, more := frames.Next()
-	for more && (strings.HasPrefix(frame.File, "runtime/") || strings.HasPrefix(frame.File, "internal/")) {
-		frame, more = frames.Next()
-	}
-	abort(fmt.Sprintf("panicked at %s:%d: %v", frame.File, frame.Line, cause))
-}
-
-// abort ends the instance. The host quotes the message, which starts with "panicked at".
-func abort(message string) {
-	Log("warn", message)
-	os.Exit(2)
 }

@@ -50,6 +50,9 @@ func report(rule string, hasTemplate bool, template uint32, field, message strin
 //go:wasmimport capiwasm:plugin/host@1.0.0 log
 func log(level, message string)
 
+//go:wasmimport capiwasm:plugin/review@1.1.0 cost
+func reviewCost(answer *words)
+
 // Log writes to the server's log.
 func Log(level, message string) {
 	log(level, validText(message))
@@ -79,6 +82,14 @@ func open(topology uint32) *imported {
 func fetch(method func(uint32, *words), self uint32) string {
 	method(self, &answer)
 	return string(take(answer[1]))
+}
+
+// takeOption returns the option<string> that the host has just written.
+func takeOption() (string, bool) {
+	if byte(answer[0]) == 0 {
+		return "", false
+	}
+	return string(take(answer[2])), true
 }
 
 func (h *imported) optional(template int) (bool, uint32) {
@@ -114,10 +125,12 @@ func (h *imported) Report(rule string, template int, field, message string) {
 func (h *imported) Variable(name string, template int) (string, bool) {
 	has, handle := h.optional(template)
 	patcherVariable(h.patcher, name, has, handle, &answer)
-	if byte(answer[0]) == 0 {
-		return "", false
-	}
-	return string(take(answer[2])), true
+	return takeOption()
+}
+
+func (h *imported) Cost() (string, bool) {
+	reviewCost(&answer)
+	return takeOption()
 }
 
 func (h *imported) JSONPatch(template int, patch string) {

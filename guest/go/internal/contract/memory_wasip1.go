@@ -12,7 +12,7 @@ var (
 	// answer is global because a goroutine's stack may move while the host holds the pointer.
 	answer words
 
-	// inbox has room for the WASI adapter's two pages, which it takes before the runtime has started and never gives
+	// inbox has room for the WASI adapter's two pages, which it takes as a call starts and never gives
 	// back, and then for any object that etcd takes. Pages that nothing touches cost nothing.
 	inbox     [(128<<10 + 2<<20) / 8]uint64
 	inboxUsed uint32
@@ -20,6 +20,15 @@ var (
 	latest      []byte
 	latestStart uint32
 )
+
+//go:wasmimport wasi_snapshot_preview1 args_sizes_get
+func argumentSizes(count, size *uint32) uint32
+
+// startAdapter has the WASI adapter take its pages now. It does so on its first use, which in a snapshot could be in
+// the middle of a garbage collection, or while the inbox holds an answer.
+func startAdapter() {
+	argumentSizes(&answer[0], &answer[1])
+}
 
 //go:wasmimport wasi_snapshot_preview1 adapter_monotonic_clock_set_paused
 func pauseClock(paused bool)

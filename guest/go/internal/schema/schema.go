@@ -28,6 +28,33 @@ func Of(t reflect.Type, path string) (tree.Object, error) {
 	return derive(t, path, nil)
 }
 
+// NamedTypes lists, each once, the declared types that a type is made of.
+func NamedTypes(t reflect.Type) []reflect.Type {
+	var named []reflect.Type
+	seen := map[reflect.Type]bool{}
+	for queue := []reflect.Type{t}; len(queue) > 0; queue = queue[1:] {
+		t := queue[0]
+		if seen[t] {
+			continue
+		}
+		seen[t] = true
+		if t.PkgPath() != "" {
+			named = append(named, t)
+		}
+		switch t.Kind() {
+		case reflect.Pointer, reflect.Slice, reflect.Map:
+			queue = append(queue, t.Elem())
+		case reflect.Struct:
+			for field := range t.Fields() {
+				if (field.IsExported() || field.Anonymous) && field.Tag.Get("json") != "-" {
+					queue = append(queue, field.Type)
+				}
+			}
+		}
+	}
+	return named
+}
+
 func refusal(path, why string) error {
 	return fmt.Errorf("variable %s has no Cluster API schema: %s", path, why)
 }
@@ -53,7 +80,7 @@ func derive(t reflect.Type, path string, within []reflect.Type) (tree.Object, er
 		schema["type"] = "string"
 	case json.Unmarshaler:
 		if !hasKeywords {
-			err = refusal(path, t.String()+" reads its own JSON; give it a SchemaKeywords method")
+			err = refusal(path, t.String()+" reads its own JSON; give it a SchemaKeywords method, or the variable a Schema")
 		}
 	default:
 		schema, err = ofKind(t, path, within)
