@@ -54,6 +54,14 @@ func TestRustScaffold(t *testing.T) {
 		}
 	})
 
+	t.Run("a mistyped path fails the suite, and so does a build that is out of date", func(t *testing.T) {
+		const edit = "kubeadm::set_kubelet_args("
+		plugin.replace(t, "src/lib.rs", edit, `kubeadm::set_args(template, "joinConfiguration.kubletExtraArgs", [("v", "2")])?;`+edit)
+		plugin.run(t, binary, "test").expect(t, 1, "is older than its source: src/lib.rs has changed")
+		plugin.run(t, binary, "build").expect(t, 0)
+		plugin.run(t, binary, "test").expect(t, 1, "kubletExtraArgs")
+	})
+
 	t.Run("a new name and a lost export are explained", func(t *testing.T) {
 		changed := scaffold(t, "pod-limit", "rust")
 		changed.run(t, "mkdir", "dist").expect(t, 0)
