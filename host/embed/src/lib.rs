@@ -69,17 +69,27 @@ impl Reader<'_> {
         while let Some(key) = self.node()? {
             let key = key.as_str().ok_or("a key is not a string")?;
             match (key, self.node()?.unwrap_or_default()) {
-                ("<<", Value::Object(merged)) => {
-                    for (key, member) in merged {
-                        members.entry(key).or_insert(member);
-                    }
+                ("<<", Value::Array(maps)) => {
+                    maps.into_iter()
+                        .try_for_each(|map| merge(&mut members, map))?;
                 }
-                ("<<", _) => return Err("`<<` must be given one map".into()),
+                ("<<", map) => merge(&mut members, map)?,
                 (_, member) => _ = members.insert(key.to_owned(), member),
             }
         }
         Ok(members.into())
     }
+}
+
+/// A key that is written, or was merged earlier, wins.
+fn merge(members: &mut Map<String, Value>, map: Value) -> Result<(), Failure> {
+    let Value::Object(merged) = map else {
+        return Err("`<<` must be given maps".into());
+    };
+    for (key, member) in merged {
+        members.entry(key).or_insert(member);
+    }
+    Ok(())
 }
 
 fn scalar(text: &str, style: ScalarStyle) -> Value {

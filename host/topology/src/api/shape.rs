@@ -35,22 +35,32 @@ struct Shape {
 }
 
 fn shape(kind: &str, version: usize) -> &'static Shape {
-    static SPECS: LazyLock<Value> = LazyLock::new(|| {
-        capiwasm_manifest::first_document(include_str!("schemas.yaml"))
-            .expect("schemas.yaml is YAML")
-    });
+    macro_rules! embedded {
+        ($name:literal) => {
+            include_str!(concat!(env!("OUT_DIR"), "/", $name, ".json"))
+        };
+    }
+    const SPECS: [[&str; 2]; 2] = [
+        [
+            embedded!("ClusterClass-v1beta1"),
+            embedded!("ClusterClass-v1beta2"),
+        ],
+        [embedded!("Cluster-v1beta1"), embedded!("Cluster-v1beta2")],
+    ];
     static SHAPES: [[OnceLock<Shape>; 2]; 2] = [const { [const { OnceLock::new() }; 2] }; 2];
-    SHAPES[usize::from(kind == "Cluster")][version].get_or_init(|| {
-        let source = json!({
+    let kind = usize::from(kind == "Cluster");
+    SHAPES[kind][version].get_or_init(|| {
+        let mut source = json!({
             "type": "object",
             "required": ["spec"],
             "properties": {
                 "apiVersion": {"type": "string"},
                 "kind": {"type": "string"},
                 "metadata": {"type": "object"},
-                "spec": SPECS[VERSIONS[version]][kind],
             },
         });
+        source["properties"]["spec"] =
+            serde_json::from_str(SPECS[kind][version]).expect("the build script writes JSON");
         let compiled = CrdSchema::compile(&source).expect("schemas.yaml holds structural schemas");
         Shape { source, compiled }
     })
