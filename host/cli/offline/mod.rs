@@ -45,7 +45,8 @@ pub struct OfflineArgs {
     #[arg(long)]
     assume_defaults: bool,
 
-    /// Set aside the built-in schemas, defaults, conversion and webhook rules of the kubeadm kinds
+    /// Set aside providers' profiles, and the built-in schemas, defaults, conversion and webhook
+    /// rules of the kubeadm kinds
     #[arg(long)]
     as_written: bool,
 

@@ -55,6 +55,18 @@ impl Path {
         })
     }
 
+    /// The path with `*` for each item of a list, as a profile writes it.
+    pub fn pattern(&self) -> String {
+        let mut text = String::new();
+        for (position, step) in self.steps.iter().enumerate() {
+            match step {
+                Step::Key(_) => _ = step.write(&mut text, position == 0),
+                _ => text += ".*",
+            }
+        }
+        text
+    }
+
     /// What the field is called: its key, or for the `value` of a named item, that name.
     pub fn field_name(&self) -> &str {
         self.order

@@ -1,6 +1,7 @@
 //! What a provider's webhooks and CRDs fill in.
 
 use std::cell::OnceCell;
+use std::fmt;
 
 use capiwasm_cel as cel;
 use capiwasm_fields::{Pairing, Sides, Step, differences};
@@ -25,6 +26,13 @@ pub enum Stage {
 /// A default whose expression failed, by its path as the profile writes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failed(pub String);
+
+/// As a clause whose subject is the profile.
+impl fmt::Display for Failed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "cannot compute the default of {}", self.0)
+    }
+}
 
 impl Kind<'_> {
     /// Fills in the defaults of a stage. One that depends on a release that is not pinned is left out.

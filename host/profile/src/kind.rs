@@ -3,7 +3,7 @@
 use capiwasm_fields::{Difference, Pairing, Sides, Step, differences, differences_with};
 use serde_json::Value;
 
-use crate::format::{Entry, ListKeys};
+use crate::format::{Edit, Entry, ListKeys};
 use crate::{About, Anchor, Answer, Changed, Component, Contract, Judge, Release, Versions};
 
 /// A kind and its template. All that it takes and gives is a spec: an object's `spec`, or a
@@ -51,6 +51,11 @@ impl<'a> Kind<'a> {
     /// The contract that it follows, if the profile says.
     pub fn contract(&self) -> Option<Contract> {
         self.entry.contract
+    }
+
+    /// Whether the provider lets a template be edited in place, some fields of its spec aside.
+    pub fn allows_edits(&self) -> bool {
+        matches!(self.entry.edit, Some(Edit::Allowed | Edit::LikeObject))
     }
 
     /// Whether a part of the entry holds for the release. `None` if only a pin could tell.

@@ -22,11 +22,15 @@ pub struct Profiles {
     carried: Vec<Arc<Profile>>,
     users: Vec<Arc<Profile>>,
     pins: Arc<Pins>,
+    former_pins: Arc<Pins>,
+    is_off: bool,
 }
 
-/// Why no profile applies to an object. It displays as a clause about "it", the object's kind.
+/// Why no profile applies to an object. It displays as a clause.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Absence {
+    /// All profiles are turned off.
+    TurnedOff,
     /// No profile has its kind.
     OfKind,
     /// This provider's profile has the kind only in other API versions.
@@ -42,6 +46,14 @@ impl Profiles {
     pub fn bundled() -> Self {
         Self {
             bundled: BUNDLED.as_slice(),
+            ..Self::default()
+        }
+    }
+
+    /// A set in which nothing is ever found, whatever is added to it.
+    pub fn turned_off() -> Self {
+        Self {
+            is_off: true,
             ..Self::default()
         }
     }
@@ -67,6 +79,29 @@ impl Profiles {
         self
     }
 
+    /// Notes the pins that held before an update.
+    #[must_use]
+    pub fn formerly(mut self, pins: Pins) -> Self {
+        self.former_pins = Arc::new(pins);
+        self
+    }
+
+    /// Each provider that the update pins otherwise than before, with its former release.
+    pub fn former_pins(&self) -> impl Iterator<Item = (&str, &Release)> {
+        let former = self.former_pins.iter();
+        former
+            .filter(|(provider, release)| self.pins.get(*provider) != Some(*release))
+            .map(|(provider, release)| (provider.as_str(), release))
+    }
+
+    /// Whether a provider has profiles, and none of them holds for a release.
+    pub fn leave_out(&self, provider: &str, release: &Release) -> bool {
+        let own = self.iter().filter(|one| one.about.provider == provider);
+        let mut ranges = own.map(|one| one.about.versions.as_ref()).peekable();
+        ranges.peek().is_some()
+            && ranges.all(|range| range.is_some_and(|range| !range.contains(release)))
+    }
+
     /// Every profile: the bundled ones, then the plugins', then the user's.
     pub fn iter(&self) -> impl Iterator<Item = &Profile> {
         let all = self.bundled.iter().chain(&self.carried).chain(&self.users);
@@ -75,6 +110,9 @@ impl Profiles {
 
     /// What is known of a kind, or of its template.
     pub fn find(&self, api_version: &str, kind: &str) -> Result<Kind<'_>, Absence> {
+        if self.is_off {
+            return Err(Absence::TurnedOff);
+        }
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         let mut absence = Absence::OfKind;
         for layer in [&self.users[..], &self.carried, self.bundled] {
@@ -131,18 +169,29 @@ fn entries_of<'a>(
     found
 }
 
+impl Absence {
+    /// The provider whose profile has the kind, if one does.
+    pub fn provider(&self) -> Option<&str> {
+        match self {
+            Self::TurnedOff | Self::OfKind => None,
+            Self::OfApiVersion(name) | Self::OfRelease(name, _) | Self::OfPin(name) => Some(name),
+        }
+    }
+}
+
 impl fmt::Display for Absence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::OfKind => f.write_str("it has no profile"),
+            Self::TurnedOff => f.write_str("profiles are turned off"),
+            Self::OfKind => f.write_str("no profile has that kind"),
             Self::OfApiVersion(provider) => {
-                write!(f, "the profile {provider} does not have its API version")
+                write!(f, "the profile {provider} does not have that API version")
             }
             Self::OfRelease(provider, pin) => {
                 write!(f, "the profile {provider} does not cover the pinned {pin}")
             }
             Self::OfPin(provider) => {
-                write!(f, "its rules depend on the release of {provider}")
+                write!(f, "the rules depend on the release of {provider}")
             }
         }
     }

@@ -92,8 +92,9 @@ impl Comparison {
         let mut old = projects(&mut self.old, &folders, Age::Old)?;
         let mut new = projects(&mut self.new, &folders, Age::New)?;
         let mut notes = vec![Vec::new(); folders.len()];
-        for ((old, new), notes) in old.iter().zip(&new).zip(&mut notes) {
+        for ((old, new), notes) in old.iter_mut().zip(&mut new).zip(&mut notes) {
             if let (Some(old), Some(new)) = (old, new) {
+                share_profiles(old, new).map_err(|error| self.new.explain(error))?;
                 notes.extend(loosening::notes(&old.config, &new.config, options));
             }
         }
@@ -183,6 +184,15 @@ impl Comparison {
         files::is_within(file, &self.new.root)
             || is_old_elsewhere && files::is_under_review(file, &self.new.root)
     }
+}
+
+/// With other profiles, the two sides would differ in defaults that no object's provider changes.
+fn share_profiles(old: &mut Project, new: &mut Project) -> Result<(), Error> {
+    let profiles = new.config.read_profiles(&new.loader)?;
+    let profiles = profiles.formerly(old.config.pins());
+    old.config.shared_profiles = Some(profiles.clone());
+    new.config.shared_profiles = Some(profiles);
+    Ok(())
 }
 
 pub(crate) fn projects(side: &mut Side, folders: &[PathBuf], age: Age) -> Result<Projects, Error> {

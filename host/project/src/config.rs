@@ -1,6 +1,7 @@
 //! `capiwasm.yaml`.
 
 mod checks;
+mod profiles;
 mod rules;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use capiwasm_manifest::{Error, Input, Placed, parse_own_format, read_text};
 use capiwasm_plugins::{Bundled, Exception, NamedSource, PluginConfig, RuleLevel, Source};
+use capiwasm_profile::{Profiles, Release};
 use capiwasm_protocol::CapiVersion;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -52,6 +54,13 @@ pub struct Config {
     #[serde(default, deserialize_with = "one_or_many")]
     #[schemars(with = "OneOrMany")]
     pub crds: Vec<PathBuf>,
+    /// Profiles of your own. Each of their entries replaces the bundled one for its kind.
+    #[serde(default)]
+    pub profiles: Vec<PathBuf>,
+    /// The release of each provider that the management cluster runs, such as `aws: v2.11.1`.
+    #[serde(default)]
+    #[schemars(with = "BTreeMap<String, String>")]
+    pub providers: BTreeMap<String, Placed<Release>>,
     /// As `--assume-defaults`.
     #[serde(default)]
     pub assume_defaults: bool,
@@ -61,6 +70,9 @@ pub struct Config {
     /// The file that this was read from.
     #[serde(skip)]
     pub file: Option<PathBuf>,
+    /// In a diff, the new side's profiles and pins, which both sides use.
+    #[serde(skip)]
+    pub(crate) shared_profiles: Option<Profiles>,
 }
 
 /// Somewhere to read manifests from.
@@ -183,7 +195,7 @@ impl Config {
         self.inputs.iter().map(input).collect()
     }
 
-    /// The config file and every plugin file.
+    /// The config file, and every file of a plugin or a profile.
     pub fn files(&self) -> Vec<PathBuf> {
         self.file
             .iter()
@@ -192,6 +204,7 @@ impl Config {
                     .iter()
                     .filter_map(|plugin| plugin.source.path()),
             )
+            .chain(&self.profiles)
             .cloned()
             .collect()
     }
@@ -244,6 +257,7 @@ impl Config {
             .chain(inputs)
             .chain(&mut self.env_file)
             .chain(&mut self.crds)
+            .chain(&mut self.profiles)
     }
 
     fn resolve_paths(&mut self) {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use capiwasm_manifest::Placed;
+use capiwasm_manifest::{Placed, read_text};
 use capiwasm_plugins::{Exception, RuleLevel};
 use capiwasm_topology::Rule;
 
@@ -31,8 +31,12 @@ pub fn notes(old: &Config, new: &Config, options: &Options) -> Vec<Note> {
         edits.push("turns on assumeDefaults".into());
     }
     if new.as_written && !old.as_written && !options.as_written {
-        edits.push("turns on asWritten, so the kubeadm kinds are not validated".into());
+        edits.push(
+            "turns on asWritten, so no profile applies and the kubeadm kinds are not validated"
+                .into(),
+        );
     }
+    edits.extend(other_profiles(old, new));
     if new.crds.is_empty() && !old.crds.is_empty() {
         edits.push("removes `crds`, so the new side is not validated against them".into());
     }
@@ -44,6 +48,30 @@ pub fn notes(old: &Config, new: &Config, options: &Options) -> Vec<Note> {
     }
     let note = |edit| Note::new(NoteKind::Loosened, format!("this change {edit}"));
     edits.into_iter().map(note).collect()
+}
+
+/// Both sides are judged by the new side's profiles and pins, which may call anything safe.
+fn other_profiles(old: &Config, new: &Config) -> Vec<String> {
+    let mut edits = Vec::new();
+    let texts = |config: &Config| -> Vec<_> {
+        let files = config.profiles.iter();
+        files.map(|file| read_text(file).ok()).collect()
+    };
+    if texts(old) != texts(new) {
+        edits.push("edits its own profiles, by which both sides are judged".into());
+    }
+    let before = old.pins();
+    for (provider, release) in new.pins() {
+        let mut profiles = new.shared_profiles.iter();
+        if before.get(&provider) != Some(&release)
+            && profiles.any(|profiles| profiles.leave_out(&provider, &release))
+        {
+            edits.push(format!(
+                "pins {provider} to {release}, which no profile covers"
+            ));
+        }
+    }
+    edits
 }
 
 /// A change could point `inputs` at a copy of the old files. With none, the whole folder is read.

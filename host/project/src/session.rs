@@ -40,6 +40,7 @@ impl Session {
         let mut environment = Environment {
             capi_version: config.capi_version,
             crds: Arc::new(read_crds(flag_or(&options.crds, &config.crds), &loader)?),
+            profiles: config.read_profiles(&loader)?,
             assume_defaults: options.assume_defaults || config.assume_defaults,
             as_written: options.as_written || config.as_written,
             extensions: Extensions {

@@ -304,6 +304,7 @@ impl Side {
             .chain(authorities.filter_map(|extension| extension.ca.as_ref()))
             .chain(config.manifest_paths())
             .chain(&config.env_file)
+            .chain(&config.profiles)
             .try_for_each(|path| reach.check(path))
     }
 }

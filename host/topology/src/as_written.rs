@@ -2,18 +2,23 @@
 
 use std::collections::HashSet;
 
-use crate::{ClassName, Cluster, Fleet, Refusal, RenderOptions, Rendered};
+use serde_json::Value;
+
+use crate::{Class, ClassName, Cluster, Fleet, Refusal, RenderOptions, Rendered, provider};
 
 impl Fleet {
-    /// `rendered`, without what storage added to its templates or dropped from them, such as
-    /// `etcd: {}` and `files: []`. `None` if that makes no difference.
+    /// `rendered`, without what storage and profiles added to its templates or dropped from them,
+    /// such as `etcd: {}` and `files: []`. `None` if that makes no difference.
     ///
-    /// An object changes only if the API server would store it as it stores the rendered one.
+    /// An object changes only if such fields are all that differs.
     /// This renders the Cluster again, so it calls the class's extensions again.
     pub fn as_spelled(&self, rendered: &Rendered) -> Option<Rendered> {
         let environment = self.environment();
         let mut objects = rendered.objects.values();
-        objects.find(|object| environment.kubeadm_kind(object).is_some())?;
+        let class = rendered.class();
+        objects.find(|object| {
+            environment.kubeadm_kind(object).is_some() || class.profile_of(object).is_ok()
+        })?;
         let written = self
             .as_written()
             .render(rendered.cluster(), RenderOptions::default())
@@ -21,13 +26,24 @@ impl Fleet {
         let mut spelled = rendered.clone();
         for (role, object) in &mut spelled.objects {
             if let Some(written) = written.objects.get(role)
-                && let Some(Ok(rules)) = environment.rules_for(object)
-                && rules.stores_alike(object, written)
+                && self.is_other_spelling(class, object, written)
             {
                 object.clone_from(written);
             }
         }
         (spelled.objects != rendered.objects).then_some(spelled)
+    }
+
+    fn is_other_spelling(&self, class: &Class, object: &Value, written: &Value) -> bool {
+        if let Ok(kind) = class.profile_of(object) {
+            return object["metadata"] == written["metadata"]
+                && kind.differ_only_in_defaults(
+                    provider::spec_of(object),
+                    provider::spec_of(written),
+                );
+        }
+        let rules = self.environment().rules_for(object);
+        matches!(rules, Some(Ok(rules)) if rules.stores_alike(object, written))
     }
 
     /// Whether a class is admitted, or would be without the built-in rules for its templates.

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use capiwasm_manifest::{Diagnostic, Document, did_you_mean};
+use capiwasm_profile::Profiles;
 use capiwasm_protocol::{CapiVersion, ClusterName};
 use serde_json::Value;
 
@@ -29,9 +30,11 @@ pub struct Environment {
     pub namespace: String,
     /// Providers' CRDs.
     pub crds: Arc<Crds>,
+    /// What is known of providers' kinds.
+    pub profiles: Profiles,
     /// Lets a patch pass, with a warning, where it needs a field that a webhook may have filled in.
     pub assume_defaults: bool,
-    /// Sets aside all that is built in about the kinds of templates.
+    /// Sets aside all that is built in about the kinds of templates, and all profiles.
     pub as_written: bool,
     /// Who answers external patches.
     pub extensions: Extensions,
@@ -45,6 +48,7 @@ impl Default for Environment {
             capi_version: CapiVersion::default(),
             namespace: "default".into(),
             crds: Arc::default(),
+            profiles: Profiles::default(),
             assume_defaults: false,
             as_written: false,
             extensions: Extensions::default(),

@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 
 use capiwasm_manifest::{Diagnostic, FieldPath};
+use capiwasm_profile as profile;
 use capiwasm_protocol::Role;
 use capiwasm_schema::{Path, Reason, Violation};
 use serde_json::Value;
@@ -13,7 +14,7 @@ use serde_json::Value;
 use crate::api::{self, split_api_version};
 use crate::crds::Schema;
 use crate::kubeadm::{self, Fingerprint, Version};
-use crate::{Environment, Rendered, json, nulls};
+use crate::{Environment, Rendered, json, nulls, provider};
 
 /// A field, and what is wrong with it.
 pub type Fault = (FieldPath, String);
@@ -29,6 +30,8 @@ pub enum Objection {
     Missing,
     /// The schema needs something that capiwasm lacks.
     Unchecked(String),
+    /// The profile's default cannot be computed.
+    Undefaulted(String),
     Refused(String),
 }
 
@@ -61,7 +64,7 @@ impl Environment {
     /// The fields for which the API server would refuse to create an object, as far as its kind is known.
     pub fn refused_fields(&self, object: &Value) -> Vec<FieldPath> {
         let rules = self.rules_for(object).and_then(Result::ok);
-        let objections = rules.iter().flat_map(|rules| rules.check(object));
+        let objections = rules.iter().flat_map(|rules| rules.check(object, None));
         objections
             .filter(|(_, objection)| !matches!(objection, Objection::Unchecked(_)))
             .map(|(path, _)| path)
@@ -124,10 +127,21 @@ impl Rules<'_> {
     }
 
     /// Prunes, defaults and validates an object, in the order of the API server and its webhooks.
-    pub fn admit(&self, object: &mut Value) -> Vec<(FieldPath, Objection)> {
+    pub fn admit(
+        &self,
+        object: &mut Value,
+        profile: Option<profile::Kind>,
+    ) -> Vec<(FieldPath, Objection)> {
         let schema = self.schema_for(object).compiled;
         let mut unknown = schema.prune(object);
         schema.apply_defaults(object);
+        let mut found = Vec::new();
+        if let Some(kind) = profile {
+            found = fill_defaults(kind, object);
+            // The user's CRD may be of a release that lacks a field which the profile fills in.
+            schema.prune(object);
+            schema.apply_defaults(object);
+        }
         let is_converted = self.comes_back_converted(object);
         if let Some((kubeadm::Kind::ControlPlane, version)) = self.kubeadm {
             kubeadm::default_control_plane(object, version);
@@ -142,7 +156,6 @@ impl Rules<'_> {
                 .validate(&converted, None);
         }
         drop_keys_of_mistyped(&mut unknown, &violations);
-        let mut found = Vec::new();
         for violation in violations {
             let objection = match violation.reason {
                 Reason::Required if self.kubeadm.is_none() => Objection::Missing,
@@ -169,10 +182,14 @@ impl Rules<'_> {
 
     /// What [`admit`](Self::admit) would say of a rendered object. The built-in rules leave its
     /// metadata to the caller, and do not check the same spec twice.
-    pub fn check(&self, object: &Value) -> Vec<(FieldPath, Objection)> {
+    pub fn check(
+        &self,
+        object: &Value,
+        profile: Option<profile::Kind>,
+    ) -> Vec<(FieldPath, Objection)> {
         let fingerprint = self
             .kubeadm
-            .filter(|_| self.is_built_in())
+            .filter(|_| self.is_built_in() && profile.is_none())
             .map(|(kind, _)| Fingerprint::of(kind, object, self.environment.capi_version));
         if fingerprint.is_some_and(Fingerprint::was_accepted) {
             return Vec::new();
@@ -182,7 +199,7 @@ impl Rules<'_> {
             json::take(&mut object, "metadata");
         }
         let nulls = self.null_fields(&object);
-        let mut objections = self.admit(&mut object);
+        let mut objections = self.admit(&mut object, profile);
         objections.extend(nulls.into_iter().map(|path| {
             let fault = "is null, which server-side apply does not drop; leave the field out";
             (path, Objection::Refused(fault.into()))
@@ -231,6 +248,16 @@ impl Rules<'_> {
         }
         problem
     }
+}
+
+/// Does what the provider's mutating webhook does.
+pub fn fill_defaults(kind: profile::Kind, object: &mut Value) -> Vec<(FieldPath, Objection)> {
+    let name = &kind.about().provider;
+    let failures = provider::fill(kind, object).into_iter();
+    let objection = |failed| Objection::Undefaulted(format!("the profile {name} {failed}"));
+    failures
+        .map(|failed| (json::field_path("spec"), objection(failed)))
+        .collect()
 }
 
 /// The keys of a map that should have been a list or a string are no faults of their own.

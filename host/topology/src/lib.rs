@@ -31,6 +31,7 @@ mod nulls;
 mod outcome;
 mod patching;
 mod provenance;
+pub mod provider;
 mod render;
 mod report;
 mod rules;

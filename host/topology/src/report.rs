@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 
-use capiwasm_manifest::{Diagnostic, Level};
-use capiwasm_protocol::{Cause, Finding, Hook, LogLevel, LogLine, Usage};
+use capiwasm_manifest::{Diagnostic, FieldPath, Level};
+use capiwasm_protocol::{Cause, Finding, Hook, LogLevel, LogLine, Role, Usage};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
@@ -19,6 +19,8 @@ pub struct Report {
     pub diagnostics: Vec<Diagnostic>,
     /// Why the result may not be the controller's. Each also has a warning.
     pub doubts: BTreeSet<Doubt>,
+    /// The fields of each object for which there is a [`Doubt::AssumedDefault`].
+    pub assumed: BTreeSet<(Role, FieldPath)>,
     /// Every call to a plugin or another extension.
     pub calls: Vec<Call>,
     /// What each patch did, in the class's order, if an explanation was asked for.
@@ -36,6 +38,8 @@ pub enum Doubt {
     },
     /// A field was taken to be one that a provider's webhook fills in.
     AssumedDefault,
+    /// A profile's default for a template could not be computed.
+    FailedDefault,
     /// A template is written in another API version than the class refers to.
     UnconvertedTemplate,
     /// The controller itself does not give the same result every time.

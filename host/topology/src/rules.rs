@@ -23,11 +23,17 @@ pub enum Rule {
     DiscardedPatch,
     /// A template of a built-in kind has a field that the kind does not.
     UnknownField,
+    /// An object has values that its provider's profile says are refused.
+    RefusedValue,
+    /// An update changes a field that the provider never applies to what is running.
+    IgnoredChange,
+    /// An update restarts processes or Pods.
+    RestartingChange,
 }
 
 impl Rule {
     /// Every rule.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 10] = [
         Self::NoValue,
         Self::BadFormat,
         Self::BracesInValue,
@@ -35,6 +41,9 @@ impl Rule {
         Self::AddWipesPatch,
         Self::DiscardedPatch,
         Self::UnknownField,
+        Self::RefusedValue,
+        Self::IgnoredChange,
+        Self::RestartingChange,
     ];
 
     /// Its name in configs, suites and messages.
@@ -47,6 +56,9 @@ impl Rule {
             Self::AddWipesPatch => "add-wipes-patch",
             Self::DiscardedPatch => "discarded-patch",
             Self::UnknownField => "unknown-field",
+            Self::RefusedValue => "refused-value",
+            Self::IgnoredChange => "ignored-change",
+            Self::RestartingChange => "restarting-change",
         }
     }
 
@@ -91,7 +103,8 @@ impl Rules {
         });
     }
 
-    fn level(&self, rule: Rule, cluster: &ClusterName) -> Option<Level> {
+    /// `None` if the rule is off for the Cluster.
+    pub fn level(&self, rule: Rule, cluster: &ClusterName) -> Option<Level> {
         let mut excepted = self.exceptions.get(&rule).into_iter().flatten();
         if excepted.any(|pattern| cluster.matches(pattern)) {
             return None;

@@ -6,7 +6,7 @@ use std::convert::Infallible;
 use capiwasm_manifest::{Document, Error};
 use capiwasm_project::{Comparison, Note, NoteKind, ProjectUpdate, Selection, State};
 use capiwasm_protocol::ClusterName;
-use capiwasm_review::diff::{ClassDiff, ClusterDiff, Update, Verdict};
+use capiwasm_review::diff::{ClassDiff, ClusterDiff, Update, UsedProfile, Verdict};
 use capiwasm_review::documents::{self, Objects, Remark, Repository, Sides};
 use capiwasm_review::secrets::Secrets;
 use capiwasm_topology::{Apply, ServerSide, StoredDefaults};
@@ -146,6 +146,7 @@ fn of_clusters(
         clusters,
         classes,
         documents: Vec::new(),
+        profiles: UsedProfile::of(new, names.iter().copied()),
         not_reviewed: 0,
     }
 }

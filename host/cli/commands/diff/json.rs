@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use capiwasm_project::Note;
-use capiwasm_review::diff::{ClassDiff, ClusterDiff, Totals, Verdict};
+use capiwasm_review::diff::{ClassDiff, ClusterDiff, Totals, UsedProfile, Verdict};
 use capiwasm_review::documents::DocumentDiff;
 use serde::Serialize;
 
@@ -24,6 +24,7 @@ pub struct Json<'a> {
     exact: bool,
     notes: Vec<InProject<'a, Note>>,
     projects: Vec<Project<'a>>,
+    profiles: Vec<InProject<'a, UsedProfile>>,
 }
 
 #[derive(Serialize)]
@@ -64,6 +65,7 @@ impl<'a> Json<'a> {
                 .map(|(project, item)| InProject { item, project })
                 .collect(),
             projects: projects.collect(),
+            profiles: of_all_projects(review, |project| &project.profiles),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use capiwasm_project::{Note, NoteKind};
-use capiwasm_review::diff::{ClassDiff, ClusterDiff, Totals, Verdict};
+use capiwasm_review::diff::{ClassDiff, ClusterDiff, Totals, UsedProfile, Verdict};
 use capiwasm_review::documents::DocumentDiff;
 
 use super::ApplyArg;
@@ -25,6 +25,7 @@ pub struct Outcome {
     pub clusters: Vec<ClusterDiff>,
     pub classes: Vec<ClassDiff>,
     pub documents: Vec<DocumentDiff>,
+    pub profiles: Vec<UsedProfile>,
     /// How many other documents differ.
     pub not_reviewed: usize,
     pub notes: Vec<Note>,

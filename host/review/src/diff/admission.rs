@@ -6,7 +6,8 @@ use capiwasm_schema::Reason;
 use capiwasm_topology::{Class, Cluster, Crds, Environment, Fleet, Rendered, parse_version};
 use serde_json::Value;
 
-use super::{Finding, json, kubeadm};
+use super::sides::Sides;
+use super::{Finding, json, kubeadm, profiles};
 
 const SKIP_VERSION_CHECK: &str =
     "/metadata/annotations/unsafe.topology.cluster.x-k8s.io~1disable-update-version-check";
@@ -22,34 +23,56 @@ pub fn check_class(old: &Fleet, new: &Fleet, class: &Class) -> Vec<Finding> {
             && live.value.get("spec") != edited.value.get("spec")
         {
             let at = || edited.locate(&FieldPath::keys(["metadata", "name"]));
-            let found = check_template(&live.value, &edited.value, new.environment());
+            let found = check_template(&live.value, &edited.value, class, new.environment());
             findings.extend(found.into_iter().map(|finding| finding.at(at())));
         }
     }
     findings
 }
 
-fn check_template(live: &Value, edited: &Value, environment: &Environment) -> Vec<Finding> {
+fn check_template(
+    live: &Value,
+    edited: &Value,
+    class: &Class,
+    environment: &Environment,
+) -> Vec<Finding> {
     let name = format!(
         "{} {}",
         json::text(edited, "/kind"),
         json::text(edited, "/metadata/name")
     );
     let help = "give the edited template a new name, and refer to that in the class";
-    let finding = match environment.kubeadm_kind(edited) {
+    let findings = match environment.kubeadm_kind(edited) {
         Some(kubeadm::Kind::ControlPlaneTemplate) if kubeadm::template_is_edited(live, edited) => {
-            Finding::error(format!("{name}: spec.template.spec is immutable"))
+            vec![Finding::error(format!(
+                "{name}: spec.template.spec is immutable"
+            ))]
         }
         Some(_) => return Vec::new(),
         None => match check_transition(&name, live, edited, &environment.crds) {
             refused if !refused.is_empty() => return refused,
             _ if live["apiVersion"] != edited["apiVersion"] => return Vec::new(),
-            _ => Finding::warning(format!(
-                "{name} is edited in place, which the webhooks of most providers refuse"
-            )),
+            _ => check_edit(
+                &name,
+                Sides {
+                    old: live,
+                    new: edited,
+                },
+                class,
+            ),
         },
     };
-    vec![finding.help(help)]
+    findings.into_iter().map(|found| found.help(help)).collect()
+}
+
+fn check_edit(name: &str, templates: Sides<&Value>, class: &Class) -> Vec<Finding> {
+    let profile = class.profile_of(templates.new).ok();
+    let findings = profile.and_then(|kind| profiles::check_edit(&kind, name, templates));
+    findings.unwrap_or_else(|| {
+        vec![Finding::warning(format!(
+            "{name} is edited in place, which the webhooks of most providers refuse"
+        ))]
+    })
 }
 
 /// The rules of a CRD that use `oldSelf`.
@@ -185,6 +208,7 @@ pub fn check_objects(
         if old == Some(new) {
             continue;
         }
+        findings.extend(profiles::check_regenerated(after.class(), role, new));
         let Some(old) = old else { continue };
         if after.kubeadm_kind(role).is_some() {
             findings.extend(kubeadm::check(role, old, new));

@@ -44,7 +44,9 @@ impl<'a> Censor<'a> {
                 .unwrap_or_default(),
         };
         for change in &mut diff.changes {
+            let field = change.path.pattern();
             censor_change(change, &masks);
+            hide_field(&mut diff.findings, &field, &change.path.pattern());
         }
         let harmless = if diff
             .findings
@@ -132,6 +134,15 @@ fn censor_change(change: &mut Change, masks: &Sides<Mask>) {
                 Step::Item { key, value } => *value = mask.item_name(role, key, value),
                 Step::Index(_) => {}
             }
+        }
+    }
+}
+
+/// A profile's finding names its field, whose keys may be hidden.
+fn hide_field(findings: &mut [Finding], real: &str, shown: &str) {
+    if real != shown {
+        for finding in findings {
+            finding.message = finding.message.replace(real, shown);
         }
     }
 }

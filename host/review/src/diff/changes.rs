@@ -27,6 +27,7 @@ fn change(judged: &Judged, tracer: &mut Tracer) -> Change {
         after: difference.new.clone(),
         hidden: false,
         effect: judged.effect,
+        reaches: judged.reaches.clone(),
         causes: tracer.causes(judged),
     }
 }

@@ -2,21 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use capiwasm_manifest::FieldPath;
 use capiwasm_protocol::Role;
 use capiwasm_topology::{Crds, Rendered};
 use serde_json::Value;
 
-use super::fields::{Difference, differences};
+use super::fields::Difference;
+use super::rules::provider::{self, Provider};
 use super::rules::waiting::Waits;
 use super::rules::{self, Judgement, Subject};
 use super::sides::Sides;
+use super::stored::Stored;
 use super::{Effect, Finding, json, kubeadm};
-
-/// The controller's notes to itself. A renamed template changes the first and nothing else.
-const BOOKKEEPING: [&str; 2] = [
-    "/metadata/annotations/cluster.x-k8s.io~1cloned-from-name",
-    "/metadata/annotations/topology.internal.cluster.x-k8s.io~1upgrade-step",
-];
 
 /// One field that differs, and its effect.
 #[derive(Debug, PartialEq)]
@@ -24,6 +21,28 @@ pub struct Judged {
     pub role: Role,
     pub difference: Difference,
     pub effect: Effect,
+    /// If the effect is not on the role's own machines, whose it is on.
+    pub reaches: BTreeSet<Role>,
+}
+
+impl Judged {
+    /// Whether it is this field of a role's object, or one above or below it.
+    pub fn touches(&self, role: &Role, field: &FieldPath) -> bool {
+        let Sides { old, new } = &self.difference.places;
+        let overlaps = |place: &FieldPath| {
+            let mut pairs = place.segments().iter().zip(field.segments());
+            pairs.all(|(one, other)| one == other)
+        };
+        self.role == *role && (overlaps(old) || overlaps(new))
+    }
+
+    /// The control plane and pools that have the effect.
+    pub fn owners(&self) -> BTreeSet<Role> {
+        if !self.reaches.is_empty() || matches!(self.role, Role::Cluster | Role::Infrastructure) {
+            return self.reaches.clone();
+        }
+        [self.role.owner()].into()
+    }
 }
 
 /// Two renders of one Cluster.
@@ -47,6 +66,7 @@ impl Comparison<'_> {
                     role: role.clone(),
                     difference,
                     effect: judgement.effect,
+                    reaches: judgement.reaches,
                 });
             }
         }
@@ -91,62 +111,38 @@ impl Comparison<'_> {
     }
 
     fn update(&self, role: &Role, objects: Sides<&Value>) -> Vec<(Difference, Judgement)> {
-        let old = self.stored(role, objects.old, objects.new);
-        let new = self.stored(role, objects.new, objects.old);
-        let kind = json::text(objects.new, "/kind");
+        let stored = Stored::new(role.clone(), self.sides, self.crds);
+        let differences = stored.differences();
+        let others = provider::others_of(role, &differences).into_iter();
+        let others: Vec<_> = others
+            .filter(|other| self.has_provider_object(other))
+            .map(|other| Stored::new(other, self.sides, self.crds))
+            .collect();
         let is_kubeadm = self.sides.new.kubeadm_kind(role) == Some(kubeadm::Kind::ControlPlane);
         let subject = Subject {
             role,
-            kind,
+            kind: json::text(objects.new, "/kind"),
             sides: self.sides,
-            changes_api_version: old["apiVersion"] != new["apiVersion"],
-            is_updated_in_place: self.updated_in_place.contains(&format!("{kind}Template")),
+            changes_api_version: stored.objects.old["apiVersion"]
+                != stored.objects.new["apiVersion"],
+            updated_in_place: self.updated_in_place,
             kubeadm: is_kubeadm.then(|| kubeadm::Rollout::new(objects.old, objects.new)),
+            own: Provider::new(&stored),
+            others: &others.iter().map(Provider::new).collect::<Vec<_>>(),
         };
         let mut judged = Vec::new();
-        for difference in differences(&old, &new) {
+        for difference in differences {
             let judgement = subject.effect_of(&difference);
             judged.push((difference, judgement));
         }
         judged
     }
 
-    /// The object less all that cannot make it differ from `other` once both are stored.
-    fn stored(&self, role: &Role, object: &Value, other: &Value) -> Value {
-        let mut object = object.clone();
-        for annotation in BOOKKEEPING {
-            json::take(&mut object, annotation);
-        }
-        if let Some(schema) = self.crds.schema_of(&object) {
-            schema.prune(&mut object);
-            schema.apply_defaults(&mut object);
-        }
-        if *role == Role::Cluster {
-            sort_variables(&mut object["spec"]["topology"]);
-        }
-        let is_known = self.sides.new.kubeadm_kind(role).is_some();
-        match kubeadm::Kind::of(&object).filter(|_| is_known) {
-            Some(kind) => object = kubeadm::comparable(kind, &object, other),
-            None if self.crds.converts_without_webhook(&object) => {
-                object["apiVersion"] = json::group(&object).into();
-            }
-            None => {}
-        }
-        object
-    }
-}
-
-/// The order of variables means nothing, and depends on which of them were defaulted.
-fn sort_variables(value: &mut Value) {
-    for item in value.as_array_mut().into_iter().flatten() {
-        sort_variables(item);
-    }
-    for (key, member) in value.as_object_mut().into_iter().flatten() {
-        match member {
-            Value::Array(list) if key == "variables" || key == "overrides" => {
-                list.sort_by(|a, b| a["name"].as_str().cmp(&b["name"].as_str()));
-            }
-            _ => sort_variables(member),
-        }
+    /// Whether both sides have the object, and it is of a kind whose rules are not built in.
+    fn has_provider_object(&self, role: &Role) -> bool {
+        let Sides { old, new } = self.sides;
+        old.objects.contains_key(role)
+            && new.objects.contains_key(role)
+            && new.kubeadm_kind(role).is_none()
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use capiwasm_protocol::Role;
 use capiwasm_topology::{Doubt, Rendered};
 
+use super::comparison::Judged;
 use super::rules::waiting::{PAUSED, deferred_pools};
 use super::sides::Sides;
 use super::{Finding, json};
@@ -16,6 +17,8 @@ pub struct Doubts {
     pub roles: BTreeSet<Role>,
     /// Whether an extension could not be asked, so that not even a difference is certain.
     pub is_blind: bool,
+    /// Whether the infrastructure cluster may differ in a way that the renders do not show.
+    pub of_infrastructure: bool,
     pub findings: Vec<Finding>,
 }
 
@@ -38,7 +41,7 @@ impl Doubts {
     }
 
     /// What either render could not be sure of. The same doubt on both sides cancels out, but is told.
-    pub fn weigh_renders(&mut self, sides: Sides<&Rendered>) {
+    pub fn weigh_renders(&mut self, sides: Sides<&Rendered>, judged: &[Judged]) {
         let Sides { old, new } = sides.map(|side| &side.report.doubts);
         for doubt in old.union(new) {
             let why = match doubt {
@@ -46,7 +49,11 @@ impl Doubts {
                     self.go_blind(sides.old, skipped(handler));
                     continue;
                 }
-                Doubt::AssumedDefault => "a provider's webhook is assumed to fill in a field",
+                Doubt::AssumedDefault => {
+                    self.weigh_assumptions(sides, judged);
+                    continue;
+                }
+                Doubt::FailedDefault => "a profile's default cannot be computed",
                 Doubt::UnconvertedTemplate => {
                     "a template is written in another API version than its class refers to"
                 }
@@ -60,6 +67,32 @@ impl Doubts {
             } else {
                 let why = format!("on one side only, {why}");
                 self.about_all(sides.old, Finding::unknown(why));
+            }
+        }
+    }
+
+    /// A field that only one side assumes has a value that neither render knows. If it shows as a
+    /// difference, its rule has spoken. If not, as when a patch removes it, its object may differ unseen.
+    fn weigh_assumptions(&mut self, sides: Sides<&Rendered>, judged: &[Judged]) {
+        let why = "a provider's webhook is assumed to fill in a field";
+        self.findings
+            .push(Finding::warning(format!("the result is not exact: {why}")));
+        let Sides { old, new } = sides.map(|side| &side.report.assumed);
+        for (role, field) in old.symmetric_difference(new) {
+            let is_in_both = sides
+                .both()
+                .iter()
+                .all(|side| side.objects.contains_key(role));
+            if !is_in_both || judged.iter().any(|found| found.touches(role, field)) {
+                continue;
+            }
+            let finding = Finding::unknown(format!("{role}: on one side only, {why}"))
+                .help("add the default to a profile, or pass the provider's CRDs with --crds");
+            if *role == Role::Infrastructure {
+                self.of_infrastructure = true;
+                self.findings.push(finding);
+            } else {
+                self.about(role.owner(), finding);
             }
         }
     }

@@ -50,6 +50,9 @@ pub struct Finding {
     /// If a template or a plugin may have worded the message, how many of the notes came with it.
     #[serde(skip)]
     relayed_notes: Option<usize>,
+    /// Whether a profile refuses that a class's template is edited in place.
+    #[serde(skip)]
+    pub(super) refuses_edit: bool,
 }
 
 impl Finding {
@@ -66,6 +69,7 @@ impl Finding {
             existing: false,
             without_values: None,
             relayed_notes: None,
+            refuses_edit: false,
         }
     }
 
@@ -93,6 +97,25 @@ impl Finding {
 
     pub(super) fn at(mut self, location: impl Into<Option<Location>>) -> Self {
         self.locations.extend(location.into());
+        self
+    }
+
+    pub(super) fn lowered(mut self) -> Self {
+        self.level = Severity::Warning;
+        self
+    }
+
+    /// Names the rule of a profile that reported it, if that has an id.
+    pub(super) fn of_profile_rule(mut self, id: &Option<String>) -> Self {
+        if let Some(id) = id {
+            self.message = format!("{id}: {}", self.message);
+            self.rule = Some(id.clone());
+        }
+        self
+    }
+
+    pub(super) fn of_edit(mut self) -> Self {
+        self.refuses_edit = true;
         self
     }
 
@@ -182,9 +205,18 @@ impl Finding {
                 Some(rule) => Self::of_rule(rule).at(diagnostic.location().cloned()),
                 None => Self::of_diagnostic(diagnostic),
             };
+            let existing =
+                diagnostic.level == Level::Warning && earlier.contains(&diagnostic.message);
+            // A Cluster that runs can no longer make machines, or be reconciled, once it has such a value.
+            let is_brought_about =
+                live.is_some() && !existing && finding.own_rule() == Some(Rule::RefusedValue);
             Self {
-                existing: diagnostic.level == Level::Warning
-                    && earlier.contains(&diagnostic.message),
+                existing,
+                level: if is_brought_about {
+                    Severity::Error
+                } else {
+                    finding.level
+                },
                 ..finding
             }
         };

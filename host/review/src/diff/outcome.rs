@@ -63,6 +63,12 @@ impl fmt::Display for Verdict {
 pub enum Effect {
     /// They stay.
     InPlace,
+    /// They stay, and the provider never applies the change to what is running.
+    Ignored,
+    /// They stay, and processes or Pods restart.
+    Restarted,
+    /// The provider refuses the change, so it does nothing.
+    Refused,
     /// The pool is new.
     Added,
     /// It waits: the pool's upgrade is deferred, the pool is paused, or its strategy is OnDelete.
@@ -95,8 +101,21 @@ pub struct Change {
     pub hidden: bool,
     /// What it does to machines.
     pub effect: Effect,
+    /// If a profile puts the effect on other machines than the role's own, or deletes them: whose.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub reaches: BTreeSet<Role>,
     /// What was edited to make it differ, sorted.
     pub causes: Vec<Cause>,
+}
+
+impl Change {
+    /// Whose machines have the effect. For the Cluster or its infrastructure, that may be the role itself.
+    pub fn owners(&self) -> BTreeSet<Role> {
+        if self.reaches.is_empty() {
+            return [self.role.owner()].into();
+        }
+        self.reaches.clone()
+    }
 }
 
 /// The update of one Cluster. A refused one replaces nothing, but may still list its changes.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use capiwasm_manifest::Level;
 use capiwasm_protocol::{Role, UpgradePlan};
 use capiwasm_topology::{Cluster, Fleet, Refusal, RenderOptions, Rendered};
 
@@ -10,7 +11,7 @@ use super::doubts::{Doubts, is_paused};
 use super::rules::replicas::Resize;
 use super::sides::Sides;
 use super::{Change, ClusterDiff, Effect, Finding, Machines, Severity, Verdict};
-use super::{admission, plugins, rotation, stored_defaults, upgrade};
+use super::{admission, plugins, profiles, rotation, stored_defaults, upgrade};
 use crate::secrets::Outcome;
 
 pub struct Plan<'a> {
@@ -33,6 +34,7 @@ impl<'a> Plan<'a> {
         live: &'a Rendered,
         applied: Cluster,
         explain: bool,
+        excuses_edits: bool,
     ) -> Self {
         let mut plan = Self {
             fleet: fleets.new,
@@ -45,6 +47,12 @@ impl<'a> Plan<'a> {
             upgrade: None,
             doubts: Doubts::default(),
         };
+        for finding in &mut plan.findings {
+            if excuses_edits && finding.refuses_edit {
+                finding.level = Severity::Warning;
+            }
+        }
+        plan.findings.extend(profiles::changed_pins(live));
         match plan.render(&plan.applied, explain) {
             Ok(after) => {
                 plan.findings
@@ -108,6 +116,7 @@ impl<'a> Plan<'a> {
             let mut findings =
                 admission::check_objects(Some(before), after, self.fleet.environment());
             self.judged = self.judge(after, &mut findings);
+            findings.retain_mut(|finding| self.apply_level(finding));
             if !self.judged.is_empty() {
                 findings.extend(plugins::check(live, after));
                 findings.extend(rotation::check(
@@ -127,10 +136,26 @@ impl<'a> Plan<'a> {
             .judged
             .iter()
             .any(|judged| judged.role != Role::Cluster);
-        self.doubts.weigh_renders(sides);
+        self.doubts.weigh_renders(sides, &self.judged);
         self.doubts.weigh_pause(sides, objects_differ);
         self.doubts.weigh_paused_class(sides);
         self.doubts.weigh_deferred_pools(sides);
+    }
+
+    /// Gives a finding of one of capiwasm's own rules the config's level. False if the rule is off.
+    fn apply_level(&self, finding: &mut Finding) -> bool {
+        let Some(rule) = finding.own_rule() else {
+            return true;
+        };
+        let level = self
+            .fleet
+            .environment()
+            .rules
+            .level(rule, self.applied.name());
+        if level == Some(Level::Error) {
+            finding.level = Severity::Error;
+        }
+        level.is_some()
     }
 
     /// Takes the steps of an upgrade but the last, and returns the objects that they leave.
@@ -235,7 +260,7 @@ impl<'a> Plan<'a> {
         let shrunk = self.owners(|effect| matches!(effect, Effect::ScaledDown | Effect::Removed));
         for role in &(&diff.replaced | &diff.unknown) | &shrunk {
             let live = Machines::of(&role, &self.live.objects);
-            let resize = if after.objects.contains_key(&role) {
+            let resize = if after.objects.contains_key(&role) && !self.provider_deletes(&role) {
                 Resize::of(&role, self.sides(after))
             } else {
                 Resize::Written(0)
@@ -253,6 +278,11 @@ impl<'a> Plan<'a> {
             let machines = Machines::of(role, &after.objects);
             diff.machines.insert(role.clone(), machines);
         }
+    }
+
+    fn provider_deletes(&self, role: &Role) -> bool {
+        let mut judged = self.judged.iter();
+        judged.any(|judged| judged.effect == Effect::Removed && judged.reaches.contains(role))
     }
 
     /// Any other change joins the first step of an upgrade, as the controller holds it back until then.
@@ -280,7 +310,7 @@ impl<'a> Plan<'a> {
             .judged
             .iter()
             .any(|judged| judged.effect == Effect::Unknown);
-        if has_unknown_field || !diff.unknown.is_empty() {
+        if has_unknown_field || self.doubts.of_infrastructure || !diff.unknown.is_empty() {
             return Verdict::Unknown;
         }
         if self.judged.is_empty() {
@@ -311,8 +341,7 @@ fn admit(fleets: Sides<&Fleet>, live: &Rendered, applied: &Cluster) -> Vec<Findi
 fn owners(judged: &[Judged], wanted: impl Fn(Effect) -> bool) -> BTreeSet<Role> {
     judged
         .iter()
-        .filter(|judged| !matches!(judged.role, Role::Cluster | Role::Infrastructure))
         .filter(|judged| wanted(judged.effect))
-        .map(|judged| judged.role.owner())
+        .flat_map(Judged::owners)
         .collect()
 }

@@ -30,6 +30,8 @@ pub struct Update<'a> {
     pub apply: Apply,
     /// What the old side's Clusters stored before its files were as they are.
     pub stored_defaults: Option<&'a StoredDefaults>,
+    /// Whether a provider's refusal of a template that is edited in place is only a warning.
+    pub(crate) excuses_edits: bool,
     /// Those of both fleets. With `None`, results show every value.
     secrets: Option<&'a Secrets<'a>>,
     /// Whether the last Cluster needed its provenance. The next then most likely does too, and gets
@@ -62,6 +64,7 @@ impl<'a> Update<'a> {
             new,
             apply: Apply::default(),
             stored_defaults: None,
+            excuses_edits: false,
             secrets,
             expects_change: AtomicBool::new(false),
         }
@@ -236,7 +239,8 @@ impl<'a> Update<'a> {
             new: self.new,
         };
         let explain = apply == self.apply && live.provenance.is_some();
-        let mut plan = Plan::new(fleets, live, new.applied_over(old, live, apply), explain);
+        let applied = new.applied_over(old, live, apply);
+        let mut plan = Plan::new(fleets, live, applied, explain, self.excuses_edits);
         plan.blame_stored_defaults(new);
         let rewrites_cluster = apply == Apply::Client || old.value() != new.value();
         if rewrites_cluster && !self.keeps_class(live) {

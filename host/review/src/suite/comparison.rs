@@ -64,6 +64,8 @@ impl<'a> Update<'a> {
     ) -> Self {
         let mut model = diff::Update::new(old_side.fleet, new.fleet, None);
         model.apply = apply;
+        // A test's `set` has no other way to ask what a template with other content does.
+        model.excuses_edits = true;
         Self {
             model,
             old_side,
@@ -141,7 +143,7 @@ impl<'a> Update<'a> {
             listed(&found)
         ));
         let is_surprise = |change: &&Change| {
-            change.effect >= Effect::Removed && !expected.contains(&change.role.owner())
+            change.effect >= Effect::Removed && !change.owners().is_subset(expected)
         };
         Err(showing(
             problem,

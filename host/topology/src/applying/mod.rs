@@ -17,7 +17,7 @@ use crate::desired::{self, Drafts};
 use crate::kinds::{Fault, Objection};
 use crate::provenance::{Action, source_in};
 use crate::render::Context;
-use crate::{Doubt, Report, Source, json, patching};
+use crate::{Doubt, Report, Rule, Source, json, patching, provider};
 
 pub fn finish(context: &Context, drafts: &mut Drafts, report: &mut Report) {
     let mut found = check(context, drafts, report);
@@ -29,6 +29,7 @@ pub fn finish(context: &Context, drafts: &mut Drafts, report: &mut Report) {
     }
     report.diagnostics.append(&mut found.diagnostics);
     report.doubts.append(&mut found.doubts);
+    report.assumed.append(&mut found.assumed);
 }
 
 /// Makes the objects again, so that each message can point at what set its field.
@@ -198,19 +199,23 @@ impl Checker<'_> {
         if self.draft.value["apiVersion"] == api::API_VERSION {
             return;
         }
+        let profile = self.context.class.profile_of(&self.draft.value).ok();
+        if let Some(kind) = profile {
+            self.check_against_profile(kind, report);
+        }
         let rules = match environment.rules_for(&self.draft.value) {
             None => return,
             Some(Err(problem)) => return report.add(problem),
             Some(Ok(rules)) => rules,
         };
-        for (path, objection) in rules.check(&self.draft.value) {
+        for (path, objection) in rules.check(&self.draft.value, profile) {
             match objection {
                 Objection::Unknown => {
                     let problem = self.refusal(&path, "its CRD has no such field");
                     report.add(rules.explain_unknown(problem, &path));
                 }
                 Objection::Missing => self.report_missing(&path, report),
-                Objection::Unchecked(why) => {
+                Objection::Unchecked(why) | Objection::Undefaulted(why) => {
                     let warning = Diagnostic::warning(format!("{}: {path}: {why}", self.role));
                     report.add(warning.at(self.context.place_of(self.role)));
                 }
@@ -219,7 +224,32 @@ impl Checker<'_> {
         }
     }
 
+    /// It only warns, since the webhook that refuses may be that of the machines made from a template.
+    fn check_against_profile(&self, kind: capiwasm_profile::Kind, report: &mut Report) {
+        let object = &self.draft.value;
+        for violation in kind.violations(provider::spec_of(object), &provider::names_of(object)) {
+            let (name, fields) = (
+                self.name(&FieldPath::root()),
+                violation.paths.join(" with "),
+            );
+            let warning = if violation.is_certain {
+                Rule::RefusedValue.warning(format_args!(
+                    "{name}: the provider refuses this {fields}: {}",
+                    violation.why
+                ))
+            } else {
+                Diagnostic::warning(format!(
+                    "{name}: the profile {} cannot tell whether the provider refuses this {fields}: {}",
+                    kind.about().provider,
+                    violation.why
+                ))
+            };
+            report.add(warning.at(self.context.place_of(self.role)));
+        }
+    }
+
     fn report_missing(&self, path: &FieldPath, report: &mut Report) {
+        report.assumed.insert((self.role.clone(), path.clone()));
         // A copy has its template's CRD, so what both lack was reported with the class.
         let is_inherited = self.role.stays_a_template()
             && matches!(self.source(path), Some(Source::Template { .. }));

@@ -1,7 +1,9 @@
 //! Where a control plane keeps the fields that the topology controller sets.
 
+use capiwasm_profile::{self as profile, Profiles};
+
 use crate::api::{Field, split_api_version};
-use crate::{Crds, Doubt, Report};
+use crate::{Crds, Doubt, Report, provider};
 
 /// A version of Cluster API's contract with control plane providers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,8 +15,13 @@ pub enum Contract {
 }
 
 impl Contract {
-    /// From the labels of the control plane's CRD, or without them from its API version.
-    pub(crate) fn of(reference: &Field, crds: &Crds, report: &mut Report) -> Self {
+    /// From the labels of the control plane's CRD, or without them from its profile.
+    pub(crate) fn of(
+        reference: &Field,
+        crds: &Crds,
+        profiles: &Profiles,
+        report: &mut Report,
+    ) -> Self {
         let api_version = reference.text("apiVersion");
         let version = split_api_version(api_version).1;
         let kind = reference
@@ -25,10 +32,11 @@ impl Contract {
             .get(api_version, kind)
             .and_then(|crd| Some((crd, crd.contracts(version)?)));
         let Some((crd, contracts)) = labelled else {
-            return if version == "v1beta2" {
-                Self::V1Beta2
-            } else {
-                Self::V1Beta1
+            let kind = provider::find(profiles, reference.value).ok();
+            return match kind.and_then(|kind| kind.contract()) {
+                Some(profile::Contract::V1Beta1) => Self::V1Beta1,
+                Some(profile::Contract::V1Beta2) => Self::V1Beta2,
+                None => Self::named_like(version),
             };
         };
         let field = reference.get("apiVersion");
@@ -49,6 +57,16 @@ impl Contract {
             Self::V1Beta1
         } else {
             Self::V1Beta2
+        }
+    }
+
+    /// This is right for KubeadmControlPlane. For a kind with no CRD and no profile it is all that
+    /// there is to go by.
+    fn named_like(api_version: &str) -> Self {
+        if api_version == "v1beta2" {
+            Self::V1Beta2
+        } else {
+            Self::V1Beta1
         }
     }
 

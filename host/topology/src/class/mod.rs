@@ -11,6 +11,7 @@ mod templates;
 pub(crate) mod variables;
 
 use capiwasm_manifest::{Document, FieldPath, Location};
+use capiwasm_profile::Profiles;
 use capiwasm_protocol::{ClusterName, WorkerKind};
 use serde_json::Value;
 
@@ -39,6 +40,7 @@ pub struct Class {
     patches: Vec<Patch>,
     /// Whether it was prepared under [`Environment::as_written`](crate::Environment::as_written).
     pub(crate) is_as_written: bool,
+    pub(crate) profiles: Profiles,
     pub(crate) report: Report,
 }
 
@@ -94,8 +96,14 @@ impl Class {
         admission::check(&spec, report);
         report.proceed()?;
 
+        let profiles = if environment.as_written {
+            Profiles::turned_off()
+        } else {
+            environment.profiles.clone()
+        };
         let template = |holder: Field, report: &mut Report| {
-            templates::load(&holder.get("templateRef"), &name.namespace, fleet, report)
+            let reference = holder.get("templateRef");
+            templates::load(&reference, &name.namespace, fleet, &profiles, report)
         };
         let named = |holder: Field, report: &mut Report| {
             let naming = Naming::read(&holder, None, report);
@@ -112,6 +120,7 @@ impl Class {
         let contract = Contract::of(
             &spec.get("controlPlane.templateRef"),
             &environment.crds,
+            &profiles,
             report,
         );
         let mut pools = Vec::new();
@@ -145,6 +154,7 @@ impl Class {
             variables,
             patches,
             is_as_written: environment.as_written,
+            profiles,
             report: Report::default(),
             resource,
         })

@@ -1,17 +1,19 @@
 //! The templates that a class refers to, as the controller would read them from the API server.
 
 use capiwasm_manifest::{Diagnostic, FieldPath, did_you_mean};
+use capiwasm_profile::Profiles;
 
 use crate::api::{self, Field, Resource, split_api_version};
 use crate::crds::report_required;
 use crate::fleet::{TemplateKey, only};
-use crate::kinds::{Objection, Rules};
-use crate::{Doubt, Environment, Fleet, Report, Rule};
+use crate::kinds::{Objection, Rules, fill_defaults};
+use crate::{Doubt, Environment, Fleet, Report, Rule, provider};
 
 pub fn load(
     reference: &Field,
     namespace: &str,
     fleet: &Fleet,
+    profiles: &Profiles,
     report: &mut Report,
 ) -> Option<Resource> {
     let api_version = reference.text("apiVersion");
@@ -44,9 +46,13 @@ pub fn load(
             return None;
         }
     };
-    if let Some(rules) = &rules {
-        admit(&mut template, rules, environment, report);
-    }
+    let profile = provider::find(profiles, &template.value).ok();
+    let objections = match (&rules, profile) {
+        (Some(rules), _) => rules.admit(&mut template.value, profile),
+        (None, Some(kind)) => fill_defaults(kind, &mut template.value),
+        (None, None) => Vec::new(),
+    };
+    report_objections(&template, objections, rules.as_ref(), environment, report);
 
     let is_other_version = document.api_version() != api_version;
     let version = reference.get("apiVersion");
@@ -112,26 +118,37 @@ fn misshapen(template: &Resource) -> Option<Diagnostic> {
         })
 }
 
-fn admit(template: &mut Resource, rules: &Rules, environment: &Environment, report: &mut Report) {
-    for (path, objection) in rules.admit(&mut template.value) {
+fn report_objections(
+    template: &Resource,
+    objections: Vec<(FieldPath, Objection)>,
+    rules: Option<&Rules>,
+    environment: &Environment,
+    report: &mut Report,
+) {
+    for (path, objection) in objections {
         let field = template.at(path);
         match objection {
-            Objection::Unknown => {
-                let mut warning = field.warning("unknown field").note(
-                    "the API server drops it, or refuses it if the client asks for strict validation",
-                );
-                // A user who passes a CRD has asked for this check, so a suite always counts its warning.
-                if rules.is_built_in() {
-                    warning = Rule::UnknownField.reporting(warning);
-                }
-                report.add(rules.explain_unknown(warning, &field.path));
-            }
+            Objection::Unknown => report
+                .diagnostics
+                .extend(rules.map(|rules| unknown_field(&field, rules))),
             Objection::Missing => {
                 let problem = |level, fault: &str| field.diagnostic(level, fault);
                 report_required(environment, problem, report);
             }
             Objection::Unchecked(why) => report.add(field.warning(why)),
+            Objection::Undefaulted(why) => report.doubt(Doubt::FailedDefault, field.warning(why)),
             Objection::Refused(fault) => report.add(field.error(fault)),
         }
     }
+}
+
+fn unknown_field(field: &Field, rules: &Rules) -> Diagnostic {
+    let mut warning = field
+        .warning("unknown field")
+        .note("the API server drops it, or refuses it if the client asks for strict validation");
+    // A user who passes a CRD has asked for this check, so a suite always counts its warning.
+    if rules.is_built_in() {
+        warning = Rule::UnknownField.reporting(warning);
+    }
+    rules.explain_unknown(warning, &field.path)
 }

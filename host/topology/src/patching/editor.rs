@@ -60,6 +60,8 @@ impl Run<'_> {
                 .at(self.place(edit))
                 .note("the result lacks any other field that the provider fills in");
             self.report.doubt(Doubt::AssumedDefault, warning);
+            let field = in_object(item, resolve(&item.template, &operation.path, false));
+            self.report.assumed.insert((item.role.clone(), field));
         }
         if edit.recorded_as.is_some() {
             record_operation(&operation, edit, item);
@@ -127,7 +129,7 @@ impl Run<'_> {
             }
             return problem.help("add the missing field with an earlier operation");
         }
-        problem.help("if the provider fills this field in, pass its CRDs with --crds, or pass --assume-defaults")
+        problem.help("if the provider fills this field in, add the default to a profile, pass its CRDs with --crds, or pass --assume-defaults")
     }
 
     fn place(&self, edit: &Edit) -> capiwasm_manifest::Location {
@@ -167,6 +169,19 @@ fn resolve(document: &Value, pointer: &str, inserting: bool) -> FieldPath {
         });
     }
     path
+}
+
+/// Where the item's object has a field of its template.
+fn in_object(item: &Item, field: FieldPath) -> FieldPath {
+    if item.role.stays_a_template() {
+        return field;
+    }
+    json::rebase(
+        &field,
+        &json::field_path("spec.template"),
+        &FieldPath::root(),
+    )
+    .unwrap_or(field)
 }
 
 fn unescape(segment: &str) -> String {

@@ -79,12 +79,13 @@ fn of_any_pool(role: &Role) -> Role {
 impl<'a> Reach<'a> {
     fn add(&mut self, diff: &'a ClusterDiff, change: &'a Change) {
         self.clusters.insert(&diff.name);
-        let owner = change.role.owner();
-        let machines = machines_reached(diff, &owner, change);
         let groups = self.machines.entry(change.effect).or_default();
-        let most = groups.entry((&diff.name, owner)).or_insert(machines);
-        if machines.min > most.min {
-            *most = machines;
+        for owner in change.owners() {
+            let machines = machines_reached(diff, &owner, change);
+            let most = groups.entry((&diff.name, owner)).or_insert(machines);
+            if machines.min > most.min {
+                *most = machines;
+            }
         }
         if change.before.is_some() || change.after.is_some() {
             let key = (
@@ -108,7 +109,9 @@ impl<'a> Reach<'a> {
                 Effect::Added => (Verdict::Added, "adds"),
                 Effect::ScaledDown => (Verdict::Changed, "scales down"),
                 Effect::Deferred => (Verdict::Changed, "waits in"),
-                Effect::InPlace => continue,
+                Effect::Restarted => (Verdict::Changed, "restarts"),
+                Effect::Ignored => (Verdict::Changed, "is ignored in"),
+                Effect::InPlace | Effect::Refused => continue,
             };
             let roles: BTreeSet<_> = groups.keys().map(|(_, role)| role).collect();
             if roles
@@ -121,6 +124,8 @@ impl<'a> Reach<'a> {
                 verdict,
                 match effect {
                     Effect::Deferred => format!("{verb} {}", count(groups.len(), "pool")),
+                    Effect::Restarted => "restarts what is running".into(),
+                    Effect::Ignored => "does not reach what is running".into(),
                     Effect::ScaledDown => format!("{verb} by {machines}"),
                     Effect::Unknown if machines == Machines::NONE => "has an unknown effect".into(),
                     _ if machines == Machines::NONE => format!("{verb} what has no machines"),

@@ -1,12 +1,13 @@
 //! Flags that a release of Kubernetes has removed.
 //!
-//! kubeadm passes extra arguments on unread, and a component exits at a flag that it does not know.
+//! kubeadm and other providers pass extra arguments on unread, and a component exits at a flag that it does not know.
 //! The first new machine then never becomes ready, and the upgrade can go neither on nor back.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use capiwasm_protocol::{Part, Role};
+use capiwasm_topology::provider::spec_of;
 use capiwasm_topology::{Rendered, parse_version};
 use serde_json::Value;
 
@@ -88,11 +89,11 @@ fn removed_flags(side: &Rendered, role: &Role, is_new: bool) -> BTreeSet<Removed
         }
         _ => return found,
     };
-    let Some((config, minor)) = config_and_minor(side, role, version) else {
+    let Some(minor) = minor_of(side, role, version) else {
         return found;
     };
-    for (component, pointer) in read {
-        for name in names(json::at(config, pointer)) {
+    for (component, arguments) in arguments_of(side, role, read) {
+        for name in names(arguments) {
             // The components read `_` in a flag's name as `-`.
             let removal = REMOVED[component].get_key_value(name.replace('_', "-").as_str());
             if let Some((flag, &since)) = removal.filter(|(_, since)| **since <= minor) {
@@ -107,22 +108,40 @@ fn removed_flags(side: &Rendered, role: &Role, is_new: bool) -> BTreeSet<Removed
     found
 }
 
-/// The kubeadm configuration of a role, and the minor version that its owner has at `version`.
-fn config_and_minor<'a>(
-    side: &'a Rendered,
-    role: &Role,
-    version: &str,
-) -> Option<(&'a Value, u64)> {
-    let object = side.objects.get(role)?;
-    let config = json::at(object, side.kubeadm_kind(role)?.config());
-    let version = parse_version(json::text(&side.objects[&role.owner()], version))?;
-    (version.major == 1).then_some((config, version.minor))
+/// The minor version that the owner of a role has at `version`.
+fn minor_of(side: &Rendered, role: &Role, version: &str) -> Option<u64> {
+    let version = parse_version(json::text(side.objects.get(&role.owner())?, version))?;
+    (version.major == 1).then_some(version.minor)
 }
 
-/// Arguments are a map in v1beta1, and a list of names and values in v1beta2.
+/// Each component's arguments: those at `read` in a kubeadm kind, or else where the profile says.
+fn arguments_of<'a>(
+    side: &'a Rendered,
+    role: &Role,
+    read: &[(&'static str, &str)],
+) -> Vec<(&'static str, &'a Value)> {
+    let Some(object) = side.objects.get(role) else {
+        return Vec::new();
+    };
+    if let Some(kind) = side.kubeadm_kind(role) {
+        let config = json::at(object, kind.config());
+        let places = read.iter();
+        return places
+            .map(|(component, pointer)| (*component, json::at(config, pointer)))
+            .collect();
+    }
+    let profile = side.class().profile_of(object).into_iter();
+    let found = profile.flat_map(|kind| kind.arguments(spec_of(object)));
+    found
+        .map(|(component, arguments)| (component.name(), arguments))
+        .collect()
+}
+
+/// Arguments are a map, a list of names and values, or a list of texts such as `--name=value`.
 fn names(arguments: &Value) -> impl Iterator<Item = &str> {
     let keys = arguments.as_object().into_iter().flatten();
     let items = arguments.as_array().into_iter().flatten();
     keys.map(|(name, _)| name.as_str())
-        .chain(items.filter_map(|item| item["name"].as_str()))
+        .chain(items.filter_map(|item| item["name"].as_str().or(item.as_str())))
+        .filter_map(|text| text.trim_start_matches('-').split('=').next())
 }

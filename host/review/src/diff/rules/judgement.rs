@@ -1,5 +1,9 @@
 //! A rule's answer.
 
+use std::collections::BTreeSet;
+
+use capiwasm_protocol::Role;
+
 use crate::diff::{Effect, Finding};
 
 /// An effect, and what needs saying about it.
@@ -9,6 +13,8 @@ pub struct Judgement {
     pub finding: Option<Finding>,
     /// Whether the effect comes about by a rollout, which a pause or OnDelete holds back.
     pub needs_rollout: bool,
+    /// If the effect is not on the object's own machines, whose it is on.
+    pub reaches: BTreeSet<Role>,
 }
 
 impl Judgement {
@@ -18,6 +24,7 @@ impl Judgement {
             effect,
             finding: None,
             needs_rollout: false,
+            reaches: BTreeSet::new(),
         }
     }
 
@@ -42,6 +49,16 @@ impl Judgement {
         Self {
             needs_rollout: true,
             ..Self::unknown(why)
+        }
+    }
+
+    /// The more serious of the two, or itself if they are alike.
+    pub fn or_worse(self, other: Self) -> Self {
+        let weight = |effect| (effect == Effect::Refused, effect);
+        if weight(other.effect) > weight(self.effect) {
+            other
+        } else {
+            self
         }
     }
 

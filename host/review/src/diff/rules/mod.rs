@@ -9,15 +9,19 @@ mod health;
 mod judgement;
 mod metadata;
 mod pool;
+pub mod provider;
 pub mod replicas;
 pub mod schedule;
 pub mod waiting;
+
+use std::collections::BTreeSet;
 
 use capiwasm_protocol::{Part, Role};
 use capiwasm_topology::Rendered;
 
 pub use judgement::Judgement;
 
+use self::provider::Provider;
 use super::fields::Difference;
 use super::kubeadm;
 use super::sides::Sides;
@@ -29,10 +33,13 @@ pub struct Subject<'a> {
     pub sides: Sides<&'a Rendered>,
     /// Whether the sides are in API versions that we cannot convert between.
     pub changes_api_version: bool,
-    /// Whether a plugin of the class says that the provider updates this kind in place.
-    pub is_updated_in_place: bool,
+    /// The template kinds that a plugin of the class says their provider updates in place.
+    pub updated_in_place: &'a BTreeSet<String>,
     /// If it is a KubeadmControlPlane.
     pub kubeadm: Option<kubeadm::Rollout>,
+    pub own: Provider<'a>,
+    /// The other objects whose profiles may have rules for its fields.
+    pub others: &'a [Provider<'a>],
 }
 
 impl Subject<'_> {
@@ -48,34 +55,46 @@ impl Subject<'_> {
     /// The answer of the first rule that knows the field.
     fn rule_for(&self, difference: &Difference) -> Option<Judgement> {
         if let Some(judgement) = replicas::judge(self, difference) {
-            return Some(judgement);
+            return Some(provider::or_worse(self, difference, judgement));
         }
         if difference.path.is_under("/metadata") {
-            return metadata::of_object(self.role, difference);
+            let judgement = metadata::of_object(self.role, difference)?;
+            return Some(provider::or_worse(self, difference, judgement));
         }
         if self.changes_api_version {
             return Some(self.other_api_version());
         }
         if self.role.stays_a_template() {
-            return rotated_template(difference);
+            let rotates = difference.path.is_under("/spec");
+            return rotates.then(|| provider::of_rotation(self, difference));
         }
         match self.role {
-            Role::Cluster => cluster::judge(difference),
+            Role::Cluster => provider::of_cluster(self, difference, cluster::judge(difference)),
             Role::ControlPlane(Some(Part::Health)) | Role::Worker(_, _, Some(Part::Health)) => {
                 Some(health::judge(self.role, self.sides))
             }
             Role::ControlPlane(_) => self.control_plane(difference),
             Role::Worker(kind, _, None) => pool::judge(self, *kind, difference),
-            Role::Infrastructure | Role::Worker(_, _, Some(_)) => Some(self.provider_decides()),
+            Role::Worker(_, _, Some(Part::Bootstrap)) => {
+                Some(provider::of_bootstrap(self, difference))
+            }
+            Role::Infrastructure | Role::Worker(_, _, Some(Part::Machine)) => {
+                Some(provider::of_object(self, difference))
+            }
         }
     }
 
     fn control_plane(&self, difference: &Difference) -> Option<Judgement> {
+        let of_metadata = metadata::of_machines(self, "/spec/machineTemplate/metadata", difference);
         let Some(rollout) = &self.kubeadm else {
-            return Some(self.provider_decides());
+            let of_provider = provider::of_object(self, difference);
+            return Some(
+                of_metadata
+                    .into_iter()
+                    .fold(of_provider, Judgement::or_worse),
+            );
         };
-        metadata::of_machines(self, "/spec/machineTemplate/metadata", difference)
-            .or_else(|| rollout.judge(difference))
+        of_metadata.or_else(|| rollout.judge(difference))
     }
 
     /// The provider's conversion webhook decides whether the stored object changes.
@@ -85,28 +104,6 @@ impl Subject<'_> {
             "{role}: {kind} moves to another API version, and only its provider can tell whether the two mean the same"
         ))
     }
-
-    /// `reconcileReferencedObject` patches a provider's object under its name. The provider may then
-    /// refuse the patch, replace machines, or delete what they run on.
-    fn provider_decides(&self) -> Judgement {
-        let Self { role, kind, .. } = self;
-        if self.is_updated_in_place {
-            return Judgement::in_place();
-        }
-        let question = match role {
-            Role::Infrastructure => "whether it takes the change, and what becomes of the Cluster",
-            _ => "whether machines are replaced",
-        };
-        Judgement::unknown(format!(
-            "{role}: the provider of {kind} decides {question}, and no plugin of the class knows its rules"
-        ))
-    }
-}
-
-/// `reconcileReferencedTemplate` gives a template a new name if anything under `spec` differs, and
-/// a machine that was made from another name is outdated.
-fn rotated_template(difference: &Difference) -> Option<Judgement> {
-    difference.path.is_under("/spec").then(Judgement::rollout)
 }
 
 /// A part that only one side's control plane or pool has.

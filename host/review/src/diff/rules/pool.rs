@@ -1,8 +1,8 @@
 //! The fields of a MachineDeployment or MachinePool.
 
-use capiwasm_protocol::{Role, WorkerKind};
+use capiwasm_protocol::WorkerKind;
 
-use super::{Judgement, Subject, metadata, schedule, waiting};
+use super::{Judgement, Subject, metadata, provider, schedule, waiting};
 use crate::diff::fields::Difference;
 
 /// What `MachineTemplateUpToDate` compares.
@@ -30,7 +30,9 @@ const PROCEDURES: [&str; 3] = [
 
 pub fn judge(subject: &Subject, kind: WorkerKind, difference: &Difference) -> Option<Judgement> {
     let path = &difference.path;
-    if path.is_under_any(&COMPARED) {
+    if kind == WorkerKind::MachinePool && path.is_under("/spec/template/spec/version") {
+        Some(provider::of_pool_version(subject, difference))
+    } else if path.is_under_any(&COMPARED) {
         Some(Judgement::rollout())
     } else if path.is_under_any(&SYNCED) || path.is_under_any(&PROCEDURES) {
         Some(Judgement::in_place())
@@ -39,15 +41,8 @@ pub fn judge(subject: &Subject, kind: WorkerKind, difference: &Difference) -> Op
     } else if path.is_under("/spec/rollout/strategy/type") {
         Some(waiting::other_strategy(subject.role, difference))
     } else if kind == WorkerKind::MachinePool && path.is_under("/spec/failureDomains") {
-        Some(other_failure_domains(subject.role))
+        Some(provider::of_failure_domains(subject, difference))
     } else {
         metadata::of_machines(subject, "/spec/template/metadata", difference)
     }
-}
-
-/// Cluster API only hands a MachinePool's failure domains to its provider.
-fn other_failure_domains(role: &Role) -> Judgement {
-    Judgement::unknown(format!(
-        "{role}: its provider decides whether other failure domains replace machines"
-    ))
 }

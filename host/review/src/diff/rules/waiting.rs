@@ -42,7 +42,12 @@ impl<'a> Waits<'a> {
         let owner = role.owner();
         // `updateMachineDeployment` writes only the health check while an upgrade is pending.
         if self.deferred.contains(&owner) && role.part() != Some(Part::Health) {
-            return Judgement::of(Effect::Deferred);
+            let mut deferred = Judgement::of(Effect::Deferred);
+            if judgement.effect == Effect::Refused {
+                let later = "this stops the Cluster's reconcile once the pool no longer waits";
+                deferred.finding = judgement.finding.map(|found| found.lowered().note(later));
+            }
+            return deferred;
         }
         if !judgement.needs_rollout {
             return judgement;
