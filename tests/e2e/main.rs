@@ -15,6 +15,7 @@ mod loading;
 mod manifests;
 mod mistakes;
 mod oci;
+mod policies;
 mod progress;
 mod promises;
 mod reload;

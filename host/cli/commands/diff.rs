@@ -1,4 +1,5 @@
 mod compare;
+mod fleets;
 mod interrupt;
 mod json;
 mod markdown;
@@ -12,7 +13,7 @@ use std::process::ExitCode;
 
 use anyhow::ensure;
 use capiwasm_manifest::to_json;
-use capiwasm_review::diff::Verdict;
+use capiwasm_review::diff::{Finding, Verdict};
 use serde::Serialize;
 
 use crate::exit;
@@ -45,7 +46,7 @@ pub struct Args {
     #[arg(long, value_name = "HOW", value_enum, default_value_t = ApplyArg::Server)]
     apply: ApplyArg,
 
-    /// What makes the exit status 1
+    /// What makes the exit status 1. The violation of a policy always does
     #[arg(long, value_name = "LEVEL", value_enum, default_value_t = FailOn::Refuse)]
     fail_on: FailOn,
 
@@ -113,7 +114,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     );
     interrupt::remove_copies_first()?;
     let review = compare::review(&args)?;
-    let passed = review.gravest() < args.fail_on.least_verdict();
+    let passed = review.gravest() < args.fail_on.least_verdict()
+        && !review.findings().any(Finding::is_violation);
     review
         .configs()
         .into_iter()

@@ -88,7 +88,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 impl Args {
     fn plugins(&self) -> anyhow::Result<Vec<PluginConfig>> {
         let Some(reference) = &self.reference else {
-            return Ok(Config::read(&self.config)?.plugins);
+            return Ok(Config::read(&self.config)?.sources().cloned().collect());
         };
         let source = Source::Oci(reference.clone());
         Ok(vec![PluginConfig {

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use capiwasm_manifest::Diagnostic;
+use capiwasm_policy::InForce;
 use capiwasm_protocol::{ClusterName, LogLevel};
+use capiwasm_review::diff::{Finding, Gate, idle_policies};
 use capiwasm_review::secrets::{Mask, Outcome, Secrets, Side};
 use capiwasm_topology::{Fleet, RenderOptions, Rendered, Report};
 
@@ -18,7 +20,7 @@ use crate::{exit, print};
 #[derive(clap::Args)]
 #[command(
     mut_arg("config", |flag| flag.help("The config file [default: the nearest capiwasm.yaml at or above the inputs, else the working directory]")),
-    after_help = "A Cluster that Cluster API would refuse is left out, and the exit status is then 1.
+    after_help = "A Cluster that Cluster API would refuse, or that violates a policy, is left out, and the exit status is then 1.
 
 Examples:
   capiwasm render class.yaml cluster.yaml
@@ -61,10 +63,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         .offline
         .session(args.offline.config_for(&args.paths)?)?;
     session.check_sources()?;
+    let policies = session.policies()?;
     let (fleet, foreign) = session.load(&session.inputs(&args.paths)?)?;
     let skipped = describe_skipped(&fleet, foreign);
     let names = session
-        .select(fleet.cluster_names())
+        .select(&fleet)
         .inspect_err(|_| skipped.iter().for_each(|line| print::line(line)))?;
 
     let layout = Layout {
@@ -72,13 +75,17 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         format: args.output,
     };
     let secrets = (!args.show_values).then(|| Secrets::new([&fleet]));
+    idle_policies(&policies, &[&fleet])
+        .iter()
+        .for_each(print::diagnostic);
+    let gate = Gate::for_creation(&fleet, InForce::of(policies), secrets.as_ref());
     let [opening, separator, closing] = layout.frame();
     let mut stdout = BufWriter::new(io::stdout().lock());
     let mut messages = Messages::default();
     let (mut started, mut refused, mut inexact) = (false, 0, 0);
     offline::in_order(
         &names,
-        |name| piece(&fleet, name, layout, secrets.as_ref()),
+        |name| piece(&fleet, name, layout, &gate, secrets.as_ref()),
         |name, piece| {
             messages.add(name, piece.diagnostics);
             refused += usize::from(piece.exact.is_none());
@@ -111,7 +118,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(exit::status(refused == 0))
 }
 
-fn piece(fleet: &Fleet, name: &ClusterName, layout: Layout, secrets: Option<&Secrets>) -> Piece {
+fn piece(
+    fleet: &Fleet,
+    name: &ClusterName,
+    layout: Layout,
+    gate: &Gate,
+    secrets: Option<&Secrets>,
+) -> Piece {
     let options = RenderOptions {
         explain: layout.explain,
         ..RenderOptions::default()
@@ -121,14 +134,28 @@ fn piece(fleet: &Fleet, name: &ClusterName, layout: Layout, secrets: Option<&Sec
         .and_then(|cluster| fleet.render(&cluster, options))
         .and_then(Rendered::enforce_rules);
     let outcome = Outcome::from(&result);
-    let rendered = outcome.rendered();
-    let mask = match (secrets, fleet.document(name)) {
-        (Some(secrets), Ok(cluster)) if layout.explain || has_messages(outcome.report()) => {
-            secrets.mask(Side { fleet, cluster }, None, outcome)
-        }
+    let side = fleet
+        .document(name)
+        .ok()
+        .map(|cluster| Side { fleet, cluster });
+    let violations = match side.zip(outcome.rendered()) {
+        Some((side, rendered)) => gate.creation(side, rendered),
+        None => Vec::new(),
+    };
+    let rendered = outcome
+        .rendered()
+        .filter(|_| !violations.iter().any(Finding::is_violation));
+    let has_words = layout.explain || has_messages(outcome.report()) || !violations.is_empty();
+    let mask = match secrets.zip(side) {
+        Some((secrets, side)) if has_words => secrets.mask(side, None, outcome),
         _ => Mask::default(),
     };
-    let report = mask.report(outcome.report());
+    let mut report = mask.report(outcome.report());
+    for violation in &violations {
+        let mut diagnostic = violation.to_diagnostic();
+        mask.drop_excerpts(&mut diagnostic);
+        report.diagnostics.push(diagnostic);
+    }
     let diagnostics = logged_warnings(&report)
         .chain(report.diagnostics.iter().cloned())
         .collect();

@@ -107,6 +107,7 @@ fn run_once(args: &Args, watch: &mut Watch) -> anyhow::Result<ExitCode> {
     let options = Options {
         filter: args.filter.as_deref().unwrap_or_default(),
         clusters: args.offline.clusters(),
+        selector: &args.offline.selector().unwrap_or_default(),
         snapshots: &Snapshots::new(args.update),
         show_values: args.show_values,
     };
@@ -153,7 +154,7 @@ fn run_once(args: &Args, watch: &mut Watch) -> anyhow::Result<ExitCode> {
     if results.errors.is_empty() {
         let is_idle = |suite: &SuiteResult| suite.errors.is_empty() && suite.tests.is_empty();
         let shortfall = match results.suites.iter().all(is_idle) {
-            true => Some("no test was run: --filter or --cluster matches none".into()),
+            true => Some("no test was run: --filter, --cluster or --selector matches none".into()),
             false => coverage.as_ref().and_then(Summary::shortfall),
         };
         results.errors.extend(shortfall.map(Diagnostic::error));
@@ -229,12 +230,15 @@ fn run_suite(
         check_builds(&config)?;
         let session = args.offline.session(config)?;
         session.check_sources()?;
-        Inputs::load(&inputs, session.loader, session.environment)
+        let policies = session.policies()?;
+        let inputs = Inputs::load(&inputs, session.loader, session.environment, policies)?;
+        inputs.idle_policies().iter().for_each(print::diagnostic);
+        Ok(inputs)
     })?;
     Ok(Runner::new(&suite, inputs, options)?.run(coverage))
 }
 
-/// The suite's config with the suite's own keys over it. Its `cluster` becomes the suite's default.
+/// The suite's config with the suite's own keys over it. Its `cluster` or `selector` becomes the suite's default.
 fn config_of(suite: &mut Suite, args: &Args, watch: &mut Watch) -> Result<Config, Error> {
     let plugins = &args.offline.plugins;
     let file = plugins
@@ -250,8 +254,10 @@ fn config_of(suite: &mut Suite, args: &Args, watch: &mut Watch) -> Result<Config
     config.crds = suite.crds.take().unwrap_or(config.crds);
     config.assume_defaults = suite.assume_defaults.unwrap_or(config.assume_defaults);
     config.as_written = suite.as_written.unwrap_or(config.as_written);
-    if suite.cluster.is_none() && args.offline.clusters().is_empty() {
+    let is_narrowed = !args.offline.clusters().is_empty() || args.offline.selector().is_some();
+    if suite.cluster.is_none() && suite.selector.is_none() && !is_narrowed {
         suite.cluster = config.cluster.take().map(Into::into);
+        suite.selector = config.selector.take().map(Into::into);
     }
     Ok(config)
 }

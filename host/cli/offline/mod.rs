@@ -7,6 +7,7 @@ use std::fmt::Display;
 use std::path::PathBuf;
 
 use capiwasm_manifest::{Error, Loader};
+use capiwasm_policy::Selector;
 use capiwasm_project::{Config, Options, Session, find_common_config};
 use capiwasm_protocol::CapiVersion;
 
@@ -26,6 +27,10 @@ pub struct OfflineArgs {
     /// Only this Cluster. May be repeated
     #[arg(long = "cluster", value_name = "[NAMESPACE/]NAME")]
     clusters: Vec<String>,
+
+    /// Only Clusters with these labels, as kubectl selects them: tier=production,region in (eu,us)
+    #[arg(short = 'l', long, value_name = "SELECTOR")]
+    selector: Vec<Selector>,
 
     /// The namespace of objects that have none [default: default]
     #[arg(short, long, value_name = "NAME")]
@@ -64,6 +69,11 @@ impl OfflineArgs {
         &self.clusters
     }
 
+    /// What `--selector` asks for. If it is repeated, all must hold.
+    pub fn selector(&self) -> Option<Selector> {
+        self.selector.iter().cloned().reduce(Selector::and)
+    }
+
     /// The files and folders that the flags name.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         self.env_files.iter().chain(&self.crds)
@@ -76,6 +86,7 @@ impl OfflineArgs {
             plugins: self.plugins.plugins.clone(),
             capi_version: self.capi_version,
             clusters: self.clusters.clone(),
+            selector: self.selector(),
             namespace: self.namespace.clone(),
             env_files: self.env_files.clone(),
             crds: self.crds.clone(),

@@ -128,6 +128,12 @@ impl<T> Placed<T> {
     pub fn location(&self) -> Option<Location> {
         self.place.as_ref().map(|(file, place)| file.locate(*place))
     }
+
+    /// A value that was derived from this one, and so has its place.
+    pub fn with<U>(&self, value: U) -> Placed<U> {
+        let place = self.place.clone();
+        Placed { value, place }
+    }
 }
 
 impl<T> From<T> for Placed<T> {

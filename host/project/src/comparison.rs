@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use capiwasm_manifest::{Document, Error, real_path};
+use capiwasm_policy::InForce;
 use capiwasm_progress::Task;
 use capiwasm_topology::{Apply, StoredDefaults};
 use rayon::prelude::*;
@@ -12,7 +13,7 @@ use crate::history::History;
 use crate::revision::is_tracked;
 use crate::side::{Age, Project, Side};
 use crate::trust::{Grants, files};
-use crate::{CONFIG_FILE, Note, NoteKind, Options, State, loosening};
+use crate::{CONFIG_FILE, Note, NoteKind, Options, State, loosening, succession};
 
 /// All that a diff compares.
 pub struct Comparison {
@@ -33,6 +34,8 @@ pub struct ProjectUpdate {
     pub old: State,
     /// What is to be applied.
     pub new: State,
+    /// The policies of both sides.
+    pub policies: InForce,
     /// What qualifies its verdicts.
     pub notes: Vec<Note>,
 }
@@ -102,6 +105,8 @@ impl Comparison {
             self.restrict(&mut old, &mut new, options)?;
         }
         self.history = History::of(&self.old, &folders, &old, options);
+        let old_policies = succession::load(&self.old, &old)?;
+        let new_policies = succession::load(&self.new, &new)?;
         let (old, new) = rayon::join(|| states(&self.old, old), || states(&self.new, new));
         let states = old?.into_iter().zip(new?);
         for ((folder, notes), (old, new)) in folders.iter().zip(notes).zip(states) {
@@ -114,9 +119,11 @@ impl Comparison {
                 },
                 old,
                 new,
+                policies: InForce::default(),
                 notes,
             });
         }
+        succession::settle(&mut self.projects, &folders, &old_policies, &new_policies);
         Ok(())
     }
 

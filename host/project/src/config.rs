@@ -1,6 +1,7 @@
 //! `capiwasm.yaml`.
 
 mod checks;
+mod policies;
 mod profiles;
 mod rules;
 
@@ -10,10 +11,13 @@ use std::path::{Path, PathBuf};
 
 use capiwasm_manifest::{Error, Input, Placed, parse_own_format, read_text};
 use capiwasm_plugins::{Bundled, Exception, NamedSource, PluginConfig, RuleLevel, Source};
+use capiwasm_policy::Selector;
 use capiwasm_profile::{Profiles, Release};
 use capiwasm_protocol::CapiVersion;
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+pub use policies::PolicyConfig;
 
 /// The name under which commands look for a config.
 pub const CONFIG_FILE: &str = "capiwasm.yaml";
@@ -32,6 +36,9 @@ pub struct Config {
     /// The plugins. Each has the handlers NAME-generate, NAME-validate and NAME-variables.
     #[serde(default)]
     pub plugins: Vec<PluginConfig>,
+    /// Your own rules on what is rendered and on what a change costs. `serve` never runs them.
+    #[serde(default)]
+    pub policies: Vec<PolicyConfig>,
     /// Levels of capiwasm's own rules, such as no-value, by id. Each is a warning by default.
     #[serde(default)]
     pub rules: BTreeMap<String, Placed<RuleLevel>>,
@@ -46,6 +53,8 @@ pub struct Config {
     pub extensions: Vec<ExtensionConfig>,
     /// As `--cluster`, for `render` and `test`. A diff is narrowed only by the flag.
     pub cluster: Option<String>,
+    /// As `--selector`, in the same way.
+    pub selector: Option<Selector>,
     /// As `--namespace`.
     pub namespace: Option<String>,
     /// As `--env-file`.
@@ -195,18 +204,21 @@ impl Config {
         self.inputs.iter().map(input).collect()
     }
 
-    /// The config file, and every file of a plugin or a profile.
+    /// The config file, and every file of a plugin, a policy or a profile.
     pub fn files(&self) -> Vec<PathBuf> {
+        let sources = self.sources().filter_map(|entry| entry.source.path());
         self.file
             .iter()
-            .chain(
-                self.plugins
-                    .iter()
-                    .filter_map(|plugin| plugin.source.path()),
-            )
+            .chain(sources)
             .chain(&self.profiles)
             .cloned()
             .collect()
+    }
+
+    /// The entries that have a source: the plugins, and then the policies.
+    pub fn sources(&self) -> impl Iterator<Item = &PluginConfig> {
+        let policies = self.policies.iter().map(|policy| &policy.entry);
+        self.plugins.iter().chain(policies)
     }
 
     /// Each input in words that do not depend on where the config is.
@@ -245,6 +257,7 @@ impl Config {
         let sources = self
             .plugins
             .iter_mut()
+            .chain(self.policies.iter_mut().map(|policy| &mut policy.entry))
             .filter_map(|plugin| match &mut plugin.source {
                 Source::File(path) => Some(path),
                 _ => None,

@@ -22,6 +22,8 @@ pub enum NoteKind {
     Untrusted,
     /// The change weakens a check.
     Loosened,
+    /// A policy has a rule or a selector that matches nothing.
+    Policy,
     /// A revision has no version of a file, so the file was read as it is now.
     WorkingTree,
     /// A flag sets something for both sides, or leaves something out.

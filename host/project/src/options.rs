@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use capiwasm_plugins::{Environment, NamedSource};
+use capiwasm_policy::Selector;
 use capiwasm_protocol::CapiVersion;
 
 /// The flags of the offline commands. Each wins over its key in a config, and is trusted.
@@ -16,6 +17,8 @@ pub struct Options {
     pub capi_version: Option<CapiVersion>,
     /// `--cluster`.
     pub clusters: Vec<String>,
+    /// `--selector`.
+    pub selector: Option<Selector>,
     /// `--namespace`.
     pub namespace: Option<String>,
     /// `--env-file`.

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use capiwasm_manifest::{Diagnostic, Error, Input, Loader, Variables, read_text};
 use capiwasm_plugins::Plugins;
+use capiwasm_policy::Policies;
 use capiwasm_protocol::{ClusterName, Extension};
 use capiwasm_remote::{Remote, Skipped};
 use capiwasm_topology::{Crds, Environment, Extensions, Fleet};
 
-use crate::{Config, ExtensionConfig, Options, Selection};
+use crate::{Config, ExtensionConfig, Options, Selection, policies};
 
 /// One management cluster, as a config and the flags describe it. A flag wins over its config key.
 pub struct Session {
@@ -21,6 +22,7 @@ pub struct Session {
     pub environment: Environment,
     selection: Selection,
     plugins: Arc<Plugins>,
+    plugin_environment: capiwasm_plugins::Environment,
 }
 
 impl Session {
@@ -62,19 +64,30 @@ impl Session {
             }
             loader.variables.get_or_insert_default().extend(variables);
         }
-        let selection = Selection::new(flag_or(&options.clusters, config.cluster.as_slice()));
+        // Either flag takes the place of both keys, which would otherwise narrow what it asks for.
+        let selection = if options.clusters.is_empty() && options.selector.is_none() {
+            Selection::new(config.cluster.as_slice(), config.selector.clone())
+        } else {
+            Selection::new(&options.clusters, options.selector.clone())
+        };
         Ok(Self {
             config,
             loader,
             environment,
             selection,
             plugins,
+            plugin_environment: options.plugin_environment.clone(),
         })
     }
 
     /// Fails if a configured plugin cannot be read, whether or not a class names it.
     pub fn check_sources(&self) -> Result<(), Error> {
         self.plugins.check_sources()
+    }
+
+    /// Reads and compiles the config's policies.
+    pub fn policies(&self) -> Result<Arc<Policies>, Error> {
+        policies::load(&self.config, &self.loader, &self.plugin_environment)
     }
 
     /// The inputs that PATH arguments name, or without any those of the config.
@@ -104,14 +117,11 @@ impl Session {
         ))
     }
 
-    /// The Clusters that `--cluster` asks for. It is an error if one is missing, or there is none.
-    pub fn select<'a>(
-        &self,
-        names: impl Iterator<Item = &'a ClusterName>,
-    ) -> Result<Vec<&'a ClusterName>, Error> {
-        let mut names: Vec<_> = names.collect();
-        self.selection.check(&names)?;
-        names.retain(|name| self.selection.includes(name));
+    /// The Clusters that `--cluster` and `--selector` ask for. It is an error if one is missing, or there is none.
+    pub fn select<'a>(&self, fleet: &'a Fleet) -> Result<Vec<&'a ClusterName>, Error> {
+        let mut names: Vec<_> = fleet.cluster_names().collect();
+        self.selection.check(&names, &[fleet])?;
+        names.retain(|name| self.selection.includes(name, &[fleet]));
         if names.is_empty() {
             return Err(Selection::nothing_to_select());
         }

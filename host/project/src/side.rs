@@ -300,6 +300,7 @@ impl Side {
             .iter()
             .filter(|_| !self.options.allow_exec);
         plugins
+            .chain(config.policies.iter().map(|policy| &policy.entry))
             .filter_map(|plugin| plugin.source.path())
             .chain(authorities.filter_map(|extension| extension.ca.as_ref()))
             .chain(config.manifest_paths())

@@ -30,7 +30,7 @@ impl Grants {
         let extensions = config.extensions.iter();
         self.urls
             .extend(extensions.filter_map(|extension| extension.url.clone()));
-        for plugin in &config.plugins {
+        for plugin in config.sources() {
             if let Source::Oci(reference) = &plugin.source {
                 self.registries.insert(reference.host().to_string());
             }
@@ -49,6 +49,10 @@ impl Grants {
                 taken.extend(self.withhold_login(plugin)?);
             }
             taken.extend(self.cap_limits(plugin));
+        }
+        for policy in &mut config.policies {
+            taken.extend(self.withhold_login(&mut policy.entry)?);
+            taken.extend(self.cap_limits(&mut policy.entry));
         }
         let note = |message| Note::new(NoteKind::Untrusted, message);
         Ok(taken.into_iter().map(note).collect())

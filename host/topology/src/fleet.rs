@@ -221,6 +221,15 @@ impl Fleet {
         }
     }
 
+    /// Every document of a Cluster, with a topology or without. More than one is a mistake.
+    pub fn cluster_documents(
+        &self,
+        name: &ClusterName,
+    ) -> impl Iterator<Item = &Document> + use<'_> {
+        let with_topology = self.clusters.get(name).into_iter().flatten();
+        with_topology.chain(self.without_topology.get(name))
+    }
+
     /// Checks what can be checked of a Cluster without its class, and converts it to v1beta2.
     pub fn read(&self, document: &Document) -> Result<Cluster, Refusal> {
         Cluster::read(document, &self.environment)

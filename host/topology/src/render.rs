@@ -88,6 +88,14 @@ impl Rendered {
         self.templates
             .request(&self.cluster, &patch.variables, &patch.settings)
     }
+
+    /// The same with every variable and no settings, for a plugin that the class does not name.
+    pub fn request_for_policies(&self) -> Request<'_> {
+        let defined = self.class.variables.iter();
+        let names = defined.map(|variable| variable.name().to_owned()).collect();
+        self.templates
+            .request(&self.cluster, &names, &BTreeMap::new())
+    }
 }
 
 /// Which errors end a render.

@@ -197,7 +197,7 @@ fn a_pool_cannot_get_another_kind_of_bootstrap_template() {
 }
 
 #[test]
-fn a_live_state_that_is_not_known_is_never_unchanged() {
+fn an_update_of_a_live_state_that_is_not_known_is_never_safe() {
     let sample = Manifests::sample();
     let broken = sample.topology("variables: null");
     assert_outcome(
@@ -206,7 +206,12 @@ fn a_live_state_that_is_not_known_is_never_unchanged() {
         &[],
         "the old side is refused",
     );
-    assert_outcome(&outcome(&broken, &broken), "refused", &[], "region");
+    assert_outcome(
+        &outcome(&broken, &broken.pool(0, "replicas: 5")),
+        "refused",
+        &[],
+        "region",
+    );
 
     let paused = sample.with("Cluster", "/spec", "paused: true");
     assert_outcome(

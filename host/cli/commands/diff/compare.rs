@@ -6,14 +6,14 @@ use std::convert::Infallible;
 use capiwasm_manifest::{Document, Error};
 use capiwasm_project::{Comparison, Note, NoteKind, ProjectUpdate, Selection, State};
 use capiwasm_protocol::ClusterName;
-use capiwasm_review::diff::{ClassDiff, ClusterDiff, Update, UsedProfile, Verdict};
+use capiwasm_review::diff::{ClassDiff, ClusterDiff, Gate, Update, UsedProfile, Verdict};
 use capiwasm_review::documents::{self, Objects, Remark, Repository, Sides};
 use capiwasm_review::secrets::Secrets;
-use capiwasm_topology::{Apply, ServerSide, StoredDefaults};
+use capiwasm_topology::{Apply, Fleet, ServerSide, StoredDefaults};
 
 use super::outcome::{Outcome, Review};
 use super::report::named;
-use super::{ApplyArg, Args};
+use super::{ApplyArg, Args, fleets};
 use crate::offline::{self, count};
 
 /// Flux and Argo CD are taken to apply from the repository that the sides are in.
@@ -41,8 +41,9 @@ pub fn review(args: &Args) -> Result<Review, Error> {
     let names: BTreeSet<_> = objects
         .flat_map(|objects| objects.cluster_names())
         .collect();
-    let selection = Selection::new(args.offline.clusters());
-    selection.check(&Vec::from_iter(&names))?;
+    let selection = Selection::new(args.offline.clusters(), args.offline.selector());
+    let all_fleets: Vec<_> = comparison.projects.iter().flat_map(fleets_of).collect();
+    selection.check(&Vec::from_iter(&names), &all_fleets)?;
 
     let stored = comparison.stored_defaults(args.apply.into());
     let projects = comparison.projects.iter().zip(&stored);
@@ -54,21 +55,31 @@ pub fn review(args: &Args) -> Result<Review, Error> {
         notes: comparison.notes.iter().cloned().collect(),
     };
     let others = documents::review(&sides, &changed_clusters(&review), &Checkout(&comparison));
-    for (outcome, others) in review.projects.iter_mut().zip(others) {
-        outcome.add_documents(others, &selection);
+    for ((outcome, others), project) in review
+        .projects
+        .iter_mut()
+        .zip(others)
+        .zip(&comparison.projects)
+    {
+        outcome.add_documents(others, |name| selection.includes(name, &fleets_of(project)));
     }
+    fleets::judge(&comparison.projects, &mut review.projects, args.show_values);
     if names.is_empty() && review.documents().next().is_none() {
         return Err(Selection::nothing_to_select());
     }
     let left_out = names
         .iter()
-        .filter(|name| !selection.includes(name))
+        .filter(|name| !selection.includes(name, &all_fleets))
         .count();
     if left_out > 0 {
-        let message = format!("--cluster leaves out {}", count(left_out, "Cluster"));
+        let message = format!("{} {}", selection.leaves_out(), count(left_out, "Cluster"));
         review.notes.push(Note::new(NoteKind::Flag, message));
     }
     Ok(review)
+}
+
+fn fleets_of(project: &ProjectUpdate) -> [&Fleet; 2] {
+    [&project.old.fleet, &project.new.fleet]
 }
 
 fn sides_of(project: &ProjectUpdate) -> Sides<'_> {
@@ -104,15 +115,16 @@ fn of_clusters(
     let mut update = Update::new(old, new, secrets.as_ref());
     update.apply = apply;
     update.stored_defaults = Some(stored);
+    let gate = Gate::new(old, new, project.policies.clone(), secrets.as_ref());
     let all = update.cluster_names();
     let names: Vec<_> = all
         .iter()
         .copied()
-        .filter(|name| selection.includes(name))
+        .filter(|name| selection.includes(name, &[old, new]))
         .collect();
     let is_whole = names.len() == all.len();
     let mut classes = if is_whole {
-        update.unused_classes()
+        gate.unused_classes(update.unused_classes())
     } else {
         Vec::new()
     };
@@ -120,9 +132,9 @@ fn of_clusters(
     let Ok(()) = offline::in_order(
         &names,
         |name| {
-            update
-                .cluster(name)
-                .after_apply(server_side.reports.get(*name))
+            let mut compared = update.compared(name);
+            compared.diff = compared.diff.after_apply(server_side.reports.get(*name));
+            gate.cluster(compared)
         },
         |_, diff| {
             clusters.push(diff);
@@ -147,6 +159,7 @@ fn of_clusters(
         classes,
         documents: Vec::new(),
         profiles: UsedProfile::of(new, names.iter().copied()),
+        findings: Vec::new(),
         not_reviewed: 0,
     }
 }
@@ -169,11 +182,14 @@ fn changed_clusters(review: &Review) -> BTreeSet<&ClusterName> {
 }
 
 impl Outcome {
-    fn add_documents(&mut self, review: documents::Review, selection: &Selection) {
+    fn add_documents(
+        &mut self,
+        review: documents::Review,
+        is_selected: impl Fn(&ClusterName) -> bool,
+    ) {
         self.documents = review.documents;
-        self.documents.retain(|diff| {
-            diff.clusters.is_empty() || diff.clusters.iter().any(|name| selection.includes(name))
-        });
+        self.documents
+            .retain(|diff| diff.clusters.is_empty() || diff.clusters.iter().any(&is_selected));
         self.not_reviewed = review.not_reviewed;
         self.notes.extend(notes_of(&review.remarks));
     }

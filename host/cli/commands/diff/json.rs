@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use capiwasm_project::Note;
-use capiwasm_review::diff::{ClassDiff, ClusterDiff, Totals, UsedProfile, Verdict};
+use capiwasm_review::diff::{ClassDiff, ClusterDiff, Finding, Totals, UsedProfile, Verdict};
 use capiwasm_review::documents::DocumentDiff;
 use serde::Serialize;
 
@@ -20,6 +20,7 @@ pub struct Json<'a> {
     clusters: Vec<InProject<'a, ClusterDiff>>,
     classes: Vec<InProject<'a, ClassDiff>>,
     documents: Vec<InProject<'a, DocumentDiff>>,
+    findings: Vec<InProject<'a, Finding>>,
     not_reviewed: usize,
     exact: bool,
     notes: Vec<InProject<'a, Note>>,
@@ -59,6 +60,7 @@ impl<'a> Json<'a> {
             clusters: of_all_projects(review, |project| &project.clusters),
             classes: of_all_projects(review, |project| &project.classes),
             documents: of_all_projects(review, |project| &project.documents),
+            findings: of_all_projects(review, |project| &project.findings),
             not_reviewed: review.not_reviewed(),
             exact: review.is_exact(),
             notes: notes

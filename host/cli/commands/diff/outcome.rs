@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use capiwasm_project::{Note, NoteKind};
-use capiwasm_review::diff::{ClassDiff, ClusterDiff, Totals, UsedProfile, Verdict};
+use capiwasm_review::diff::{ClassDiff, ClusterDiff, Finding, Totals, UsedProfile, Verdict};
 use capiwasm_review::documents::DocumentDiff;
 
 use super::ApplyArg;
@@ -26,6 +26,8 @@ pub struct Outcome {
     pub classes: Vec<ClassDiff>,
     pub documents: Vec<DocumentDiff>,
     pub profiles: Vec<UsedProfile>,
+    /// Those of the policies on the update as a whole.
+    pub findings: Vec<Finding>,
     /// How many other documents differ.
     pub not_reviewed: usize,
     pub notes: Vec<Note>,
@@ -42,6 +44,15 @@ impl Review {
 
     pub fn documents(&self) -> impl Iterator<Item = &DocumentDiff> {
         self.projects.iter().flat_map(|project| &project.documents)
+    }
+
+    /// Those of every project, Cluster and class.
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        let projects = self.projects.iter().flat_map(|project| &project.findings);
+        let clusters = self.clusters().flat_map(|diff| &diff.findings);
+        projects
+            .chain(clusters)
+            .chain(self.classes().flat_map(|diff| &diff.findings))
     }
 
     pub fn not_reviewed(&self) -> usize {
@@ -89,7 +100,7 @@ impl Review {
 
     /// How many Clusters have each verdict.
     pub fn summary(&self) -> BTreeMap<Verdict, usize> {
-        tally(self.clusters().map(|diff| diff.verdict))
+        Verdict::tally(self.clusters().map(|diff| diff.verdict))
     }
 
     pub fn machines(&self) -> Totals {
@@ -106,11 +117,4 @@ impl Review {
             .chain(documents)
             .fold(Verdict::Unchanged, Ord::max)
     }
-}
-
-/// How often each verdict occurs, with zero for those that do not.
-pub fn tally(verdicts: impl Iterator<Item = Verdict>) -> BTreeMap<Verdict, usize> {
-    let mut counts = BTreeMap::from(Verdict::ALL.map(|verdict| (verdict, 0)));
-    verdicts.for_each(|verdict| *counts.entry(verdict).or_default() += 1);
-    counts
 }

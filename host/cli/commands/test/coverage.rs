@@ -6,7 +6,7 @@ use serde::Serialize;
 
 #[derive(clap::Args)]
 pub struct CoverageArgs {
-    /// List the patches, selectors and rules that never fired, or only these kinds
+    /// List the patches, selectors, rules and policies that never fired, or only these kinds
     #[arg(long, value_name = "KINDS", value_enum, value_delimiter = ',', num_args = 0..=1, require_equals = true)]
     coverage: Option<Vec<Kind>>,
 
@@ -20,6 +20,7 @@ enum Kind {
     Patches,
     Selectors,
     Rules,
+    Policies,
 }
 
 /// The coverage of the kinds that were asked for.
@@ -44,12 +45,11 @@ impl CoverageArgs {
             .as_deref()
             .filter(|kinds| !kinds.is_empty())
             .unwrap_or(Kind::value_variants());
-        let is_counted = |item: &&Covered| {
-            kinds.contains(&match item.subject.kind() {
-                CoveredKind::Patch => Kind::Patches,
-                CoveredKind::Selector => Kind::Selectors,
-                CoveredKind::Rule => Kind::Rules,
-            })
+        let is_counted = |item: &&Covered| match item.subject.kind() {
+            CoveredKind::Patch => kinds.contains(&Kind::Patches),
+            CoveredKind::Selector => kinds.contains(&Kind::Selectors),
+            CoveredKind::Rule => kinds.contains(&Kind::Rules),
+            CoveredKind::Policy => kinds.contains(&Kind::Policies) || kinds.contains(&Kind::Rules),
         };
         let items: Vec<_> = coverage.items().filter(is_counted).collect();
         Summary {

@@ -124,6 +124,12 @@ fn never_fired(out: &mut impl Write, coverage: &Summary) -> io::Result<()> {
                     "selector of {patch} definitions[{definition}] ({place})"
                 ));
             }
+            Subject::Policy { policy, rule } if policy == rule => {
+                lines.push(format!("policy {policy} ({place})"))
+            }
+            Subject::Policy { policy, rule } => {
+                lines.push(format!("rule {rule} of policy {policy} ({place})"))
+            }
             Subject::Rule { plugin, rule } => rules.entry(plugin).or_default().push(rule.as_str()),
         }
     }

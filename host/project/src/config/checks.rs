@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use capiwasm_manifest::{Diagnostic, Error, Placed};
 use capiwasm_plugins::check_plugins;
 
-use super::{Config, ExtensionConfig};
+use super::{Config, ExtensionConfig, PolicyConfig};
 
 const VERSION: u32 = 1;
 
@@ -19,6 +19,7 @@ impl Config {
             problems.push(problem(&self.version, message, help));
         }
         problems.extend(check_plugins(&self.plugins));
+        problems.extend(self.policies.iter().flat_map(PolicyConfig::check));
         problems.extend(self.check_rules());
         problems.extend(check_extensions(&self.extensions));
         let errors = problems.into_iter().map(Error::unreadable);

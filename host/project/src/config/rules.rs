@@ -45,7 +45,7 @@ fn unknown_rule(id: &str, location: Option<Location>) -> Option<Diagnostic> {
         Diagnostic::error(format!("capiwasm has no rule {id}"))
             .at(location)
             .help(format!(
-                "use one of {}; a plugin's rule belongs under that plugin",
+                "use one of {}; a plugin's or a policy's rule belongs under its entry",
                 ids.join(", ")
             ))
             .suggest(id, ids)

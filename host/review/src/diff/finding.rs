@@ -11,7 +11,7 @@ use serde::Serialize;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
-    /// The update is refused.
+    /// The update is refused, or a policy blocks it.
     Error,
     /// It says why the effect is unknown.
     Unknown,
@@ -38,12 +38,27 @@ pub struct Finding {
     /// The plugin that reported it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plugin: Option<String>,
-    /// That plugin's rule, or without a plugin one of capiwasm's own.
+    /// The policy that reported it. Its error blocks the update, and leaves the verdict as it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy: Option<String>,
+    /// The object that a policy's finding is about, unless it is about a class or a change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<protocol::Role>,
+    /// That plugin's or policy's rule, or with neither one of capiwasm's own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
     /// Whether it is a warning that the old side has too.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub existing: bool,
+    /// The reason that an override gives, if that makes a warning of an error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub overridden: Option<String>,
+    /// Whether it would refuse the Cluster, had the update touched that.
+    #[serde(skip)]
+    pub is_old_refusal: bool,
+    /// Whether it says that a policy's plugin did not run to its end.
+    #[serde(skip)]
+    pub(crate) is_breakdown: bool,
     /// What can be said without values, if its other words may quote one.
     #[serde(skip)]
     without_values: Option<String>,
@@ -66,7 +81,12 @@ impl Finding {
             notes: Vec::new(),
             plugin: None,
             rule: None,
+            policy: None,
+            role: None,
             existing: false,
+            overridden: None,
+            is_old_refusal: false,
+            is_breakdown: false,
             without_values: None,
             relayed_notes: None,
             refuses_edit: false,
@@ -128,7 +148,11 @@ impl Finding {
 
     /// The rule that reported it, if that is one of capiwasm's own.
     pub(crate) fn own_rule(&self) -> Option<Rule> {
-        Rule::with_id(self.rule.as_deref().filter(|_| self.plugin.is_none())?)
+        Rule::with_id(
+            self.rule
+                .as_deref()
+                .filter(|_| self.plugin.is_none() && self.policy.is_none())?,
+        )
     }
 
     /// Adds words of a plugin, an extension or a CEL rule, which may have computed them from a value.
@@ -149,11 +173,50 @@ impl Finding {
         self.help = None;
     }
 
-    pub(super) fn hide_values(&mut self) {
+    /// `plain` is its message without values, if the message may quote one.
+    pub(super) fn or_without_values(mut self, plain: Option<String>) -> Self {
+        self.without_values = plain;
+        self
+    }
+
+    pub(super) fn override_with(&mut self, reason: &str) {
+        self.level = Severity::Warning;
+        self.overridden = Some(reason.to_owned());
+    }
+
+    /// Whether it is a policy's error.
+    pub fn is_violation(&self) -> bool {
+        self.policy.is_some() && self.level == Severity::Error
+    }
+
+    /// A policy's finding for a terminal, with excerpts. Its last place is in the policy.
+    pub fn to_diagnostic(&self) -> Diagnostic {
+        let level = if self.level == Severity::Error {
+            Level::Error
+        } else {
+            Level::Warning
+        };
+        let mut diagnostic = Diagnostic {
+            notes: self.notes.clone(),
+            help: self.help.clone(),
+            ..Diagnostic::new(level, &self.message)
+        };
+        if let Some((in_policy, causes)) = self.locations.split_last() {
+            diagnostic = causes.iter().cloned().fold(diagnostic, Diagnostic::at);
+            diagnostic = diagnostic.label(in_policy.clone(), "the policy");
+        }
+        diagnostic
+    }
+
+    /// Leaves out all that could quote a value.
+    pub fn hide_values(&mut self) {
         if let Some(subject) = self.without_values.take() {
             self.message = format!("{subject} (details hidden)");
-            self.notes.clear();
-            self.help = None;
+            // What is said beside a policy's message is our own, and quotes nothing.
+            if self.policy.is_none() {
+                self.notes.clear();
+                self.help = None;
+            }
         }
     }
 

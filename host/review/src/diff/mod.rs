@@ -3,6 +3,7 @@
 //! The old side is rendered and taken as the live state. The new side is then applied to it as
 //! `kubectl apply` would: templates, classes, and last the Cluster. `update` pairs the Clusters,
 //! `plan` applies one, `comparison` finds the fields that differ, and `rules` judges each of them.
+//! Last, the `gate` runs the policies over the result.
 
 mod admission;
 mod causes;
@@ -11,6 +12,7 @@ mod changes;
 mod comparison;
 mod doubts;
 mod finding;
+mod gate;
 mod json;
 mod kubeadm;
 mod machines;
@@ -32,7 +34,10 @@ pub use capiwasm_fields::Path;
 pub use causes::Cause;
 pub(crate) use censor::Censor;
 pub use finding::{Finding, Severity};
+pub(crate) use gate::Share;
+pub use gate::{Compared, FleetUpdate, Gate, fleet_findings, idle_policies};
 pub use machines::Machines;
 pub use outcome::{Change, ClassDiff, ClusterDiff, Effect, OtherApply, Totals, Verdict};
 pub use profiles::UsedProfile;
+pub(crate) use sides::Sides;
 pub use update::Update;

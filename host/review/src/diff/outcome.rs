@@ -41,6 +41,15 @@ impl Verdict {
         Self::Replaced,
         Self::Refused,
     ];
+
+    /// How often each verdict occurs, with zero for those that do not.
+    pub fn tally(verdicts: impl IntoIterator<Item = Self>) -> BTreeMap<Self, usize> {
+        let mut counts = BTreeMap::from(Self::ALL.map(|verdict| (verdict, 0)));
+        for verdict in verdicts {
+            *counts.entry(verdict).or_default() += 1;
+        }
+        counts
+    }
 }
 
 impl fmt::Display for Verdict {
@@ -196,15 +205,15 @@ impl Totals {
     }
 }
 
-/// A class that no Cluster uses, and that the update breaks.
+/// A class that no Cluster uses, and that the update breaks or that violates a policy.
 #[derive(Clone, Debug, Serialize)]
 pub struct ClassDiff {
     /// The class.
     #[serde(flatten)]
     pub name: ClassName,
-    /// Always [`Verdict::Refused`], so that other classes can be listed one day.
+    /// [`Verdict::Refused`], or whether it changed if only policies have findings.
     pub verdict: Verdict,
-    /// Why it is refused.
+    /// Why it is listed.
     pub findings: Vec<Finding>,
 }
 
@@ -239,6 +248,11 @@ impl ClusterDiff {
             return Self::new(&self.name, Verdict::Refused, self.findings);
         }
         self
+    }
+
+    /// Whether it is refused or violates a policy.
+    pub fn is_blocked(&self) -> bool {
+        self.verdict == Verdict::Refused || self.findings.iter().any(Finding::is_violation)
     }
 
     /// The machines of these roles together.

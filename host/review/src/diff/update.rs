@@ -9,6 +9,7 @@ use capiwasm_topology::{
 };
 
 use super::censor::{Censor, censor_finding};
+use super::gate::Compared;
 use super::plan::Plan;
 use super::sides::Sides;
 use super::unknown_past::Guess;
@@ -80,6 +81,11 @@ impl<'a> Update<'a> {
 
     /// What happens to one of [those](Self::cluster_names).
     pub fn cluster(&self, name: &ClusterName) -> ClusterDiff {
+        self.compared(name).diff
+    }
+
+    /// [The same](Self::cluster), with the objects that a [`Gate`](super::Gate) shows to policies.
+    pub fn compared(&self, name: &ClusterName) -> Compared {
         let censor = Censor::new(
             self.secrets,
             side_of(self.old, name),
@@ -90,24 +96,25 @@ impl<'a> Update<'a> {
         if let (Ok(old), Ok(new)) = (&old, &new) {
             return self.compare(old, new, &censor);
         }
-        let mut diff = match (Presence::of(self.new, name), &new) {
+        let mut compared = match (Presence::of(self.new, name), &new) {
             (Presence::Absent, _) => self.removed(name, old.as_ref().ok()),
             (Presence::WithoutTopology, _) => {
-                refused(name, "spec.topology cannot be removed from a Cluster")
+                refused(name, "spec.topology cannot be removed from a Cluster").into()
             }
             (Presence::WithTopology, Err(refusal)) => ClusterDiff::new(
                 name,
                 Verdict::Refused,
                 Finding::of_report(&refusal.report, None),
-            ),
+            )
+            .into(),
             (Presence::WithTopology, Ok(new)) => self.without_live_objects(&old, new),
         };
-        censor.apply_without_plan(&mut diff);
-        diff
+        censor.apply_without_plan(&mut compared.diff);
+        compared
     }
 
     /// A Cluster that the old side lacks, has with no topology, or cannot read.
-    fn without_live_objects(&self, old: &Result<Cluster, Refusal>, new: &Cluster) -> ClusterDiff {
+    fn without_live_objects(&self, old: &Result<Cluster, Refusal>, new: &Cluster) -> Compared {
         match (Presence::of(self.old, new.name()), old) {
             (Presence::Absent, _) => self.added(new),
             (Presence::WithTopology, Err(refusal)) => {
@@ -118,34 +125,34 @@ impl<'a> Update<'a> {
     }
 
     /// See `validateTopology` in Cluster API, which lets an annotation turn its check off.
-    fn adopted(&self, cluster: &Cluster) -> ClusterDiff {
+    fn adopted(&self, cluster: &Cluster) -> Compared {
         if cluster.value().pointer(ADOPT).is_none() {
             let why = "spec.topology cannot be added to a Cluster that exists";
-            return refused(cluster.name(), why);
+            return refused(cluster.name(), why).into();
         }
         let why = "the Cluster had no topology, so its live objects are not known";
         self.over_unknown_state(Finding::unknown(why), cluster)
     }
 
     /// What happens when `new` is applied over `old`. Each was read by its side's fleet.
-    pub(crate) fn compare(&self, old: &Cluster, new: &Cluster, censor: &Censor) -> ClusterDiff {
+    pub(crate) fn compare(&self, old: &Cluster, new: &Cluster, censor: &Censor) -> Compared {
         match self.render_live(old, self.expects_change.load(Ordering::Relaxed)) {
-            Ok(live) => self.over(old, &live, new, censor),
+            Ok(live) => {
+                let mut compared = self.over(old, &live, new, censor);
+                compared.renders.old = Some(live);
+                compared
+            }
             Err(refusal) => {
-                let mut diff = self.over_unknown_state(old_is_refused(&refusal), new);
-                censor.apply_without_plan(&mut diff);
-                diff
+                let mut compared = self.over_unknown_state(old_is_refused(&refusal), new);
+                censor.apply_without_plan(&mut compared.diff);
+                compared
             }
         }
     }
 
     /// The classes that the update breaks, of those that no Cluster of the new side uses.
     pub fn unused_classes(&self) -> Vec<ClassDiff> {
-        let names = self.new.cluster_names();
-        let documents = names.filter_map(|name| self.new.document(name).ok());
-        let used: BTreeSet<_> = documents
-            .map(|document| self.new.class_name_of(document))
-            .collect();
+        let used = self.new.used_classes();
         self.new
             .class_names()
             .filter(|name| !used.contains(name))
@@ -216,7 +223,7 @@ impl<'a> Update<'a> {
         )
     }
 
-    fn over(&self, old: &Cluster, live: &Rendered, new: &Cluster, censor: &Censor) -> ClusterDiff {
+    fn over(&self, old: &Cluster, live: &Rendered, new: &Cluster, censor: &Censor) -> Compared {
         let written = Sides { old, new };
         let plan = self.plan(written, live, self.apply);
         let mut diff = plan.outcome(self.changes(old, &plan));
@@ -229,7 +236,7 @@ impl<'a> Update<'a> {
             new: plan.result(),
         };
         censor.apply(&mut diff, outcomes);
-        diff
+        Compared::with_renders(diff, None, plan.after)
     }
 
     fn plan<'p>(&'p self, written: Sides<&Cluster>, live: &'p Rendered, apply: Apply) -> Plan<'p> {
@@ -336,7 +343,7 @@ impl<'a> Update<'a> {
         (diff, rendered)
     }
 
-    fn added(&self, cluster: &Cluster) -> ClusterDiff {
+    fn added(&self, cluster: &Cluster) -> Compared {
         let (mut diff, rendered) = self.created(cluster, Verdict::Added);
         diff.added = count_machines(&mut diff, rendered.as_ref());
         // Whether the Cluster would come up at all is for the extension to say.
@@ -345,21 +352,23 @@ impl<'a> Update<'a> {
             diff.verdict = Verdict::Unknown;
             diff.findings.insert(0, why);
         }
-        diff
+        Compared::with_renders(diff, None, rendered)
     }
 
-    fn over_unknown_state(&self, why: Finding, cluster: &Cluster) -> ClusterDiff {
+    fn over_unknown_state(&self, why: Finding, cluster: &Cluster) -> Compared {
         let (mut diff, rendered) = self.created(cluster, Verdict::Unknown);
         diff.unknown = count_machines(&mut diff, rendered.as_ref());
         if rendered.is_some() {
             diff.findings.insert(0, why);
         }
-        diff
+        Compared::with_renders(diff, None, rendered)
     }
 
-    fn removed(&self, name: &ClusterName, cluster: Option<&Cluster>) -> ClusterDiff {
+    fn removed(&self, name: &ClusterName, cluster: Option<&Cluster>) -> Compared {
         let mut diff = ClusterDiff::new(name, Verdict::Removed, Vec::new());
-        let Some(cluster) = cluster else { return diff };
+        let Some(cluster) = cluster else {
+            return diff.into();
+        };
         let live = self.render_live(cluster, false).ok();
         count_machines(&mut diff, live.as_ref());
         diff.deleted.clone_from(&diff.machines);
@@ -372,7 +381,7 @@ impl<'a> Update<'a> {
                 cluster.class_name()
             )));
         }
-        diff
+        Compared::with_renders(diff, live, None)
     }
 }
 
@@ -398,7 +407,7 @@ fn old_is_refused(refusal: &Refusal) -> Finding {
     }
 }
 
-fn side_of<'a>(fleet: &'a Fleet, name: &ClusterName) -> Option<Side<'a>> {
+pub(super) fn side_of<'a>(fleet: &'a Fleet, name: &ClusterName) -> Option<Side<'a>> {
     let cluster = fleet.document(name).ok()?;
     Some(Side { fleet, cluster })
 }

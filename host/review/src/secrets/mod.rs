@@ -31,6 +31,7 @@ use class::ClassInputs;
 use inputs::Marked;
 use known::Known;
 pub use mask::Mask;
+pub(crate) use messages::DETAILS_HIDDEN;
 pub(crate) use rules::is_always_visible;
 use shadow::Inputs;
 

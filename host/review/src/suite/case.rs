@@ -10,12 +10,13 @@ use super::censor::{Censor, Seen};
 use super::check::Check;
 use super::checked::Checked;
 use super::comparison::{Running, Update};
-use super::coverage::{self, Hits, Subject};
+use super::coverage;
 use super::format::{ApplyMode, Expectation, Test};
 use super::messages::Phrase;
+use super::policies::Gates;
 use super::snapshot::Selection;
 use super::{Failure, Runner, changes, error_at, with_messages};
-use crate::diff::Verdict;
+use crate::diff::{ClusterDiff, Finding, Share, Sides, Verdict};
 use crate::secrets::{Outcome, Side};
 
 pub struct Case<'a> {
@@ -26,6 +27,7 @@ pub struct Case<'a> {
     changed: Document,
     /// Only if the test edits a class or a template, which must then be prepared again.
     changed_fleet: Option<&'a Fleet>,
+    gates: &'a Gates<'a>,
     censor: Censor<'a>,
 }
 
@@ -35,6 +37,7 @@ impl<'a> Case<'a> {
         test: &'a Test,
         name: &'a ClusterName,
         changed_fleet: Option<&'a Fleet>,
+        gates: &'a Gates<'a>,
         censor: Censor<'a>,
     ) -> Result<Self, Diagnostic> {
         let unusable = || error_at(&test.name, "the inputs cannot be used");
@@ -62,6 +65,7 @@ impl<'a> Case<'a> {
             changed: changes::to_cluster(test, original)
                 .map_err(|problem| censor.about_inputs(&problem, side))?,
             changed_fleet,
+            gates,
             censor,
         })
     }
@@ -72,8 +76,24 @@ impl<'a> Case<'a> {
         checked
     }
 
+    /// What `apply` does to the Cluster. `None` if it cannot be applied, which its checks will report.
+    pub fn diff(&self) -> Option<ClusterDiff> {
+        Some(self.update().ok()?.outcome(self.gates).ok()?.1)
+    }
+
+    pub fn share<'s>(&'s self, diff: &'s ClusterDiff) -> Share<'s> {
+        Share {
+            gate: &self.gates.changed,
+            written: Sides {
+                old: Some(self.unchanged()),
+                new: Some(self.after()),
+            },
+            diff,
+        }
+    }
+
     fn failures(&self, checks: &[Check], checked: &mut Checked) -> Vec<Failure> {
-        let outcome = match self.outcome(&mut checked.hits) {
+        let outcome = match self.outcome(checked) {
             Ok(outcome) => outcome.and_then(Rendered::enforce_rules),
             Err(problem) => return vec![problem.at(self.test.name.location()).into()],
         };
@@ -105,10 +125,11 @@ impl<'a> Case<'a> {
         checked.mistakes = self.unexpected_mistakes(checks, report, seen);
         checked.is_doubtful = !report.doubts.is_empty();
         let broke = |cause| !matches!(cause, Cause::Refused | Cause::Error | Cause::Skipped);
-        let fault = if report
-            .calls
-            .iter()
-            .any(|call| call.failure.is_some_and(broke))
+        let fault = if checked.has_breakdown
+            || report
+                .calls
+                .iter()
+                .any(|call| call.failure.is_some_and(broke))
         {
             Some("a plugin or another extension did not run to its end")
         } else {
@@ -254,7 +275,10 @@ impl<'a> Case<'a> {
         seen: &Seen,
     ) -> Result<(), Diagnostic> {
         let errors = || report.errors();
-        let mut matching: Vec<_> = errors().filter(|error| phrase.is_in(error)).collect();
+        let policies = &self.runner.inputs.policies;
+        let mut matching: Vec<_> = errors()
+            .filter(|error| phrase.describes(error, policies))
+            .collect();
         let fail = |message: String| self.with_messages(Diagnostic::error(message), errors(), seen);
         if matching.is_empty() {
             return Err(fail(format!(
@@ -284,7 +308,7 @@ impl<'a> Case<'a> {
     ) -> Result<(), Diagnostic> {
         let matching: Vec<_> = report
             .warnings()
-            .filter(|warning| phrase.is_in(warning))
+            .filter(|warning| phrase.describes(warning, &self.runner.inputs.policies))
             .collect();
         // Beside other checks, the changes may be there for those.
         let is_the_point = self
@@ -339,8 +363,14 @@ impl<'a> Case<'a> {
     fn predate_changes(&self, found: &[&Diagnostic]) -> bool {
         self.test.has_changes() && {
             let known = match self.before() {
-                Ok(running) => &running.live.report.diagnostics,
-                Err(refusal) => &refusal.report.diagnostics,
+                Ok(Running { live, .. }) => {
+                    let violations = self.gates.unchanged.creation(self.unchanged(), live);
+                    let violations = violations.iter().map(Finding::to_diagnostic);
+                    violations
+                        .chain(live.report.diagnostics.iter().cloned())
+                        .collect()
+                }
+                Err(refusal) => refusal.report.diagnostics.clone(),
             };
             found.iter().all(|new| {
                 known
@@ -351,23 +381,30 @@ impl<'a> Case<'a> {
     }
 
     /// The Cluster as it is created, or with `apply` as it is updated.
-    fn outcome(&self, hits: &mut Hits) -> Result<Result<Rendered, Refusal>, Diagnostic> {
+    fn outcome(&self, checked: &mut Checked) -> Result<Result<Rendered, Refusal>, Diagnostic> {
         if self.test.apply.is_none() {
-            return Ok(self.after().render());
+            return Ok(self.after().render().map(|mut rendered| {
+                let violations = self.gates.changed.creation(self.after(), &rendered);
+                checked.observe(&violations);
+                rendered
+                    .report
+                    .diagnostics
+                    .extend(violations.iter().map(Finding::to_diagnostic));
+                rendered
+            }));
         }
-        Ok(self.update()?.outcome().and_then(|(after, diff)| {
-            let rules = diff
-                .findings
-                .into_iter()
-                .filter_map(|found| found.plugin.zip(found.rule));
-            hits.extend(rules.map(|(plugin, rule)| Subject::Rule { plugin, rule }));
-            match diff.verdict {
-                Verdict::Refused => Err(Refusal {
-                    report: after.report,
-                }),
-                _ => Ok(after),
-            }
-        }))
+        Ok(self
+            .update()?
+            .outcome(self.gates)
+            .and_then(|(after, diff)| {
+                checked.observe(&diff.findings);
+                match diff.verdict {
+                    Verdict::Refused => Err(Refusal {
+                        report: after.report,
+                    }),
+                    _ => Ok(after),
+                }
+            }))
     }
 
     fn update(&self) -> Result<Update<'_>, Diagnostic> {

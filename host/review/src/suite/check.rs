@@ -8,15 +8,15 @@ use capiwasm_protocol::Role;
 use capiwasm_topology::Rendered;
 use serde_json::Value;
 
-use super::format::{EACH, Expectation, Suite, Test, Words};
+use super::bounds::Bounds;
+use super::format::{Expectation, Suite, Test, Words};
 use super::matcher::Matcher;
 use super::messages::Phrase;
 use super::query::Query;
 use super::snapshot::Target;
 use super::{error_at, listed};
 
-const CHECKS: &str =
-    "equals, contains, lacks, matches, absent, snapshot, replaces, sameAs, refused or warns";
+const CHECKS: &str = "equals, contains, lacks, matches, atLeast, atMost, greaterThan, lessThan, absent, snapshot, replaces, sameAs, refused or warns";
 
 #[derive(Debug)]
 pub enum Check {
@@ -126,6 +126,7 @@ fn read_one(suite: &Suite, test: &Test, written: &Expectation) -> Result<Check, 
         same_as,
         refused,
         warns,
+        ..
     } = written;
     let objects = || Objects {
         role: role.clone(),
@@ -157,6 +158,7 @@ fn read_one(suite: &Suite, test: &Test, written: &Expectation) -> Result<Check, 
         matches
             .as_deref()
             .map(|pattern| field(Matcher::pattern(pattern))),
+        Bounds::of(written).map(|bounds| field(bounds.map(Matcher::Within))),
         absent.map(|absent| {
             field(Ok(if absent {
                 Matcher::Absent
@@ -165,7 +167,7 @@ fn read_one(suite: &Suite, test: &Test, written: &Expectation) -> Result<Check, 
             }))
         }),
         snapshot.as_deref().map(|name| {
-            let is_for_each = suite.cluster_of(test).is_some_and(|name| **name == EACH);
+            let is_for_each = suite.scope_of(test).is_for_each();
             Ok(Check::Snapshot(
                 objects(),
                 path.clone(),

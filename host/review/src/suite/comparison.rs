@@ -7,8 +7,9 @@ use capiwasm_protocol::Role;
 use capiwasm_topology::{Apply, Cluster, Doubt, Refusal, RenderOptions, Rendered, Rule};
 
 use super::censor::Censor;
+use super::policies::Gates;
 use super::{Failure, listed, with_messages};
-use crate::diff::{self, Change, ClusterDiff, Effect, Severity, Verdict};
+use crate::diff::{self, Change, ClusterDiff, Compared, Effect, Severity, Sides, Verdict};
 use crate::secrets::{Outcome, Side};
 
 /// How many changed fields a failure shows.
@@ -75,16 +76,22 @@ impl<'a> Update<'a> {
         }
     }
 
-    /// The objects after the update, with all that the rules for updates say in their report.
-    pub fn outcome(&self) -> Result<(Rendered, ClusterDiff), Refusal> {
-        let (mut after, diff) = self.over(&self.old.cluster)?;
+    /// The objects after the update, with all that the rules for updates and the policies say in their report.
+    pub fn outcome(&self, gates: &Gates) -> Result<(Rendered, ClusterDiff), Refusal> {
+        let (mut after, compared) = self.over(&self.old.cluster)?;
+        let written = Sides {
+            old: Some(self.old_side),
+            new: Some(self.new),
+        };
+        let mut diff = gates.changed.judge(compared, written);
+        diff.findings.extend(gates.of_fleet.iter().cloned());
         let known = &mut after.report.diagnostics;
         let mut messages: HashSet<_> = known.iter().map(|known| known.message.clone()).collect();
         known.extend(diagnostics(&diff).filter(|found| messages.insert(found.message.clone())));
         Ok((after, diff))
     }
 
-    fn over(&self, old: &Cluster) -> Result<(Rendered, ClusterDiff), Refusal> {
+    fn over(&self, old: &Cluster) -> Result<(Rendered, Compared), Refusal> {
         let new = self.new.fleet.read(self.new.cluster)?;
         let applied = new.applied_over(old, &self.old.live, self.model.apply);
         let after = self.new.fleet.render(
@@ -109,7 +116,8 @@ impl<'a> Update<'a> {
             .map_err(|refusal| self.refused(&refusal))?;
         let diff = self
             .model
-            .compare(&self.old.cluster, &new, &diff::Censor::default());
+            .compare(&self.old.cluster, &new, &diff::Censor::default())
+            .diff;
         // The question is about the control plane and the pools, not about what a provider makes of its cluster.
         let is_known =
             diff.verdict != Verdict::Refused && !diff.is_blind && diff.unknown.is_empty();
@@ -154,7 +162,7 @@ impl<'a> Update<'a> {
     /// Whether nothing differs but the Cluster's topology, which is how each side asks for its objects.
     pub fn changes_nothing(&self) -> Result<(), Failure> {
         // As the old side's own, stored defaults are dropped, and cannot hide a default that differs.
-        let (after, diff) = self
+        let (after, Compared { diff, .. }) = self
             .over(self.old.live.cluster())
             .map_err(|refusal| self.refused(&refusal))?;
         let doubts = &after.report.doubts;
@@ -192,7 +200,7 @@ impl<'a> Update<'a> {
             .read(self.new.cluster)
             .map_err(|refusal| self.refused(&refusal))?;
         let censor = diff::Censor::new(self.censor.hiding(), Some(self.old_side), Some(self.new));
-        Ok(self.model.compare(old, &new, &censor))
+        Ok(self.model.compare(old, &new, &censor).diff)
     }
 
     fn refused(&self, refusal: &Refusal) -> Diagnostic {

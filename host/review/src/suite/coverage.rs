@@ -1,13 +1,15 @@
-//! Which patches, selectors and rules the tests made fire.
+//! Which patches, selectors, rules and policies the tests made fire.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 use capiwasm_manifest::{FieldPath, Location};
+use capiwasm_policy::{Body, Policies};
 use capiwasm_topology::{Class, ClassName, Fleet, Report};
 use serde::Serialize;
 
 use super::real_path;
+use crate::diff::Finding;
 
 /// The kinds of [`Subject`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +20,8 @@ pub enum CoveredKind {
     Selector,
     /// [`Subject::Rule`].
     Rule,
+    /// [`Subject::Policy`].
+    Policy,
 }
 
 /// Something that can fire.
@@ -45,6 +49,13 @@ pub enum Subject {
         /// The name in the config of a plugin that a class names.
         plugin: String,
         /// Its id.
+        rule: String,
+    },
+    /// It fires when it is violated.
+    Policy {
+        /// Its name.
+        policy: String,
+        /// One of a plugin's rules, or else the policy's name again.
         rule: String,
     },
 }
@@ -84,6 +95,19 @@ impl Subject {
             Self::Patch { .. } => CoveredKind::Patch,
             Self::Selector { .. } => CoveredKind::Selector,
             Self::Rule { .. } => CoveredKind::Rule,
+            Self::Policy { .. } => CoveredKind::Policy,
+        }
+    }
+
+    /// The rule of a plugin or a policy that reported a finding.
+    pub(super) fn of_finding(finding: &Finding) -> Option<Self> {
+        let rule = finding.rule.clone()?;
+        match (finding.policy.clone(), finding.plugin.clone()) {
+            (Some(policy), _) => Some(Self::Policy { policy, rule }),
+            (None, plugin) => Some(Self::Rule {
+                plugin: plugin?,
+                rule,
+            }),
         }
     }
 
@@ -118,19 +142,34 @@ pub(super) fn hits(class: &ClassName, report: &Report) -> Hits {
 }
 
 impl Coverage {
-    /// Everything that could fire: patches, then selectors, then rules.
+    /// Everything that could fire: patches, selectors, rules and last policies.
     pub fn items(&self) -> impl Iterator<Item = &Covered> {
         self.0.values()
     }
 
-    /// Counts all that can fire in the fleet's valid classes.
-    pub(super) fn add_fleet(&mut self, fleet: &Fleet) -> Subjects {
+    /// Counts all that can fire in the fleet's valid classes, and every policy.
+    pub(super) fn add_fleet(&mut self, fleet: &Fleet, policies: &Policies) -> Subjects {
         let mut subjects = Subjects::new();
         for class in fleet
             .class_names()
             .filter_map(|name| fleet.class(name)?.ok())
         {
             self.add_class(fleet, &class, &mut subjects);
+        }
+        for policy in policies {
+            let rules = match &policy.body {
+                Body::Admission { .. } => vec![policy.name.clone()],
+                Body::Plugin { plugin, .. } => {
+                    plugin.rules().into_iter().map(|rule| rule.id).collect()
+                }
+            };
+            for rule in rules {
+                let subject = Subject::Policy {
+                    policy: policy.name.clone(),
+                    rule,
+                };
+                self.add(subject, policy.location.clone(), &mut subjects);
+            }
         }
         subjects
     }

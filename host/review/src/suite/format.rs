@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use capiwasm_manifest::{Diagnostic, Error, Input, Placed, parse_own_format, read_text};
+use capiwasm_policy::Selector;
 use capiwasm_protocol::{CapiVersion, Role};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Number, Value};
 
 use super::check::{self, Check};
 use super::error_at;
@@ -32,6 +33,8 @@ pub struct Suite {
     inputs: Vec<PathBuf>,
     /// The Cluster of tests that name none: NAME, NAMESPACE/NAME, or `*` for each.
     pub cluster: Option<Placed<String>>,
+    /// In place of `cluster`: those tests run for each Cluster that has these labels.
+    pub selector: Option<Placed<Selector>>,
     /// The release of Cluster API to imitate.
     #[schemars(with = "Option<String>", extend("enum" = ["v1.13", "v1.14"]))]
     pub capi_version: Option<CapiVersion>,
@@ -64,6 +67,8 @@ pub(super) struct Test {
     pub name: Placed<String>,
     /// NAME, NAMESPACE/NAME, or `*` for each. It is needed if the inputs hold several Clusters.
     pub cluster: Option<Placed<String>>,
+    /// In place of `cluster`: the test runs for each Cluster that has these labels.
+    pub selector: Option<Placed<Selector>>,
     /// The Cluster's Kubernetes version.
     pub kubernetes_version: Option<String>,
     /// Replicas, by the name of a pool or `control-plane`.
@@ -131,6 +136,14 @@ pub(super) struct Expectation {
     pub lacks: Option<Value>,
     /// The field is text in which this regular expression finds a match.
     pub matches: Option<String>,
+    /// The field is a number, and is this or more.
+    pub at_least: Option<Number>,
+    /// The field is a number, and is this or less.
+    pub at_most: Option<Number>,
+    /// The field is a number, and is more than this.
+    pub greater_than: Option<Number>,
+    /// The field is a number, and is less than this.
+    pub less_than: Option<Number>,
     /// Whether the field is missing.
     pub absent: Option<bool>,
     /// The objects are as this file says, which `test --update` writes. `NAME/` has a file for each Cluster.
@@ -140,9 +153,9 @@ pub(super) struct Expectation {
     pub replaces: Option<Vec<Role>>,
     /// Moving from these inputs to the suite's changes no object but the Cluster itself.
     pub same_as: Option<Vec<PathBuf>>,
-    /// The Cluster is refused with this rule id or these words. `false` says that it is accepted.
+    /// The Cluster is refused with this rule id, this policy or these words. `false` says that it is accepted.
     pub refused: Option<Words>,
-    /// There is a warning with this rule id or these words. `false` says that there is none.
+    /// There is a warning with this rule id, this policy or these words. `false` says that there is none.
     pub warns: Option<Words>,
 }
 
@@ -154,6 +167,34 @@ pub(super) struct Expectation {
 pub(super) enum Words {
     Any(#[schemars(extend("const" = false))] bool),
     These(String),
+}
+
+/// The Clusters that a test is about.
+#[derive(Clone, Copy)]
+pub(super) enum Scope<'a> {
+    /// The only one that there is.
+    Only,
+    Named(&'a Placed<String>),
+    Each,
+    Selected(&'a Placed<Selector>),
+}
+
+impl<'a> Scope<'a> {
+    fn of(
+        cluster: Option<&'a Placed<String>>,
+        selector: Option<&'a Placed<Selector>>,
+    ) -> Option<Self> {
+        match cluster {
+            Some(name) if **name == EACH => Some(selector.map_or(Self::Each, Self::Selected)),
+            Some(name) => Some(Self::Named(name)),
+            None => selector.map(Self::Selected),
+        }
+    }
+
+    /// Whether it may be several.
+    pub fn is_for_each(self) -> bool {
+        matches!(self, Self::Each | Self::Selected(_))
+    }
 }
 
 impl Test {
@@ -211,15 +252,28 @@ impl Suite {
             .collect()
     }
 
-    /// What a test says, or else the suite, of the Cluster to run it for.
-    pub(super) fn cluster_of<'a>(&'a self, test: &'a Test) -> Option<&'a Placed<String>> {
-        test.cluster.as_ref().or(self.cluster.as_ref())
+    /// What a test says, or else the suite, of the Clusters to run it for.
+    pub(super) fn scope_of<'a>(&'a self, test: &'a Test) -> Scope<'a> {
+        let own = Scope::of(test.cluster.as_ref(), test.selector.as_ref());
+        own.or(Scope::of(self.cluster.as_ref(), self.selector.as_ref()))
+            .unwrap_or(Scope::Only)
     }
 
     fn check_outline(&self) -> Vec<Diagnostic> {
         let mut problems = Vec::from_iter(unknown_version(&self.version));
         if self.tests.is_empty() {
             problems.push(error_at(&self.tests, "the suite has no test"));
+        }
+        let of_tests = self
+            .tests
+            .iter()
+            .map(|test| (&test.cluster, &test.selector));
+        for scope in of_tests.chain([(&self.cluster, &self.selector)]) {
+            if let (Some(name), Some(selector)) = scope
+                && **name != EACH
+            {
+                problems.push(error_at(selector, "give either `cluster` or `selector`"));
+            }
         }
         let mut names = HashSet::new();
         for Test { name, .. } in self.tests.iter() {

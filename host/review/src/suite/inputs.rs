@@ -2,19 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use capiwasm_manifest::{Document, Error, Input, Loader, nearby};
+use capiwasm_manifest::{Diagnostic, Document, Error, Input, Loader, nearby};
+use capiwasm_policy::Policies;
 use capiwasm_protocol::ClusterName;
 use capiwasm_topology::{Environment, Fleet, Refusal};
 
 use super::comparison::Running;
 use super::coverage::Subjects;
 use super::real_path;
+use crate::diff::idle_policies;
 
 /// A fleet, with all that tests have learnt of it.
 pub struct Inputs {
     pub(super) fleet: Fleet,
+    pub(super) policies: Arc<Policies>,
     /// Each Cluster as the inputs have it, once a test has needed it.
     pub(super) unchanged: BTreeMap<ClusterName, OnceLock<Result<Running, Refusal>>>,
     /// The inputs other than Clusters, for tests that edit them.
@@ -31,7 +34,12 @@ pub struct Inputs {
 
 impl Inputs {
     /// Reads `inputs`, and prepares no class yet.
-    pub fn load(inputs: &[Input], loader: Loader, environment: Environment) -> Result<Self, Error> {
+    pub fn load(
+        inputs: &[Input],
+        loader: Loader,
+        environment: Environment,
+        policies: Arc<Policies>,
+    ) -> Result<Self, Error> {
         let documents = loader.load(inputs)?.documents;
         let others = documents
             .iter()
@@ -52,6 +60,7 @@ impl Inputs {
                 .map(|name| (name.clone(), OnceLock::new()))
                 .collect(),
             fleet,
+            policies,
             documents: others,
             subjects: OnceLock::new(),
             loader,
@@ -59,6 +68,11 @@ impl Inputs {
             files,
             references: BTreeMap::new(),
         })
+    }
+
+    /// A warning for each rule or selector of a policy that matches nothing in them.
+    pub fn idle_policies(&self) -> Vec<Diagnostic> {
+        idle_policies(&self.policies, &[&self.fleet])
     }
 
     /// The Clusters that `NAME` or `NAMESPACE/NAME` can mean, sorted.

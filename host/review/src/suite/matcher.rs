@@ -6,6 +6,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::Failure;
+use super::bounds::Bounds;
 use super::query::{Found, Query};
 use crate::secrets::Mask;
 
@@ -15,6 +16,7 @@ pub enum Matcher {
     Contains(Value),
     Lacks(Value),
     Matches(Regex),
+    Within(Bounds),
     Absent,
     Present,
 }
@@ -90,6 +92,7 @@ impl Matcher {
                     &show(found),
                 ))
             }
+            Self::Within(bounds) => bounds.fault_of(found).map_or(Ok(()), |fault| shown(&fault)),
             Self::Matches(regex) => match found.as_str() {
                 Some(text) if regex.is_match(text) => Ok(()),
                 Some(_) => shown("does not match"),

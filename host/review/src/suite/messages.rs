@@ -3,6 +3,7 @@
 use std::fmt;
 
 use capiwasm_manifest::Diagnostic;
+use capiwasm_policy::Policies;
 
 #[derive(Debug)]
 pub struct Phrase(String);
@@ -28,6 +29,15 @@ impl Phrase {
                 .unwrap_or(after);
             !joins(&message[..start], phrase) && !joins(phrase, after)
         })
+    }
+
+    /// Like [`is_in`](Self::is_in), but a policy's name stands for that policy alone. Another's may contain it.
+    pub fn describes(&self, diagnostic: &Diagnostic, policies: &Policies) -> bool {
+        if !policies.iter().any(|policy| policy.name == self.0) {
+            return self.is_in(diagnostic);
+        }
+        let rest = diagnostic.message.strip_prefix(&self.0);
+        rest.is_some_and(|rest| rest.starts_with([' ', ':', '/']))
     }
 
     /// Whether it may have met `error` by accident: a mistyped key below `proxy` mentions `proxy` too.

@@ -3,6 +3,7 @@
 //! A test that checks nothing must not pass. What can be seen in the file alone is an error when it
 //! is read; the rest fails the test.
 
+mod bounds;
 mod case;
 mod censor;
 mod changes;
@@ -16,6 +17,7 @@ mod inputs;
 mod junit;
 mod matcher;
 mod messages;
+mod policies;
 mod query;
 mod results;
 mod run;

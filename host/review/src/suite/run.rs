@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use capiwasm_manifest::{Diagnostic, Error};
+use capiwasm_policy::Selector;
 use capiwasm_protocol::ClusterName;
 use capiwasm_topology::Fleet;
 use rayon::prelude::*;
@@ -14,10 +15,12 @@ use super::censor::Censor;
 use super::check::Check;
 use super::checked::Checked;
 use super::coverage::Hits;
-use super::format::{EACH, Test};
+use super::format::{EACH, Scope, Test};
+use super::policies::Gates;
 use super::{
     Coverage, Inputs, Snapshots, Suite, SuiteResult, TestResult, changes, error_at, listed,
 };
+use crate::diff::Finding;
 use crate::secrets::{Secrets, Side};
 
 /// What to run, and how.
@@ -27,6 +30,8 @@ pub struct Options<'a> {
     pub filter: &'a str,
     /// Only these Clusters, each NAME or NAMESPACE/NAME. None stands for all.
     pub clusters: &'a [String],
+    /// Only the Clusters that have these labels.
+    pub selector: &'a Selector,
     /// The snapshots of the whole run.
     pub snapshots: &'a Snapshots,
     /// Whether failures show sensitive values. Snapshots never hold them.
@@ -95,7 +100,7 @@ impl<'a> Runner<'a> {
             let subjects = self
                 .inputs
                 .subjects
-                .get_or_init(|| coverage.add_fleet(self.fleet));
+                .get_or_init(|| coverage.add_fleet(self.fleet, &self.inputs.policies));
             coverage.fire(subjects, hits.iter().flatten());
         }
         SuiteResult {
@@ -146,8 +151,35 @@ impl<'a> Runner<'a> {
         let among_several = self.fleet.cluster_names().nth(1).is_some();
         let fleets = [self.fleet].into_iter().chain(&edited);
         let secrets = Secrets::new(fleets.chain(self.references.values().copied()));
+        let changed = edited.as_ref().unwrap_or(self.fleet);
+        let mut gates = Gates::new(
+            self.fleet,
+            changed,
+            &self.inputs.policies,
+            test.apply.is_some(),
+        );
+        if test.apply.is_some() && gates.changed.judges_fleets() {
+            let cases = clusters.iter().map(|name| {
+                Case::new(
+                    self,
+                    test,
+                    name,
+                    edited.as_ref(),
+                    &gates,
+                    self.censor(&secrets),
+                )
+            });
+            gates.of_fleet = findings_of_all(&cases.flatten().collect::<Vec<_>>(), &gates);
+        }
         let check = |name| {
-            let case = Case::new(self, test, name, edited.as_ref(), self.censor(&secrets));
+            let case = Case::new(
+                self,
+                test,
+                name,
+                edited.as_ref(),
+                &gates,
+                self.censor(&secrets),
+            );
             let mut checked = case.map_or_else(Checked::from, |case| case.check(checks));
             for failure in checked.failures.iter_mut().filter(|_| among_several) {
                 failure.problem.notes.push(format!("for Cluster {name}"));
@@ -177,6 +209,11 @@ impl<'a> Runner<'a> {
             .about_inputs(&problem, Side { fleet, cluster })
     }
 
+    fn is_selected(&self, cluster: &ClusterName, selector: &Selector) -> bool {
+        let mut documents = self.fleet.cluster_documents(cluster);
+        documents.any(|document| selector.selects(&document.value))
+    }
+
     fn clusters_of(&self, test: &Test) -> Result<Vec<ClusterName>, Diagnostic> {
         let is_named = |cluster: &ClusterName, name: &str| {
             name.split_once('/')
@@ -185,12 +222,11 @@ impl<'a> Runner<'a> {
                 })
         };
         let is_asked_for = |cluster: &&ClusterName| {
-            self.options.clusters.is_empty()
-                || self
-                    .options
-                    .clusters
-                    .iter()
-                    .any(|name| is_named(cluster, name))
+            let Options {
+                clusters, selector, ..
+            } = self.options;
+            (clusters.is_empty() || clusters.iter().any(|name| is_named(cluster, name)))
+                && self.is_selected(cluster, selector)
         };
         let all = || self.fleet.cluster_names();
         if all().next().is_none() {
@@ -199,11 +235,21 @@ impl<'a> Runner<'a> {
                 "the inputs hold no Cluster with a topology",
             ));
         }
-        let found: Vec<_> = match self.suite.cluster_of(test) {
-            Some(name) if **name == EACH => {
-                return Ok(all().filter(is_asked_for).cloned().collect());
+        let found: Vec<_> = match self.suite.scope_of(test) {
+            Scope::Each => return Ok(all().filter(is_asked_for).cloned().collect()),
+            Scope::Selected(selector) => {
+                let found: Vec<_> = all()
+                    .filter(|name| self.is_selected(name, selector))
+                    .collect();
+                if found.is_empty() {
+                    return Err(error_at(
+                        selector,
+                        format!("the selector {} matches no Cluster", **selector),
+                    ));
+                }
+                return Ok(found.into_iter().filter(is_asked_for).cloned().collect());
             }
-            Some(name) => {
+            Scope::Named(name) => {
                 let found: Vec<_> = self.inputs.clusters_named(name).iter().collect();
                 if found.is_empty() {
                     let problem =
@@ -212,7 +258,7 @@ impl<'a> Runner<'a> {
                 }
                 found
             }
-            None => all().filter(is_asked_for).collect(),
+            Scope::Only => all().filter(is_asked_for).collect(),
         };
         if let [first, second, ..] = found[..] {
             return Err(error_at(
@@ -229,4 +275,14 @@ impl<'a> Runner<'a> {
         }
         Ok(found.into_iter().filter(is_asked_for).cloned().collect())
     }
+}
+
+/// What the policies on `fleetchanges` say of the updates of these Clusters together.
+fn findings_of_all(cases: &[Case], gates: &Gates) -> Vec<Finding> {
+    let diffs: Vec<_> = cases
+        .par_iter()
+        .filter_map(|case| Some((case, case.diff()?)))
+        .collect();
+    let shares: Vec<_> = diffs.iter().map(|(case, diff)| case.share(diff)).collect();
+    gates.changed.fleet_of(&shares)
 }

@@ -1,5 +1,7 @@
 //! Renders of made-up values, which show what depends on the real ones.
 
+use std::collections::BTreeSet;
+
 use capiwasm_manifest::Document;
 use serde_json::Value;
 
@@ -26,6 +28,16 @@ impl Fleet {
             namespace: namespace.unwrap_or(&self.environment.namespace).into(),
             name: first(["classRef.name", "class"]).unwrap_or_default().into(),
         }
+    }
+
+    /// The classes that its Clusters name, whether or not it has them.
+    pub fn used_classes(&self) -> BTreeSet<ClassName> {
+        let documents = self
+            .cluster_names()
+            .filter_map(|name| self.document(name).ok());
+        documents
+            .map(|document| self.class_name_of(document))
+            .collect()
     }
 
     /// A class and the templates that it refers to, as they are written, even if it is refused.

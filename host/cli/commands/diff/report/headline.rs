@@ -1,10 +1,10 @@
 //! The first line of a report.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use capiwasm_review::diff::{Machines, Verdict};
+use capiwasm_review::diff::{Finding, Machines, Verdict};
 
-use super::super::outcome::{Review, tally};
+use super::super::outcome::Review;
 use super::joined;
 use crate::offline::count;
 
@@ -27,14 +27,17 @@ pub fn of(review: &Review) -> String {
             sentences.push(format!("{words} {machines}."));
         }
     }
-    let classes = review.classes().count();
+    let classes = review
+        .classes()
+        .filter(|diff| diff.verdict == Verdict::Refused)
+        .count();
     if classes > 0 {
         sentences.push(format!(
             "Classes that are refused and have no Cluster: {classes}."
         ));
     }
     if review.documents().next().is_some() {
-        let others = tally(review.documents().map(|diff| diff.verdict));
+        let others = Verdict::tally(review.documents().map(|diff| diff.verdict));
         sentences.push(format!("Other objects: {}.", verdicts(others)));
     }
     if !review.is_exact() {
@@ -46,7 +49,34 @@ pub fn of(review: &Review) -> String {
         let documents = count(review.not_reviewed(), "other changed document");
         sentences.push(format!("{documents} not reviewed."));
     }
+    sentences.extend(of_gate(review));
     sentences.join(" ")
+}
+
+/// What blocks the update beside its verdicts, and what would have.
+fn of_gate(review: &Review) -> Vec<String> {
+    let policies = |wanted: fn(&Finding) -> bool| {
+        let findings = review.findings().filter(|finding| wanted(finding));
+        findings
+            .map(|finding| &finding.policy)
+            .collect::<BTreeSet<_>>()
+            .len()
+    };
+    let stuck = review
+        .clusters()
+        .filter(|diff| diff.findings.iter().any(|found| found.is_old_refusal));
+    let counts = [
+        ("Policies violated", policies(Finding::is_violation)),
+        (
+            "Rules overridden",
+            policies(|finding| finding.overridden.is_some()),
+        ),
+        ("Clusters that were refused already", stuck.count()),
+    ];
+    let present = counts.into_iter().filter(|(_, number)| *number > 0);
+    present
+        .map(|(words, number)| format!("{words}: {number}."))
+        .collect()
 }
 
 /// Such as `3 replaced, 1 changed`.

@@ -1,0 +1,36 @@
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
+kind: AWSClusterTemplate
+metadata:
+  name: standard
+spec:
+  template:
+    spec:
+      region: eu-west-1
+---
+apiVersion: controlplane.cluster.x-k8s.io/v1beta2
+kind: KubeadmControlPlaneTemplate
+metadata:
+  name: standard
+spec:
+  template:
+    spec:
+      kubeadmConfigSpec:
+        preKubeadmCommands: [swapoff -a]
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
+kind: AWSMachineTemplate
+metadata:
+  name: standard
+spec:
+  template:
+    spec:
+      instanceType: m7i.xlarge
+---
+apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
+kind: KubeadmConfigTemplate
+metadata:
+  name: standard
+spec:
+  template:
+    spec:
+      preKubeadmCommands: [sysctl --system]

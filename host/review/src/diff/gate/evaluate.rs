@@ -1,0 +1,239 @@
+//! Runs policies over the objects of one Cluster.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+use capiwasm_manifest::FieldPath;
+use capiwasm_policy::{AdmissionPolicy, Body, Object, PolicyPlugin, Selector, Write};
+use capiwasm_protocol::{Answer, Cause, Request, Role};
+use capiwasm_topology::Rendered;
+use serde_json::Value;
+
+use super::Applied;
+use super::violation::{About, Violation};
+use crate::diff::sides::Sides;
+
+/// What one side has of a Cluster. The default is a side that lacks it.
+#[derive(Default)]
+pub struct Objects<'a> {
+    by_role: BTreeMap<&'a Role, Object<'a>>,
+    rendered: Option<&'a Rendered>,
+}
+
+impl<'a> Objects<'a> {
+    /// The Cluster is the one that is written, without the references that the controller adds.
+    pub fn of_render(rendered: &'a Rendered) -> Self {
+        let mut objects = Self::of_cluster(rendered.cluster().value());
+        let others = rendered
+            .objects
+            .iter()
+            .filter(|(role, _)| **role != Role::Cluster);
+        objects
+            .by_role
+            .extend(others.map(|(role, object)| (role, Object::new(object))));
+        objects.rendered = Some(rendered);
+        objects
+    }
+
+    /// Of a Cluster that cannot be rendered.
+    pub fn of_cluster(cluster: &'a Value) -> Self {
+        Self {
+            by_role: BTreeMap::from([(&Role::Cluster, Object::new(cluster))]),
+            rendered: None,
+        }
+    }
+
+    pub fn get(&self, role: &Role) -> Option<&'a Value> {
+        self.by_role.get(role).map(|object| object.json)
+    }
+
+    /// Whether the side has the Cluster, and nothing else of it is known.
+    fn is_unrendered(&self) -> bool {
+        self.rendered.is_none() && !self.by_role.is_empty()
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.by_role.len() == other.by_role.len()
+            && self
+                .by_role
+                .iter()
+                .all(|(role, object)| other.get(role) == Some(object.json))
+    }
+}
+
+/// An update of one Cluster, as policies see it.
+pub struct Scene<'a> {
+    pub sides: Sides<&'a Objects<'a>>,
+    /// The templates that the controller replaces with new ones.
+    rotated: &'a BTreeSet<Role>,
+    /// The `clusterchanges` object, unless nothing changes.
+    change: Option<Object<'a>>,
+    requests: OnceCell<Sides<Option<Request<'a>>>>,
+}
+
+/// The templates whose `spec` differs. The controller never edits one: it creates another.
+pub fn rotated(sides: Sides<&Objects>) -> BTreeSet<Role> {
+    let templates = sides
+        .new
+        .by_role
+        .iter()
+        .filter(|(role, _)| role.stays_a_template());
+    templates
+        .filter(|(role, new)| {
+            sides
+                .old
+                .get(role)
+                .is_some_and(|old| old["spec"] != new.json["spec"])
+        })
+        .map(|(role, _)| (*role).clone())
+        .collect()
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(
+        sides: Sides<&'a Objects<'a>>,
+        rotated: &'a BTreeSet<Role>,
+        change: Option<&'a Value>,
+    ) -> Self {
+        Self {
+            sides,
+            rotated,
+            change: change.map(Object::new),
+            requests: OnceCell::new(),
+        }
+    }
+
+    pub fn violations<'p>(
+        &self,
+        policies: impl Iterator<Item = Applied<'p>>,
+    ) -> Vec<Violation<'p>> {
+        let mut found = Vec::new();
+        for applied in policies {
+            match &applied.policy.body {
+                Body::Admission { policy, .. } => self.admit(applied, policy, &mut found),
+                Body::Plugin { plugin, selector } if self.is_selected(selector) => {
+                    self.ask(applied, plugin.as_ref(), &mut found);
+                }
+                Body::Plugin { .. } => {}
+            }
+        }
+        found
+    }
+
+    /// The write to the object of a role, as `policy` is to see it.
+    pub fn write(&self, role: &Role, policy: &AdmissionPolicy) -> Option<Write<'a>> {
+        let Sides { old, new } = self.sides;
+        let object = new.by_role.get(role);
+        // An object that could not be rendered is not one that is deleted.
+        if object.is_none() && new.is_unrendered() {
+            return None;
+        }
+        let write = Write::between(old.by_role.get(role), object)?;
+        if self.rotated.contains(role) && !policy.matches(&write) {
+            return Write::between(None, object);
+        }
+        Some(write)
+    }
+
+    fn admit<'p>(
+        &self,
+        applied: Applied<'p>,
+        policy: &AdmissionPolicy,
+        found: &mut Vec<Violation<'p>>,
+    ) {
+        let Sides { old, new } = self.sides;
+        let gone = old
+            .by_role
+            .keys()
+            .filter(|role| !new.by_role.contains_key(**role));
+        for &role in new.by_role.keys().chain(gone) {
+            let Some(write) = self.write(role, policy) else {
+                continue;
+            };
+            for breach in policy.check(&write) {
+                let about = About::Object(role.clone(), breach.clone());
+                found.push(Violation::of_breach(applied, role, &breach, about));
+            }
+        }
+        if let Some(write) = Write::between(None, self.change.as_ref()) {
+            for mut breach in policy.check(&write) {
+                // A change's labels are its only values. Its names, versions and counts are in every report.
+                if policy.words_without(&write, &breach, &FieldPath::keys(["metadata", "labels"])) {
+                    breach.without_values = None;
+                }
+                found.push(Violation::of_breach(applied, "", &breach, About::Change));
+            }
+        }
+    }
+
+    /// Either side's labels count, so an update cannot escape a policy by dropping one.
+    fn is_selected(&self, selector: &Selector) -> bool {
+        let mut clusters = self
+            .sides
+            .both()
+            .into_iter()
+            .filter_map(|side| side.get(&Role::Cluster));
+        clusters.any(|cluster| selector.selects(cluster))
+    }
+
+    fn ask<'p>(
+        &self,
+        applied: Applied<'p>,
+        plugin: &dyn PolicyPlugin,
+        found: &mut Vec<Violation<'p>>,
+    ) {
+        let Sides { old, new } = self.requests.get_or_init(|| {
+            self.sides
+                .map(|side| side.rendered.map(Rendered::request_for_policies))
+        });
+        if let Some(new) = new {
+            take(applied, &plugin.validate(new), false, found);
+        }
+        if let Some(change) = &self.change {
+            // A side that cannot be rendered must not pass for one that lacks the Cluster. The cost still tells.
+            let before = old
+                .as_ref()
+                .or(new.as_ref().filter(|_| self.sides.old.is_unrendered()));
+            let after = new
+                .as_ref()
+                .or(old.as_ref().filter(|_| self.sides.new.is_unrendered()));
+            take(
+                applied,
+                &plugin.review(before, after, change.json),
+                true,
+                found,
+            );
+        }
+    }
+}
+
+fn take<'p>(
+    applied: Applied<'p>,
+    answer: &Answer<()>,
+    is_of_change: bool,
+    found: &mut Vec<Violation<'p>>,
+) {
+    let about = |role: &Option<Role>, field: &str| {
+        if is_of_change {
+            About::Change
+        } else {
+            About::Field(role.clone(), field.to_owned())
+        }
+    };
+    for finding in &answer.findings {
+        found.push(Violation::of_plugin(
+            applied,
+            finding,
+            about(&finding.role, &finding.field),
+        ));
+    }
+    if let Err(failure) = &answer.result
+        && (failure.cause != Cause::Refused || answer.findings.is_empty())
+    {
+        found.push(Violation::of_plugin_failure(
+            applied,
+            failure,
+            about(&None, ""),
+        ));
+    }
+}

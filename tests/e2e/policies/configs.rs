@@ -1,0 +1,113 @@
+//! A pull request cannot lift its own limits, whatever it does to the config.
+
+use super::*;
+
+const BUDGET: &str = "source: replace-budget.yaml";
+
+#[test]
+fn the_old_sides_policy_holds_however_it_is_weakened() {
+    let excepted = "{source: replace-budget.yaml, exceptions: [{rule: replace-budget, clusters: [default/*], reason: x}]}";
+    for (file, from, to, verb) in [
+        (CONFIG, "  - source: replace-budget.yaml\n", "", "drops"),
+        (
+            CONFIG,
+            BUDGET,
+            "{source: replace-budget.yaml, rules: {replace-budget: off}}",
+            "drops",
+        ),
+        (
+            CONFIG,
+            BUDGET,
+            "{source: replace-budget.yaml, rules: {replace-budget: warning}}",
+            "edits",
+        ),
+        (CONFIG, BUDGET, excepted, "edits"),
+        ("replace-budget.yaml", "<= 50", "<= 500", "edits"),
+    ] {
+        let sides = Sides::new();
+        let note = format!("this change {verb} the policy replace-budget");
+        assert_shows(&sides.edit(NEW, file, from, to).diff(&[]), 0, &[&note]);
+        assert_shows(
+            &sides.replace_workers().diff(&[]),
+            1,
+            &["the old side's policy", "at old/replace-budget.yaml"],
+        );
+        sides.edit(OLD, file, from, to).diff(&[]).expect(0, &[]);
+    }
+}
+
+#[test]
+fn it_holds_from_a_revision_when_the_files_are_gone() {
+    let sides = Sides::new();
+    sides.shell("cd new; git init -q; git add -A; git -c user.name=t -c user.email=t@example.com -c commit.gpgsign=false commit -qm state; rm *.yaml");
+    sides.replace_workers();
+    let mut command = sides.0.command(&["diff", "git:HEAD", "."]);
+    let run = Finished::of(command.current_dir(sides.0.path().join("new")), "");
+    assert_shows(&run, 1, &["at git:HEAD:replace-budget.yaml"]);
+}
+
+#[test]
+fn it_follows_a_config_that_is_moved_or_renamed() {
+    for script in [
+        "mkdir new/sub; mv new/fleet new/sub; echo 'version: 1' > new/sub/capiwasm.yaml; echo 'version: 1' > new/capiwasm.yaml",
+        "echo 'version: 1' > new/fleet/capiwasm.yaml; rm new/capiwasm.yaml",
+        "mv new/capiwasm.yaml new/capiwasm.yaml.off",
+        "mv old was; mv new now; mkdir old new; mv was old/eu; mv now new/europe; echo 'version: 1' > new/europe/capiwasm.yaml",
+        "mv old was; mv new now; mkdir old new; mv was old/eu; mv now new/europe; echo 'version: 1' > new/europe/capiwasm.yaml
+         sed -i 's/name: s\\(hop\\|taging\\)/&-2/' new/europe/fleet/s*.yaml",
+    ] {
+        let sides = Sides::new();
+        sides.edit(NEW, STAGING, "c7i.large", "t3.micro").shell(script);
+        assert_shows(&sides.diff(&[]), 1, &["policy machine-sizes: violated"]);
+    }
+}
+
+#[test]
+fn splitting_a_fleet_does_not_split_its_cost() {
+    let sides = Sides::new();
+    sides.replace_workers().shell(
+        "for side in old new; do
+           for name in shop staging; do
+             mkdir $side/$name; cp $side/fleet/class.yaml $side/fleet/templates.yaml $side/fleet/$name.yaml $side/$name
+           done
+           rm -r $side/fleet; sed -i /inputs/d $side/capiwasm.yaml
+         done
+         echo 'version: 1' | tee new/shop/capiwasm.yaml new/staging/capiwasm.yaml",
+    );
+    assert_shows(&sides.diff(&[]), 1, &["up to 54 machines are at risk"]);
+}
+
+#[test]
+fn projects_that_are_apart_keep_their_own_policies_and_budgets() {
+    let sides = Sides::new();
+    sides.edit(NEW, SHOP, "m7i.2xlarge", "m7i.4xlarge").shell(
+        "mv old was; mv new now; mkdir old new; cp -R was old/eu; cp -R was old/us; cp -R was old/lab
+         cp -R now new/eu; cp -R now new/us; cp -R now new/lab; echo 'version: 1' | tee old/lab/capiwasm.yaml new/lab/capiwasm.yaml",
+    );
+    sides.edit(NEW, "lab/fleet/staging.yaml", "c7i.large", "t3.micro");
+    assert_shows(&sides.diff(&[]), 0, &["Replaces 150 machines"]);
+}
+
+#[test]
+fn a_side_is_not_trusted_with_its_policies() {
+    let outside = Folder::new();
+    outside.write("private.yaml", "password: hunter2-hunter2");
+    let sides = Sides::new();
+    sides.list(
+        NEW,
+        &format!("source: {}/private.yaml", outside.path().display()),
+    );
+    assert!(
+        !sides
+            .diff(&[])
+            .expect(2, &["outside"])
+            .stderr
+            .contains("hunter2")
+    );
+    // Nothing is fetched: the entry is refused first.
+    let sides = Sides::new();
+    sides
+        .list(NEW, "source: oci://registry.invalid/rules:1")
+        .diff(&[])
+        .expect(2, &["must be pinned"]);
+}
