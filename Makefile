@@ -13,6 +13,8 @@ GO_TEST := cd tests/interop && PATH="$(TOOL_PATH):$$PATH" CAPIWASM_TOOLS=$(TOOLS
 SHARED_TAG := $(if $(CAPIWASM_SHARED),shared)
 # How many random edits `make verify` records.
 SEEDS := 600
+# How many of them are also predicted with `live:` as the old side.
+LIVE_SEEDS := 150
 
 .PHONY: build setup demo test interop verify lint generate dist check-dist fuzz bench soak
 .NOTPARALLEL:
@@ -39,7 +41,9 @@ verify: build ## Run the slow checks, and record tests/rollouts again
 	$(GO_TEST) -tags "verify $(SHARED_TAG)" -timeout 60m -run '^TestVerify' ./authoring ./controller
 	$(GO_TEST) -tags verify -timeout 60m ./upgrade
 	cd tests/interop/userdata && PATH="$(TOOLS)/readers/bin:$(TOOL_PATH):$$PATH" go test -vet=off -count=1
-	$(GO_TEST) -tags verify -timeout 120m ./updates -update -seeds $(SEEDS) $(VERIFY)
+	$(GO_TEST) -tags verify -timeout 120m ./updates -update -seeds $(SEEDS) -live $(LIVE_SEEDS) $(VERIFY)
+	$(GO_TEST) -timeout 60m -run '^TestDiffPredictsTheListedEdits' ./controller -live
+	$(GO_TEST) -tags verify -timeout 60m -run '^$$' -bench ReadingAFleet -benchtime 3x ./updates
 	cargo test $(CARGO_FLAGS) --test e2e -- --nocapture diff::rollouts::observed::
 
 lint: setup ## Check formatting, and run every linter

@@ -4,6 +4,7 @@ mod commands;
 mod environment;
 mod exit;
 mod inspection;
+mod live_args;
 mod offline;
 mod pinned;
 mod plugin_args;
@@ -46,6 +47,7 @@ enum Command {
     Render(commands::render::Args),
     Test(commands::test::Args),
     Diff(commands::diff::Args),
+    Export(commands::export::Args),
     New(commands::new::Args),
     Build(commands::build::Args),
     Inspect(commands::inspect::Args),
@@ -73,6 +75,7 @@ fn main() -> ExitCode {
         Command::Render(args) => commands::render::run(args),
         Command::Test(args) => commands::test::run(args),
         Command::Diff(args) => commands::diff::run(args),
+        Command::Export(args) => commands::export::run(args),
         Command::New(args) => commands::new::run(args),
         Command::Build(args) => commands::build::run(args),
         Command::Inspect(args) => commands::inspect::run(args),

@@ -3,6 +3,7 @@
 mod documents;
 mod git;
 mod history;
+mod live;
 mod manifests;
 mod model;
 mod notes;

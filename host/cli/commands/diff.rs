@@ -17,6 +17,7 @@ use capiwasm_review::diff::{Finding, Verdict};
 use serde::Serialize;
 
 use crate::exit;
+use crate::live_args::LiveArgs;
 use crate::offline::{self, OfflineArgs};
 use json::Json;
 use report::Report;
@@ -27,10 +28,12 @@ use report::Report;
     mut_arg("config", |flag| flag.help("One config file for both sides [default: each side's nearest capiwasm.yaml, and those below it]")),
     mut_arg("allow_exec", |flag| flag.help("Trust the sides' files: they may run `command` inputs, read outside the repository, call new URLs, use the job's registry logins and raise limits")),
     after_help = "A side is a file, a folder, - for standard input, or git:REV[:PATH]. Each uses its own \
-capiwasm.yaml and its own plugin files. --plugin leaves the old side a plugin that it already has.
+capiwasm.yaml and its own plugin files. --plugin leaves the old side a plugin that it already has. \
+The old side may also be the management cluster itself, as live: or live:CONTEXT, or an export of it.
 
 Examples:
   capiwasm diff git:HEAD .
+  capiwasm diff live: .
   capiwasm diff old.yaml new.yaml
   capiwasm diff git:origin/main:fleet fleet --fail-on replace
   capiwasm diff git:origin/main . -o markdown --hide-values > comment.md"
@@ -43,8 +46,9 @@ pub struct Args {
     new: PathBuf,
 
     /// How the Clusters are applied. It decides whether a variable's changed default reaches them
-    #[arg(long, value_name = "HOW", value_enum, default_value_t = ApplyArg::Server)]
-    apply: ApplyArg,
+    /// [default: server, or for a live object the way that it was applied last]
+    #[arg(long, value_name = "HOW", value_enum)]
+    apply: Option<ApplyArg>,
 
     /// What makes the exit status 1. The violation of a policy always does
     #[arg(long, value_name = "LEVEL", value_enum, default_value_t = FailOn::Refuse)]
@@ -64,6 +68,9 @@ pub struct Args {
 
     #[command(flatten)]
     offline: OfflineArgs,
+
+    #[command(flatten)]
+    live: LiveArgs,
 }
 
 #[derive(Clone, Copy, Serialize, clap::ValueEnum)]
@@ -111,6 +118,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             .iter()
             .any(|side| side.as_os_str() != "-"),
         "only one side can be standard input"
+    );
+    ensure!(
+        !args.new.to_string_lossy().starts_with("live:"),
+        "only the old side can be a management cluster"
     );
     interrupt::remove_copies_first()?;
     let review = compare::review(&args)?;

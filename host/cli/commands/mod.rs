@@ -4,6 +4,7 @@ pub mod build;
 pub mod call;
 pub mod completions;
 pub mod diff;
+pub mod export;
 pub mod inspect;
 pub mod manifests;
 pub mod new;

@@ -183,13 +183,5 @@ fn is_stored_fleet(objects: &[Document]) -> bool {
             .iter()
             .find(|object| object.kind() == "ClusterClass")
     };
-    first.or_else(class).is_some_and(is_stored) && own.all(is_stored)
-}
-
-/// Whether an object comes from an API server. A `uid` alone does not say so, since a file may have
-/// one for `builtin.cluster.uid`.
-pub fn is_stored(object: &Document) -> bool {
-    let metadata = &object.value["metadata"];
-    metadata["managedFields"].is_array()
-        || metadata["resourceVersion"].is_string() && metadata["uid"].is_string()
+    first.or_else(class).is_some_and(Document::is_stored) && own.all(Document::is_stored)
 }

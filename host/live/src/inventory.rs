@@ -28,6 +28,11 @@ pub struct Provider {
 }
 
 impl Provider {
+    /// Whether an object is such a record.
+    pub fn is_record(object: &Document) -> bool {
+        KINDS.contains(&(group_and_version(object.api_version()).0, object.kind()))
+    }
+
     /// `None` unless the object is such a record, and has a version.
     pub(crate) fn of(record: &Document) -> Option<Self> {
         let value = &record.value;

@@ -17,7 +17,6 @@ mod snapshot;
 
 pub use access::Access;
 pub use error::{Failure, ReadError};
-pub use export::is_stored;
 pub use inventory::Provider;
 pub use object::document;
 pub use reader::Reader;

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use capiwasm_manifest::{Document, MAX_INPUT_BYTES};
+use capiwasm_progress::Task;
 use http_body_util::{BodyExt, Limited};
 use kube::Client;
 use kube::api::ListParams;
@@ -121,6 +122,7 @@ impl Reader {
         parameters.label_selector = query.labels.map(Into::into);
         let mut objects = Vec::new();
         let mut tokens = HashSet::new();
+        let task = Task::start(format!("Listing {}", resource.plural));
         while tokens.len() < MAX_PAGES {
             let Some(page) = self.read(&path, &parameters, deadline)? else {
                 return Err(ReadError::other(
@@ -128,6 +130,7 @@ impl Reader {
                     "check that this is the management cluster, and that the provider is installed",
                 ));
             };
+            task.advance(page["items"].as_array().map_or(0, Vec::len));
             let Some(token) = add_page(page, &mut objects)? else {
                 return Ok(objects);
             };

@@ -8,7 +8,7 @@ use crate::object::{group_and_version, is_of_a_topology};
 /// Picks the objects of MachinePools. Without it, a list of KubeadmConfigs has one for every Machine.
 const OF_A_POOL: &str = "topology.cluster.x-k8s.io/pool-name";
 
-/// Where a Cluster without a topology, its control plane and its pools name other objects.
+/// Where a Cluster without a topology and its control plane name other objects.
 const PLAIN_REFERENCES: [&str; 4] = [
     "/spec/infrastructureRef",
     "/spec/controlPlaneRef",
@@ -16,7 +16,7 @@ const PLAIN_REFERENCES: [&str; 4] = [
     "/spec/machineTemplate/spec/infrastructureRef",
 ];
 
-const DEPLOYMENT_REFERENCES: [&str; 2] = [
+const POOL_REFERENCES: [&str; 2] = [
     "/spec/template/spec/infrastructureRef",
     "/spec/template/spec/bootstrap/configRef",
 ];
@@ -130,7 +130,7 @@ pub fn kinds_named_by(object: &Document) -> Vec<Wanted> {
         return Vec::new();
     }
     let places: &[&str] = match object.kind() {
-        "MachineDeployment" => &DEPLOYMENT_REFERENCES,
+        "MachineDeployment" | "MachinePool" => &POOL_REFERENCES,
         _ => &PLAIN_REFERENCES,
     };
     let references = places.iter().filter_map(|at| object.value.pointer(at));

@@ -42,8 +42,6 @@ pub struct Snapshot {
 pub struct Coverage {
     /// The namespaces that were read. None means all.
     pub namespaces: BTreeSet<String>,
-    /// The kinds that were listed whole, each as `KIND.GROUP`.
-    pub kinds: BTreeSet<String>,
 }
 
 /// One list request, with all its pages.
@@ -77,7 +75,6 @@ impl Snapshot {
             listed: BTreeSet::new(),
             coverage: Coverage {
                 namespaces: namespaces.iter().cloned().collect(),
-                kinds: BTreeSet::new(),
             },
             objects: Vec::new(),
         };
@@ -104,19 +101,6 @@ impl Coverage {
     /// Whether the objects of a namespace were read.
     pub fn has_namespace(&self, namespace: &str) -> bool {
         self.namespaces.is_empty() || self.namespaces.contains(namespace)
-    }
-
-    /// Whether the objects of this one's kind were read.
-    pub fn has_kind_of(&self, object: &Document) -> bool {
-        self.kinds.contains(&group_kind(object))
-    }
-
-    /// As much as can be said of objects whose origin is unknown: each kind among them was listed.
-    pub fn of_objects(objects: &[Document]) -> Self {
-        Self {
-            namespaces: BTreeSet::new(),
-            kinds: objects.iter().map(group_kind).collect(),
-        }
     }
 }
 
@@ -158,10 +142,6 @@ impl Survey<'_> {
             let Some(resource) = self.resource_of(&wanted)? else {
                 continue;
             };
-            if wanted.labels.is_none() {
-                let kind = format!("{}.{}", wanted.kind, wanted.group);
-                self.coverage.kinds.insert(kind);
-            }
             listings.extend(namespaces.iter().map(|namespace| Listing {
                 resource: resource.clone(),
                 namespace: namespace.clone(),

@@ -44,6 +44,14 @@ impl Document {
             .filter(|namespace| !namespace.is_empty())
     }
 
+    /// Whether it comes from an API server. A `uid` alone does not say so, since a file may have one
+    /// for `builtin.cluster.uid`.
+    pub fn is_stored(&self) -> bool {
+        let metadata = &self.value["metadata"];
+        metadata["managedFields"].is_array()
+            || metadata["resourceVersion"].is_string() && metadata["uid"].is_string()
+    }
+
     /// See [`Origin::locate`].
     pub fn locate(&self, path: &FieldPath) -> Location {
         self.origin.locate(path)

@@ -79,6 +79,15 @@ impl Profiles {
         self
     }
 
+    /// Adds the releases that a management cluster is seen to run. They win over the pins, and no
+    /// update of files changes them.
+    #[must_use]
+    pub fn installed(mut self, releases: Pins) -> Self {
+        Arc::make_mut(&mut self.former_pins).retain(|name, _| !releases.contains_key(name));
+        Arc::make_mut(&mut self.pins).extend(releases);
+        self
+    }
+
     /// Notes the pins that held before an update.
     #[must_use]
     pub fn formerly(mut self, pins: Pins) -> Self {

@@ -6,14 +6,16 @@ use std::path::{Path, PathBuf};
 use capiwasm_manifest::{Document, Error, real_path};
 use capiwasm_policy::InForce;
 use capiwasm_progress::Task;
-use capiwasm_topology::{Apply, StoredDefaults};
+use capiwasm_topology::{Apply, LiveUpdate, StoredDefaults};
 use rayon::prelude::*;
 
 use crate::history::History;
 use crate::revision::is_tracked;
 use crate::side::{Age, Project, Side};
 use crate::trust::{Grants, files};
-use crate::{CONFIG_FILE, Note, NoteKind, Options, State, loosening, succession};
+use crate::{
+    CONFIG_FILE, LiveOptions, Note, NoteKind, Options, State, live, loosening, succession,
+};
 
 /// All that a diff compares.
 pub struct Comparison {
@@ -38,14 +40,25 @@ pub struct ProjectUpdate {
     pub policies: InForce,
     /// What qualifies its verdicts.
     pub notes: Vec<Note>,
+    /// If the old side is a management cluster or an export. `new` is then what it holds afterwards.
+    pub live: Option<LiveUpdate>,
 }
 
 /// The projects of one side, in the order of their folders. `None` where the side lacks the folder.
 type Projects = Vec<Option<Project>>;
 
 impl Comparison {
-    /// Each side is a PATH or `git:REV[:PATH]`. Only `options` are trusted.
-    pub fn read(old: &Path, new: &Path, options: &Options) -> Result<Self, Error> {
+    /// Each side is a PATH or `git:REV[:PATH]`, and the old one may be `live:[CONTEXT]`. Only the
+    /// options are trusted.
+    pub fn read(
+        old: &Path,
+        new: &Path,
+        options: &Options,
+        access: &LiveOptions,
+    ) -> Result<Self, Error> {
+        let context = live::context_of(old);
+        // A management cluster has no files and no config, like standard input.
+        let old = context.map_or(old, |_| Path::new("-"));
         if !options.allow_exec {
             let named = options
                 .config
@@ -66,7 +79,16 @@ impl Comparison {
         };
         comparison.old.leave_out_other(&comparison.new.root);
         comparison.new.leave_out_other(&comparison.old.root);
+        let snapshot = live::snapshot(&mut comparison.old, context, access)?;
+        if let Some(snapshot) = &snapshot {
+            live::prepare(snapshot, &mut comparison.old, &mut comparison.new);
+        }
         comparison.read_projects(options)?;
+        if let Some(snapshot) = snapshot {
+            let projects = std::mem::take(&mut comparison.projects);
+            let update = live::update(snapshot, projects, &comparison.old, &comparison.new, access);
+            comparison.projects = vec![update?];
+        }
         comparison.notes.append(&mut comparison.old.notes);
         comparison.notes.append(&mut comparison.new.notes);
         Ok(comparison)
@@ -121,6 +143,7 @@ impl Comparison {
                 new,
                 policies: InForce::default(),
                 notes,
+                live: None,
             });
         }
         succession::settle(&mut self.projects, &folders, &old_policies, &new_policies);

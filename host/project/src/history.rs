@@ -5,7 +5,7 @@
 //! checked out, read as a side of the diff is, and applied one over the other.
 
 mod facts;
-mod log;
+pub(crate) mod log;
 mod turns;
 
 use std::collections::BTreeMap;

@@ -26,6 +26,8 @@ pub enum NoteKind {
     Policy,
     /// A revision has no version of a file, so the file was read as it is now.
     WorkingTree,
+    /// The old side is a management cluster, and something was not seen or not compared.
+    Live,
     /// A flag sets something for both sides, or leaves something out.
     Flag,
     /// A document that did not change may hide something from the review.

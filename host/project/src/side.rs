@@ -26,6 +26,8 @@ pub struct Side {
     pub project_folders: BTreeSet<PathBuf>,
     /// The folders below the root that belong to no project.
     pub left_out: Vec<PathBuf>,
+    /// What to read instead: a stream that was read already, or nothing if the side is a snapshot.
+    pub in_place_of_files: Option<Input>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,6 +56,7 @@ impl Side {
             loader: Loader::default(),
             project_folders: BTreeSet::new(),
             left_out: Vec::new(),
+            in_place_of_files: None,
         };
         if let Some(git) = argument.to_str().and_then(|text| text.strip_prefix("git:")) {
             let (name, path) = git.split_once(':').unwrap_or((git, "."));
@@ -124,6 +127,11 @@ impl Side {
     /// The path of the project in `folder`, which is empty for the side itself.
     pub fn path(&self, folder: &Path) -> PathBuf {
         self.root.iter().chain(folder).collect()
+    }
+
+    /// Reads its files as they are written.
+    pub fn loader(&self) -> &Loader {
+        &self.loader
     }
 
     /// What messages call one of its paths.

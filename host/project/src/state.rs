@@ -50,7 +50,9 @@ impl State {
         let is_config = project.path.ends_with(CONFIG_FILE);
         let session = Session::new(project.config, &side.options, project.loader)?;
         session.check_sources()?;
-        let inputs = if is_config {
+        let inputs = if let Some(input) = &side.in_place_of_files {
+            vec![input.clone()]
+        } else if is_config {
             session.inputs(&[])?
         } else {
             inputs
@@ -102,7 +104,7 @@ fn read_unclaimed(loader: &Loader, inputs: &[Input], claimed: &[PathBuf]) -> Res
     Ok(all)
 }
 
-fn has_topology(object: &Document) -> bool {
+pub(crate) fn has_topology(object: &Document) -> bool {
     object.kind() == "Cluster"
         && object.api_version().starts_with("cluster.x-k8s.io/")
         && object.value["spec"]["topology"].is_object()

@@ -18,7 +18,8 @@ pub(crate) fn report_required(
     problem: impl FnOnce(Level, &str) -> Diagnostic,
     report: &mut Report,
 ) {
-    if environment.assume_defaults {
+    // Nobody asked for installed CRDs to be checked, and their webhooks are surely there.
+    if environment.assume_defaults || environment.crds.are_installed {
         let warning = problem(
             Level::Warning,
             "is required by its CRD, and is taken to be filled in by the provider's webhook",
@@ -33,10 +34,11 @@ pub(crate) fn report_required(
     }
 }
 
-/// The CustomResourceDefinitions that the user gave.
+/// The CustomResourceDefinitions that the user gave, or that a management cluster has.
 #[derive(Debug, Default)]
 pub struct Crds {
     by_group_and_kind: HashMap<(String, String), Crd>,
+    are_installed: bool,
 }
 
 #[derive(Debug)]
@@ -61,8 +63,7 @@ impl Crds {
             .into_iter()
             .filter(|document| document.kind() == "CustomResourceDefinition")
         {
-            let text = |path| json::text(&document.value, path).to_owned();
-            let key = (text("spec.group"), text("spec.names.kind"));
+            let key = key_of(&document);
             if let Some(first) = crds.by_group_and_kind.get(&key) {
                 let what = format!("the CRD of {}.{}", key.1, key.0);
                 return Err(Error::refused(crate::fleet::duplicate(
@@ -71,14 +72,22 @@ impl Crds {
                     &document,
                 )));
             }
-            let schemas = json::items(&document.value, "spec.versions")
-                .iter()
-                .map(|_| OnceLock::new())
-                .collect();
-            crds.by_group_and_kind
-                .insert(key, Crd { document, schemas });
+            crds.by_group_and_kind.insert(key, Crd::new(document));
         }
         Ok(crds)
+    }
+
+    /// These CRDs and those of a management cluster, which win.
+    #[must_use]
+    pub fn with_installed(&self, installed: Vec<Document>) -> Self {
+        let given = self.by_group_and_kind.values();
+        let documents = given.map(|crd| crd.document.clone()).chain(installed);
+        Self {
+            by_group_and_kind: documents
+                .map(|document| (key_of(&document), Crd::new(document)))
+                .collect(),
+            are_installed: true,
+        }
     }
 
     /// Whether there is no CRD at all.
@@ -110,7 +119,18 @@ impl Crds {
     }
 }
 
+fn key_of(crd: &Document) -> (String, String) {
+    let text = |path| json::text(&crd.value, path).to_owned();
+    (text("spec.group"), text("spec.names.kind"))
+}
+
 impl Crd {
+    fn new(document: Document) -> Self {
+        let versions = json::items(&document.value, "spec.versions");
+        let schemas = versions.iter().map(|_| OnceLock::new()).collect();
+        Self { document, schemas }
+    }
+
     fn schema(&self, version: &str) -> Result<Schema<'_>, Diagnostic> {
         let kind = json::text(&self.document.value, "spec.names.kind");
         let versions = json::items(&self.document.value, "spec.versions");

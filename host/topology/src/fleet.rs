@@ -176,6 +176,14 @@ impl Fleet {
         })
     }
 
+    /// Its Clusters, classes and templates, as they are written.
+    pub fn documents(&self) -> impl Iterator<Item = &Document> {
+        let classes = self.classes.values().map(|entry| &entry.documents);
+        let lists = self.clusters.values().chain(classes);
+        let documents = lists.chain(self.templates.values()).flatten();
+        documents.chain(self.without_topology.values())
+    }
+
     /// How many documents it left out.
     pub fn skipped(&self) -> Skipped {
         self.skipped

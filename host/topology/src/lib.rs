@@ -27,6 +27,7 @@ mod fleet;
 mod json;
 mod kinds;
 pub mod kubeadm;
+mod live;
 mod nulls;
 mod outcome;
 mod patching;
@@ -45,6 +46,10 @@ pub use crds::Crds;
 pub use extensions::{Extensions, Handler};
 pub use fleet::{Environment, Fleet, ServerSide, Skipped};
 pub use json::any_text;
+pub use live::{
+    Absence, Deliverer, LiveCluster, LiveFleet, LiveUpdate, ManualEdit, ObjectKey, Observed,
+    Written,
+};
 pub use outcome::{Effect, Outcome, PatchReport};
 pub use provenance::{Provenance, Source};
 pub use render::{RenderOptions, Rendered};

@@ -12,8 +12,8 @@ use crate::cluster::{admission, variables};
 use crate::desired::Drafts;
 use crate::patching::{self, Templates};
 use crate::{
-    Class, Cluster, Environment, ExternalPatch, Provenance, Refusal, Report, api, applying,
-    desired, json,
+    Class, Cluster, Environment, ExternalPatch, Observed, Provenance, Refusal, Report, api,
+    applying, desired, json,
 };
 
 /// How to render one Cluster. The default is a creation, without an explanation.
@@ -37,6 +37,8 @@ pub struct Rendered {
     pub report: Report,
     /// Where each field came from, if an explanation was asked for.
     pub provenance: Option<Provenance>,
+    /// What the real objects say, if the render stands for a Cluster that exists and they were read.
+    pub observed: Observed,
     cluster: Cluster,
     class: Arc<Class>,
     templates: Templates,
@@ -246,6 +248,7 @@ fn try_render(
         objects,
         report: Report::default(),
         provenance,
+        observed: Observed::default(),
         cluster,
         class,
         templates,

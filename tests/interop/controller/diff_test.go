@@ -3,6 +3,7 @@ package controller
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -18,6 +19,8 @@ import (
 )
 
 const rollouts = "../../rollouts/"
+
+var againstLive = flag.Bool("live", false, "check `capiwasm diff live:` too, before each update")
 
 // outcome is what an update does. It is read from tests/rollouts, and from the output of `capiwasm diff`.
 type outcome struct {
@@ -115,11 +118,13 @@ func tryUpdate(t *testing.T, mode harness.ApplyMode, before, after manifests) ou
 	ns.MustApply(mode, before...)
 	if predicted.Verdict != "refused" {
 		ns.Provision("demo")
+		expectSameAgainstLive(t, ns, predicted, before, after)
 		ns.MustApply(mode, after...)
 		expectReplaced(t, ns.Replaced("demo"), predicted)
 		return predicted
 	}
 	ns.Settle("demo") // A refusal needs no machines, which are most of the cost.
+	expectSameAgainstLive(t, ns, predicted, before, after)
 	if err := ns.Apply(mode, after...); err != nil {
 		predicted.Refused = err.Error()
 	} else {
@@ -127,6 +132,17 @@ func tryUpdate(t *testing.T, mode harness.ApplyMode, before, after manifests) ou
 		expectMentions(t, predicted.Refused, "error reconciling")
 	}
 	return predicted
+}
+
+// expectSameAgainstLive holds a diff of the live objects to the prediction that the controllers are about to confirm.
+func expectSameAgainstLive(t *testing.T, ns *harness.Namespace, predicted outcome, before, after manifests) {
+	t.Helper()
+	if *againstLive {
+		ns.ExpectUnchanged(before...)
+		live := ns.PredictLive(after...)
+		expectEqual(t, "against live objects", fmt.Sprint(live.Verdict, live.Replaced, live.Unknown),
+			fmt.Sprint(predicted.Verdict, predicted.Replaced, predicted.Unknown))
+	}
 }
 
 func expectOutcome(t *testing.T, got, want outcome) {

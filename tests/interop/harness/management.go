@@ -45,6 +45,9 @@ type Management struct {
 	observer    observer
 	stepped     steppedControllers
 	crdChanges  sync.Mutex
+
+	reviewerOnce   sync.Once
+	reviewerConfig string
 }
 
 // Start starts a management cluster, which takes some seconds. It is meant for TestMain; the caller must stop it.

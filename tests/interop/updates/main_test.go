@@ -1,9 +1,11 @@
 // Package updates records what Cluster API does about updates, in tests/rollouts. The Rust tests hold `capiwasm diff`
-// to those recordings, so nothing that is recorded comes from capiwasm.
+// to those recordings, so nothing that is recorded comes from capiwasm. A diff against the live objects cannot be
+// replayed later, so it is checked while its Cluster is there.
 package updates
 
 import (
 	"flag"
+	"fmt"
 	"log"
 	"os"
 	"testing"
@@ -27,6 +29,9 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	status := m.Run()
+	if *liveSeeds > 0 {
+		fmt.Printf("%d updates predicted against live objects, %d of them with something unknown\n", predictions.Load(), openPredictions.Load())
+	}
 	if err := management.Stop(); err != nil {
 		log.Fatal(err)
 	}

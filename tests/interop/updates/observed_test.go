@@ -72,7 +72,11 @@ func observeCase(t *testing.T, folder string) harness.Outcome {
 		}
 		return harness.Outcome{}
 	}
-	running, err := ns.Create(mode, harness.ReadManifests(t, old)...)
+	before := harness.ReadManifests(t, old)
+	running, err := ns.Create(mode, before...)
 	must(t, err)
+	if isReplayedLive(filepath.Base(folder)) {
+		return updateLive(t, ns, running, before, after)
+	}
 	return running.Update(after...)
 }

@@ -69,17 +69,23 @@ func observe(t *testing.T, d drawer, seed int) row {
 		observed.Edits = append(observed.Edits, e.String())
 	}
 	base := d.bases[drawn.version]
-	running, err := management.Namespace(t).Create(drawn.mode, drawn.old.objects()...)
+	ns := management.Namespace(t)
+	running, err := ns.Create(drawn.mode, drawn.old.objects()...)
 	if err != nil {
 		// No Cluster can be in that state, so the update that is tried is the one that leads there.
 		observed.Edits = []string{fmt.Sprint("prepare to ", observed.Edits)}
 		drawn.old, drawn.new = base, drawn.old
 		renameTemplates(values{Rand: rand.New(rand.NewPCG(uint64(seed), 3))}, drawn.old, drawn.new)
-		running, err = management.Namespace(t).Create(drawn.mode, base.objects()...)
+		ns = management.Namespace(t)
+		running, err = ns.Create(drawn.mode, base.objects()...)
 		must(t, err)
 	}
 	observed.Old, observed.New = base.patchTo(drawn.old), drawn.old.patchTo(drawn.new)
-	observed.Outcome = shortened(running.Update(drawn.new.objects()...))
+	if seed < *liveSeeds {
+		observed.Outcome = shortened(updateLive(t, ns, running, drawn.old.objects(), drawn.new.objects()))
+	} else {
+		observed.Outcome = shortened(running.Update(drawn.new.objects()...))
+	}
 	return observed
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 
 use capiwasm_manifest::{Document, Error};
-use capiwasm_project::{Comparison, Note, NoteKind, ProjectUpdate, Selection, State};
+use capiwasm_project::{Comparison, LiveOptions, Note, NoteKind, ProjectUpdate, Selection, State};
 use capiwasm_protocol::ClusterName;
 use capiwasm_review::diff::{ClassDiff, ClusterDiff, Gate, Update, UsedProfile, Verdict};
 use capiwasm_review::documents::{self, Objects, Remark, Repository, Sides};
@@ -35,7 +35,12 @@ impl From<ApplyArg> for Apply {
 }
 
 pub fn review(args: &Args) -> Result<Review, Error> {
-    let comparison = Comparison::read(&args.old, &args.new, &args.offline.options())?;
+    let access = LiveOptions {
+        apply: args.apply.map(Into::into),
+        ..args.live.options()
+    };
+    let comparison = Comparison::read(&args.old, &args.new, &args.offline.options(), &access)?;
+    let apply = apply_of(&comparison, args);
     let sides: Vec<_> = comparison.projects.iter().map(sides_of).collect();
     let objects = sides.iter().flat_map(|sides| [&sides.old, &sides.new]);
     let names: BTreeSet<_> = objects
@@ -45,12 +50,12 @@ pub fn review(args: &Args) -> Result<Review, Error> {
     let all_fleets: Vec<_> = comparison.projects.iter().flat_map(fleets_of).collect();
     selection.check(&Vec::from_iter(&names), &all_fleets)?;
 
-    let stored = comparison.stored_defaults(args.apply.into());
+    let stored = comparison.stored_defaults(apply.into());
     let projects = comparison.projects.iter().zip(&stored);
     let mut review = Review {
-        apply: args.apply,
+        apply,
         projects: projects
-            .map(|(project, stored)| of_clusters(project, stored, &selection, args))
+            .map(|(project, stored)| of_clusters(project, stored, &selection, apply.into(), args))
             .collect(),
         notes: comparison.notes.iter().cloned().collect(),
     };
@@ -82,6 +87,19 @@ fn fleets_of(project: &ProjectUpdate) -> [&Fleet; 2] {
     [&project.old.fleet, &project.new.fleet]
 }
 
+/// Without the flag, a management cluster shows how its objects are applied.
+fn apply_of(comparison: &Comparison, args: &Args) -> ApplyArg {
+    let mut live = comparison
+        .projects
+        .iter()
+        .filter_map(|project| project.live.as_ref());
+    match args.apply {
+        Some(chosen) => chosen,
+        None if live.any(|live| live.apply == Apply::Client) => ApplyArg::Client,
+        None => ApplyArg::Server,
+    }
+}
+
 fn sides_of(project: &ProjectUpdate) -> Sides<'_> {
     Sides {
         old: objects_of(&project.old),
@@ -102,19 +120,27 @@ fn of_clusters(
     project: &ProjectUpdate,
     stored: &StoredDefaults,
     selection: &Selection,
+    apply: Apply,
     args: &Args,
 ) -> Outcome {
     let old = &project.old.fleet;
-    let apply = args.apply.into();
-    let server_side = match apply {
-        Apply::Server => project.new.fleet.apply_server_side(old),
-        Apply::Client => ServerSide::default(),
+    let server_side = match (&project.live, apply) {
+        (Some(live), _) => ServerSide {
+            fleet: None,
+            reports: live.reports.clone(),
+        },
+        (None, Apply::Server) => project.new.fleet.apply_server_side(old),
+        (None, Apply::Client) => ServerSide::default(),
     };
     let new = server_side.fleet.as_ref().unwrap_or(&project.new.fleet);
-    let secrets = (!args.show_values).then(|| Secrets::new([old, new]));
+    let secrets = (!args.show_values).then(|| match &project.live {
+        Some(live) => Secrets::new([old, new]).applying(&live.files, old),
+        None => Secrets::new([old, new]),
+    });
     let mut update = Update::new(old, new, secrets.as_ref());
     update.apply = apply;
     update.stored_defaults = Some(stored);
+    update.live = project.live.as_ref();
     let gate = Gate::new(old, new, project.policies.clone(), secrets.as_ref());
     let all = update.cluster_names();
     let names: Vec<_> = all

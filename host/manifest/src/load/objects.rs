@@ -74,6 +74,15 @@ impl Sorter {
     }
 
     fn add_items(&mut self, mut list: Document) {
+        if list.value["metadata"]["continue"]
+            .as_str()
+            .is_some_and(|token| !token.is_empty())
+        {
+            let problem = Diagnostic::error("this list is only one page of a longer one")
+                .at(list.locate(&FieldPath::keys(["metadata", "continue"])));
+            let help = "get the whole list with `kubectl get -o yaml` or `capiwasm export`";
+            return self.errors.push(problem.help(help));
+        }
         let Value::Array(items) = list.value["items"].take() else {
             return;
         };

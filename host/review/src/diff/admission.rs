@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::sides::Sides;
 use super::{Finding, json, kubeadm, profiles};
 
-const SKIP_VERSION_CHECK: &str =
+pub const SKIP_VERSION_CHECK: &str =
     "/metadata/annotations/unsafe.topology.cluster.x-k8s.io~1disable-update-version-check";
 
 /// The update of a class and of its templates, whichever Clusters use it.

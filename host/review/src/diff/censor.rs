@@ -66,6 +66,25 @@ impl<'a> Censor<'a> {
         }
     }
 
+    pub(super) fn hides_secrets(&self) -> bool {
+        self.secrets.is_some()
+    }
+
+    /// For differences between two states of the old side's Cluster.
+    pub(super) fn apply_to_old_side(&self, changes: &mut [Change], states: Sides<&Rendered>) {
+        let Some((secrets, old)) = self
+            .secrets
+            .zip(self.sides.old)
+            .filter(|_| !changes.is_empty())
+        else {
+            return;
+        };
+        let masks = states.map(|state| secrets.mask(old, self.sides.new, Outcome::Rendered(state)));
+        for change in changes {
+            censor_change(change, &masks);
+        }
+    }
+
     /// For a diff that compares no objects, and so has only findings.
     pub(super) fn apply_without_plan(&self, diff: &mut ClusterDiff) {
         if diff.findings.is_empty() {
@@ -184,7 +203,8 @@ pub(super) fn censor_finding(finding: &mut Finding, mask: &Mask) {
 impl ClusterDiff {
     /// Leaves only names of things: no value of a field, and no message that could quote one.
     pub fn hide_values(&mut self) {
-        for change in &mut self.changes {
+        let drift = self.live.iter_mut().flat_map(|live| &mut live.drift);
+        for change in self.changes.iter_mut().chain(drift) {
             for value in change.before.iter_mut().chain(&mut change.after) {
                 *value = Value::from(HIDDEN);
                 change.hidden = true;

@@ -6,6 +6,7 @@ use capiwasm_protocol::Role;
 use capiwasm_topology::{Doubt, Rendered};
 
 use super::comparison::Judged;
+use super::live::is_behind;
 use super::rules::waiting::{PAUSED, deferred_pools};
 use super::sides::Sides;
 use super::{Finding, json};
@@ -28,7 +29,7 @@ impl Doubts {
         self.findings.push(why);
     }
 
-    fn about_all(&mut self, live: &Rendered, why: Finding) {
+    pub fn about_all(&mut self, live: &Rendered, why: Finding) {
         let groups = live.cluster().machine_groups();
         self.roles.extend(groups.map(|(role, _)| role));
         self.findings.push(why);
@@ -99,7 +100,10 @@ impl Doubts {
 
     /// A change to a paused Cluster is charged when it is made. The end of the pause releases all of them.
     pub fn weigh_pause(&mut self, sides: Sides<&Rendered>, objects_differ: bool) {
-        if is_paused(sides.old) && !is_paused(sides.new) {
+        // Real objects show what was waiting, and the comparison has it, but for an upgrade's steps.
+        let is_seen =
+            sides.old.observed.is_whole && !is_behind(&Role::ControlPlane(None), sides.old);
+        if is_paused(sides.old) && !is_paused(sides.new) && !is_seen {
             let why = Finding::unknown(
                 "the Cluster is no longer paused, so changes made while it was paused apply now and may replace machines",
             );
@@ -130,11 +134,14 @@ impl Doubts {
         self.about_all(sides.old, Finding::unknown(why));
     }
 
-    /// A pool that the old side defers may run an older version than that side says.
+    /// A pool that the old side defers may run an older version than that side says, unless its
+    /// real version was read.
     pub fn weigh_deferred_pools(&mut self, sides: Sides<&Rendered>) {
         let still = deferred_pools(sides.new.cluster());
         let is_upgrade = sides.old.cluster().version() != sides.new.cluster().version();
-        for pool in deferred_pools(sides.old.cluster()) {
+        let mut deferred = deferred_pools(sides.old.cluster());
+        deferred.retain(|pool| !sides.old.observed.versions.contains_key(pool));
+        for pool in deferred {
             if is_upgrade {
                 // See `validateTopologyMachineDeploymentVersions`. It counts a pool that is removed, too.
                 let why = Finding::unknown(format!(

@@ -1,4 +1,4 @@
-//! How many machines a control plane or pool has, as far as its manifests tell.
+//! How many machines a control plane or pool has.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -6,6 +6,7 @@ use std::iter::Sum;
 use std::ops::Add;
 
 use capiwasm_protocol::{Part, Role, WorkerKind};
+use capiwasm_topology::Rendered;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -35,8 +36,8 @@ impl Machines {
         }
     }
 
-    pub(super) fn of(owner: &Role, objects: &BTreeMap<Role, Value>) -> Self {
-        Size::of(owner, objects).machines()
+    pub(super) fn of(owner: &Role, side: &Rendered) -> Self {
+        Size::observed(owner, side).machines()
     }
 
     /// Each of them, several times.
@@ -101,6 +102,18 @@ impl Size {
             (Some(replicas), ..) => Self::Written(replicas),
             (None, Some(min), Some(max)) => Self::Autoscaled { min, max },
             (None, ..) => Self::Defaulted,
+        }
+    }
+
+    /// The real number of machines if it was read, and otherwise [what the objects say](Self::of).
+    pub fn observed(owner: &Role, side: &Rendered) -> Self {
+        match (
+            Self::of(owner, &side.objects),
+            side.observed.machines.get(owner),
+        ) {
+            (Self::Hosted, _) => Self::Hosted,
+            (_, Some(real)) => Self::Written(*real),
+            (size, None) => size,
         }
     }
 

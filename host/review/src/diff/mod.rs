@@ -1,8 +1,9 @@
 //! What an update does to each Cluster, and which machines it replaces.
 //!
-//! The old side is rendered and taken as the live state. The new side is then applied to it as
-//! `kubectl apply` would: templates, classes, and last the Cluster. `update` pairs the Clusters,
-//! `plan` applies one, `comparison` finds the fields that differ, and `rules` judges each of them.
+//! The old side is rendered, and `live` corrects that render with the real objects if it has them.
+//! The new side is then applied to it as `kubectl apply` would: templates, classes, and last the
+//! Cluster. `update` pairs the Clusters, `plan` applies one, `comparison` finds the fields that
+//! differ, and `rules` judges each of them.
 //! Last, the `gate` runs the policies over the result.
 
 mod admission;
@@ -15,6 +16,7 @@ mod finding;
 mod gate;
 mod json;
 mod kubeadm;
+mod live;
 mod machines;
 mod outcome;
 mod plan;
@@ -36,6 +38,7 @@ pub(crate) use censor::Censor;
 pub use finding::{Finding, Severity};
 pub(crate) use gate::Share;
 pub use gate::{Compared, FleetUpdate, Gate, fleet_findings, idle_policies};
+pub use live::{Activity, LiveReport, Stage};
 pub use machines::Machines;
 pub use outcome::{Change, ClassDiff, ClusterDiff, Effect, OtherApply, Totals, Verdict};
 pub use profiles::UsedProfile;

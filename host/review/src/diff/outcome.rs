@@ -8,7 +8,7 @@ use capiwasm_topology::{ClassName, Report};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Cause, Finding, Machines, Path, Severity};
+use super::{Cause, Finding, LiveReport, Machines, Path, Severity};
 
 /// What an update means for one Cluster. Where several hold, the greatest is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -165,6 +165,9 @@ pub struct ClusterDiff {
     /// What the other kind of apply would do, if that differs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other_apply: Option<OtherApply>,
+    /// What the management cluster shows of it, if the old side is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub live: Option<LiveReport>,
 }
 
 /// The outcome under client-side apply for a diff of server-side apply, and the reverse.
@@ -236,6 +239,7 @@ impl ClusterDiff {
             changes: Vec::new(),
             findings,
             other_apply: None,
+            live: None,
         }
     }
 
@@ -245,7 +249,10 @@ impl ClusterDiff {
         let Some(said) = said else { return self };
         self.findings.extend(Finding::of_report(said, None));
         if said.errors().next().is_some() {
-            return Self::new(&self.name, Verdict::Refused, self.findings);
+            return Self {
+                live: self.live,
+                ..Self::new(&self.name, Verdict::Refused, self.findings)
+            };
         }
         self
     }

@@ -25,7 +25,7 @@ pub struct Plan<'a> {
     pub judged: Vec<Judged>,
     upgrade: Option<UpgradePlan>,
     findings: Vec<Finding>,
-    doubts: Doubts,
+    pub doubts: Doubts,
 }
 
 impl<'a> Plan<'a> {
@@ -99,13 +99,24 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn judge(&self, after: &Rendered, findings: &mut Vec<Finding>) -> Vec<Judged> {
+    fn judge(&self, sides: Sides<&Rendered>, findings: &mut Vec<Finding>) -> Vec<Judged> {
         let comparison = Comparison {
-            sides: self.sides(after),
+            sides,
             crds: &self.fleet.environment().crds,
-            updated_in_place: &plugins::updated_in_place(after.class()),
+            updated_in_place: &plugins::updated_in_place(sides.new.class()),
         };
         comparison.judge(findings)
+    }
+
+    /// The differences between any two states of the Cluster.
+    pub fn judge_between(&self, sides: Sides<&Rendered>) -> Vec<Judged> {
+        self.judge(sides, &mut Vec::new())
+    }
+
+    /// Adds a webhook's refusal, after which the controller takes no step.
+    pub fn refuse(&mut self, refusal: Finding) {
+        self.findings.push(refusal);
+        self.upgrade = None;
     }
 
     fn compare(&mut self, after: &Rendered) {
@@ -115,7 +126,7 @@ impl<'a> Plan<'a> {
             let before = last_but_one.as_ref().unwrap_or(live);
             let mut findings =
                 admission::check_objects(Some(before), after, self.fleet.environment());
-            self.judged = self.judge(after, &mut findings);
+            self.judged = self.judge(self.sides(after), &mut findings);
             findings.retain_mut(|finding| self.apply_level(finding));
             if !self.judged.is_empty() {
                 findings.extend(plugins::check(live, after));
@@ -213,7 +224,7 @@ impl<'a> Plan<'a> {
         let Ok(between) = self.render(stored, false) else {
             return;
         };
-        let judged = self.judge(&between, &mut Vec::new());
+        let judged = self.judge_between(self.sides(&between));
         for role in &owners(&judged, |effect| effect >= Effect::Unknown) - &settled {
             let why = format!(
                 "{role}: its machines may be replaced between the updates of the class and of the Cluster"
@@ -259,7 +270,7 @@ impl<'a> Plan<'a> {
     fn count_machines(&self, diff: &mut ClusterDiff, after: &Rendered) {
         let shrunk = self.owners(|effect| matches!(effect, Effect::ScaledDown | Effect::Removed));
         for role in &(&diff.replaced | &diff.unknown) | &shrunk {
-            let live = Machines::of(&role, &self.live.objects);
+            let live = Machines::of(&role, self.live);
             let resize = if after.objects.contains_key(&role) && !self.provider_deletes(&role) {
                 Resize::of(&role, self.sides(after))
             } else {
@@ -275,7 +286,7 @@ impl<'a> Plan<'a> {
             diff.machines.insert(role, live);
         }
         for role in &diff.added {
-            let machines = Machines::of(role, &after.objects);
+            let machines = Machines::of(role, after);
             diff.machines.insert(role.clone(), machines);
         }
     }

@@ -66,7 +66,7 @@ impl Guess<'_> {
         for role in roles {
             diff.replaced.remove(&role);
             diff.replacements.remove(&role);
-            let machines = Machines::of(&role, &self.rendered.old.objects);
+            let machines = Machines::of(&role, self.rendered.old);
             diff.machines.entry(role.clone()).or_insert(machines);
             diff.unknown.insert(role);
         }

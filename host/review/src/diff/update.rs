@@ -5,11 +5,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use capiwasm_protocol::{ClusterName, Role};
 use capiwasm_topology::{
-    Apply, ClassName, Cluster, Fleet, Refusal, RenderOptions, Rendered, Report, StoredDefaults,
+    Apply, ClassName, Cluster, Fleet, LiveUpdate, Refusal, RenderOptions, Rendered, Report,
+    StoredDefaults,
 };
 
 use super::censor::{Censor, censor_finding};
 use super::gate::Compared;
+use super::live::LiveState;
 use super::plan::Plan;
 use super::sides::Sides;
 use super::unknown_past::Guess;
@@ -33,6 +35,8 @@ pub struct Update<'a> {
     pub stored_defaults: Option<&'a StoredDefaults>,
     /// Whether a provider's refusal of a template that is edited in place is only a warning.
     pub(crate) excuses_edits: bool,
+    /// The real objects, if the old fleet is a management cluster's and the new one was applied to it.
+    pub live: Option<&'a LiveUpdate>,
     /// Those of both fleets. With `None`, results show every value.
     secrets: Option<&'a Secrets<'a>>,
     /// Whether the last Cluster needed its provenance. The next then most likely does too, and gets
@@ -66,6 +70,7 @@ impl<'a> Update<'a> {
             apply: Apply::default(),
             stored_defaults: None,
             excuses_edits: false,
+            live: None,
             secrets,
             expects_change: AtomicBool::new(false),
         }
@@ -214,19 +219,32 @@ impl<'a> Update<'a> {
     }
 
     fn render_live(&self, old: &Cluster, explain: bool) -> Result<Rendered, Refusal> {
-        self.old.render(
-            self.with_earlier_defaults(old).unwrap_or(old),
-            RenderOptions {
-                previous: None,
-                explain,
-            },
-        )
+        let options = RenderOptions {
+            previous: None,
+            explain,
+        };
+        match self.live.and_then(|live| live.cluster(old.name())) {
+            Some(real) => real.render(self.old, old, options),
+            None => self
+                .old
+                .render(self.with_earlier_defaults(old).unwrap_or(old), options),
+        }
     }
 
     fn over(&self, old: &Cluster, live: &Rendered, new: &Cluster, censor: &Censor) -> Compared {
         let written = Sides { old, new };
-        let plan = self.plan(written, live, self.apply);
+        let state = LiveState::new(live, self.live);
+        let first = self.plan(written, live, self.apply);
+        let baseline = state.baseline(first.after.as_ref());
+        let mut plan = match &baseline {
+            Some(baseline) => self.plan(written, baseline, self.apply),
+            None => first,
+        };
+        let live = plan.live;
+        let report = state.weigh(&mut plan, self.old, censor);
         let mut diff = plan.outcome(self.changes(old, &plan));
+        state.weigh_other_reading(&mut diff, &plan, self.old);
+        diff.live = report;
         if self.redefines_variables(live, new) {
             diff.other_apply = self.other_apply(written, &plan, diff.verdict);
         }
@@ -236,6 +254,7 @@ impl<'a> Update<'a> {
             new: plan.result(),
         };
         censor.apply(&mut diff, outcomes);
+        state.conceal_real_values(&mut diff, censor);
         Compared::with_renders(diff, None, plan.after)
     }
 
@@ -392,7 +411,7 @@ fn refused(name: &ClusterName, why: &str) -> ClusterDiff {
 /// Counts the machines of a whole Cluster, and returns its control plane and pools.
 fn count_machines(diff: &mut ClusterDiff, rendered: Option<&Rendered>) -> BTreeSet<Role> {
     if let Some(rendered) = rendered {
-        let count = |(role, _)| (Machines::of(&role, &rendered.objects), role);
+        let count = |(role, _)| (Machines::of(&role, rendered), role);
         let groups = rendered.cluster().machine_groups().map(count);
         diff.machines = groups.map(|(machines, role)| (role, machines)).collect();
     }

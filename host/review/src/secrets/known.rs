@@ -52,8 +52,11 @@ pub struct Known {
 }
 
 impl Known {
-    pub fn of_secrets<'a>(secrets: impl Iterator<Item = &'a Document>) -> Self {
-        let mut values = Vec::new();
+    /// The values of Secrets, besides `values`.
+    pub fn of_secrets<'a>(
+        secrets: impl Iterator<Item = &'a Document>,
+        mut values: Vec<String>,
+    ) -> Self {
         for secret in secrets {
             for section in ["data", "stringData"] {
                 let entries = secret.value[section].as_object().into_iter().flatten();

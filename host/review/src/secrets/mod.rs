@@ -17,6 +17,7 @@ mod messages;
 mod rules;
 mod shadow;
 mod stand_in;
+mod supplied;
 mod text;
 mod view;
 
@@ -41,6 +42,8 @@ pub const HIDDEN: &str = "(hidden)";
 /// What is sensitive in some fleets. It may be used from many threads.
 pub struct Secrets<'a> {
     fleets: Vec<(&'a Fleet, Classes<'a>)>,
+    /// The files, and the stored objects that they are applied to.
+    applied: Option<(&'a Fleet, &'a Fleet)>,
     fleet_wide: OnceLock<FleetWide>,
 }
 
@@ -48,7 +51,7 @@ type Classes<'a> = BTreeMap<&'a ClassName, OnceLock<ClassInputs>>;
 
 /// What holds for every document.
 struct FleetWide {
-    /// The values of Secrets.
+    /// The values of Secrets, and those of an env file that stored objects may have.
     known: Known,
     /// Each env variable that is a Cluster's name, version or machine count, with its value. It is
     /// visible there, so hiding it elsewhere would only hide what was computed from it.
@@ -109,8 +112,16 @@ impl<'a> Secrets<'a> {
         });
         Self {
             fleets: with_classes.collect(),
+            applied: None,
             fleet_wide: OnceLock::new(),
         }
+    }
+
+    /// Also hides, in a management cluster's `stored` objects, what an env file supplies to `files`.
+    #[must_use]
+    pub fn applying(mut self, files: &'a Fleet, stored: &'a Fleet) -> Self {
+        self.applied = Some((files, stored));
+        self
     }
 
     /// The mask for what came of `side`. In an update, `other` is the other side: a variable is
@@ -174,9 +185,14 @@ impl<'a> Secrets<'a> {
     fn fleet_wide(&self) -> &FleetWide {
         self.fleet_wide.get_or_init(|| {
             let fleets = || self.fleets.iter().map(|(fleet, _)| *fleet);
+            let visible = fleets().flat_map(visible_variables).collect();
+            let supplied = self
+                .applied
+                .map(|(files, stored)| supplied::values(files, stored, &visible));
+            let secrets = fleets().flat_map(Fleet::secrets);
             FleetWide {
-                known: Known::of_secrets(fleets().flat_map(Fleet::secrets)),
-                visible: fleets().flat_map(visible_variables).collect(),
+                known: Known::of_secrets(secrets, supplied.unwrap_or_default()),
+                visible,
             }
         })
     }

@@ -7,14 +7,14 @@ use super::{API_VERSION, WORKER_KINDS, duration, pool_list, split_api_version};
 use crate::json;
 
 /// Fields that move, in order. One that becomes `…Seconds` was a duration.
-type Moves = &'static [(&'static str, &'static str)];
+pub type Moves = &'static [(&'static str, &'static str)];
 
-const CLASS: Moves = &[
+pub const CLASS: Moves = &[
     ("infrastructure.ref", "infrastructure.templateRef"),
     ("infrastructureNamingStrategy", "infrastructure.naming"),
 ];
 
-const TOPOLOGY: Moves = &[
+pub const TOPOLOGY: Moves = &[
     ("class", "classRef.name"),
     ("classNamespace", "classRef.namespace"),
 ];
@@ -31,7 +31,7 @@ const PATCH: Moves = &[
 ];
 
 /// For the control plane and for pools, in a class and in a topology.
-const MACHINES: Moves = &[
+pub const MACHINES: Moves = &[
     ("ref", "templateRef"),
     (
         "machineInfrastructure.ref",
@@ -56,7 +56,7 @@ const MACHINES: Moves = &[
     ("strategy", "rollout.strategy"),
 ];
 
-const HEALTH_CHECK: Moves = &[
+pub const HEALTH_CHECK: Moves = &[
     ("enable", "enabled"),
     ("nodeStartupTimeout", "checks.nodeStartupTimeoutSeconds"),
     ("unhealthyConditions", "checks.unhealthyNodeConditions"),

@@ -15,6 +15,7 @@ pub use shape::{field_path_of, null_fields, suggest_field, template_ref_faults};
 
 pub const GROUP: &str = "cluster.x-k8s.io";
 pub const API_VERSION: &str = "cluster.x-k8s.io/v1beta2";
+pub const V1BETA1: &str = "cluster.x-k8s.io/v1beta1";
 
 pub const CLUSTER_NAME_LABEL: &str = "cluster.x-k8s.io/cluster-name";
 pub const OWNED_LABEL: &str = "topology.cluster.x-k8s.io/owned";

@@ -5,6 +5,8 @@ mod stored;
 mod update;
 pub(crate) mod variables;
 
+use std::collections::BTreeMap;
+
 use capiwasm_manifest::{Document, FieldPath, Location};
 use capiwasm_protocol::{ClusterName, Role};
 use serde_json::Value;
@@ -24,6 +26,8 @@ pub struct Cluster {
     pub(crate) resource: Resource,
     /// The moment of an upgrade to render. By default, its end.
     step: Step,
+    /// The names of its real objects, as far as they are known.
+    pub(crate) names: BTreeMap<Role, String>,
 }
 
 impl Cluster {
@@ -63,6 +67,7 @@ impl Cluster {
             class_name,
             resource,
             step: Step::default(),
+            names: BTreeMap::new(),
         }
     }
 
@@ -86,6 +91,15 @@ impl Cluster {
     pub fn at_step(&self, step: &Step) -> Self {
         Self {
             step: step.clone(),
+            ..self.clone()
+        }
+    }
+
+    /// The same Cluster, whose objects get these names in a render.
+    #[must_use]
+    pub(crate) fn with_names(&self, names: BTreeMap<Role, String>) -> Self {
+        Self {
+            names,
             ..self.clone()
         }
     }

@@ -68,7 +68,8 @@ impl Builder<'_> {
         };
         let existing = referred_to
             .or_else(|| json::get(previous.as_ref()?.objects.get(role)?, "metadata.name"));
-        match existing.and_then(Value::as_str) {
+        let real = cluster.names.get(role).map(String::as_str);
+        match existing.and_then(Value::as_str).or(real) {
             Some(name) => Ok(name.to_owned()),
             None => naming.name(cluster.name(), role).map_err(|error| {
                 Diagnostic::error(format!(

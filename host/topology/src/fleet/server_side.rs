@@ -8,9 +8,8 @@ use capiwasm_manifest::{Diagnostic, Document, FieldPath};
 use capiwasm_protocol::ClusterName;
 
 use super::{Fleet, TemplateKey};
-use crate::{Class, ClassName, Report, api};
-
-const V1BETA1: &str = "cluster.x-k8s.io/v1beta1";
+use crate::api::{self, V1BETA1};
+use crate::{Class, ClassName, Report};
 
 /// What a server-side apply of one fleet over another does that other kinds of apply do not.
 #[derive(Debug, Default)]
@@ -72,13 +71,7 @@ impl Fleet {
 
     /// The same objects, with no class prepared yet.
     fn copy(&self) -> Self {
-        let classes = self.classes.values().map(|entry| &entry.documents);
-        let lists = self.clusters.values().chain(classes);
-        let documents = lists
-            .chain(self.templates.values())
-            .flatten()
-            .chain(self.without_topology.values())
-            .chain(&self.secrets);
+        let documents = self.documents().chain(&self.secrets);
         Self::new(documents.cloned(), self.environment.clone())
     }
 }

@@ -69,7 +69,7 @@ fn is_version(change: &Change) -> bool {
 }
 
 /// The same role of any pool.
-fn of_any_pool(role: &Role) -> Role {
+pub fn of_any_pool(role: &Role) -> Role {
     match role {
         Role::Worker(kind, _, part) => Role::Worker(*kind, "*".into(), *part),
         other => other.clone(),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use capiwasm_review::diff::{Finding, Machines, Verdict};
 
 use super::super::outcome::Review;
-use super::joined;
+use super::{joined, live};
 use crate::offline::count;
 
 pub fn of(review: &Review) -> String {
@@ -42,9 +42,13 @@ pub fn of(review: &Review) -> String {
     }
     if !review.is_exact() {
         sentences.push("The result is not exact.".into());
-    } else if review.gravest() < Verdict::Unknown && totals.deleted == Machines::NONE {
+    } else if review.gravest() < Verdict::Unknown
+        && totals.deleted == Machines::NONE
+        && !live::replaces_anyway(review)
+    {
         sentences.push("No machine is replaced.".into());
     }
+    sentences.extend(live::summary(review));
     if review.not_reviewed() > 0 {
         let documents = count(review.not_reviewed(), "other changed document");
         sentences.push(format!("{documents} not reviewed."));

@@ -5,6 +5,7 @@ mod documents;
 mod field;
 mod findings;
 mod headline;
+mod live;
 mod upgrades;
 
 use std::cmp::Reverse;
@@ -88,6 +89,7 @@ fn entries_of(outcome: &Outcome, apply: ApplyArg) -> Vec<Entry> {
     entries.extend(causes::entries(outcome));
     entries.extend(documents::entries(outcome));
     entries.extend(other_apply(outcome, apply));
+    entries.extend(live::entries(outcome));
     entries
 }
 

@@ -123,7 +123,7 @@ fn put_all_at_risk(diff: &mut ClusterDiff, written: Written, live: Option<&Rende
     if let Some(live) = live {
         for (role, _) in live.cluster().machine_groups() {
             diff.machines
-                .insert(role.clone(), Machines::of(&role, &live.objects));
+                .insert(role.clone(), Machines::of(&role, live));
             diff.unknown.insert(role);
         }
     }

@@ -29,8 +29,9 @@ impl Resize {
         let Sides { old, new } = sides.map(|side| Size::of(owner, &side.objects));
         let replicas = sides.map(|side| json::at(&side.objects[owner], "/spec/replicas"));
         if !replicas.old.is_null() && replicas.new.is_null() && old != Size::Hosted {
-            return Self::without_replicas(owner, sides.new, old, new);
+            return Self::without_replicas(owner, sides, old, new);
         }
+        let old = Size::observed(owner, sides.old);
         match new {
             Size::Written(size) if exceeds(old, size) => Self::Written(size),
             Size::Autoscaled { max, .. } | Size::External(Machines { max: Some(max), .. })
@@ -44,15 +45,15 @@ impl Resize {
 
     /// Server-side apply takes the field out of the live object, and the webhook fills it in anew.
     /// See `calculateMachineDeploymentReplicas`, its twin for MachinePools, and KubeadmControlPlane's `Default`.
-    fn without_replicas(owner: &Role, after: &Rendered, old: Size, new: Size) -> Self {
+    fn without_replicas(owner: &Role, sides: Sides<&Rendered>, old: Size, new: Size) -> Self {
         let is_known_kind =
-            matches!(owner, Role::Worker(..)) || after.kubeadm_kind(owner).is_some();
+            matches!(owner, Role::Worker(..)) || sides.new.kubeadm_kind(owner).is_some();
         let size = match new {
             Size::Autoscaled { min, max } => max.max(min),
             _ => 1,
         };
         let is_external = matches!(old, Size::External(_)) || matches!(new, Size::External(_));
-        if !exceeds(old, size) {
+        if !exceeds(Size::observed(owner, sides.old), size) {
             Self::Keeps
         } else if is_external || !is_known_kind {
             Self::Unknown

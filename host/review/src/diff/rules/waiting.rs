@@ -9,6 +9,7 @@ use capiwasm_topology::{Cluster, Rendered};
 
 use super::Judgement;
 use crate::diff::fields::Difference;
+use crate::diff::live::is_behind;
 use crate::diff::sides::Sides;
 use crate::diff::{Effect, Finding, json};
 
@@ -21,7 +22,7 @@ const ON_DELETE: &str = "OnDelete";
 pub struct Waits<'a> {
     after: &'a Rendered,
     is_upgrade: bool,
-    /// The pools that this update's upgrade leaves behind.
+    /// The pools that this update's upgrade leaves behind, or that are known to be behind.
     deferred: BTreeSet<Role>,
 }
 
@@ -29,7 +30,9 @@ impl<'a> Waits<'a> {
     pub fn new(sides: Sides<&'a Rendered>) -> Self {
         let is_upgrade = sides.old.cluster().version() != sides.new.cluster().version();
         let mut deferred = deferred_pools(sides.new.cluster());
-        deferred.retain(|pool| is_upgrade && sides.old.objects.contains_key(pool));
+        deferred.retain(|pool| {
+            (is_upgrade || is_behind(pool, sides.old)) && sides.old.objects.contains_key(pool)
+        });
         Self {
             after: sides.new,
             is_upgrade,

@@ -1,0 +1,148 @@
+//! What it means that the new side lacks a stored object.
+//!
+//! A management cluster often has Clusters from elsewhere: another repository, a portal, or
+//! `kubectl`. An object counts as deleted only if the new side's own history had it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use capiwasm_manifest::{Diagnostic, Document, Error, real_path};
+use capiwasm_topology::{Absence, Deliverer, LiveFleet, ObjectKey};
+
+use super::history::Past;
+use crate::CONFIG_FILE;
+use crate::lookup::repository_of;
+use crate::side::Side;
+
+pub struct Absences {
+    /// For each stored object that the files lack.
+    pub each: BTreeMap<ObjectKey, Absence>,
+    /// Why the history may have held more than was found.
+    pub gap: Option<String>,
+}
+
+/// `folder` is the project's within `side`, and `namespace` that of files which name none.
+pub fn judge(
+    live: &LiveFleet,
+    files: &[Document],
+    namespace: &str,
+    side: &Side,
+    folder: &Path,
+) -> Result<Absences, Error> {
+    let keys: BTreeSet<_> = files
+        .iter()
+        .map(|file| ObjectKey::of(file, namespace))
+        .collect();
+    let (present, absent): (Vec<_>, Vec<_>) =
+        live.written().partition(|(key, _)| keys.contains(key));
+    check_for_namesakes(live, files, namespace, &keys)?;
+    let deliverers: BTreeMap<_, _> = absent
+        .iter()
+        .filter(|(key, _)| key.is_cluster())
+        .filter_map(|(key, stored)| Some((*key, Deliverer::of(&stored.value)?)))
+        .collect();
+    let names = absent.iter().map(|(key, _)| key.name.as_str());
+    let names = names.chain(deliverers.values().map(|deliverer| deliverer.name.as_str()));
+    let past = Past::search(side, folder, &names.collect());
+    let own: BTreeSet<_> = present
+        .iter()
+        .filter_map(|(_, stored)| Deliverer::of(&stored.value))
+        .collect();
+    // An export on the new side is a whole state too.
+    let is_whole_state = files
+        .iter()
+        .any(|file| file.kind() == "Cluster" && file.is_stored());
+    let judge = Judge {
+        past: &past,
+        own: if is_whole_project(side, folder) {
+            own
+        } else {
+            BTreeSet::new()
+        },
+    };
+    let each = absent.iter().map(|(key, _)| {
+        let absence = match is_whole_state {
+            true => Absence::Deleted,
+            false => judge.absence(key, deliverers.get(key)),
+        };
+        ((*key).clone(), absence)
+    });
+    Ok(Absences {
+        each: each.collect(),
+        gap: past.gap.clone(),
+    })
+}
+
+struct Judge<'a> {
+    past: &'a Past,
+    /// Those that applied the objects which the new side has.
+    own: BTreeSet<Deliverer>,
+}
+
+impl Judge<'_> {
+    /// A chart or an overlay may compute a Cluster's name, so that no file ever had it. The marks of
+    /// the tool that applied it then tell whether it may be the new side's.
+    fn absence(&self, key: &ObjectKey, deliverer: Option<&Deliverer>) -> Absence {
+        if self.past.had(key) {
+            return Absence::Deleted;
+        }
+        match deliverer {
+            Some(deliverer) if self.own.contains(deliverer) => Absence::MayBePruned(format!(
+                "the {deliverer} applied it with objects that the new side has, so it may be pruned"
+            )),
+            Some(deliverer) if self.past.has_lost(deliverer) => Absence::MayBePruned(format!(
+                "the {deliverer} that applied it is no longer there either, so it may be pruned"
+            )),
+            _ => Absence::Foreign,
+        }
+    }
+}
+
+/// A part of a repository lacks Clusters that the same tool applies from another part.
+fn is_whole_project(side: &Side, folder: &Path) -> bool {
+    let has_config = folder.ends_with(CONFIG_FILE) || folder.join(CONFIG_FILE).exists();
+    let is_root = match &side.revision {
+        Some(revision) => revision
+            .in_repository(folder)
+            .is_some_and(|path| path.as_os_str().is_empty()),
+        None => repository_of(folder).is_none_or(|root| real_path(root) == real_path(folder)),
+    };
+    has_config || is_root
+}
+
+/// A tool may give a file its namespace. The Cluster would seem to be new, and the real one to be
+/// someone else's, so that any change of it would pass.
+fn check_for_namesakes(
+    live: &LiveFleet,
+    files: &[Document],
+    namespace: &str,
+    keys: &BTreeSet<ObjectKey>,
+) -> Result<(), Error> {
+    let stored: BTreeSet<_> = live.written().map(|(key, _)| key).collect();
+    let is_main = |key: &ObjectKey| key.is_cluster() || key.kind == "ClusterClass";
+    let absent = stored
+        .iter()
+        .filter(|key| is_main(key) && !keys.contains(key));
+    let absent: BTreeMap<_, _> = absent
+        .map(|key| ((key.kind.as_str(), key.name.as_str()), key))
+        .collect();
+    for file in files.iter().filter(|file| file.namespace().is_none()) {
+        let key = ObjectKey::of(file, namespace);
+        if let Some(other) = absent.get(&(key.kind.as_str(), key.name.as_str()))
+            && is_main(&key)
+            && !stored.contains(&key)
+        {
+            let problem = Diagnostic::error(format!(
+                "{} {} has no namespace, and the stored one is in {}, not in {namespace}",
+                key.kind, key.name, other.namespace
+            ));
+            let help = format!(
+                "pass --namespace {}, or write the namespace into the file",
+                other.namespace
+            );
+            let at = file.locate(&capiwasm_manifest::FieldPath::keys(["metadata", "name"]));
+            return Err(Error::unreadable(problem.at(at).help(help)));
+        }
+    }
+    Ok(())
+}
