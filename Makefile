@@ -2,7 +2,7 @@
 CARGO_FLAGS := --release --locked
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/capiwasm
-TOOL_PATH := $(subst $() ,:,$(addprefix $(TOOLS)/,kubernetes/bin oras/bin cargo-component/bin prometheus/usr/bin docker-registry/usr/bin))
+TOOL_PATH := $(subst $() ,:,$(addprefix $(TOOLS)/,kubernetes/bin oras/bin python/bin cargo-component/bin prometheus/usr/bin docker-registry/usr/bin))
 
 export CAPIWASM := $(TARGET)/release/capiwasm
 # Lets clippy and the build share one build of the bundled plugins.
@@ -34,6 +34,7 @@ test: setup ## Run every test that needs only Rust
 interop: build ## Test against Go and a real Cluster API
 	@scripts/setup.sh interop
 	cd guest/go && go test ./...
+	cd guest/python && $(TOOLS)/python/bin/pytest --quiet
 	$(GO_TEST) -tags "$(SHARED_TAG)" -timeout 30m ./...
 
 verify: build ## Run the slow checks, and record tests/rollouts again
@@ -58,6 +59,9 @@ lint: setup ## Check formatting, and run every linter
 	cd tests/bench && go vet ./...
 	cd tests/bench/goplugin && go vet ./...
 	for module in tests/promises/*/go; do (cd $$module && go vet ./...) || exit; done
+	$(TOOLS)/python/bin/ruff format --check $$(git ls-files '*.py')
+	$(TOOLS)/python/bin/ruff check
+	cd guest/python && $(TOOLS)/python/bin/mypy
 	$(TOOLS)/shellcheck/bin/shellcheck .ci/run scripts/*.sh
 	$(TOOLS)/actionlint/bin/actionlint -shellcheck=$(TOOLS)/shellcheck/bin/shellcheck .github/workflows/*.yml
 

@@ -36,7 +36,18 @@ wasm() {
   conda rust-1.96.0 none rust=1.96.0 "rust-std-$target=1.96.0"
 }
 
+# The checks of the Python SDK, in a virtual environment of their own.
+python_tools() {
+  prefix=$cache/python
+  [ ! -x "$prefix/bin/componentize-py" ] || return 0
+  python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' || fail "Python 3.11 or later is needed: https://www.python.org"
+  echo "Installing pytest, mypy, ruff and componentize-py into $prefix" >&2
+  python3 -m venv --clear "$prefix"
+  "$prefix/bin/pip" install --quiet --disable-pip-version-check --requirement guest/python/requirements.txt
+}
+
 lint() {
+  python_tools
   cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
   cargo fmt --version >/dev/null 2>&1 || rustup component add rustfmt
   conda shellcheck shellcheck shellcheck=0.11
@@ -77,6 +88,7 @@ cargo_component() {
 interop() {
   command -v go >/dev/null || fail "Go 1.26 or later is needed: https://go.dev/dl"
   conda kubernetes kube-apiserver kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd
+  python_tools
   conda oras oras oras=1
   debian prometheus promtool
   debian docker-registry docker-registry
@@ -85,6 +97,7 @@ interop() {
 verify() {
   interop
   cargo_component
+  command -v npm >/dev/null || fail "Node.js 20 or later is needed: https://nodejs.org"
   # What cloud-init reads user data with, for tests/interop/userdata.
   conda readers python3 python=3.12 jinja2=3.1 pyyaml=6
   # The releases whose flags tests/interop/upgrade reads.

@@ -12,8 +12,10 @@ const TABLES: &[(&str, &str, &[&str])] = &[
     ("COMMON_TEMPLATES", "host/scaffold/templates/common", &[""]),
     ("RUST_TEMPLATES", "host/scaffold/templates/rust", &[""]),
     ("GO_TEMPLATES", "host/scaffold/templates/go", &[""]),
+    ("PYTHON_TEMPLATES", "host/scaffold/templates/python", &[""]),
     ("RUST_SDK", "guest/rust", &["Cargo.toml", "src", "wit"]),
     ("GO_SDK", "guest/go", &[""]),
+    ("PYTHON_SDK", "guest/python", &["capiwasm", "wit"]),
     ("LICENSE", "", &["LICENSE"]),
 ];
 
@@ -40,8 +42,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(fs::write(out.join("embedded.rs"), code)?)
 }
 
-/// Leaves out tests, and what editors and file managers put in a checkout.
+/// Leaves out tests, and what editors, file managers and Python put in a checkout.
 fn is_wanted(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
-    !name.starts_with('.') && !name.ends_with("_test.go")
+    !name.starts_with('.') && !name.ends_with("_test.go") && name != "__pycache__"
 }

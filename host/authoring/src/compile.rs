@@ -2,7 +2,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::{BuildError, GoModule, go, rust};
+use crate::{BuildError, GoModule, go, python, rust};
 
 /// The language of a plugin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,6 +11,8 @@ pub enum Language {
     Rust,
     /// Built by the stock Go toolchain.
     Go,
+    /// Built by componentize-py.
+    Python,
 }
 
 impl Language {
@@ -22,6 +24,7 @@ impl Language {
             [false, true] => Ok(Self::Go),
             [true, true] => Err(BuildError::TwoLanguages(project.into())),
             [false, false] if go::is_package(project) => Ok(Self::Go),
+            [false, false] if project.join(python::MAIN).is_file() => Ok(Self::Python),
             [false, false] => Err(BuildError::NoProject(project.into())),
         }
     }
@@ -52,8 +55,8 @@ pub struct Sources {
     pub go_packages: Vec<PathBuf>,
 }
 
-/// Compiles the plugin in `project` to bytes that do not depend on where the folder is. The
-/// compiler writes to this process's standard error, and may leave files in `scratch`.
+/// Compiles the plugin in `project` to bytes that do not depend on where the folder is. The Rust
+/// or Go compiler writes to this process's standard error, and may leave files in `scratch`.
 pub fn build(project: &Path, scratch: &Path) -> Result<Built, BuildError> {
     let language = Language::of(project)?;
     let [project, scratch] =
@@ -61,6 +64,7 @@ pub fn build(project: &Path, scratch: &Path) -> Result<Built, BuildError> {
     match language {
         Language::Rust => rust::build(&project?),
         Language::Go => go::build(&project?, &scratch?),
+        Language::Python => python::build(&project?, &scratch?),
     }
 }
 

@@ -8,7 +8,7 @@ use crate::{ComponentError, MissingRust};
 pub enum BuildError {
     /// The folder holds no plugin.
     #[error(
-        "{} has no Cargo.toml or go.mod, and is no package of a Go module; `capiwasm new NAME` starts a plugin", .0.display()
+        "{} has no Cargo.toml, go.mod or plugin.py, and is no package of a Go module; `capiwasm new NAME` starts a plugin", .0.display()
     )]
     NoProject(PathBuf),
     /// The folder could hold a plugin in either language.
@@ -27,6 +27,17 @@ pub enum BuildError {
         "go is not on PATH; get Go 1.26 or later from https://go.dev/dl, or run `brew install go` or `conda install -c conda-forge go`"
     )]
     MissingGo,
+    /// componentize-py is not installed.
+    #[error(
+        "componentize-py is not on PATH; activate the plugin's virtual environment, or run `pip install componentize-py==0.25.1`"
+    )]
+    MissingComponentizePy,
+    /// A Python plugin has no copy of the SDK.
+    #[error("{folder} has no Python SDK; run `capiwasm new --update-sdk {folder}`", folder = .0.display())]
+    NoPythonSdk(PathBuf),
+    /// componentize-py failed. The text is what it said, without its own traceback.
+    #[error("componentize-py cannot build the plugin:\n{0}")]
+    Python(String),
     /// The compiler refused, and has said why on standard error.
     #[error("`{0}` failed")]
     Compiler(String),
@@ -53,7 +64,7 @@ impl BuildError {
     pub fn is_refusal(&self) -> bool {
         matches!(
             self,
-            Self::Compiler(_) | Self::NoExport | Self::Component(_)
+            Self::Compiler(_) | Self::Python(_) | Self::NoExport | Self::Component(_)
         )
     }
 

@@ -4,6 +4,7 @@ mod compile;
 mod component;
 mod error;
 mod go;
+mod python;
 mod rust;
 mod rust_toolchain;
 

@@ -16,7 +16,7 @@ use serde_json::json;
 use super::TextOrJson;
 use crate::{environment, print, single_plugin};
 
-/// Compile a Rust or Go plugin, and check the component
+/// Compile a Rust, Go or Python plugin, and check the component
 #[derive(clap::Args)]
 #[command(
     after_help = "The component is written only if it loads and Cluster API would accept its variables.
@@ -26,7 +26,7 @@ Examples:
   capiwasm build plugins/naming --file naming.wasm -o json"
 )]
 pub struct Args {
-    /// The plugin's folder, which has a Cargo.toml or is a main package of a Go module
+    /// The plugin's folder, which has a Cargo.toml or a plugin.py, or is a main package of a Go module
     #[arg(default_value = ".")]
     folder: PathBuf,
 

@@ -28,6 +28,7 @@ pub struct Args {
 enum Lang {
     Rust,
     Go,
+    Python,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -39,10 +40,15 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let language = match args.lang {
             Lang::Rust => Language::Rust,
             Lang::Go => Language::Go,
+            Lang::Python => Language::Python,
         };
         capiwasm_scaffold::create(folder, language)?;
+        let install = match language {
+            Language::Python => "`pip install -r requirements.txt`, ",
+            Language::Rust | Language::Go => "",
+        };
         print::line(&format!(
-            "Created {}. In that folder, run `capiwasm build`, then `capiwasm test`.",
+            "Created {}. In that folder, run {install}`capiwasm build`, then `capiwasm test`.",
             folder.display()
         ));
     }

@@ -3,7 +3,7 @@ use std::{fs, io};
 
 use capiwasm_authoring::Language;
 
-use crate::embedded::{COMMON_TEMPLATES, GO_TEMPLATES, RUST_TEMPLATES};
+use crate::embedded::{COMMON_TEMPLATES, GO_TEMPLATES, PYTHON_TEMPLATES, RUST_TEMPLATES};
 use crate::{ScaffoldError, sdk};
 
 /// With `-variables`, a name must fit the 63 characters of a handler's.
@@ -46,6 +46,7 @@ fn fill(folder: &Path, name: &str, language: Language) -> io::Result<()> {
     let (templates, unit_tests) = match language {
         Language::Rust => (RUST_TEMPLATES, "cargo test"),
         Language::Go => (GO_TEMPLATES, "go test"),
+        Language::Python => (PYTHON_TEMPLATES, "pytest"),
     };
     for (path, template) in COMMON_TEMPLATES.iter().chain(templates) {
         let path = match path.trim_end_matches(".tmpl") {

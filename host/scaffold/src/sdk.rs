@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 use crate::ScaffoldError;
-use crate::embedded::{GO_SDK, LICENSE, RUST_SDK};
+use crate::embedded::{GO_SDK, LICENSE, PYTHON_SDK, RUST_SDK};
 use crate::project::write;
 
 pub(crate) const FOLDER: &str = "sdk";
@@ -39,6 +39,7 @@ pub(crate) fn write_copy(folder: &Path, language: Language) -> io::Result<()> {
     let sdk = match language {
         Language::Rust => RUST_SDK,
         Language::Go => GO_SDK,
+        Language::Python => PYTHON_SDK,
     };
     for (path, text) in sdk.iter().chain(LICENSE) {
         write(&folder.join(path), text)?;
@@ -62,7 +63,8 @@ fn is_untouched(folder: &Path) -> io::Result<bool> {
 /// Later versions must compute the same, or they would take every older copy for an edited one.
 fn checksum(folder: &Path) -> io::Result<String> {
     let mut hash = Sha256::new();
-    for entry in WalkDir::new(folder).sort_by_file_name() {
+    let walk = WalkDir::new(folder).sort_by_file_name().into_iter();
+    for entry in walk.filter_entry(|entry| entry.file_name() != "__pycache__") {
         let path = entry?.into_path();
         let name = path.strip_prefix(folder).map_err(io::Error::other)?;
         if !path.is_dir() && name != Path::new(STAMP) {

@@ -40,13 +40,14 @@ func patchOf(t *testing.T, response finished) string {
 	return string(decoded.Items[0].Patch)
 }
 
-func TestTwins(t *testing.T) {
-	inGo, inRust := twin(t, "go", "twin.go", "plugin.go"), twin(t, "rust", "twin.rs", "src/lib.rs")
+// likeRust checks that a twin in another language does all that the one in Rust does, to the byte.
+func likeRust(t *testing.T, other folder) {
+	inRust := twin(t, "rust", "twin.rs", "src/lib.rs")
 	same := func(t *testing.T, run func(folder) finished) finished {
 		t.Helper()
-		got, want := run(inGo), run(inRust)
+		got, want := run(other), run(inRust)
 		if difference := cmp.Diff(want.stderr+want.stdout, got.stderr+got.stdout); difference != "" {
-			t.Fatalf("%s (-Rust +Go):\n%.9000s", got.command, difference)
+			t.Fatalf("%s (-Rust +other):\n%.9000s", got.command, difference)
 		}
 		return got
 	}
@@ -58,6 +59,8 @@ func TestTwins(t *testing.T) {
 			must(t, json.Unmarshal([]byte(inspected.stdout), &fields))
 			delete(fields, "digest")
 			delete(fields, "size")
+			// componentize-py imports the whole contract, called or not.
+			delete(fields, "contractVersion")
 			text, err := json.MarshalIndent(fields, "", " ")
 			must(t, err)
 			inspected.stdout = string(text)
@@ -93,6 +96,11 @@ func TestTwins(t *testing.T) {
 			return plugin.run(t, binary, "diff", "example", "after")
 		}).expect(t, 1, "FROZEN", "cannot change from unset to")
 	})
+}
+
+func TestTwins(t *testing.T) {
+	inGo := twin(t, "go", "twin.go", "plugin.go")
+	likeRust(t, inGo)
 
 	t.Run("Go ranges over a map in one order", func(t *testing.T) {
 		keys := object{}
