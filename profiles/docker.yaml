@@ -73,6 +73,7 @@ kinds:
       - paths: ["@bootstrap", "@failureDomains", template.preLoadImages, template.extraMounts]
         effect: ignored
         why: &new only nodes that are made later get it
+      - &written {paths: [providerID, providerIDList], effect: unknown, why: the provider writes this field itself}
 
   - kind: DevMachinePool
     group: infrastructure.cluster.x-k8s.io
@@ -90,3 +91,4 @@ kinds:
       - paths: ["@bootstrap", "@failureDomains", backend.docker.preLoadImages, backend.docker.extraMounts]
         effect: ignored
         why: *new
+      - *written

@@ -26,17 +26,55 @@ kinds:
         why: a Service keeps the load balancer class that it was made with
         source: config/crd/bases/controlplane.cluster.x-k8s.io_kamajicontrolplanes.yaml
     defaults:
-      - {path: addons.konnectivity.agent, value: {}, ifParent: true}
+      - {path: addons.konnectivity.agent, value: {image: registry.k8s.io/kas-network-proxy/proxy-agent, mode: DaemonSet}, ifParent: true}
       - {path: addons.konnectivity.agent.hostNetwork, value: false, ifParent: true}
       - {path: addons.konnectivity.agent.image, value: registry.k8s.io/kas-network-proxy/proxy-agent, ifParent: true}
       - {path: addons.konnectivity.agent.mode, value: DaemonSet, ifParent: true}
       - {path: addons.konnectivity.agent.tolerations, value: [{key: CriticalAddonsOnly, operator: Exists}], ifParent: true}
-      - {path: addons.konnectivity.server, value: {port: 8132}, ifParent: true}
+      - {path: addons.konnectivity.server, value: {image: registry.k8s.io/kas-network-proxy/proxy-server, port: 8132}, ifParent: true}
       - {path: addons.konnectivity.server.image, value: registry.k8s.io/kas-network-proxy/proxy-server, ifParent: true}
-      - {path: kubelet, value: {cgroupfs: systemd}}
-      - {path: kubelet.preferredAddressTypes, value: [InternalIP, ExternalIP, Hostname]}
-      - {path: network.serviceType, value: LoadBalancer}
+      - {path: deployment.extraContainers.*.env.*.valueFrom.configMapKeyRef.name, value: "", ifParent: true}
+      - {path: deployment.extraContainers.*.env.*.valueFrom.fileKeyRef.optional, value: false, ifParent: true}
+      - {path: deployment.extraContainers.*.env.*.valueFrom.secretKeyRef.name, value: "", ifParent: true}
+      - {path: deployment.extraContainers.*.envFrom.*.configMapRef.name, value: "", ifParent: true}
+      - {path: deployment.extraContainers.*.envFrom.*.secretRef.name, value: "", ifParent: true}
+      - {path: deployment.extraContainers.*.livenessProbe.grpc.service, value: "", ifParent: true}
+      - {path: deployment.extraContainers.*.ports.*.protocol, value: TCP}
+      - {path: deployment.extraContainers.*.readinessProbe.grpc.service, value: "", ifParent: true}
+      - {path: deployment.extraContainers.*.startupProbe.grpc.service, value: "", ifParent: true}
+      - {path: deployment.extraInitContainers.*.env.*.valueFrom.configMapKeyRef.name, value: "", ifParent: true}
+      - {path: deployment.extraInitContainers.*.env.*.valueFrom.fileKeyRef.optional, value: false, ifParent: true}
+      - {path: deployment.extraInitContainers.*.env.*.valueFrom.secretKeyRef.name, value: "", ifParent: true}
+      - {path: deployment.extraInitContainers.*.envFrom.*.configMapRef.name, value: "", ifParent: true}
+      - {path: deployment.extraInitContainers.*.envFrom.*.secretRef.name, value: "", ifParent: true}
+      - {path: deployment.extraInitContainers.*.livenessProbe.grpc.service, value: "", ifParent: true}
+      - {path: deployment.extraInitContainers.*.ports.*.protocol, value: TCP}
+      - {path: deployment.extraInitContainers.*.readinessProbe.grpc.service, value: "", ifParent: true}
+      - {path: deployment.extraInitContainers.*.startupProbe.grpc.service, value: "", ifParent: true}
+      - {path: deployment.extraVolumes.*.azureDisk.fsType, value: ext4, ifParent: true}
+      - {path: deployment.extraVolumes.*.azureDisk.readOnly, value: false, ifParent: true}
+      - {path: deployment.extraVolumes.*.cephfs.secretRef.name, value: "", ifParent: true}
+      - {path: deployment.extraVolumes.*.cinder.secretRef.name, value: "", ifParent: true}
+      - {path: deployment.extraVolumes.*.configMap.name, value: "", ifParent: true}
+      - {path: deployment.extraVolumes.*.csi.nodePublishSecretRef.name, value: "", ifParent: true}
+      - {path: deployment.extraVolumes.*.flexVolume.secretRef.name, value: "", ifParent: true}
+      - {path: deployment.extraVolumes.*.iscsi.iscsiInterface, value: default, ifParent: true}
+      - {path: deployment.extraVolumes.*.iscsi.secretRef.name, value: "", ifParent: true}
+      - {path: deployment.extraVolumes.*.projected.sources.*.configMap.name, value: "", ifParent: true}
+      - {path: deployment.extraVolumes.*.projected.sources.*.secret.name, value: "", ifParent: true}
+      - {path: deployment.extraVolumes.*.rbd.keyring, value: /etc/ceph/keyring, ifParent: true}
+      - {path: deployment.extraVolumes.*.rbd.pool, value: rbd, ifParent: true}
+      - {path: deployment.extraVolumes.*.rbd.secretRef.name, value: "", ifParent: true}
+      - {path: deployment.extraVolumes.*.rbd.user, value: admin, ifParent: true}
+      - {path: deployment.extraVolumes.*.scaleIO.fsType, value: xfs, ifParent: true}
+      - {path: deployment.extraVolumes.*.scaleIO.secretRef.name, value: "", ifParent: true}
+      - {path: deployment.extraVolumes.*.scaleIO.storageMode, value: ThinProvisioned, ifParent: true}
+      - {path: deployment.extraVolumes.*.storageos.secretRef.name, value: "", ifParent: true}
+      - {path: kubelet, value: {cgroupfs: systemd, preferredAddressTypes: [InternalIP, ExternalIP, Hostname]}}
+      - {path: kubelet.preferredAddressTypes, value: [InternalIP, ExternalIP, Hostname], ifParent: true}
+      - {path: network, value: {serviceType: LoadBalancer}}
       - {path: network.additionalServicePorts.*.protocol, value: TCP}
+      - {path: network.serviceType, value: LoadBalancer, ifParent: true}
       - {path: registry, value: registry.k8s.io}
       - {path: replicas, value: 2, in: object}
     arguments:
@@ -73,6 +111,7 @@ kinds:
         why: the control plane would move, and the nodes keep the endpoint that they were made with
     otherwise: inPlace
 
+  # Only releases before v0.20.0 serve this version. Its fields were read at v0.19.0.
   - <<: *control-plane
     apiVersions: [v1alpha1]
     contract: v1beta1

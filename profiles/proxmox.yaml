@@ -29,8 +29,22 @@ kinds:
   - kind: ProxmoxCluster
     group: infrastructure.cluster.x-k8s.io
     apiVersions: [v1alpha1]
-    defaults: [*ipv4, *ipv6]
-    changes: [*placement, *endpoint]
+    edit: likeObject
+    defaults:
+      - *ipv4
+      - *ipv6
+      - {path: cloneSpec.machineSpec.*.full, value: true}
+      - {path: cloneSpec.machineSpec.*.network.additionalDevices.*.model, value: virtio}
+      - {path: cloneSpec.machineSpec.*.network.default.model, value: virtio, ifParent: true}
+      - {path: cloneSpec.machineSpec.*.templateSelector.matchPolicy, value: exact, ifParent: true}
+    changes:
+      - *placement
+      - *endpoint
+      - paths: [cloneSpec.machineSpec.*.disks.bootVolume]
+        when: before != null && after != null
+        effect: refused
+        why: it is fixed once set
+        source: config/crd/bases/infrastructure.cluster.x-k8s.io_proxmoxclusters.yaml
 
   - kind: ProxmoxMachine
     group: infrastructure.cluster.x-k8s.io

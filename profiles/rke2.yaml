@@ -42,6 +42,7 @@ kinds:
                 machineTemplate.nodeDeletionTimeout, nodeDrainTimeout]
         effect: inPlace
         source: pkg/rke2/control_plane.go:693
+      - {paths: [infrastructureRef], effect: unknown, why: it is the deprecated twin of the reference that Cluster API sets}
 
   - kind: RKE2Config
     group: bootstrap.cluster.x-k8s.io
