@@ -24,15 +24,18 @@ type provider struct {
 	crds    string
 	cluster *harness.Management
 	server  *harness.Server
+	config  string
 }
 
 // startProvider takes the name of a file in the shared crds/ and the names of bundled plugins.
 func startProvider(t *testing.T, crds string, plugins ...string) *provider {
 	crds = harness.Shared(t, "crds/"+crds)
+	config := bundledConfig(t, plugins, nil)
 	return &provider{
 		crds:    crds,
 		cluster: harness.StartFor(t, harness.Options{CRDs: []string{crds}}),
-		server:  harness.Serve(t, bundledConfig(t, plugins, nil)),
+		server:  harness.Serve(t, config),
+		config:  config,
 	}
 }
 
@@ -88,7 +91,7 @@ func (p *provider) checkAccepted(t *testing.T, objects []*harness.Object) *harne
 		sent := at(object, "spec")
 		expectEqual(t, role+" as stored", withoutAdditions(at(stored[role], "spec"), sent), sent)
 	}
-	output, status, message := runRender(t, objects, "--namespace", ns.Name, "--config", p.server.ConfigFile, "--crds", p.crds)
+	output, status, message := runRender(t, objects, "--namespace", ns.Name, "--config", withoutProfiles(t, p.config), "--crds", p.crds)
 	if status != 0 {
 		t.Fatalf("render exits with %d: %s", status, message)
 	}

@@ -123,7 +123,7 @@ func TestRenderEqualsTheControllerWithInlinePatchesAroundAPlugin(t *testing.T) {
 	ns.Register("capiwasm", server)
 	ns.MustApply(harness.ServerSide, objects...)
 	ns.Settle(firstOfKind(t, "Cluster", objects).GetName())
-	renderCase{objects: objects}.expectRendered(t, ns, "--config", server.ConfigFile)
+	renderCase{objects: objects}.expectRendered(t, ns, "--config", withoutProfiles(t, kubeadmConfig))
 }
 
 // checkAsWritten runs the cases on clusters where every provider's kind is a stand-in, so that nothing is defaulted.
@@ -282,4 +282,20 @@ func differOnlyInRandomPart(a, b string) bool {
 		}
 	}
 	return a == b
+}
+
+// withoutProfiles writes a config under which render matches a cluster that runs no provider's webhook. Unlike
+// --as-written it keeps the kubeadm kinds: each bundled profile's provider is pinned to a release that it does not cover.
+func withoutProfiles(t *testing.T, config string) string {
+	files, err := filepath.Glob("../../../profiles/*.yaml")
+	must(t, err)
+	pins := map[string]string{}
+	for _, file := range files {
+		pins[strings.TrimSuffix(filepath.Base(file), ".yaml")] = "v0.0.0"
+	}
+	settings := value(t, config).(map[string]any)
+	settings["providers"] = pins
+	file := filepath.Join(t.TempDir(), "capiwasm.yaml")
+	must(t, os.WriteFile(file, toJSON(t, settings), 0o600))
+	return file
 }

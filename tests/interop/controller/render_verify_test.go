@@ -13,7 +13,7 @@ import (
 // checkWithKubeadm runs the cases under the kubeadm providers' own CRDs, webhooks and conversion.
 func checkWithKubeadm(t *testing.T, cases []renderCase) {
 	forEachRenderCase(t, cases, harness.Options{Kubeadm: true, Stepped: true}, func(t *testing.T, c renderCase, ns *harness.Namespace) {
-		_ = c.check(t, ns) // Whether a case is refused was recorded without those webhooks.
+		_ = c.check(t, ns, "--config", withoutProfiles(t, "version: 1")) // Whether a case is refused was recorded without those webhooks.
 	})
 }
 
