@@ -9,6 +9,7 @@ mod model;
 mod notes;
 mod output;
 mod plugins;
+mod profiles;
 mod projects;
 mod rollouts;
 mod secrets;
