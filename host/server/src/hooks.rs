@@ -6,33 +6,29 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
-use bytes::Bytes;
-use capiwasm_protocol::wire::{MAX_REQUEST_BYTES, Reply};
-use capiwasm_protocol::{Cause, Hook};
-use http_body_util::BodyExt;
-use hyper::body::{Body, Incoming};
-use hyper::header::{ALLOW, CONNECTION, HeaderValue};
+use capiwasm_protocol::wire::Reply;
+use capiwasm_protocol::{Cause, Extension, Hook};
+use hyper::body::Incoming;
+use hyper::header::{CONNECTION, HeaderValue};
 use hyper::{Method, StatusCode};
-use rustls::ServerConfig;
 use tokio::io::BufReader;
 use tokio::net::TcpStream;
-use tokio::sync::{Notify, oneshot};
+use tokio::sync::oneshot;
 use tokio::time::timeout_at;
-use tokio_rustls::TlsAcceptor;
-use tokio_rustls::server::TlsStream;
 
 use crate::PANICKED;
-use crate::buffer::{Budget, Buffer, NoRoom, Upload};
+use crate::buffer::NoRoom;
 use crate::caller::Caller;
 use crate::connection::Site;
 use crate::http::{self, Response};
 use crate::metrics::{Event, Metrics};
 use crate::outcome::Outcome;
 use crate::plugin_set::PluginSet;
-use crate::pool::Pool;
-use crate::report::{Call, Reporter};
+use crate::port::{Port, Refusal, Stream};
+use crate::report::Call;
 use crate::route::{self, Route};
-use crate::unread::{Discarder, Unread};
+use crate::run::Service;
+use crate::unread::Unread;
 
 /// Stands for the plugin of every handler that has none. No plugin can have this name.
 pub(crate) const NO_PLUGIN: &str = "(unknown)";
@@ -41,49 +37,52 @@ const ROUTES: &str = "capiwasm serves discovery, generatepatches/HANDLER, valida
     and discovervariables/HANDLER, under /hooks.runtime.cluster.x-k8s.io/v1alpha1/\n";
 
 pub(crate) struct Hooks {
-    pub tls: Arc<ArcSwap<ServerConfig>>,
-    pub plugins: Arc<ArcSwap<PluginSet>>,
-    pub pool: Arc<Pool>,
-    pub budget: Arc<Budget>,
-    pub metrics: Arc<Metrics>,
-    pub discarder: Discarder,
-    pub reporter: Reporter,
+    port: Arc<Port>,
+    plugins: Arc<ArcSwap<PluginSet>>,
+}
+
+impl Service for Hooks {
+    type Source = Arc<dyn Extension>;
+    type Config = PluginSet;
+
+    fn metrics() -> Metrics {
+        Metrics::default()
+    }
+
+    fn prepare(extension: Self::Source, previous: Option<&PluginSet>) -> PluginSet {
+        PluginSet::load(extension, previous)
+    }
+
+    fn plugins(config: &PluginSet) -> &PluginSet {
+        config
+    }
+
+    fn new(port: Arc<Port>, plugins: Arc<ArcSwap<PluginSet>>) -> Self {
+        Self { port, plugins }
+    }
 }
 
 impl Site for Hooks {
     const MAX_CONNECTIONS: usize = 512;
     const MAX_STREAMS: u32 = 256;
-    type Stream = TlsStream<BufReader<TcpStream>>;
+    type Stream = Stream;
 
     async fn open(&self, stream: BufReader<TcpStream>, peer: IpAddr) -> Option<Self::Stream> {
-        self.metrics.count(Event::Connection);
-        let handshake = TlsAcceptor::from(self.tls.load_full()).accept(stream);
-        handshake
-            .await
-            .map_err(|error| {
-                self.metrics.count(Event::FailedHandshake);
-                self.reporter.failed_handshake(peer, error);
-            })
-            .ok()
+        self.port.open(stream, peer).await
     }
 
     async fn respond(&self, request: hyper::Request<Incoming>, caller: &Caller) -> Response {
         let (head, body) = request.into_parts();
-        let mut body = self.discarder.guard(body);
+        let mut body = self.port.discarder.guard(body);
         match Route::of(head.uri.path()) {
-            None => http::text(StatusCode::NOT_FOUND, self.outgoing(caller, ROUTES)),
-            Some(_) if head.method != Method::POST => {
-                let mut response = http::text(
-                    StatusCode::METHOD_NOT_ALLOWED,
-                    self.outgoing(caller, "hooks take POST\n"),
-                );
-                let allowed = HeaderValue::from_static("POST");
-                response.headers_mut().insert(ALLOW, allowed);
-                response
-            }
+            None => http::text(StatusCode::NOT_FOUND, self.port.outgoing(caller, ROUTES)),
+            Some(_) if head.method != Method::POST => self.port.only_post(caller),
             Some(Route::Discovery) => {
-                self.metrics.count(Event::Discovery);
-                http::json(self.outgoing(caller, self.plugins.load().discovery.clone()))
+                self.port.metrics.count(Event::Discovery);
+                http::json(
+                    self.port
+                        .outgoing(caller, self.plugins.load().discovery.clone()),
+                )
             }
             Some(Route::Handler(hook, handler)) => {
                 let timeout = route::timeout(head.uri.query());
@@ -127,7 +126,7 @@ impl Hooks {
             };
             Outcome::split(Reply::failed(hook, Cause::Timeout, message))
         });
-        let mut response = http::json(self.outgoing(caller, answer));
+        let mut response = http::json(self.port.outgoing(caller, answer));
         // Cluster API would retry on this connection, and so on this replica, for as long as it is open.
         if outcome.is_for_another_replica {
             let close = HeaderValue::from_static("close");
@@ -138,12 +137,6 @@ impl Hooks {
         response
     }
 
-    /// A response's body, which counts against the budget until the caller has taken it.
-    fn outgoing(&self, caller: &Caller, body: impl AsRef<[u8]> + Send + 'static) -> Bytes {
-        self.budget
-            .response(body, caller.peer, caller.cut_off.clone())
-    }
-
     async fn run(
         &self,
         call: &mut Call,
@@ -152,14 +145,14 @@ impl Hooks {
         caller: &Caller,
     ) -> (Vec<u8>, Outcome) {
         let hook = call.hook;
-        match self.receive(call, body, caller).await {
+        match self.port.receive(&call.plugin, body, caller).await {
             Ok(request) => call.request = Some(Arc::new(request)),
             Err(refusal) => return Outcome::split(refusal.reply(call)),
         }
         let _in_call = caller.begin_call();
         let (send, reply) = oneshot::channel();
         let job = call.clone();
-        self.pool.submit(&call.plugin, move || {
+        self.port.pool.submit(&call.plugin, move || {
             if let Some(request) = job.request().filter(|_| !send.is_closed()) {
                 let answer = || job.plugins.answer(hook, &job.handler, request, deadline);
                 if let Ok(reply) = catch_unwind(AssertUnwindSafe(answer)) {
@@ -170,56 +163,6 @@ impl Hooks {
         reply
             .await
             .unwrap_or_else(|_| Outcome::split(Reply::failed(hook, Cause::Trap, PANICKED)))
-    }
-
-    async fn receive(
-        &self,
-        call: &Call,
-        unread: &mut Unread<'_>,
-        caller: &Caller,
-    ) -> Result<Buffer, Refusal> {
-        let body = unread.body.as_mut().ok_or(Refusal::BrokenOff)?;
-        let length = match body.size_hint().exact().map(usize::try_from) {
-            None => MAX_REQUEST_BYTES,
-            Some(Ok(length)) if length <= MAX_REQUEST_BYTES => length,
-            Some(_) => return Err(Refusal::TooLarge),
-        };
-        let cancel = Arc::new(Notify::new());
-        let mut upload = self
-            .budget
-            .upload(&call.plugin, length, caller.peer, cancel.clone())?;
-        tokio::select! {
-            biased;
-            read = read_to_end(body, &mut upload) => read?,
-            () = cancel.notified() => return Err(NoRoom::GaveWay.into()),
-        }
-        unread.body = None;
-        Ok(upload.finish()?)
-    }
-}
-
-async fn read_to_end(body: &mut Incoming, upload: &mut Upload) -> Result<(), Refusal> {
-    while let Some(frame) = body.frame().await {
-        if let Some(bytes) = frame.map_err(|_| Refusal::BrokenOff)?.data_ref() {
-            if upload.received() + bytes.len() > MAX_REQUEST_BYTES {
-                return Err(Refusal::TooLarge);
-            }
-            upload.append(bytes)?;
-        }
-    }
-    Ok(())
-}
-
-/// Why a request was not read to its end.
-enum Refusal {
-    TooLarge,
-    NoRoom(NoRoom),
-    BrokenOff,
-}
-
-impl From<NoRoom> for Refusal {
-    fn from(reason: NoRoom) -> Self {
-        Self::NoRoom(reason)
     }
 }
 
@@ -260,9 +203,10 @@ impl Pending<'_> {
             ..
         } = self;
         hooks
+            .port
             .metrics
             .answered(&call.plugin, call.hook, started.elapsed(), &outcome);
-        hooks.reporter.call(call, outcome);
+        hooks.port.reporter.call(call, outcome);
         self.answered = true;
     }
 }

@@ -4,6 +4,8 @@
 //! I/O and never runs a plugin; a pool of workers runs the calls; reloading and logging have threads
 //! of their own. Whatever becomes of a call, its answer is HTTP 200, since a failure policy can
 //! swallow any other status.
+//!
+//! [`admit`] runs the same server as an admission webhook, over a [`Reviewer`].
 
 mod buffer;
 mod caller;
@@ -18,9 +20,12 @@ mod options;
 mod outcome;
 mod plugin_set;
 mod pool;
+mod port;
 mod record;
 mod reload;
 mod report;
+mod reviewer;
+mod reviews;
 mod route;
 mod run;
 #[cfg(test)]
@@ -37,7 +42,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use error::Error;
 pub use log::Log;
 pub use options::{Endpoints, Identity, Options};
-pub use run::serve;
+pub use reviewer::{Decision, Reviewer, Ruling, Unreviewed, Violation, Webhook};
+pub use run::{admit, serve};
 pub use tls::check_authorities;
 pub use watch::Watch;
 

@@ -12,18 +12,41 @@ use tokio::time::sleep;
 use tracing::info;
 
 use crate::buffer::Budget;
-use crate::connection::Listener;
+use crate::connection::{Listener, Site};
 use crate::health::Health;
 use crate::hooks::Hooks;
 use crate::metrics::Metrics;
 use crate::plugin_set::PluginSet;
 use crate::pool::{Pool, STACK_BYTES};
+use crate::port::Port;
 use crate::record::Recorder;
 use crate::reload::{self, Reloadable, Subject};
 use crate::report::Reporter;
+use crate::reviews::Reviews;
 use crate::tls::Tls;
 use crate::unread::Discarder;
-use crate::{Endpoints, Error, Identity, Options, Watch};
+use crate::{Endpoints, Error, Identity, Options, Reviewer, Watch};
+
+/// What a server answers, and what it reloads.
+pub(crate) trait Service: Site + Sized {
+    /// What the caller makes of the config's files.
+    type Source;
+    /// A source whose plugins have been loaded.
+    type Config: Send + Sync + 'static;
+
+    fn metrics() -> Metrics;
+
+    fn prepare(source: Self::Source, previous: Option<&Self::Config>) -> Self::Config;
+
+    fn plugins(config: &Self::Config) -> &PluginSet;
+
+    /// Starts and ends the series of metrics that the config names.
+    fn follow(config: &Self::Config, metrics: &Metrics) {
+        metrics.follow(Self::plugins(config));
+    }
+
+    fn new(port: Arc<Port>, config: Arc<ArcSwap<Self::Config>>) -> Self;
+}
 
 /// Serves until SIGTERM or SIGINT, and returns once the calls in flight are answered.
 ///
@@ -32,6 +55,24 @@ use crate::{Endpoints, Error, Identity, Options, Watch};
 pub fn serve<L, E>(options: &Options, load: L, on_ready: impl FnOnce(&Endpoints)) -> Result<(), E>
 where
     L: FnMut(&mut Watch) -> Result<Arc<dyn Extension>, E> + Send + 'static,
+    E: From<Error> + Display + Send + 'static,
+{
+    block_on::<Hooks, _, _>(options, load, on_ready)
+}
+
+/// Like [`serve`], but answers the API server's admission reviews.
+pub fn admit<L, E>(options: &Options, load: L, on_ready: impl FnOnce(&Endpoints)) -> Result<(), E>
+where
+    L: FnMut(&mut Watch) -> Result<Arc<dyn Reviewer>, E> + Send + 'static,
+    E: From<Error> + Display + Send + 'static,
+{
+    block_on::<Reviews, _, _>(options, load, on_ready)
+}
+
+fn block_on<S, L, E>(options: &Options, load: L, on_ready: impl FnOnce(&Endpoints)) -> Result<(), E>
+where
+    S: Service,
+    L: FnMut(&mut Watch) -> Result<S::Source, E> + Send + 'static,
     E: From<Error> + Display + Send + 'static,
 {
     if matches!(options.identity, Identity::SelfSigned { .. }) && !options.listen.ip().is_loopback()
@@ -45,19 +86,20 @@ where
         .thread_stack_size(STACK_BYTES)
         .build()
         .map_err(Error::System)?;
-    let result = runtime.block_on(run(options, load, on_ready));
+    let result = runtime.block_on(run::<S, _, _>(options, load, on_ready));
     // The first load may still be compiling.
     runtime.shutdown_background();
     result
 }
 
-async fn run<L, E>(
+async fn run<S, L, E>(
     options: &Options,
     mut load: L,
     on_ready: impl FnOnce(&Endpoints),
 ) -> Result<(), E>
 where
-    L: FnMut(&mut Watch) -> Result<Arc<dyn Extension>, E> + Send + 'static,
+    S: Service,
+    L: FnMut(&mut Watch) -> Result<S::Source, E> + Send + 'static,
     E: From<Error> + Display + Send + 'static,
 {
     let mut stop = StopSignals::listen()?;
@@ -77,7 +119,7 @@ where
         ca_file: ca_file.as_ref().map(|file| file.path().to_owned()),
     };
 
-    let metrics = Arc::new(Metrics::default());
+    let metrics = Arc::new(S::metrics());
     let health = Arc::new(Health {
         ready: AtomicBool::new(false),
         metrics: metrics.clone(),
@@ -91,7 +133,7 @@ where
         let metrics = metrics.clone();
         move || {
             let (set, files) = reload::load_whole(Subject::Config, &metrics, |files| {
-                load(files).map(|extension| PluginSet::load(extension, None))
+                load(files).map(|source| S::prepare(source, None))
             });
             set.map(|set| (set, files, load))
         }
@@ -100,13 +142,13 @@ where
         loaded = first_load => loaded.map_err(|panic| Error::System(panic.into()))??,
         _ = stop.next() => return Ok(()),
     };
-    set.announce(None);
-    metrics.follow(&set);
+    S::plugins(&set).announce(None);
+    S::follow(&set, &metrics);
     metrics.up_to_date(Subject::Config);
 
-    let hooks = Arc::new(Hooks {
+    let serving = Arc::new(ArcSwap::from_pointee(set));
+    let port = Arc::new(Port {
         tls: tls.current.clone(),
-        plugins: Arc::new(ArcSwap::from_pointee(set)),
         pool: health.pool.clone(),
         budget: health.budget.clone(),
         metrics: metrics.clone(),
@@ -114,9 +156,10 @@ where
         reporter: Reporter::start(recorder, options.log_plugin_messages, options.log.clone())
             .map_err(Error::System)?,
     });
-    let config = Config {
+    let site = Arc::new(S::new(port.clone(), serving.clone()));
+    let config = Config::<S, _> {
         load,
-        serving: hooks.plugins.clone(),
+        serving,
         metrics: metrics.clone(),
     };
     let triggers = [
@@ -149,10 +192,8 @@ where
             }
         }
     };
-    listener
-        .serve(hooks.clone(), options.idle_timeout, stopped)
-        .await;
-    hooks.reporter.flush();
+    listener.serve(site, options.idle_timeout, stopped).await;
+    port.reporter.flush();
     info!("stopped");
     Ok(())
 }
@@ -179,32 +220,33 @@ impl StopSignals {
 }
 
 /// The config and its plugins.
-struct Config<L> {
+struct Config<S: Service, L> {
     load: L,
-    serving: Arc<ArcSwap<PluginSet>>,
+    serving: Arc<ArcSwap<S::Config>>,
     metrics: Arc<Metrics>,
 }
 
-impl<L, E> Reloadable for Config<L>
+impl<S, L, E> Reloadable for Config<S, L>
 where
-    L: FnMut(&mut Watch) -> Result<Arc<dyn Extension>, E> + Send + 'static,
+    S: Service,
+    L: FnMut(&mut Watch) -> Result<S::Source, E> + Send + 'static,
     E: Display,
 {
     const SUBJECT: Subject = Subject::Config;
-    type Loaded = PluginSet;
+    type Loaded = S::Config;
 
-    fn load(&mut self, watch: &mut Watch) -> Result<PluginSet, String> {
-        let extension = (self.load)(watch).map_err(|error| format!("{error:#}"))?;
-        Ok(PluginSet::load(extension, Some(&self.serving.load_full())))
+    fn load(&mut self, watch: &mut Watch) -> Result<S::Config, String> {
+        let source = (self.load)(watch).map_err(|error| format!("{error:#}"))?;
+        Ok(S::prepare(source, Some(&self.serving.load_full())))
     }
 
-    fn install(&mut self, set: PluginSet) {
-        set.announce(Some(&self.serving.load()));
-        self.metrics.follow(&set);
-        self.serving.store(Arc::new(set));
+    fn install(&mut self, config: S::Config) {
+        S::plugins(&config).announce(Some(S::plugins(&self.serving.load())));
+        S::follow(&config, &self.metrics);
+        self.serving.store(Arc::new(config));
     }
 
     fn is_incomplete(&self) -> bool {
-        self.serving.load().has_broken_plugin()
+        S::plugins(&self.serving.load()).has_broken_plugin()
     }
 }

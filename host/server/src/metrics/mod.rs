@@ -2,6 +2,7 @@
 //! or from a fixed list, never from a request, and a removed plugin takes its series with it.
 
 mod page;
+mod reviews;
 mod text;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ use crate::lock;
 use crate::outcome::Outcome;
 use crate::plugin_set::PluginSet;
 use crate::reload::Subject;
+use reviews::ReviewCounts;
 pub(crate) use text::CONTENT_TYPE;
 use text::Histogram;
 
@@ -55,6 +57,8 @@ struct Counts {
     events: [u64; 3],
     reloads: [Reloads; Subject::ALL.len()],
     plugins: BTreeMap<Arc<str>, PluginCounts>,
+    /// Only `admit` has these, and it has no hook calls.
+    reviews: Option<ReviewCounts>,
 }
 
 #[derive(Default)]

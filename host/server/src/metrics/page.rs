@@ -45,9 +45,14 @@ impl Metrics {
         }
         let counts = lock(&self.0);
         counts.write_server(&mut page);
-        counts.write_calls(&mut page);
         counts.write_plugins(&mut page);
-        counts.write_usage(&mut page);
+        if let Some(reviews) = &counts.reviews {
+            reviews.write(&mut page);
+        } else {
+            counts.write_calls(&mut page);
+            counts.write_findings(&mut page);
+            counts.write_usage(&mut page);
+        }
         page.text
     }
 }
@@ -159,6 +164,9 @@ impl Counts {
         for (plugin, _, counts) in self.configured() {
             page.sample(&[plugin], counts.changes);
         }
+    }
+
+    fn write_findings(&self, page: &mut Page) {
         page.family("capiwasm_findings_total", "counter", "Findings, by rule.");
         for (plugin, _, counts) in self.configured() {
             for ((rule, level), count) in &counts.findings {
