@@ -10,6 +10,7 @@ mod pinned;
 mod plugin_args;
 mod print;
 mod registry_args;
+mod server_args;
 mod single_plugin;
 mod usage;
 
@@ -43,6 +44,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Serve(commands::serve::Args),
+    Admit(commands::admit::Args),
     Call(commands::call::Args),
     Render(commands::render::Args),
     Test(commands::test::Args),
@@ -65,11 +67,12 @@ enum Command {
 fn main() -> ExitCode {
     let command = usage::parse::<Cli>().command;
     // A server's stderr is its log.
-    if !matches!(command, Command::Serve(_)) {
+    if !matches!(command, Command::Serve(_) | Command::Admit(_)) {
         capiwasm_progress::show_on_terminal();
     }
     let result = match command {
         Command::Serve(args) => commands::serve::run(args),
+        Command::Admit(args) => commands::admit::run(args),
         Command::Manifests(args) => commands::manifests::run(args),
         Command::Call(args) => commands::call::run(args),
         Command::Render(args) => commands::render::run(args),

@@ -9,7 +9,7 @@ use capiwasm_project::{CONFIG_FILE, Config};
 use crate::environment;
 use crate::registry_args::RegistryArgs;
 
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Plugins")]
 pub struct PluginArgs {
     /// The config file [default: ./capiwasm.yaml if it exists]
@@ -37,7 +37,15 @@ impl PluginArgs {
         )
     }
 
-    /// The same, with this file in place of `--config` and its default.
+    /// For a server. Were the default looked for again, a config that vanished would be reloaded as
+    /// the bundled plugins.
+    pub fn with_config_settled(mut self) -> Self {
+        let default = Some(PathBuf::from(CONFIG_FILE)).filter(|file| file.exists());
+        self.config = self.config.or(default);
+        self
+    }
+
+    /// The [config](Self::config), with this file in place of `--config` and its default.
     pub fn config_from(&self, file: Option<&Path>) -> Result<Config, Error> {
         Config::of(file, &self.plugins, &environment::bundled())
     }

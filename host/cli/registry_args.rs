@@ -13,7 +13,7 @@ use crate::print;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Registries")]
 pub struct RegistryArgs {
     /// Take OCI plugins from the cache alone

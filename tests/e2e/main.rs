@@ -1,5 +1,6 @@
 //! The real binary, end to end. One test binary, since each would link the same large libraries.
 
+mod admit;
 mod authoring;
 mod bundled;
 mod call;

@@ -1,21 +1,23 @@
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::ensure;
-use capiwasm_install::{DEFAULT_NAMESPACE, Install};
-use capiwasm_manifest::{read_text, to_json, to_yaml};
+use capiwasm_install::{DEFAULT_NAMESPACE, Install, read_certificates};
+use capiwasm_manifest::{Error, Input, to_json, to_yaml};
+use capiwasm_project::Config;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{ValueEnum, value_parser};
 use serde_json::json;
 
 use super::serve::require_pins;
+use crate::offline::OfflineArgs;
 use crate::plugin_args::PluginArgs;
 
 /// Print the Kubernetes objects that install the server and register it
 #[derive(clap::Args)]
 #[command(
     after_help = "The cluster needs cert-manager, as Cluster API does. Every plugin is loaded first.
+If the config has `admission`, the objects of the admission webhook follow.
 
 Examples:
   capiwasm manifests --image registry.example.com/capiwasm:0.1.0 | kubectl apply --server-side -f -"
@@ -68,8 +70,9 @@ enum Format {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let config = args.plugins.config()?;
-    require_pins(&config)?;
+    let mut config = args.plugins.config()?;
+    require_pins(&config.plugins)?;
+    complete_admission(&mut config, &args.plugins)?;
     let registries = &args.plugins.registries;
     let install = Install {
         name: args.name,
@@ -77,12 +80,16 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         existing_namespace: args.existing_namespace,
         image: args.image,
         replicas: args.replicas,
-        client_ca: args.client_ca.as_deref().map(certificates).transpose()?,
+        client_ca: args
+            .client_ca
+            .as_deref()
+            .map(read_certificates)
+            .transpose()?,
         registry_secret: args.registry_secret,
         registry_ca: registries
             .registry_ca
             .as_deref()
-            .map(certificates)
+            .map(read_certificates)
             .transpose()?,
         plain_http: registries
             .plain_http
@@ -107,15 +114,25 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn certificates(file: &Path) -> anyhow::Result<String> {
-    capiwasm_server::check_authorities(file)?;
-    let pem = read_text(file)?;
-    ensure!(
-        !pem.contains("PRIVATE KEY"),
-        "{} holds a private key, which must not go into a ConfigMap",
-        file.display()
-    );
-    Ok(pem)
+/// Loads the policies, so that a broken one is an error here and not in a Pod, and adds the kinds of
+/// the classes' templates. Only `--allow-exec` runs a `command`, so such inputs are left out.
+fn complete_admission(config: &mut Config, plugins: &PluginArgs) -> Result<(), Error> {
+    if config.admission.is_none() {
+        return Ok(());
+    }
+    require_pins(config.policies.iter().map(|policy| &policy.entry))?;
+    let session = OfflineArgs::with_plugins(plugins.clone()).session(config.clone())?;
+    session.policies()?;
+    let mut inputs = config.loader_inputs();
+    inputs.retain(|input| !matches!(input, Input::Command { .. }));
+    let (fleet, _) = session.load(&inputs)?;
+    let admission = config.admission.get_or_insert_default();
+    let mut templates = capiwasm_admission::template_resources(&fleet);
+    templates.extend(admission.templates.iter().map(|name| name.to_string()));
+    admission.templates = templates.into_iter().map(Into::into).collect();
+    // A class under review could otherwise put a wildcard into the RBAC.
+    let problem = admission.problems().next();
+    problem.map_or(Ok(()), |problem| Err(Error::refused(problem)))
 }
 
 /// A Service's name starts with a letter, and the CA's common name has three more characters of its 64.

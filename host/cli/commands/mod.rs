@@ -1,5 +1,6 @@
 //! One module for each command, with its `Args` and its `run`.
 
+pub mod admit;
 pub mod build;
 pub mod call;
 pub mod completions;

@@ -17,7 +17,7 @@ pub use parallel::in_order;
 use crate::plugin_args::PluginArgs;
 use crate::print;
 
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Inputs")]
 pub struct OfflineArgs {
     /// The release of Cluster API to imitate: v1.13 or v1.14 [default: v1.14]
@@ -64,6 +64,14 @@ pub struct OfflineArgs {
 }
 
 impl OfflineArgs {
+    /// For a command that has none of the other flags.
+    pub fn with_plugins(plugins: PluginArgs) -> Self {
+        Self {
+            plugins,
+            ..Self::default()
+        }
+    }
+
     /// What `--cluster` asks for.
     pub fn clusters(&self) -> &[String] {
         &self.clusters

@@ -1,16 +1,20 @@
 //! The files that the server is given. They share one ConfigMap, so that they change together.
 
+mod admission;
+
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use capiwasm_manifest::{Diagnostic, Error, parse_own_format, to_yaml};
-use capiwasm_plugins::{Environment, LoadedPlugin, PluginConfig, Source};
+use capiwasm_manifest::{Diagnostic, Error, parse_own_format, read_text, to_yaml};
+use capiwasm_plugins::{Environment, LoadedPlugin, Source};
 use capiwasm_project::{CONFIG_FILE, Config};
 use capiwasm_protocol::patch_digest_key;
 use capiwasm_sandbox::{Limits, digest};
 use serde_json::{Value, json};
 
 use crate::Install;
+pub(crate) use admission::ADMISSION_CONFIG_FILE;
 
 pub(crate) const CLIENT_CA_FILE: &str = "client-ca.crt";
 pub(crate) const REGISTRY_CA_FILE: &str = "registry-ca.crt";
@@ -20,7 +24,7 @@ const MAX_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
 pub(crate) struct Files {
-    text: BTreeMap<&'static str, String>,
+    text: BTreeMap<String, String>,
     components: BTreeMap<String, Vec<u8>>,
     /// Of the config and of every plugin's bytes.
     pub digest: String,
@@ -42,7 +46,7 @@ impl Files {
                 .map_err(Error::unreadable)?;
             let loaded = LoadedPlugin::of_component(plugin, &component, &environment.sandbox)
                 .map_err(Error::refused)?;
-            let mut entry = entry(plugin);
+            let mut entry = without_default_limits(json!(plugin));
             if let Source::File(_) = plugin.source {
                 let file = format!("{}.wasm", loaded.name);
                 entry["source"] = format!("./{file}").into();
@@ -52,16 +56,19 @@ impl Files {
             plugins.push(entry);
             digests.push(loaded.digest);
         }
-        let served =
-            to_yaml(&json!({"version": 1, "capiVersion": config.capi_version, "plugins": plugins}));
+        let hooks = json!({"version": 1, "capiVersion": config.capi_version, "plugins": plugins});
+        let served = to_yaml(&hooks);
+        if let Some(admission) = &config.admission {
+            files.add_admission(hooks, config, admission, environment)?;
+        }
         files.digest = digest((digests.concat() + &served).as_bytes());
         files.patch_digests = patch_digests(&served, &digests)?;
-        files.text.insert(CONFIG_FILE, served);
+        files.text.insert(CONFIG_FILE.into(), served);
         for (name, pem) in [
             (CLIENT_CA_FILE, &install.client_ca),
             (REGISTRY_CA_FILE, &install.registry_ca),
         ] {
-            files.text.extend(pem.clone().map(|pem| (name, pem)));
+            files.text.extend(pem.clone().map(|pem| (name.into(), pem)));
         }
         files.check_size()?;
         Ok(files)
@@ -105,9 +112,23 @@ fn patch_digests(
         .collect())
 }
 
-/// A plugin as the config has it. Limits that it leaves alone go on following capiwasm's defaults.
-fn entry(plugin: &PluginConfig) -> Value {
-    let (mut entry, defaults) = (json!(plugin), json!(Limits::default()));
+/// The CAs in a PEM file, for the ConfigMap.
+pub fn read_certificates(file: &Path) -> Result<String, Error> {
+    let unusable = |problem: String| Error::unreadable(Diagnostic::error(problem));
+    capiwasm_server::check_authorities(file).map_err(|error| unusable(error.to_string()))?;
+    let pem = read_text(file)?;
+    if pem.contains("PRIVATE KEY") {
+        return Err(unusable(format!(
+            "{} holds a private key, which must not go into a ConfigMap",
+            file.display()
+        )));
+    }
+    Ok(pem)
+}
+
+/// Limits that a plugin's entry leaves alone go on following capiwasm's defaults.
+fn without_default_limits(mut entry: Value) -> Value {
+    let defaults = json!(Limits::default());
     if let Some(Value::Object(limits)) = entry.get_mut("limits") {
         limits.retain(|name, limit| *limit != defaults[name]);
     }

@@ -1,5 +1,6 @@
 //! The Kubernetes objects that install the server and register it with Cluster API.
 
+mod admission;
 mod certificates;
 mod files;
 mod workload;
@@ -12,6 +13,8 @@ use capiwasm_project::Config;
 use serde_json::{Value, json};
 
 use files::Files;
+pub use files::read_certificates;
+use workload::Workload;
 
 /// The namespace that an install has to itself, unless it is given another.
 pub const DEFAULT_NAMESPACE: &str = "capiwasm-system";
@@ -57,16 +60,19 @@ impl Install {
         let namespace = (!self.existing_namespace).then(|| self.namespace());
         let mut config_map = self.object("v1", "ConfigMap", &self.name);
         files.fill(&mut config_map);
+        let admission = config.admission.as_ref();
+        let admission = admission.map(|admission| self.admission(config, admission));
         Ok(namespace
             .into_iter()
             .chain(self.certificates())
             .chain([
                 config_map,
-                self.deployment(config),
+                self.deployment(&Workload::of_hooks(&self.name, config)),
                 self.service(),
                 self.disruption_budget(),
                 self.extension_config(&files),
             ])
+            .chain(admission.transpose()?.unwrap_or_default())
             .collect())
     }
 

@@ -1,9 +1,10 @@
 //! The servers, and the way to them.
 
+use capiwasm_plugins::PluginConfig;
 use capiwasm_project::{CONFIG_FILE, Config};
 use serde_json::{Value, json};
 
-use crate::files::{CLIENT_CA_FILE, REGISTRY_CA_FILE};
+use crate::files::{ADMISSION_CONFIG_FILE, CLIENT_CA_FILE, REGISTRY_CA_FILE};
 use crate::{Install, SERVICE_PORT};
 
 const HOOKS_PORT: u16 = 9443;
@@ -26,10 +27,59 @@ const RESPONSE_MIB: usize = 128;
 
 const NON_ROOT: u32 = 65532;
 
+/// Writes of Clusters keep a worker while those of classes and of templates take all that they may.
+const REVIEW_WORKERS: usize = 8;
+
+/// What the review of a class holds for 1,000 Clusters of twenty pools, with room to spare.
+const REVIEW_MIB: usize = 256;
+
+/// How the Pods of the hooks and those of the admission webhook differ.
+pub(crate) struct Workload<'a> {
+    command: &'static str,
+    config_map: &'a str,
+    config_file: &'static str,
+    workers: usize,
+    /// Whether it reads the API server, as the service account of its own name.
+    has_token: bool,
+    requests: Value,
+    memory_limit_mib: usize,
+}
+
+impl<'a> Workload<'a> {
+    /// Its memory is enough for every bound of the server to be reached at once.
+    pub fn of_hooks(config_map: &'a str, config: &Config) -> Self {
+        let call_mib = largest_memory_mib(&config.plugins).max(RESPONSE_MIB);
+        Self {
+            command: "serve",
+            config_map,
+            config_file: CONFIG_FILE,
+            workers: WORKERS,
+            has_token: false,
+            requests: json!({"cpu": "100m", "memory": "128Mi"}),
+            memory_limit_mib: SHARED_MEMORY_MIB + WORKERS * (REQUEST_COPIES_MIB + call_mib),
+        }
+    }
+
+    /// It asks for one core to review a class, and one for the writes of Clusters meanwhile.
+    pub fn of_admission(config_map: &'a str, config: &Config) -> Self {
+        let policies = config.policies.iter().map(|policy| &policy.entry);
+        let plugin_mib = largest_memory_mib(config.plugins.iter().chain(policies));
+        Self {
+            command: "admit",
+            config_map,
+            config_file: ADMISSION_CONFIG_FILE,
+            workers: REVIEW_WORKERS,
+            has_token: true,
+            requests: json!({"cpu": "2", "memory": "256Mi"}),
+            memory_limit_mib: SHARED_MEMORY_MIB + REVIEW_WORKERS * (REVIEW_MIB + plugin_mib),
+        }
+    }
+}
+
 impl Install {
     /// The Pods do not restart for a new config: a reload can reject an invalid one, and a new Pod cannot.
-    pub(crate) fn deployment(&self, config: &Config) -> Value {
-        let volumes = self.volumes();
+    pub(crate) fn deployment(&self, workload: &Workload) -> Value {
+        let volumes = self.volumes(workload.config_map);
         let spread = |key| {
             json!({
                 "topologyKey": key,
@@ -39,7 +89,7 @@ impl Install {
             })
         };
         let mut pod = json!({
-            "automountServiceAccountToken": false,
+            "automountServiceAccountToken": workload.has_token,
             "enableServiceLinks": false,
             // The delay before the drain, and then Cluster API's longest timeout.
             "terminationGracePeriodSeconds": 40,
@@ -53,9 +103,12 @@ impl Install {
                 "runAsGroup": NON_ROOT,
                 "seccompProfile": {"type": "RuntimeDefault"},
             },
-            "containers": [self.container(config, &volumes)],
+            "containers": [self.container(workload, &volumes)],
             "volumes": volumes,
         });
+        if workload.has_token {
+            pod["serviceAccountName"] = self.name.as_str().into();
+        }
         if let Some(secret) = &self.registry_secret {
             pod["imagePullSecrets"] = json!([{"name": secret}]);
         }
@@ -101,7 +154,7 @@ impl Install {
         )
     }
 
-    fn container(&self, config: &Config, volumes: &[Value]) -> Value {
+    fn container(&self, workload: &Workload, volumes: &[Value]) -> Value {
         let mounts = volumes.iter().filter_map(|volume| volume["name"].as_str()).map(|name| {
             json!({"name": name, "mountPath": format!("{HOME}/{name}"), "readOnly": name != "cache"})
         });
@@ -124,7 +177,7 @@ impl Install {
             "name": "capiwasm",
             "image": self.image,
             "workingDir": HOME,
-            "args": self.arguments(),
+            "args": self.arguments(workload),
             "env": environment,
             "ports": [
                 {"name": "https", "containerPort": HOOKS_PORT},
@@ -135,8 +188,8 @@ impl Install {
             "readinessProbe": probe("/readyz", 5, 3),
             // No CPU limit: throttling one plugin's loop would stall every other.
             "resources": {
-                "requests": {"cpu": "100m", "memory": "128Mi"},
-                "limits": {"memory": format!("{}Mi", memory_limit_mib(config))},
+                "requests": workload.requests,
+                "limits": {"memory": format!("{}Mi", workload.memory_limit_mib)},
             },
             "securityContext": {
                 "allowPrivilegeEscalation": false,
@@ -148,15 +201,15 @@ impl Install {
         })
     }
 
-    fn arguments(&self) -> Vec<String> {
+    fn arguments(&self, workload: &Workload) -> Vec<String> {
         let mut arguments = vec![
-            "serve".into(),
-            format!("--config=config/{CONFIG_FILE}"),
+            workload.command.into(),
+            format!("--config=config/{}", workload.config_file),
             "--cert-dir=tls".into(),
             // The brackets are for IPv6, and harmless around IPv4.
             format!("--listen=[$(POD_IP)]:{HOOKS_PORT}"),
             format!("--health-listen=[$(POD_IP)]:{HEALTH_PORT}"),
-            format!("--workers={WORKERS}"),
+            format!("--workers={}", workload.workers),
             "--shutdown-delay=5s".into(),
             "--log-format=json".into(),
         ];
@@ -180,9 +233,9 @@ impl Install {
         arguments
     }
 
-    fn volumes(&self) -> Vec<Value> {
+    fn volumes(&self, config_map: &str) -> Vec<Value> {
         let mut volumes = vec![
-            json!({"name": "config", "configMap": {"name": self.name}}),
+            json!({"name": "config", "configMap": {"name": config_map}}),
             json!({"name": "tls", "secret": {"secretName": self.tls_secret()}}),
             match &self.cache_claim {
                 Some(claim) => {
@@ -201,13 +254,7 @@ impl Install {
     }
 }
 
-/// Enough for every bound of the server to be reached at once.
-fn memory_limit_mib(config: &Config) -> usize {
-    let largest_plugin = config
-        .plugins
-        .iter()
-        .map(|plugin| plugin.limits.memory.0.div_ceil(1 << 20))
-        .max()
-        .unwrap_or(0);
-    SHARED_MEMORY_MIB + WORKERS * (REQUEST_COPIES_MIB + largest_plugin.max(RESPONSE_MIB))
+fn largest_memory_mib<'a>(plugins: impl IntoIterator<Item = &'a PluginConfig>) -> usize {
+    let sizes = plugins.into_iter().map(|plugin| plugin.limits.memory.0);
+    sizes.max().unwrap_or(0).div_ceil(1 << 20)
 }

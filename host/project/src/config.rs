@@ -1,5 +1,6 @@
 //! `capiwasm.yaml`.
 
+mod admission;
 mod checks;
 mod policies;
 mod profiles;
@@ -17,6 +18,7 @@ use capiwasm_protocol::CapiVersion;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use admission::{AdmissionConfig, AdmissionMode};
 pub use policies::PolicyConfig;
 
 /// The name under which commands look for a config.
@@ -76,6 +78,9 @@ pub struct Config {
     /// As `--as-written`.
     #[serde(default)]
     pub as_written: bool,
+    /// The admission webhook. With this key, `manifests` prints it too.
+    #[serde(default, deserialize_with = "admission::even_if_empty")]
+    pub admission: Option<AdmissionConfig>,
     /// The file that this was read from.
     #[serde(skip)]
     pub file: Option<PathBuf>,

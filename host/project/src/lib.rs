@@ -25,7 +25,10 @@ mod trust;
 
 pub use builds::{BuildRecord, check_builds, limits_for_build};
 pub use comparison::{Comparison, ProjectUpdate};
-pub use config::{CONFIG_FILE, CommandInput, Config, ExtensionConfig, InputConfig, PolicyConfig};
+pub use config::{
+    AdmissionConfig, AdmissionMode, CONFIG_FILE, CommandInput, Config, ExtensionConfig,
+    InputConfig, PolicyConfig,
+};
 pub use live::LiveOptions;
 pub use lookup::{find_common_config, find_config};
 pub use note::{Note, NoteKind};

@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::net::TcpStream;
 use std::path::PathBuf;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -54,9 +54,26 @@ impl Server {
 
     /// The same, with another stderr than the file that [`Self::log`] reads.
     pub fn logging_to(stderr: impl Into<Stdio>, folder: &Folder, arguments: &[&str]) -> Self {
+        let mut command = folder.command(&["serve"]);
+        command.args(arguments);
+        Self::of(command, stderr, folder)
+    }
+
+    /// Runs `capiwasm admit`, which can reach no cluster but that of the folder's `kubeconfig`.
+    pub fn admitting(folder: &Folder) -> Self {
+        let mut command = folder.command(&["admit", "--kubeconfig=kubeconfig"]);
+        command
+            .env_clear()
+            .env("CAPIWASM_CACHE_DIR", folder.path().join("cache"));
+        let log = File::create(folder.path().join("serve.log")).unwrap();
+        Self::of(command, log, folder)
+    }
+
+    fn of(mut command: Command, stderr: impl Into<Stdio>, folder: &Folder) -> Self {
         let log = folder.path().join("serve.log");
-        let mut command = folder.command(&["serve", "--listen=127.0.0.1:0", "--log-format=json"]);
-        command.args(arguments).env("TMPDIR", folder.path());
+        command
+            .args(["--listen=127.0.0.1:0", "--log-format=json"])
+            .env("TMPDIR", folder.path());
         let mut process = command
             .stdout(Stdio::piped())
             .stderr(stderr)

@@ -40,20 +40,23 @@ func (ns *Namespace) Apply(mode ApplyMode, objects ...*Object) error {
 	inOrder := slices.SortedStableFunc(slices.Values(objects), func(a, b *Object) int { return cmp.Compare(stage(a), stage(b)) })
 	for _, object := range inOrder {
 		object = ns.adopt(object)
-		apply := ns.applyServerSide
-		if mode == ClientSide {
-			apply = ns.applyClientSide
-		}
-		if err := apply(object); err != nil {
+		if err := ns.applyOne(mode, object); err != nil {
 			return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
 		if !ns.management.options.Stepped {
 			ns.waitUntilSeen(object)
 		} else if object.GetKind() == "ClusterClass" {
-			ns.stepClass(object.GetName())
+			ns.StepClass(object.GetName())
 		}
 	}
 	return nil
+}
+
+func (ns *Namespace) applyOne(mode ApplyMode, object *Object) error {
+	if mode == ClientSide {
+		return ns.applyClientSide(object)
+	}
+	return ns.applyServerSide(object)
 }
 
 // MustApply is [Namespace.Apply], and fails the test on a refusal.

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
 	bootstrapv1beta1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta1"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	controlplanev1beta1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta1"
@@ -82,6 +83,7 @@ func (m *Management) startManager() error {
 	name := fmt.Sprintf("manager-%d", managersStarted.Add(1))
 	connection := m.Config()
 	connection.UserAgent = "manager" // It becomes the field manager, which Cluster API expects under this name.
+	connection.Impersonate = rest.ImpersonationConfig{UserName: ManagerUser, Groups: []string{"system:masters"}}
 	connection.Wrap(m.observer.transport)
 	webhooks := m.newWebhookServer()
 	made, err := ctrl.NewManager(connection, ctrl.Options{

@@ -24,7 +24,7 @@ import (
 	runtimev1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
 )
 
-// Server is a `capiwasm serve` process. It keeps its addresses and files when it is stopped and started again.
+// Server is a `capiwasm serve` or `capiwasm admit` process. It keeps its addresses and files when it is stopped and started again.
 type Server struct {
 	// URL is the Runtime Extension's, and HealthURL that of /readyz and /metrics.
 	URL, HealthURL string
@@ -35,14 +35,25 @@ type Server struct {
 
 	t       testing.TB
 	command []string
-	log     logBuffer
-	process *exec.Cmd
-	exited  chan struct{}
+	// environment is the test's own if it is nil.
+	environment []string
+	log         logBuffer
+	process     *exec.Cmd
+	exited      chan struct{}
 }
 
 // Serve starts `capiwasm serve` with this text as its config file and any further arguments, and waits until it is
 // ready. It is stopped when the test ends, and its log is printed if the test failed.
 func Serve(t testing.TB, config string, arguments ...string) *Server {
+	t.Helper()
+	s := newServer(t, "serve", arguments...)
+	s.WriteConfig(config)
+	s.Start()
+	return s
+}
+
+// newServer prepares `capiwasm serve` or `capiwasm admit`, which still needs its config.
+func newServer(t testing.TB, command string, arguments ...string) *Server {
 	t.Helper()
 	folder := t.TempDir()
 	program, err := leashed(folder, Binary(t))
@@ -56,7 +67,7 @@ func Serve(t testing.TB, config string, arguments ...string) *Server {
 		t:          t,
 	}
 	s.command = append([]string{
-		program, "serve", "--listen", addresses[0], "--health-listen", addresses[1],
+		program, command, "--listen", addresses[0], "--health-listen", addresses[1],
 		"--cert-dir", s.CertDir, "--config", s.ConfigFile,
 	}, arguments...)
 
@@ -65,7 +76,6 @@ func Serve(t testing.TB, config string, arguments ...string) *Server {
 	s.CA = chain
 	must(t, os.WriteFile(filepath.Join(s.CertDir, "tls.crt"), chain, 0o600))
 	must(t, os.WriteFile(filepath.Join(s.CertDir, "tls.key"), key, 0o600))
-	s.WriteConfig(config)
 
 	t.Cleanup(func() {
 		if s.process != nil {
@@ -73,10 +83,9 @@ func Serve(t testing.TB, config string, arguments ...string) *Server {
 			<-s.exited
 		}
 		if t.Failed() {
-			t.Logf("the last words of capiwasm serve:\n%s", s.log.tail(""))
+			t.Logf("the last words of capiwasm %s:\n%s", command, s.log.tail(""))
 		}
 	})
-	s.Start()
 	return s
 }
 
@@ -103,7 +112,7 @@ func (s *Server) WriteConfig(config string) {
 func (s *Server) Start() {
 	s.t.Helper()
 	process, exited := exec.Command(s.command[0], s.command[1:]...), make(chan struct{})
-	process.Stdout, process.Stderr = &s.log, &s.log
+	process.Stdout, process.Stderr, process.Env = &s.log, &s.log, s.environment
 	must(s.t, process.Start())
 	s.process, s.exited = process, exited
 	go func() {

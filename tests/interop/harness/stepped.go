@@ -128,8 +128,8 @@ func (ns *Namespace) step(reconciler reconcile.Reconciler, name string) (pass Re
 	return pass, result, err
 }
 
-// stepClass reconciles a class. If that fails, so will the topology controller, which is where it counts.
-func (ns *Namespace) stepClass(name string) {
+// StepClass reconciles a class. If that fails, so will the topology controller, which is where it counts.
+func (ns *Namespace) StepClass(name string) {
 	ns.t.Helper()
 	for range attempts {
 		_, _, err := ns.step(ns.management.stepped.class, name)

@@ -22,6 +22,11 @@ impl Config {
         problems.extend(self.policies.iter().flat_map(PolicyConfig::check));
         problems.extend(self.check_rules());
         problems.extend(check_extensions(&self.extensions));
+        problems.extend(
+            self.admission
+                .iter()
+                .flat_map(|admission| admission.problems()),
+        );
         let errors = problems.into_iter().map(Error::unreadable);
         errors.reduce(Error::and).map_or(Ok(self), Err)
     }

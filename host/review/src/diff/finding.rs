@@ -97,11 +97,13 @@ impl Finding {
         Self::new(Severity::Error, message)
     }
 
-    pub(super) fn unknown(message: impl Into<String>) -> Self {
+    /// A reason why the effect is unknown. It must quote no value.
+    pub fn unknown(message: impl Into<String>) -> Self {
         Self::new(Severity::Unknown, message)
     }
 
-    pub(super) fn warning(message: impl Into<String>) -> Self {
+    /// A warning. It must quote no value.
+    pub fn warning(message: impl Into<String>) -> Self {
         Self::new(Severity::Warning, message)
     }
 

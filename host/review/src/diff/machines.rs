@@ -29,6 +29,9 @@ impl Machines {
     /// Not one.
     pub const NONE: Self = Self::exactly(0);
 
+    /// Any number.
+    pub const UNKNOWN: Self = Self { min: 0, max: None };
+
     const fn exactly(number: u64) -> Self {
         Self {
             min: number,

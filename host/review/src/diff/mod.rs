@@ -27,6 +27,7 @@ mod rules;
 mod stored;
 mod stored_defaults;
 mod unknown_past;
+mod unreviewed;
 mod update;
 mod upgrade;
 

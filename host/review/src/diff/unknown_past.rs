@@ -11,7 +11,7 @@ use capiwasm_topology::{Apply, Class, Cluster, Patch, Rendered};
 use serde_json::Value;
 
 use super::sides::Sides;
-use super::{Cause, ClusterDiff, Effect, Finding, Machines, Verdict, json, plugins};
+use super::{Cause, ClusterDiff, Effect, Finding, Verdict, json, plugins};
 
 /// Keywords of a schema that refuse no value.
 const NOT_CHECKS: [&str; 4] = ["default", "description", "example", "x-metadata"];
@@ -53,30 +53,7 @@ impl Guess<'_> {
             gap.message
         ));
         why.help.clone_from(&gap.help);
-        diff.findings.insert(0, why);
-        self.doubt(diff, doubtful);
-    }
-
-    fn doubt(&self, diff: &mut ClusterDiff, roles: BTreeSet<Role>) {
-        for change in &mut diff.changes {
-            if change.effect == Effect::Replaced && roles.contains(&change.role.owner()) {
-                change.effect = Effect::Unknown;
-            }
-        }
-        for role in roles {
-            diff.replaced.remove(&role);
-            diff.replacements.remove(&role);
-            let machines = Machines::of(&role, self.rendered.old);
-            diff.machines.entry(role.clone()).or_insert(machines);
-            diff.unknown.insert(role);
-        }
-        if diff.replaced.is_empty() {
-            diff.verdict = if diff.removed.is_empty() {
-                Verdict::Unknown
-            } else {
-                Verdict::Removed
-            };
-        }
+        diff.doubt(doubtful, self.rendered.old, why);
     }
 
     fn groups(&self) -> impl Iterator<Item = Role> {

@@ -9,8 +9,6 @@ use serde_json::{Map, Value, json};
 use crate::diff::sides::Sides;
 use crate::diff::{ClusterDiff, Machines, Verdict};
 
-const UNBOUNDED: Machines = Machines { min: 0, max: None };
-
 /// The machines that an update replaces, removes, or may replace. Each counts once.
 pub fn at_risk(diff: &ClusterDiff) -> Machines {
     let roles: BTreeSet<_> = diff
@@ -21,11 +19,14 @@ pub fn at_risk(diff: &ClusterDiff) -> Machines {
         .collect();
     // The files of such a Cluster could not be read or rendered.
     if roles.is_empty() && (diff.is_blind || diff.verdict == Verdict::Removed) {
-        return UNBOUNDED;
+        return Machines::UNKNOWN;
     }
-    let counts = roles
-        .into_iter()
-        .map(|role| diff.machines.get(role).copied().unwrap_or(UNBOUNDED));
+    let counts = roles.into_iter().map(|role| {
+        diff.machines
+            .get(role)
+            .copied()
+            .unwrap_or(Machines::UNKNOWN)
+    });
     counts.sum()
 }
 
