@@ -39,7 +39,7 @@ interop: build ## Test against Go and a real Cluster API
 
 verify: build ## Run the slow checks, and record tests/rollouts again
 	@scripts/setup.sh verify
-	$(GO_TEST) -tags "verify $(SHARED_TAG)" -timeout 60m -run '^TestVerify' ./authoring ./controller
+	$(GO_TEST) -tags "verify $(SHARED_TAG)" -timeout 60m -run '^TestVerify' ./authoring ./controller ./policies
 	$(GO_TEST) -tags verify -timeout 60m ./upgrade
 	cd tests/interop/userdata && PATH="$(TOOLS)/readers/bin:$(TOOL_PATH):$$PATH" go test -vet=off -count=1
 	$(GO_TEST) -tags verify -timeout 120m ./updates -update -seeds $(SEEDS) -live $(LIVE_SEEDS) $(VERIFY)

@@ -7,6 +7,7 @@ mod overrides;
 mod plugins;
 mod secrets;
 mod selection;
+mod starters;
 mod suites;
 mod violations;
 

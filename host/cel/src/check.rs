@@ -170,7 +170,7 @@ impl<'s> Checker<'s> {
 
     fn definition(&mut self, name: &str, access: Access, offset: usize) -> Checked<'s> {
         let definitions = self.definitions.iter().flatten();
-        let Some((_, found)) = definitions.clone().find(|(known, _)| *known == name) else {
+        let Some((_, found)) = definitions.clone().rfind(|(known, _)| *known == name) else {
             return Err(Mistake {
                 suggestion: closest(name, definitions.map(|(known, _)| *known)),
                 ..Mistake::new(offset, format!("undefined field '{name}'"))

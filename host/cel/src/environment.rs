@@ -14,6 +14,8 @@ pub enum Output {
     Bool,
     /// `string`.
     Text,
+    /// `string` or `null`.
+    TextOrNull,
     /// Any type.
     Any,
 }
@@ -64,7 +66,8 @@ impl Environment {
         let (program, found) = self.check(source, |found| found.to_string())?;
         let wanted = match output {
             Output::Bool => "bool",
-            Output::Text => "string",
+            Output::TextOrNull if found == "null" => "null",
+            Output::Text | Output::TextOrNull => "string",
             Output::Any => return Ok(program),
         };
         if found != wanted {

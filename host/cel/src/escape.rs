@@ -8,7 +8,8 @@ const ESCAPES: [(&str, &str); 4] = [
     ("/", "__slash__"),
 ];
 
-pub(super) fn is_reserved(word: &str) -> bool {
+/// Whether CEL keeps this word for itself, so that it cannot be a name.
+pub fn is_reserved(word: &str) -> bool {
     const RESERVED: &str = "true false null in as break const continue else for function if import let loop \
         package namespace return var void while";
     RESERVED.split(' ').any(|reserved| reserved == word)

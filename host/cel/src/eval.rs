@@ -8,7 +8,8 @@ use super::environment::Definition;
 use super::trace::Trace;
 use super::value::{Key, Value};
 use super::{
-    Budget, DEFINITIONS, Evaluated, Failure, MAX_NESTING, charges, fail, library, with_stack,
+    Budget, DEFINITIONS, Evaluated, Failure, MAX_NESTING, charges, fail, library, mismatch,
+    with_stack,
 };
 
 pub(super) struct Evaluator<'a> {
@@ -127,10 +128,10 @@ impl<'a> Evaluator<'a> {
         let is_definitions = matches!(&operand.kind, Kind::Name(name) if name == DEFINITIONS)
             && self.variables.iter().all(|(name, _)| *name != DEFINITIONS);
         let mut definitions = self.definitions.iter();
-        is_definitions.then(|| definitions.position(|known| known.name == field))?
+        is_definitions.then(|| definitions.rposition(|known| known.name == field))?
     }
 
-    /// A definition runs when it is first read, with a cost limit of its own, and sees no loop's variables.
+    /// A definition runs when it is first read, with a cost limit of its own, and sees only the definitions before it.
     fn definition(&mut self, index: usize) -> Evaluated {
         if let Some(known) = &self.known[index] {
             return known.clone();
@@ -142,7 +143,7 @@ impl<'a> Evaluator<'a> {
                 budget,
                 notes: &program.notes,
                 declared: self.declared,
-                definitions: self.definitions,
+                definitions: &self.definitions[..index],
                 known: self.known,
                 trace: self.trace.as_deref_mut(),
             }
@@ -212,7 +213,8 @@ impl<'a> Evaluator<'a> {
                         .budget
                         .spend_at_least(charges::call(name, &args), |budget| {
                             library::call(name, &args, budget)
-                        }),
+                        })
+                        .map_err(|failure| mismatch::of_call(failure, name, &args)),
                 }
             }
         }
@@ -254,7 +256,7 @@ impl<'a> Evaluator<'a> {
                     }),
                 )
             }
-            _ => Err(Failure::no_overload()),
+            _ => Err(mismatch::of_range(&range)),
         }
     }
 
@@ -349,7 +351,9 @@ fn look_up(operand: &Value, key: &Value, access: Access) -> Evaluated {
         None => (None, ""),
         Some(Value::Map(map)) => (map.get(key)?, "no such key"),
         Some(Value::List(list)) => {
-            let index = key.as_whole_number().ok_or_else(Failure::no_overload)?;
+            let index = key
+                .as_whole_number()
+                .ok_or_else(|| mismatch::of_index(key))?;
             let item = usize::try_from(index)
                 .ok()
                 .and_then(|index| list.items.get(index));

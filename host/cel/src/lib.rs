@@ -16,6 +16,7 @@ mod json;
 mod lexer;
 mod library;
 mod macros;
+mod mismatch;
 mod parser;
 mod program;
 mod rule;
@@ -27,6 +28,7 @@ mod value;
 
 pub use budget::Budget;
 pub use environment::{Environment, Output, Run};
+pub use escape::is_reserved;
 pub use program::{CompileError, Position, Program};
 pub use rule::{RuleField, RuleProgram};
 pub use shape::{Form, ListType, Shape};
@@ -71,8 +73,10 @@ pub enum Failure {
 }
 
 impl Failure {
+    const NO_OVERLOAD: &str = "no such overload";
+
     fn no_overload() -> Self {
-        Self::Error("no such overload".to_owned())
+        Self::Error(Self::NO_OVERLOAD.to_owned())
     }
 }
 

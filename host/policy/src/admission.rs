@@ -143,24 +143,12 @@ impl AdmissionPolicy {
             .collect()
     }
 
-    /// Whether the message of a breach was computed without a look at this field of `object`.
-    pub fn words_without(&self, write: &Write, breach: &Breach, field: &FieldPath) -> bool {
-        let validation = breach
-            .validation
-            .filter(|_| !breach.is_failure)
-            .map(|index| &self.validations[index]);
-        let Some(expression) =
-            validation.and_then(|validation| validation.message_expression.as_ref())
-        else {
-            return false;
-        };
-        let reads = self.run(write).reads(&expression.program);
-        !reads.iter().any(|read| {
-            read.path
-                .iter()
-                .map(segment)
-                .eq(field.segments().iter().cloned())
-        })
+    /// Whether the `messageExpression` of a breach gives the same words for another write.
+    pub fn says_the_same(&self, breach: &Breach, other: &Write) -> bool {
+        let validation = breach.validation.filter(|_| !breach.is_failure);
+        let message = validation
+            .and_then(|index| self.validations[index].computed_message(&mut self.run(other)));
+        message.is_some_and(|message| message == breach.message)
     }
 
     /// The most serious action of the Bindings that match, or `None` if none does.
@@ -208,10 +196,13 @@ impl AdmissionPolicy {
         if failures.iter().all(|(_, failure)| self.ignores(failure)) {
             return Ok(failures.is_empty());
         }
-        let texts = failures
+        let mut texts: Vec<_> = failures
             .iter()
-            .map(|(condition, failure)| condition.explain(failure));
-        let message = match &texts.collect::<Vec<_>>()[..] {
+            .map(|(condition, failure)| condition.explain(failure))
+            .collect();
+        let mut seen = HashSet::new();
+        texts.retain(|text| seen.insert(text.clone()));
+        let message = match &texts[..] {
             [only] => only.clone(),
             several => format!("[{}]", several.join(", ")),
         };

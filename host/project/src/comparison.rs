@@ -217,8 +217,13 @@ impl Comparison {
 }
 
 /// With other profiles, the two sides would differ in defaults that no object's provider changes.
+///
+/// A profile decides what a change costs. Where policies limit that, the change cannot bring its own.
 fn share_profiles(old: &mut Project, new: &mut Project) -> Result<(), Error> {
-    let profiles = new.config.read_profiles(&new.loader)?;
+    let mut profiles = new.config.read_profiles(&new.loader)?;
+    if !old.config.policies.is_empty() && !old.config.has_profiles_of(&new.config) {
+        profiles = old.config.read_profiles(&old.loader)?;
+    }
     let profiles = profiles.formerly(old.config.pins());
     old.config.shared_profiles = Some(profiles.clone());
     new.config.shared_profiles = Some(profiles);

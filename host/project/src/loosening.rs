@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use capiwasm_manifest::{Placed, read_text};
+use capiwasm_manifest::Placed;
 use capiwasm_plugins::{Exception, RuleLevel};
 use capiwasm_topology::Rule;
 
@@ -53,12 +53,13 @@ pub fn notes(old: &Config, new: &Config, options: &Options) -> Vec<Note> {
 /// Both sides are judged by the new side's profiles and pins, which may call anything safe.
 fn other_profiles(old: &Config, new: &Config) -> Vec<String> {
     let mut edits = Vec::new();
-    let texts = |config: &Config| -> Vec<_> {
-        let files = config.profiles.iter();
-        files.map(|file| read_text(file).ok()).collect()
-    };
-    if texts(old) != texts(new) {
-        edits.push("edits its own profiles, by which both sides are judged".into());
+    if !old.has_profiles_of(new) {
+        edits.push(if old.policies.is_empty() {
+            "edits its own profiles, by which both sides are judged".into()
+        } else {
+            "edits its own profiles; since the old side has policies, its profiles judge both sides"
+                .into()
+        });
     }
     let before = old.pins();
     for (provider, release) in new.pins() {

@@ -92,6 +92,23 @@ fn a_message_that_has_no_secret_is_shown_unless_all_values_are_hidden() {
 }
 
 #[test]
+fn with_all_values_hidden_a_change_keeps_its_counts_and_not_its_labels() {
+    for (argument, wanted) in [
+        ("object.atRisk.min", "extra: has 6"),
+        ("object", "extra: plain (details hidden)"),
+    ] {
+        let sides = Sides::new();
+        let rule = format!(
+            "validations: [{{expression: 'false', message: plain, messageExpression: \"'has %s'.format([{argument}])\"}}]"
+        );
+        sides
+            .policy(BOTH, "clusterchanges.review.capiwasm", "CREATE", &rule)
+            .edit(NEW, STAGING, "c7i.large", "c7i.xlarge");
+        assert_shows(&sides.diff(&["--hide-values"]), 1, &[wanted]);
+    }
+}
+
+#[test]
 fn a_value_of_an_env_file_stays_out_of_reasons_and_of_messages_about_classes_and_changes() {
     let sides = Sides::new();
     sides.0.write("ci.env", format!("NOTE={SECRET}"));

@@ -126,7 +126,7 @@ fn an_error_is_forgiven_only_where_nothing_is_new() {
 #[test]
 fn what_capiwasm_cannot_evaluate_is_never_ignored() {
     let sides = Sides::new();
-    let rule = "failurePolicy: Ignore\n  validations: [{expression: \"'%s'.format([object.metadata]) != ''\"}]";
+    let rule = "failurePolicy: Ignore\n  validations: [{expression: \"'%e'.format([1.0]) != ''\"}]";
     sides.policy(NEW, CLUSTERS, "CREATE", rule);
     sides
         .0

@@ -95,7 +95,19 @@ fn clause(
             let items = list.items.iter().map(|item| list_item(item, budget));
             format!("[{}]", items.collect::<Evaluated<Vec<_>>>()?.join(", "))
         }
-        ('s', Value::Map(_), _) => return unsupported("%s of a map"),
+        ('s', Value::Map(map), _) if map.is_object => return unsupported("%s of an object"),
+        ('s', Value::Map(map), _) => {
+            let mut entries = Vec::new();
+            for (key, member) in &map.entries {
+                entries.push((list_item(&key.into(), budget)?, list_item(member, budget)?));
+            }
+            entries.sort();
+            let entries: Vec<_> = entries
+                .iter()
+                .map(|(key, member)| format!("{key}:{member}"))
+                .collect();
+            format!("{{{}}}", entries.join(", "))
+        }
         ('s', ..) | ('d', _, Some(_)) => to_text(value)?,
         ('b', _, Some(number)) => format!("{sign}{number:b}"),
         ('o', _, Some(number)) => format!("{sign}{number:o}"),
@@ -114,13 +126,18 @@ fn clause(
     })
 }
 
+/// An item of a list, or a key or value of a map.
 fn list_item(item: &Value, budget: &mut Budget) -> Evaluated<String> {
     let printed = match item {
         Value::String(text) => strconv::quoted(text),
-        Value::Bool(_) | Value::Int(_) | Value::Uint(_) | Value::Null | Value::List(_) => {
-            clause('s', None, item, budget)?
-        }
-        other => return unsupported(&format!("%s of a list of {}", other.type_name())),
+        Value::Double(number) if number.is_finite() => format!("{number:.6}"),
+        Value::Bool(_)
+        | Value::Int(_)
+        | Value::Uint(_)
+        | Value::Null
+        | Value::List(_)
+        | Value::Map(_) => clause('s', None, item, budget)?,
+        other => return unsupported(&format!("%s of a list or map of {}", other.type_name())),
     };
     budget.spend_on_text(printed.len() + 10)?;
     Ok(printed)

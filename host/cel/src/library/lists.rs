@@ -44,6 +44,21 @@ fn traverse(name: &str, items: &[Value], args: &[Value], budget: &mut Budget) ->
         })?),
         ("min", []) => extreme(name, items, Ordering::Less, budget)?,
         ("max", []) => extreme(name, items, Ordering::Greater, budget)?,
+        ("sum", [])
+            if matches!(
+                items.first(),
+                Some(
+                    Value::String(_)
+                        | Value::Bytes(_)
+                        | Value::List(_)
+                        | Value::Map(_)
+                        | Value::Bool(_)
+                        | Value::Null
+                )
+            ) =>
+        {
+            return Ok(None);
+        }
         ("sum", []) if !items.is_empty() => {
             items[1..].iter().try_fold(items[0].read()?, |sum, item| {
                 super::call("_+_", &[sum, item.read()?], budget)

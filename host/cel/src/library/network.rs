@@ -89,6 +89,13 @@ fn ip(text: &str) -> Evaluated<IpAddr> {
 
 /// Not `IpNet`'s own parser, which accepts leading zeros.
 fn cidr(text: &str) -> Evaluated<IpNet> {
+    const FAULT: &str = "network address parse error during conversion from string";
+    if !text.contains('/') {
+        let text = strconv::quoted(text);
+        return fail(format!(
+            "{FAULT}: {FAULT}: netip.ParsePrefix({text}): no '/'"
+        ));
+    }
     let network = text.rsplit_once('/').and_then(|(address, bits)| {
         let length = bits
             .parse()
@@ -96,8 +103,5 @@ fn cidr(text: &str) -> Evaluated<IpNet> {
             .filter(|length: &u8| length.to_string() == bits)?;
         IpNet::new(ip(address).ok()?, length).ok()
     });
-    network.map_or_else(
-        || fail("network address parse error during conversion from string"),
-        Ok,
-    )
+    network.map_or_else(|| fail(FAULT), Ok)
 }

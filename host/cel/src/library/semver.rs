@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use capiwasm_gostd::strconv::quoted;
 use semver::Version;
 
 use super::Answer;
@@ -10,14 +11,20 @@ use crate::{Value, fail};
 pub(super) fn call(name: &str, args: &[Value]) -> Answer {
     Ok(Some(match (name, args) {
         ("semver" | "isSemver", [Value::String(text), rest @ ..]) => {
-            let version = match rest {
-                [Value::Bool(true)] => Version::parse(&normalize(text)),
-                _ => Version::parse(text),
+            let text = match rest {
+                [Value::Bool(true)] => normalize(text),
+                _ => text.to_string(),
             };
+            let version = Version::parse(&text);
             match version {
                 _ if name == "isSemver" => Value::Bool(version.is_ok()),
                 Ok(version) => Value::Semver(Rc::new(version)),
-                Err(error) => return fail(format!("invalid semantic version: {error}")),
+                Err(error) => {
+                    return fail(
+                        fault_in_numbers(&text)
+                            .unwrap_or_else(|| format!("invalid semantic version: {error}")),
+                    );
+                }
             }
         }
         ("major", [Value::Semver(version)]) => Value::Int(version.major as i64),
@@ -25,6 +32,34 @@ pub(super) fn call(name: &str, args: &[Value]) -> Answer {
         ("patch", [Value::Semver(version)]) => Value::Int(version.patch as i64),
         _ => return Ok(None),
     }))
+}
+
+/// What is wrong with the three numbers, in the words of blang/semver, which Kubernetes uses.
+fn fault_in_numbers(text: &str) -> Option<String> {
+    if text.is_empty() {
+        return Some("Version string empty".into());
+    }
+    let [major, minor, rest] = text.splitn(3, '.').collect::<Vec<_>>()[..] else {
+        return Some("No Major.Minor.Patch elements found".into());
+    };
+    let patch = rest.split(['+', '-']).next()?;
+    [("Major", major), ("Minor", minor), ("Patch", patch)]
+        .into_iter()
+        .find_map(|(name, digits)| {
+            if !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+                return Some(format!(
+                    "Invalid character(s) found in {} number {}",
+                    name.to_lowercase(),
+                    quoted(digits)
+                ));
+            }
+            (digits.len() > 1 && digits.starts_with('0')).then(|| {
+                format!(
+                    "{name} number must not contain leading zeroes {}",
+                    quoted(digits)
+                )
+            })
+        })
 }
 
 /// Drops a `v` and leading zeros, and fills in a missing minor or patch number.

@@ -115,6 +115,14 @@ impl ResourceRule {
         for operation in &operations {
             operation.choice(&["CREATE", "UPDATE", "DELETE", "CONNECT", ANY])?;
         }
+        for key in ["apiGroups", "apiVersions", "operations"] {
+            let items = field.get(key).items()?;
+            if items.len() > 1 && items.iter().any(|item| item.value == ANY) {
+                return Err(field
+                    .get(key)
+                    .error("beside `*` there can be no other item"));
+            }
+        }
         let scope = field.get("scope").choice(&["Cluster", "Namespaced", ANY])?;
         let rule = Self {
             groups: texts(&field.get("apiGroups").required_items()?)?,

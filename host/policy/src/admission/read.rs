@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use capiwasm_cel::{Environment, Output};
+use capiwasm_cel::{Environment, Output, is_reserved};
 use capiwasm_gostd::{is_match, names};
 use capiwasm_manifest::{Document, Error};
 use capiwasm_protocol::Level;
@@ -178,6 +178,9 @@ fn named_items<'a>(
     for item in list.items()? {
         item.allow_keys(&[key, expression])?;
         let name = item.get(key).required_text()?;
+        if let Some(fault) = names::qualified_name(name).first() {
+            return Err(item.get(key).error(fault));
+        }
         if !seen.insert(name) {
             return Err(item.get(key).error(format_args!("{name:?} is used twice")));
         }
@@ -197,14 +200,20 @@ fn read_audit_annotations(list: &Field, environment: &Environment) -> Read<Vec<E
     let items = named_items(list, "key", "valueExpression")?.into_iter();
     items
         .map(|(_, item)| {
-            Expression::compile(&item.get("valueExpression"), environment, Output::Any)
+            Expression::compile(
+                &item.get("valueExpression"),
+                environment,
+                Output::TextOrNull,
+            )
         })
         .collect()
 }
 
 fn define_variables(list: &Field, environment: &mut Environment) -> Read<()> {
-    for (name, item) in named_items(list, "name", "expression")? {
-        if !is_match!("^[_a-zA-Z][_a-zA-Z0-9]*$", name) {
+    for item in list.items()? {
+        item.allow_keys(&["name", "expression"])?;
+        let name = item.get("name").required_text()?;
+        if !is_match!("^[_a-zA-Z][_a-zA-Z0-9]*$", name) || is_reserved(name) {
             return Err(item
                 .get("name")
                 .error("a variable's name must be a CEL identifier"));

@@ -24,6 +24,12 @@ impl Config {
         Ok(profiles)
     }
 
+    /// Whether its own profiles have the same text as those of `other`.
+    pub(crate) fn has_profiles_of(&self, other: &Self) -> bool {
+        let ours = self.profiles.iter().map(|file| read_text(file).ok());
+        ours.eq(other.profiles.iter().map(|file| read_text(file).ok()))
+    }
+
     pub(crate) fn pins(&self) -> Pins {
         let pins = self.providers.iter();
         pins.map(|(name, release)| (name.clone(), (**release).clone()))

@@ -113,10 +113,9 @@ fn what_cel_lacks_here_is_named_and_never_passes() {
             "sign(quantity('0.1111111111111111111111111111111111111111')) == 1",
             "a quantity above 1e29, or with more than 38 digits",
         ),
-        ("'%s'.format([{'a': 1}]) != ''", "%s of a map in format()"),
         (
-            "'%s'.format([[1.5]]) != ''",
-            "%s of a list of double in format()",
+            "'%s'.format([[b'a']]) != ''",
+            "%s of a list or map of bytes in format()",
         ),
         ("sign(quantity('1e30')) == 1", "a quantity above 1e29"),
         (

@@ -3,8 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use capiwasm_manifest::FieldPath;
-use capiwasm_policy::{AdmissionPolicy, Body, Object, PolicyPlugin, Selector, Write};
+use capiwasm_policy::{AdmissionPolicy, Body, Breach, Object, PolicyPlugin, Selector, Write};
 use capiwasm_protocol::{Answer, Cause, Request, Role};
 use capiwasm_topology::Rendered;
 use serde_json::Value;
@@ -158,12 +157,22 @@ impl<'a> Scene<'a> {
         if let Some(write) = Write::between(None, self.change.as_ref()) {
             for mut breach in policy.check(&write) {
                 // A change's labels are its only values. Its names, versions and counts are in every report.
-                if policy.words_without(&write, &breach, &FieldPath::keys(["metadata", "labels"])) {
+                if self.is_said_without_labels(policy, &breach) {
                     breach.without_values = None;
                 }
                 found.push(Violation::of_breach(applied, "", &breach, About::Change));
             }
         }
+    }
+
+    fn is_said_without_labels(&self, policy: &AdmissionPolicy, breach: &Breach) -> bool {
+        let Some(mut change) = self.change.as_ref().map(|change| change.json.clone()) else {
+            return false;
+        };
+        change["metadata"]["labels"] = Value::Null;
+        let unlabelled = Object::new(&change);
+        Write::between(None, Some(&unlabelled))
+            .is_some_and(|write| policy.says_the_same(breach, &write))
     }
 
     /// Either side's labels count, so an update cannot escape a policy by dropping one.
