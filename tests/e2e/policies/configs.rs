@@ -89,6 +89,33 @@ fn projects_that_are_apart_keep_their_own_policies_and_budgets() {
 }
 
 #[test]
+fn a_change_cannot_bring_the_profile_that_prices_it() {
+    let profile = "{version: 1, provider: acme, versions: '>=1.0.0', evidence: read, source: here, kinds: [
+        {kind: AWSMachineTemplate, group: infrastructure.cluster.x-k8s.io, apiVersions: [v1beta2], edit: allowed,
+         defaults: [{path: instanceType, drop: true}]}]}";
+    let sides = Sides::new();
+    sides.edit(BOTH, CONFIG, "  - source: machine-sizes.yaml\n", "");
+    sides.edit(NEW, SHOP, "m7i.2xlarge", "m7i.4xlarge").edit(
+        NEW,
+        STAGING,
+        "c7i.large",
+        "c7i.xlarge",
+    );
+    for (side, status, words) in [
+        (NEW, 1, "its profiles judge both sides"),
+        (OLD, 0, "No machine is replaced"),
+    ] {
+        sides.write(side, "acme.yaml", profile).edit(
+            side,
+            CONFIG,
+            "inputs:",
+            "profiles: [acme.yaml]\ninputs:",
+        );
+        assert_shows(&sides.diff(&[]), status, &[words]);
+    }
+}
+
+#[test]
 fn a_side_is_not_trusted_with_its_policies() {
     let outside = Folder::new();
     outside.write("private.yaml", "password: hunter2-hunter2");

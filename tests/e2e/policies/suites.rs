@@ -26,6 +26,23 @@ fn the_starter_suites_cover_every_starter_policy() {
 }
 
 #[test]
+fn the_guide_shows_a_starter_policy_and_its_test_as_they_are() {
+    let read = |file: &str| fs::read_to_string(checkout(file)).unwrap();
+    let starter = read("examples/policies/machine-sizes.yaml")
+        + &read("examples/policies/machine-sizes.test.yaml");
+    for block in read("docs/guardrails.md")
+        .split("```yaml\n")
+        .skip(1)
+        .take(2)
+    {
+        assert!(
+            starter.contains(block.split_once("```").unwrap().0),
+            "{block}"
+        );
+    }
+}
+
+#[test]
 fn coverage_names_the_policies_that_never_fired() {
     let sides = Sides::new();
     let test =
