@@ -9,7 +9,7 @@ pub(crate) fn of_call(failure: Failure, name: &str, args: &[Value]) -> Failure {
         return failure;
     }
     let call = match (name, args.first()) {
-        ("@in" | "contains" | "startsWith" | "endsWith", _) | (_, None) => return failure,
+        ("!_" | "@in" | "contains" | "startsWith" | "endsWith", _) | (_, None) => return failure,
         // These have one implementation, which hands the call to an operand that has the operator.
         (_, Some(first)) if name == "size" || name.ends_with('_') => {
             if takes_the_call(name, first) {
@@ -30,9 +30,9 @@ fn takes_the_call(operator: &str, value: &Value) -> bool {
     match value {
         Value::String(_) | Value::Duration(_) | Value::Timestamp(_) => true,
         Value::Int(_) => operator != "size",
-        Value::Uint(_) => !matches!(operator, "size" | "!_" | "-_"),
+        Value::Uint(_) => !matches!(operator, "size" | "-_"),
         Value::Double(_) => !matches!(operator, "size" | "_%_"),
-        Value::Bool(_) => matches!(operator, "_<_" | "_<=_" | "_>_" | "_>=_" | "!_" | "-_"),
+        Value::Bool(_) => matches!(operator, "_<_" | "_<=_" | "_>_" | "_>=_" | "-_"),
         Value::Bytes(_) => matches!(operator, "_<_" | "_<=_" | "_>_" | "_>=_" | "_+_"),
         Value::List(_) => operator == "_+_",
         _ => false,

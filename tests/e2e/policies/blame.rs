@@ -83,8 +83,10 @@ fn in_a_new_cluster_it_is_what_set_the_field() {
         ),
         (STAGING, "v1.33.1", "v1.31.0", "version: v1.31.0"),
     ] {
+        // A provider may refuse a template that is edited in place.
+        let sides = if file == TEMPLATES { BOTH } else { NEW };
         assert_eq!(
-            created().edit(NEW, file, from, to).blamed(),
+            created().edit(sides, file, from, to).blamed(),
             format!("new/{file}: {line}")
         );
     }

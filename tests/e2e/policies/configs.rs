@@ -92,7 +92,7 @@ fn projects_that_are_apart_keep_their_own_policies_and_budgets() {
 fn a_change_cannot_bring_the_profile_that_prices_it() {
     let profile = "{version: 1, provider: acme, versions: '>=1.0.0', evidence: read, source: here, kinds: [
         {kind: AWSMachineTemplate, group: infrastructure.cluster.x-k8s.io, apiVersions: [v1beta2], edit: allowed,
-         defaults: [{path: instanceType, drop: true}]}]}";
+         defaults: [{drop: [instanceType], in: comparison}]}]}";
     let sides = Sides::new();
     sides.edit(BOTH, CONFIG, "  - source: machine-sizes.yaml\n", "");
     sides.edit(NEW, SHOP, "m7i.2xlarge", "m7i.4xlarge").edit(

@@ -115,6 +115,15 @@ fn objects_of(state: &State) -> Objects<'_> {
     }
 }
 
+/// `new` is the project's new fleet, or what applying it leaves.
+pub fn secrets_of<'a>(project: &'a ProjectUpdate, new: &'a Fleet) -> Secrets<'a> {
+    let old = &project.old.fleet;
+    match &project.live {
+        Some(live) => Secrets::new([old, new]).applying(&live.files, old),
+        None => Secrets::new([old, new]),
+    }
+}
+
 /// The outcome of a project's classes, and of its Clusters that have a topology.
 fn of_clusters(
     project: &ProjectUpdate,
@@ -133,10 +142,7 @@ fn of_clusters(
         (None, Apply::Client) => ServerSide::default(),
     };
     let new = server_side.fleet.as_ref().unwrap_or(&project.new.fleet);
-    let secrets = (!args.show_values).then(|| match &project.live {
-        Some(live) => Secrets::new([old, new]).applying(&live.files, old),
-        None => Secrets::new([old, new]),
-    });
+    let secrets = (!args.show_values).then(|| secrets_of(project, new));
     let mut update = Update::new(old, new, secrets.as_ref());
     update.apply = apply;
     update.stored_defaults = Some(stored);

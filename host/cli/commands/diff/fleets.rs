@@ -2,15 +2,15 @@
 
 use capiwasm_project::{Note, NoteKind, ProjectUpdate};
 use capiwasm_review::diff::{FleetUpdate, Gate, fleet_findings, idle_policies};
-use capiwasm_review::secrets::Secrets;
 
+use super::compare::secrets_of;
 use super::outcome::Outcome;
 
 /// Adds to the outcome of each project the findings on `fleetchanges`, and a note for each rule that matches nothing.
 pub fn judge(projects: &[ProjectUpdate], outcomes: &mut [Outcome], show_values: bool) {
-    let secrets = projects.iter().map(|project| {
-        (!show_values).then(|| Secrets::new([&project.old.fleet, &project.new.fleet]))
-    });
+    let secrets = projects
+        .iter()
+        .map(|project| (!show_values).then(|| secrets_of(project, &project.new.fleet)));
     let secrets: Vec<_> = secrets.collect();
     let gates: Vec<_> = projects
         .iter()
