@@ -299,3 +299,13 @@ fn a_missing_template_gets_a_hint_among_many_others() {
             .refused(&[hint]);
     }
 }
+
+#[test]
+fn the_schemas_are_embedded_as_kubernetes_would_read_them() {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/src/api/schemas.yaml");
+    let text = std::fs::read_to_string(file).unwrap();
+    assert_eq!(
+        capiwasm_embed::read_yaml(file.as_ref()).unwrap(),
+        capiwasm_manifest::first_document(&text).unwrap()
+    );
+}

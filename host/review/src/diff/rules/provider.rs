@@ -6,6 +6,7 @@
 mod verdict;
 
 use capiwasm_profile::{Anchor, Answer, Changed, Effect as Said, Judge, Update};
+use capiwasm_protocol::WorkerKind::MachinePool;
 use capiwasm_protocol::{Part, Role};
 use capiwasm_topology::provider::{names_of, spec_keys, spec_of};
 
@@ -47,7 +48,6 @@ impl<'a> Provider<'a> {
 
 /// The other objects whose profiles may have rules for the fields of `role`.
 pub fn others_of(role: &Role, differences: &[Difference]) -> Vec<Role> {
-    use capiwasm_protocol::WorkerKind::MachinePool;
     match role {
         Role::Cluster if differences.iter().any(reaches_providers) => {
             vec![Role::Infrastructure, Role::ControlPlane(None)]

@@ -145,10 +145,12 @@ impl Wording<'_> {
             Some(_) => !judgement.reaches.is_empty(),
             None => self.has_machines(&self.subject.role.owner()),
         };
-        match self.reach() {
-            _ if replaces_any => judgement,
-            Some(Reach::Pools) => Judgement::in_place(),
-            _ => self.restarted(),
+        if replaces_any {
+            judgement
+        } else if self.reach() == Some(Reach::Pools) {
+            Judgement::in_place()
+        } else {
+            self.restarted()
         }
     }
 
