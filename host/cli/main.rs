@@ -31,6 +31,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
                   2 wrong usage or an unreadable file.
 
 Examples:
+  capiwasm init
   capiwasm render class.yaml cluster.yaml
   capiwasm diff git:HEAD .
   capiwasm new naming
@@ -46,6 +47,7 @@ enum Command {
     Serve(commands::serve::Args),
     Admit(commands::admit::Args),
     Call(commands::call::Args),
+    Init(commands::init::Args),
     Render(commands::render::Args),
     Test(commands::test::Args),
     Diff(commands::diff::Args),
@@ -75,6 +77,7 @@ fn main() -> ExitCode {
         Command::Admit(args) => commands::admit::run(args),
         Command::Manifests(args) => commands::manifests::run(args),
         Command::Call(args) => commands::call::run(args),
+        Command::Init(args) => commands::init::run(args),
         Command::Render(args) => commands::render::run(args),
         Command::Test(args) => commands::test::run(args),
         Command::Diff(args) => commands::diff::run(args),

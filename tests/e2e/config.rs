@@ -30,7 +30,7 @@ fn a_bad_config_names_its_line() {
         (
             "version: 1\ninputs:\n  - commands: [a]".into(),
             3,
-            "expected a path, or `command",
+            "did you mean `command`?",
         ),
         (
             "version: 1\nextensions:\n  - name: other".into(),

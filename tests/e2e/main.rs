@@ -8,6 +8,8 @@ mod config;
 mod contract;
 mod diff;
 mod docs;
+mod init;
+mod inputs;
 mod inspect;
 mod isolation;
 mod kubeadm;

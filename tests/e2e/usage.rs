@@ -34,6 +34,6 @@ fn bash_completes_public_commands() {
     let script = r#". ./completions; COMP_WORDS=(capiwasm in); COMP_CWORD=1; _capiwasm capiwasm in capiwasm; echo "${COMPREPLY[@]}""#;
     assert_eq!(
         Finished::of(folder.program("bash").args(["-c", script]), "").stdout,
-        "inspect\n"
+        "init inspect\n"
     );
 }

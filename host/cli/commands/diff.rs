@@ -1,6 +1,5 @@
 mod compare;
 mod fleets;
-mod interrupt;
 mod json;
 mod markdown;
 mod outcome;
@@ -123,7 +122,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         !args.new.to_string_lossy().starts_with("live:"),
         "only the old side can be a management cluster"
     );
-    interrupt::remove_copies_first()?;
+    offline::remove_copies_first()?;
     let review = compare::review(&args)?;
     let passed = review.gravest() < args.fail_on.least_verdict()
         && !review.findings().any(Finding::is_violation);

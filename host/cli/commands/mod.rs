@@ -6,6 +6,7 @@ pub mod call;
 pub mod completions;
 pub mod diff;
 pub mod export;
+pub mod init;
 pub mod inspect;
 pub mod manifests;
 pub mod new;

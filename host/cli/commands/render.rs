@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use capiwasm_manifest::Diagnostic;
+use capiwasm_manifest::{Diagnostic, Level};
 use capiwasm_policy::InForce;
 use capiwasm_protocol::{ClusterName, LogLevel};
 use capiwasm_review::diff::{Finding, Gate, idle_policies};
@@ -26,7 +26,7 @@ Examples:
   capiwasm render class.yaml cluster.yaml
   capiwasm render --explain --cluster eu-7 fleet/
   capiwasm render --env-file prod.env --crds crds/ -o json clusterclass.yaml cluster-template.yaml
-  kustomize build overlays/prod | capiwasm render -"
+  capiwasm render overlays/prod/kustomization.yaml"
 )]
 pub struct Args {
     /// Files or folders with classes, templates and Clusters, or - for standard input
@@ -59,13 +59,21 @@ struct Piece {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    offline::remove_copies_first()?;
     let session = args
         .offline
         .session(args.offline.config_for(&args.paths)?)?;
     session.check_sources()?;
     let policies = session.policies()?;
-    let (fleet, foreign) = session.load(&session.inputs(&args.paths)?)?;
-    let skipped = describe_skipped(&fleet, foreign);
+    let (mut fleet, leftovers) = session.load(&session.inputs(&args.paths)?)?;
+    fleet.add_samples();
+    let problems = &leftovers.diagnostics;
+    problems.iter().for_each(print::diagnostic);
+    let is_whole = problems.iter().all(|problem| problem.level != Level::Error);
+    if !is_whole && fleet.cluster_names().next().is_none() {
+        return Ok(exit::status(false));
+    }
+    let skipped = describe_skipped(&fleet, leftovers.foreign);
     let names = session
         .select(&fleet)
         .inspect_err(|_| skipped.iter().for_each(|line| print::line(line)))?;
@@ -109,13 +117,19 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     messages.print();
     skipped.iter().for_each(|line| print::line(line));
     let all = count(names.len(), "Cluster");
+    let samples = names.iter().filter(|name| fleet.is_sample(name)).count();
+    if samples > 0 {
+        print::line(&format!(
+            "made up: {samples} of {all}, one for each class that no Cluster uses"
+        ));
+    }
     if inexact > 0 {
         print::line(&format!("not exact: {inexact} of {all}"));
     }
     if refused > 0 {
         print::line(&format!("refused: {refused} of {all}"));
     }
-    Ok(exit::status(refused == 0))
+    Ok(exit::status(refused == 0 && is_whole))
 }
 
 fn piece(

@@ -90,6 +90,7 @@ struct Json<'a> {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    offline::remove_copies_first()?;
     if !args.watch {
         return run_once(&args, &mut Watch::new(false));
     }
@@ -221,11 +222,7 @@ fn run_suite(
         ))));
     }
     watch.add(&suite.expected_files());
-    watch.add(inputs.iter().filter_map(|input| match input {
-        Input::Path(path) => Some(path),
-        Input::Command { folder, .. } => Some(folder),
-        Input::Stdin | Input::Text { .. } => None,
-    }));
+    watch.add(inputs.iter().flat_map(Input::paths));
     let inputs = shared.get_or_load(Setup::new(&config, &inputs), || {
         check_builds(&config)?;
         let session = args.offline.session(config)?;
@@ -235,6 +232,7 @@ fn run_suite(
         inputs.idle_policies().iter().for_each(print::diagnostic);
         Ok(inputs)
     })?;
+    watch.add(inputs.built_from());
     Ok(Runner::new(&suite, inputs, options)?.run(coverage))
 }
 

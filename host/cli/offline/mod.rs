@@ -1,16 +1,19 @@
 //! What `render`, `test` and `diff` share: their flags, their messages and their work on many Clusters.
 
+mod interrupt;
 mod messages;
 mod parallel;
 
 use std::fmt::Display;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use capiwasm_manifest::{Error, Loader};
 use capiwasm_policy::Selector;
 use capiwasm_project::{Config, Options, Session, find_common_config};
 use capiwasm_protocol::CapiVersion;
 
+pub use interrupt::remove_copies_first;
 pub use messages::{Messages, count};
 pub use parallel::in_order;
 
@@ -102,6 +105,7 @@ impl OfflineArgs {
             as_written: self.as_written,
             allow_exec: self.allow_exec,
             plugin_environment: self.plugins.environment(),
+            runs: Arc::default(),
         }
     }
 

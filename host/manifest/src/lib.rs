@@ -24,12 +24,16 @@ pub use document::Document;
 pub use error::{Error, ErrorKind};
 pub use field_path::{FieldPath, Segment};
 pub use file::{MAX_INPUT_BYTES, read_stream, read_text, write_atomically};
-pub use load::{Bounds, Input, Loaded, Loader, has_manifest_ending, real_path, without_dots};
+pub use load::{
+    Bounds, Builder, Entry, Fingerprint, Finished, Gap, GapKind, Input, Loaded, Loader, Patterns,
+    Reached, Release, Subject, Uncertainty, finish, has_manifest_ending, is_kustomization,
+    real_path, without_dots,
+};
 pub use location::Location;
-pub use origin::Origin;
+pub use origin::{Delivered, Origin};
 pub use own_format::{Placed, parse_own_format};
-pub use secret_names::names_a_secret;
+pub use secret_names::{may_expose_secret, names_a_secret};
 pub use suggest::{did_you_mean, nearby};
 pub use terminal::{escape_json, terminal_safe, terminal_safe_lines, to_json};
-pub use variables::{Piece, SUBSTITUTION_NOTE, Substitution, Variables, is_field_name};
+pub use variables::{Piece, SUBSTITUTION_NOTE, Substitution, Variables, is_field_name, mark};
 pub use yaml::{MAX_DEPTH, YamlError, first_document, to_yaml};

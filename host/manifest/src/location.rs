@@ -94,7 +94,7 @@ fn line_around(text: &str, offset: usize, reach: usize) -> (&str, &str) {
 }
 
 /// Whether an `@` follows a scheme or `USER:`, other than that of a digest or a bundled plugin's version.
-fn may_hold_login(line: &str) -> bool {
+pub(crate) fn may_hold_login(line: &str) -> bool {
     static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
         [r"@sha256:|builtin:[a-z0-9-]+@", r"://.*@|:[^[:space:]]*@"]
             .map(|pattern| Regex::new(pattern).expect("a valid pattern"))

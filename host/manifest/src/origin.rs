@@ -1,5 +1,7 @@
 //! Where an object was read.
 
+mod built;
+
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -8,6 +10,8 @@ use serde_json::Value;
 use crate::source::Source;
 use crate::yaml::Outline;
 use crate::{FieldPath, Location, Substitution};
+use built::Built;
+pub use built::Delivered;
 
 /// The text that a value was read from. It is shared, so a clone is cheap.
 #[derive(Clone, Debug)]
@@ -16,6 +20,8 @@ pub struct Origin {
     /// Where the object is in the document, if that is a list.
     item: FieldPath,
     secret: bool,
+    /// What else is known of it, if a program built it or Flux or Argo CD applies it.
+    built: Option<Arc<Built>>,
 }
 
 #[derive(Debug)]
@@ -48,6 +54,7 @@ impl Origin {
             document,
             item: FieldPath::root(),
             secret: false,
+            built: None,
         }
     }
 
@@ -56,6 +63,7 @@ impl Origin {
             document: self.document.clone(),
             item: self.item.key("items").index(index),
             secret: self.secret,
+            built: None,
         }
     }
 
@@ -66,8 +74,14 @@ impl Origin {
         }
     }
 
-    /// The file as the user named it, or a name such as `<stdin>`.
+    /// The file as the user named it, or a name such as `<stdin>`. For a built object, it is the file
+    /// that the object was made from, if the program tells that.
     pub fn file(&self) -> &str {
+        self.source_file().unwrap_or(self.input())
+    }
+
+    /// The file or the program's output that has the object as it was read.
+    pub fn input(&self) -> &str {
         &self.document.source.name
     }
 
@@ -82,6 +96,9 @@ impl Origin {
     ///
     /// The first call parses a document that uses one twice more.
     pub fn substitutions(&self) -> Option<(&Value, Vec<Substitution>)> {
+        if let Some((document, traced)) = self.traced() {
+            return Some((document, traced.clone()));
+        }
         let DocumentText {
             source,
             span,
@@ -109,6 +126,9 @@ impl Origin {
     ///
     /// The first call parses the one document again, so call it only for a message that will be shown.
     pub fn locate(&self, path: &FieldPath) -> Location {
+        if let Some(location) = self.locate_in_source(path) {
+            return location;
+        }
         let DocumentText {
             source,
             span,

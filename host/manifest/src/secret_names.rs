@@ -86,6 +86,15 @@ pub fn names_a_secret(name: &str) -> bool {
     false
 }
 
+/// Whether another program's message may quote a Secret, a login or the value of such a name.
+pub fn may_expose_secret(text: &str) -> bool {
+    let mut lines = text.lines().zip([""].into_iter().chain(text.lines()));
+    crate::source::may_hold_secret(text)
+        || lines.any(|(line, above)| {
+            crate::location::may_hold_login(line) || may_assign_secret(above, line)
+        })
+}
+
 /// Whether a line writes out the value of such a name. The text need not be valid YAML.
 pub(crate) fn may_assign_secret(line_above: &str, line: &str) -> bool {
     static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {

@@ -157,7 +157,7 @@ impl fmt::Debug for Source {
 }
 
 /// Judges by the text, so it also finds a Secret that is broken or that another object embeds.
-fn may_hold_secret(text: &str) -> bool {
+pub(crate) fn may_hold_secret(text: &str) -> bool {
     static SIGNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
         [
             r"kind[^[:word:]]+Secret(List)?(?-u:\b)",

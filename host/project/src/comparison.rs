@@ -3,18 +3,19 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use capiwasm_manifest::{Document, Error, real_path};
+use capiwasm_manifest::{Document, Error, Patterns, real_path};
 use capiwasm_policy::InForce;
 use capiwasm_progress::Task;
-use capiwasm_topology::{Apply, LiveUpdate, StoredDefaults};
+use capiwasm_topology::{Apply, Fleet, LiveUpdate, StoredDefaults};
 use rayon::prelude::*;
 
+use crate::adoption::Later;
 use crate::history::History;
 use crate::revision::is_tracked;
 use crate::side::{Age, Project, Side};
 use crate::trust::{Grants, files};
 use crate::{
-    CONFIG_FILE, LiveOptions, Note, NoteKind, Options, State, live, loosening, succession,
+    CONFIG_FILE, LiveOptions, Note, NoteKind, Options, State, live, loosening, succession, unread,
 };
 
 /// All that a diff compares.
@@ -46,6 +47,16 @@ pub struct ProjectUpdate {
 
 /// The projects of one side, in the order of their folders. `None` where the side lacks the folder.
 type Projects = Vec<Option<Project>>;
+
+/// How the new side's configs choose what is read.
+#[derive(Default)]
+struct Coverage {
+    /// Whether one has typed inputs.
+    is_listed: bool,
+    /// Whether the old side is read with one of them.
+    is_new: bool,
+    ignored: Vec<Patterns>,
+}
 
 impl Comparison {
     /// Each side is a PATH or `git:REV[:PATH]`, and the old one may be `live:[CONTEXT]`. Only the
@@ -88,6 +99,10 @@ impl Comparison {
             let projects = std::mem::take(&mut comparison.projects);
             let update = live::update(snapshot, projects, &comparison.old, &comparison.new, access);
             comparison.projects = vec![update?];
+        } else {
+            for project in &mut comparison.projects {
+                project.new.fleet.add_samples_after(&mut project.old.fleet);
+            }
         }
         comparison.notes.append(&mut comparison.old.notes);
         comparison.notes.append(&mut comparison.new.notes);
@@ -97,7 +112,13 @@ impl Comparison {
     /// For each project, what the old side's history says of its Clusters' stored defaults.
     pub fn stored_defaults(&self, apply: Apply) -> Vec<StoredDefaults> {
         let fleets: Vec<_> = self.projects.iter().map(|one| &one.old.fleet).collect();
-        match &self.history {
+        // A sample Cluster has no past.
+        let has_past = |fleet: &&Fleet| fleet.cluster_names().any(|name| !fleet.is_sample(name));
+        match self
+            .history
+            .as_ref()
+            .filter(|_| fleets.iter().any(has_past))
+        {
             Some(history) => history.stored_defaults(&fleets, apply),
             None => fleets.iter().map(|_| StoredDefaults::default()).collect(),
         }
@@ -116,15 +137,16 @@ impl Comparison {
         let folders = self.folders(options);
         let mut old = projects(&mut self.old, &folders, Age::Old)?;
         let mut new = projects(&mut self.new, &folders, Age::New)?;
+        if !options.allow_exec {
+            self.restrict(&mut old, &mut new, options)?;
+        }
+        let coverage = self.adopt(&folders, &mut old, &new)?;
         let mut notes = vec![Vec::new(); folders.len()];
         for ((old, new), notes) in old.iter_mut().zip(&mut new).zip(&mut notes) {
             if let (Some(old), Some(new)) = (old, new) {
                 share_profiles(old, new).map_err(|error| self.new.explain(error))?;
                 notes.extend(loosening::notes(&old.config, &new.config, options));
             }
-        }
-        if !options.allow_exec {
-            self.restrict(&mut old, &mut new, options)?;
         }
         self.history = History::of(&self.old, &folders, &old, options);
         let old_policies = succession::load(&self.old, &old)?;
@@ -147,7 +169,54 @@ impl Comparison {
             });
         }
         succession::settle(&mut self.projects, &folders, &old_policies, &new_policies);
+        self.find_unread(coverage);
         Ok(())
+    }
+
+    /// Reads each project that the old side has no config for with the new side's inputs.
+    fn adopt(
+        &mut self,
+        folders: &[PathBuf],
+        old: &mut Projects,
+        new: &Projects,
+    ) -> Result<Coverage, Error> {
+        let mut coverage = Coverage::default();
+        // An export has objects, and no files to build them from.
+        if self.old.in_place_of_files.is_some() {
+            return Ok(coverage);
+        }
+        for ((folder, old), new) in folders.iter().zip(old).zip(new) {
+            let Some(project) = new else { continue };
+            coverage.is_listed |= project.config.has_typed_inputs();
+            coverage.ignored.push(project.config.ignored());
+            if let Some(later) = Later::of(&self.new, Some(project))
+                && later
+                    .lend(&mut self.old, folder, old)
+                    .map_err(|error| self.old.explain(error))?
+            {
+                coverage.is_new = true;
+                let file = self.new.name(&self.new.path(folder).join(CONFIG_FILE));
+                let message = format!("this change adds {file}, so both sides are read as it says");
+                self.notes.insert(Note::new(NoteKind::WorkingTree, message));
+            }
+        }
+        Ok(coverage)
+    }
+
+    /// A config that the change itself adds must not be able to hide a part of that change.
+    fn find_unread(&mut self, coverage: Coverage) {
+        if !self.old.root.is_dir() || !self.new.root.is_dir() {
+            return;
+        }
+        if coverage.is_new {
+            let files = unread::changed_files(&self.old, &self.new, &self.projects, &[]);
+            let gaps = files.iter().map(|file| unread::gap(file));
+            self.projects[0].new.gaps.extend(gaps);
+        } else if coverage.is_listed {
+            let files =
+                unread::changed_files(&self.old, &self.new, &self.projects, &coverage.ignored);
+            self.notes.extend(unread::note(&files));
+        }
     }
 
     /// The folders of the projects, relative to the sides. The first is empty, for the sides themselves.
@@ -244,18 +313,17 @@ pub(crate) fn projects(side: &mut Side, folders: &[PathBuf], age: Age) -> Result
     Ok(projects)
 }
 
-pub(crate) fn states(side: &Side, projects: Projects) -> Result<Vec<State>, Error> {
-    let below = projects.iter().skip(1).flatten();
-    let claimed: Vec<_> = below
-        .flat_map(|project| project.loader.files(&project.inputs()))
-        .collect();
-    let read = projects.into_par_iter().map(|project| match project {
-        Some(project) if project.path == side.root => State::read(side, project, &claimed),
-        Some(project) => State::read(side, project, &[]),
+pub(crate) fn states(side: &Side, mut projects: Projects) -> Result<Vec<State>, Error> {
+    let read = |project: Option<Project>, claimed: &[PathBuf]| match project {
+        Some(project) => State::read(side, project, claimed).map_err(|error| side.explain(error)),
         None => Ok(State::empty()),
-    });
+    };
+    // The side itself comes last, since it takes the files that the projects below it leave.
+    let below = projects.split_off(1).into_par_iter();
     // Collected in two steps, so that the error is that of the first project, whichever failed first.
-    let read: Vec<_> = read.collect();
-    let states: Result<_, _> = read.into_iter().collect();
-    states.map_err(|error| side.explain(error))
+    let below: Vec<_> = below.map(|project| read(project, &[])).collect();
+    let below: Vec<_> = below.into_iter().collect::<Result<_, _>>()?;
+    let claimed: Vec<_> = below.iter().flat_map(|state| state.files.clone()).collect();
+    let top = read(projects.pop().flatten(), &claimed)?;
+    Ok([top].into_iter().chain(below).collect())
 }

@@ -2,15 +2,15 @@
 
 mod admission;
 mod checks;
+mod inputs;
 mod policies;
 mod profiles;
 mod rules;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use capiwasm_manifest::{Error, Input, Placed, parse_own_format, read_text};
+use capiwasm_manifest::{Error, Placed, parse_own_format, read_text};
 use capiwasm_plugins::{Bundled, Exception, NamedSource, PluginConfig, RuleLevel, Source};
 use capiwasm_policy::Selector;
 use capiwasm_profile::{Profiles, Release};
@@ -19,6 +19,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use admission::{AdmissionConfig, AdmissionMode};
+pub use inputs::{HelmInput, InputConfig, TypedInput};
 pub use policies::PolicyConfig;
 
 /// The name under which commands look for a config.
@@ -50,6 +51,16 @@ pub struct Config {
     /// What to read when no PATH is given, and for a side of a diff that holds this file.
     #[serde(default)]
     pub inputs: Vec<InputConfig>,
+    /// Paths that are never read, as the lines of a .gitignore in this folder.
+    #[serde(default)]
+    pub ignore: Vec<Placed<String>>,
+    /// The URLs by which Flux or Argo CD knows this repository. Other sources are not built.
+    #[serde(default)]
+    pub repository: Vec<String>,
+    /// Check each class that no Cluster uses with a Cluster made from its schema. Inputs that have no
+    /// Cluster at all are always checked so.
+    #[serde(default)]
+    pub sample_clusters: bool,
     /// Other Runtime Extensions that classes name.
     #[serde(default)]
     pub extensions: Vec<ExtensionConfig>,
@@ -84,30 +95,12 @@ pub struct Config {
     /// The file that this was read from.
     #[serde(skip)]
     pub file: Option<PathBuf>,
+    /// Where its paths and patterns start.
+    #[serde(skip)]
+    pub(crate) folder: PathBuf,
     /// In a diff, the new side's profiles and pins, which both sides use.
     #[serde(skip)]
     pub(crate) shared_profiles: Option<Profiles>,
-}
-
-/// Somewhere to read manifests from.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(
-    untagged,
-    expecting = "expected a path, or `command: [PROGRAM, ARGUMENT...]`"
-)]
-pub enum InputConfig {
-    /// A file or a folder.
-    Path(PathBuf),
-    /// A program's output.
-    Command(CommandInput),
-}
-
-/// A program whose output is read. It runs only with `--allow-exec`.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct CommandInput {
-    /// The program and its arguments. It runs in this file's folder, without a shell.
-    pub command: Vec<String>,
 }
 
 /// Another Runtime Extension, for offline commands.
@@ -149,6 +142,7 @@ impl Config {
     pub fn read(file: &Path) -> Result<Self, Error> {
         let mut config: Self = parse_own_format(&file.display().to_string(), &read_text(file)?)?;
         config.file = Some(file.to_owned());
+        config.folder = file.parent().unwrap_or(file).to_owned();
         config.resolve_paths();
         config.checked()
     }
@@ -197,18 +191,6 @@ impl Config {
         self.checked()
     }
 
-    /// The `inputs`, for a loader.
-    pub fn loader_inputs(&self) -> Vec<Input> {
-        let input = |input: &InputConfig| match input {
-            InputConfig::Path(path) => Input::Path(path.clone()),
-            InputConfig::Command(input) => Input::Command {
-                argv: input.command.clone(),
-                folder: Path::new(".").join(self.folder()),
-            },
-        };
-        self.inputs.iter().map(input).collect()
-    }
-
     /// The config file, and every file of a plugin, a policy or a profile.
     pub fn files(&self) -> Vec<PathBuf> {
         let sources = self.sources().filter_map(|entry| entry.source.path());
@@ -226,35 +208,10 @@ impl Config {
         self.plugins.iter().chain(policies)
     }
 
-    /// Each input in words that do not depend on where the config is.
-    pub(crate) fn written_inputs(&self) -> BTreeSet<Vec<&OsStr>> {
-        let mut inputs = BTreeSet::new();
-        for input in &self.inputs {
-            inputs.insert(match input {
-                InputConfig::Path(path) => {
-                    let written = path.strip_prefix(self.folder()).unwrap_or(path);
-                    written.iter().filter(|part| *part != ".").collect()
-                }
-                InputConfig::Command(input) => input.command.iter().map(OsStr::new).collect(),
-            });
-        }
-        inputs
-    }
-
     /// The files and folders that are read as manifests: the inputs and the CRDs.
     pub(crate) fn manifest_paths(&self) -> impl Iterator<Item = &PathBuf> {
-        let inputs = self.inputs.iter().filter_map(|input| match input {
-            InputConfig::Path(path) => Some(path),
-            InputConfig::Command(_) => None,
-        });
+        let inputs = self.inputs.iter().flat_map(InputConfig::sources);
         inputs.chain(&self.crds)
-    }
-
-    fn folder(&self) -> &Path {
-        self.file
-            .as_deref()
-            .and_then(Path::parent)
-            .unwrap_or(Path::new(""))
     }
 
     /// The files and folders on which its results depend.
@@ -267,10 +224,7 @@ impl Config {
                 Source::File(path) => Some(path),
                 _ => None,
             });
-        let inputs = self.inputs.iter_mut().filter_map(|input| match input {
-            InputConfig::Path(path) => Some(path),
-            InputConfig::Command(_) => None,
-        });
+        let inputs = self.inputs.iter_mut().flat_map(InputConfig::paths_mut);
         sources
             .chain(inputs)
             .chain(&mut self.env_file)
@@ -279,7 +233,7 @@ impl Config {
     }
 
     fn resolve_paths(&mut self) {
-        let folder = self.folder().to_owned();
+        let folder = self.folder.clone();
         let resolve = |path: &mut PathBuf| *path = folder.join(&path);
         self.paths_mut().for_each(resolve);
         let extensions = self.extensions.iter_mut();

@@ -11,11 +11,12 @@ mod turns;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use capiwasm_manifest::{Diagnostic, Error};
+use capiwasm_manifest::{Diagnostic, Error, GapKind};
 use capiwasm_progress::Task;
 use capiwasm_protocol::ClusterName;
 use capiwasm_topology::{Apply, Fleet, Stored, StoredDefaults};
 
+use crate::adoption::Later;
 use crate::comparison::{projects, states};
 use crate::revision::Revision;
 use crate::side::{Age, Project, Side};
@@ -37,6 +38,8 @@ pub struct History {
     root: PathBuf,
     /// The projects' folders, relative to the side.
     folders: Vec<PathBuf>,
+    /// For each of them, how to read the commits that are older than its config.
+    configs: Vec<Option<Later>>,
     inputs: Inputs,
     options: Options,
     /// An earlier config may call and pull only what the old side's still does.
@@ -67,6 +70,10 @@ impl History {
             revision: revision.name().strip_prefix("git:")?.to_owned(),
             root,
             folders: folders.to_vec(),
+            configs: projects
+                .iter()
+                .map(|project| Later::of(side, project.as_ref()))
+                .collect(),
             inputs,
             options: options.clone(),
             grants,
@@ -148,7 +155,17 @@ impl History {
         for project in projects.iter_mut().flatten() {
             self.grants.restrict(&mut project.config, &self.options)?;
         }
+        for ((folder, later), project) in self.folders.iter().zip(&self.configs).zip(&mut projects)
+        {
+            if let Some(later) = later {
+                later.lend(&mut side, folder, project)?;
+            }
+        }
         let states = states(&side, projects)?;
+        let mut gaps = states.iter().flat_map(|state| &state.gaps);
+        if let Some(broken) = gaps.find(|gap| gap.is_related && gap.kind != GapKind::Unavailable) {
+            return Err(Error::refused(broken.diagnostic()));
+        }
         // A class reads its plugins from the copy, which goes with the side.
         for fleet in states.iter().map(|state| &state.fleet) {
             fleet.class_names().for_each(|name| _ = fleet.class(name));
@@ -231,7 +248,7 @@ impl Replay {
 
     fn end_with(mut self, fleet: &Fleet) -> StoredDefaults {
         let mut defaults = StoredDefaults::default();
-        for name in fleet.cluster_names() {
+        for name in fleet.cluster_names().filter(|name| !fleet.is_sample(name)) {
             let past = self.clusters.remove(name).unwrap_or_default();
             if let Some(gap) = past.gap.or_else(|| self.gap.clone()) {
                 defaults.unknown.insert(name.clone(), gap);

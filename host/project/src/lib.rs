@@ -4,10 +4,14 @@
 //! config, and a [`Session`] joins it with the command line's [`Options`]. A [`Comparison`] reads
 //! the two sides of a diff project by project, without trusting their files.
 
+mod adoption;
 mod builds;
 mod comparison;
 mod config;
 mod history;
+pub mod init;
+mod leftovers;
+mod listing;
 mod live;
 mod lookup;
 mod loosening;
@@ -15,25 +19,26 @@ mod note;
 mod options;
 mod policies;
 mod revision;
-mod scratch;
 mod selection;
 mod session;
 mod side;
 mod state;
 mod succession;
 mod trust;
+mod unread;
 
 pub use builds::{BuildRecord, check_builds, limits_for_build};
+pub use capiwasm_inputs::remove_copies_and;
 pub use comparison::{Comparison, ProjectUpdate};
 pub use config::{
-    AdmissionConfig, AdmissionMode, CONFIG_FILE, CommandInput, Config, ExtensionConfig,
-    InputConfig, PolicyConfig,
+    AdmissionConfig, AdmissionMode, CONFIG_FILE, Config, ExtensionConfig, HelmInput, InputConfig,
+    PolicyConfig, TypedInput,
 };
+pub use leftovers::Leftovers;
 pub use live::LiveOptions;
 pub use lookup::{find_common_config, find_config};
 pub use note::{Note, NoteKind};
 pub use options::Options;
-pub use scratch::remove_copies_and;
 pub use selection::Selection;
 pub use session::Session;
 pub use state::State;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+pub(crate) use capiwasm_inputs::repository_of;
 use capiwasm_manifest::{Diagnostic, Error, real_path, without_dots};
 
 use crate::CONFIG_FILE;
@@ -58,14 +59,6 @@ pub(crate) fn nearest_config(path: &Path) -> Option<PathBuf> {
         }
     }
     None
-}
-
-/// The root of the git repository that `path` is in, as it is written: a link is in the repository
-/// that holds the link.
-pub(crate) fn repository_of(path: &Path) -> Option<PathBuf> {
-    let path = absolute(path);
-    let root = path.ancestors().find(|folder| is_repository(folder));
-    root.map(Path::to_owned)
 }
 
 pub(crate) fn absolute(path: &Path) -> PathBuf {

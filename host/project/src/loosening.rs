@@ -27,6 +27,19 @@ pub fn notes(old: &Config, new: &Config, options: &Options) -> Vec<Note> {
             "edits `inputs`, so other files are reviewed on the new side than on the old".into(),
         );
     }
+    if new
+        .ignore
+        .iter()
+        .any(|line| old.ignore.iter().all(|earlier| **earlier != **line))
+    {
+        edits.push("adds to `ignore`, so fewer files may be reviewed".into());
+    }
+    if new.repository != old.repository {
+        edits.push("edits `repository`, so other sources are taken for this one".into());
+    }
+    if old.sample_clusters && !new.sample_clusters {
+        edits.push("turns off sampleClusters".into());
+    }
     if new.assume_defaults && !old.assume_defaults && !options.assume_defaults {
         edits.push("turns on assumeDefaults".into());
     }

@@ -1,7 +1,9 @@
 //! What the command line says.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use capiwasm_inputs::Runs;
 use capiwasm_plugins::{Environment, NamedSource};
 use capiwasm_policy::Selector;
 use capiwasm_protocol::CapiVersion;
@@ -33,6 +35,8 @@ pub struct Options {
     pub allow_exec: bool,
     /// What loading a plugin needs.
     pub plugin_environment: Environment,
+    /// What kustomize, helm and flux have built so far.
+    pub runs: Arc<Runs>,
 }
 
 impl Options {

@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{fs, io};
 
+use capiwasm_inputs::{Scratch, repository_of};
 use capiwasm_manifest::{Bounds, Diagnostic, Error, has_manifest_ending, real_path, without_dots};
-
-use crate::scratch::Scratch;
 
 /// Keep the user's settings from thinning out the copy, and their hooks from running.
 const SETTINGS: [&str; 5] = [
@@ -281,6 +280,13 @@ impl Revision {
         }
         error
     }
+}
+
+/// A packaged chart that `helm dependency build` left in the working tree. A revision may use it, as
+/// long as no commit can have put it there.
+pub fn downloaded_chart(in_repository: &Path) -> Option<PathBuf> {
+    let file = repository_of(Path::new("."))?.join(in_repository);
+    (file.is_file() && real_path(&file) == file && !is_tracked(&file)).then_some(file)
 }
 
 /// Whether git tracks this path, or something below it.

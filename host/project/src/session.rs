@@ -3,14 +3,16 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use capiwasm_manifest::{Diagnostic, Error, Input, Loader, Variables, read_text};
+use capiwasm_inputs::{Builders, Downloads};
+use capiwasm_manifest::{Diagnostic, Error, Input, Loader, Variables, read_text, real_path};
 use capiwasm_plugins::Plugins;
 use capiwasm_policy::Policies;
 use capiwasm_protocol::{ClusterName, Extension};
 use capiwasm_remote::{Remote, Skipped};
 use capiwasm_topology::{Crds, Environment, Extensions, Fleet};
 
-use crate::{Config, ExtensionConfig, Options, Selection, policies};
+use crate::revision::downloaded_chart;
+use crate::{Config, ExtensionConfig, Leftovers, Options, Selection, policies};
 
 /// One management cluster, as a config and the flags describe it. A flag wins over its config key.
 pub struct Session {
@@ -50,12 +52,21 @@ impl Session {
                 others: others.collect::<Result<_, Error>>()?,
             },
             rules: config.own_rules(),
+            sample_clusters: config.sample_clusters,
             ..Environment::default()
         };
         if let Some(namespace) = options.namespace.as_ref().or(config.namespace.as_ref()) {
             environment.namespace.clone_from(namespace);
         }
         loader.allow_exec = options.allow_exec;
+        loader.ignored = config.ignored();
+        let is_revision = loader.shown_as.is_some();
+        loader.builder = Some(Arc::new(Builders {
+            runs: Arc::clone(&options.runs),
+            urls: config.repository.clone(),
+            namespace: environment.namespace.clone(),
+            downloads: is_revision.then_some(downloaded_chart as Downloads),
+        }));
         for file in flag_or(&options.env_files, config.env_file.as_slice()) {
             let mut variables = Variables::read(file)?;
             // The config's file is as public as the repository. The flag's may be a CI job's secrets.
@@ -92,7 +103,7 @@ impl Session {
 
     /// The inputs that PATH arguments name, or without any those of the config.
     pub fn inputs(&self, paths: &[PathBuf]) -> Result<Vec<Input>, Error> {
-        let inputs = if paths.is_empty() {
+        let inputs = if paths.is_empty() || self.is_own_folder(paths) {
             self.config.loader_inputs()
         } else {
             paths.iter().map(Input::from_argument).collect()
@@ -107,14 +118,20 @@ impl Session {
         Ok(inputs)
     }
 
-    /// The fleet, and how many documents were no Kubernetes objects.
-    pub fn load(&self, inputs: &[Input]) -> Result<(Fleet, usize), Error> {
+    /// The folder of a config with typed inputs stands for them, as it does in a diff.
+    fn is_own_folder(&self, paths: &[PathBuf]) -> bool {
+        let mut own = self.config.file.iter().chain([&self.config.folder]);
+        self.config.has_typed_inputs()
+            && matches!(paths, [only] if own.any(|path| real_path(path) == real_path(only)))
+    }
+
+    /// The fleet, and what else the inputs hold.
+    pub fn load(&self, inputs: &[Input]) -> Result<(Fleet, Leftovers), Error> {
         let _task = capiwasm_progress::Task::start("Reading the inputs");
         let loaded = self.loader.load(inputs)?;
-        Ok((
-            Fleet::new(loaded.documents, self.environment.clone()),
-            loaded.foreign.len(),
-        ))
+        let leftovers = Leftovers::of(&loaded);
+        let fleet = Fleet::new(loaded.documents, self.environment.clone());
+        Ok((fleet, leftovers))
     }
 
     /// The Clusters that `--cluster` and `--selector` ask for. It is an error if one is missing, or there is none.

@@ -208,6 +208,9 @@ impl Side {
             for path in config.paths_mut() {
                 self.notes.extend(prefer_revision(path, revision));
             }
+            config.folder = revision
+                .version_of(&absolute(&config.folder))
+                .unwrap_or(config.folder);
         }
         for mut flag in flags {
             if let (Source::File(path), Some(revision)) = (&mut flag.source, &self.revision) {
@@ -314,6 +317,7 @@ impl Side {
             .chain(config.manifest_paths())
             .chain(&config.env_file)
             .chain(&config.profiles)
+            .chain(config.inputs.iter().filter_map(InputConfig::env_file))
             .try_for_each(|path| reach.check(path))
     }
 }

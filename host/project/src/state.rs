@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use capiwasm_manifest::{Document, Error, Input, Loaded, Loader, real_path};
+use capiwasm_manifest::{Document, Error, Gap, Input, Loaded, Loader, real_path};
 use capiwasm_topology::{Environment, Fleet};
 use serde_json::Value;
 
@@ -20,6 +20,10 @@ pub struct State {
     pub documents: Vec<Document>,
     /// The documents that are not Kubernetes objects.
     pub foreign: Vec<Value>,
+    /// What could not be built.
+    pub gaps: Vec<Gap>,
+    /// The real paths of the files that it was read from, unless it is all of its side.
+    pub(crate) files: Vec<PathBuf>,
 }
 
 impl State {
@@ -39,6 +43,8 @@ impl State {
             fleet: Fleet::new(loaded.documents, environment),
             documents,
             foreign: loaded.foreign,
+            gaps: loaded.gaps,
+            files: loaded.built_from,
         }
     }
 
@@ -47,6 +53,7 @@ impl State {
         let inputs = project.inputs();
         let reads_folder = project.config.inputs.is_empty();
         let name = project.config.file.as_deref().map(|file| side.name(file));
+        let is_all = reads_folder && claimed.is_empty() && project.path == side.root;
         let is_config = project.path.ends_with(CONFIG_FILE);
         let session = Session::new(project.config, &side.options, project.loader)?;
         session.check_sources()?;
@@ -62,7 +69,11 @@ impl State {
         } else {
             session.loader.load(&inputs)?
         };
-        Ok(Self::new(name, loaded, session.environment))
+        let mut state = Self::new(name, loaded, session.environment);
+        if !is_all {
+            state.files.extend(session.loader.files(&inputs));
+        }
+        Ok(state)
     }
 }
 
@@ -96,11 +107,11 @@ fn read_unclaimed(loader: &Loader, inputs: &[Input], claimed: &[PathBuf]) -> Res
     let own_files: HashSet<_> = own
         .documents
         .iter()
-        .map(|object| object.origin.file())
+        .map(|object| object.origin.input())
         .collect();
     let mut all = loader.load(inputs)?;
     all.documents
-        .retain(|object| !has_topology(object) || own_files.contains(object.origin.file()));
+        .retain(|object| !has_topology(object) || own_files.contains(object.origin.input()));
     Ok(all)
 }
 

@@ -1,10 +1,11 @@
 //! The classes, templates and Clusters of a management cluster.
 
 mod missing;
+mod sample;
 mod server_side;
 mod trial;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 use capiwasm_manifest::{Diagnostic, Document, did_you_mean};
@@ -36,6 +37,8 @@ pub struct Environment {
     pub assume_defaults: bool,
     /// Sets aside all that is built in about the kinds of templates, and all profiles.
     pub as_written: bool,
+    /// Whether a class that no Cluster uses gets a [sample](Fleet::add_samples), though others have Clusters.
+    pub sample_clusters: bool,
     /// Who answers external patches.
     pub extensions: Extensions,
     /// The levels of capiwasm's own rules.
@@ -51,6 +54,7 @@ impl Default for Environment {
             profiles: Profiles::default(),
             assume_defaults: false,
             as_written: false,
+            sample_clusters: false,
             extensions: Extensions::default(),
             rules: Rules::default(),
         }
@@ -86,6 +90,7 @@ pub struct Fleet {
     pub(crate) templates: BTreeMap<TemplateKey, Vec<Document>>,
     without_topology: BTreeMap<ClusterName, Document>,
     secrets: Vec<Document>,
+    samples: BTreeSet<ClusterName>,
     skipped: Skipped,
     namesakes: OnceLock<Namesakes>,
     as_written: OnceLock<Box<Self>>,
@@ -107,6 +112,7 @@ impl Fleet {
             templates: BTreeMap::new(),
             without_topology: BTreeMap::new(),
             secrets: Vec::new(),
+            samples: BTreeSet::new(),
             skipped: Skipped::default(),
             namesakes: OnceLock::new(),
             as_written: OnceLock::new(),

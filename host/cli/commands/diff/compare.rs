@@ -7,7 +7,7 @@ use capiwasm_manifest::{Document, Error};
 use capiwasm_project::{Comparison, LiveOptions, Note, NoteKind, ProjectUpdate, Selection, State};
 use capiwasm_protocol::ClusterName;
 use capiwasm_review::diff::{ClassDiff, ClusterDiff, Gate, Update, UsedProfile, Verdict};
-use capiwasm_review::documents::{self, Objects, Remark, Repository, Sides};
+use capiwasm_review::documents::{self, Gaps, Objects, Remark, Repository, Sides};
 use capiwasm_review::secrets::Secrets;
 use capiwasm_topology::{Apply, Fleet, ServerSide, StoredDefaults};
 
@@ -69,7 +69,18 @@ pub fn review(args: &Args) -> Result<Review, Error> {
         outcome.add_documents(others, |name| selection.includes(name, &fleets_of(project)));
     }
     fleets::judge(&comparison.projects, &mut review.projects, args.show_values);
-    if names.is_empty() && review.documents().next().is_none() {
+    if args.hide_values {
+        let documents = review
+            .projects
+            .iter_mut()
+            .flat_map(|project| &mut project.documents);
+        documents.for_each(|diff| diff.detail = None);
+    }
+    let mut gaps = comparison
+        .projects
+        .iter()
+        .flat_map(|project| &project.new.gaps);
+    if names.is_empty() && review.documents().next().is_none() && !gaps.any(|gap| gap.is_related) {
         return Err(Selection::nothing_to_select());
     }
     let left_out = names
@@ -102,7 +113,10 @@ fn apply_of(comparison: &Comparison, args: &Args) -> ApplyArg {
 
 fn sides_of(project: &ProjectUpdate) -> Sides<'_> {
     Sides {
-        old: objects_of(&project.old),
+        old: Objects {
+            gaps: project.live.is_none().then_some(&project.old.gaps[..]),
+            ..objects_of(&project.old)
+        },
         new: objects_of(&project.new),
     }
 }
@@ -112,6 +126,7 @@ fn objects_of(state: &State) -> Objects<'_> {
         fleet: &state.fleet,
         documents: &state.documents,
         foreign: &state.foreign,
+        gaps: Some(&state.gaps),
     }
 }
 
@@ -160,12 +175,17 @@ fn of_clusters(
     } else {
         Vec::new()
     };
+    let gaps = Gaps::new(sides_of(project));
+    classes.retain(|class| class.stands_despite(&gaps));
     let mut clusters = Vec::new();
     let Ok(()) = offline::in_order(
         &names,
         |name| {
             let mut compared = update.compared(name);
-            compared.diff = compared.diff.after_apply(server_side.reports.get(*name));
+            compared.diff = compared
+                .diff
+                .after_apply(server_side.reports.get(*name))
+                .despite(&gaps);
             gate.cluster(compared)
         },
         |_, diff| {
@@ -186,6 +206,7 @@ fn of_clusters(
             .iter()
             .cloned()
             .chain(not_exact(&clusters))
+            .chain(samples(&project.new.fleet))
             .collect(),
         clusters,
         classes,
@@ -201,6 +222,14 @@ fn not_exact(clusters: &[ClusterDiff]) -> Option<Note> {
     let names: Vec<_> = inexact.map(|diff| &diff.name).collect();
     let message = format!("the render is not exact for {}", named(names.iter()));
     (!names.is_empty()).then(|| Note::new(NoteKind::NotExact, message))
+}
+
+fn samples(fleet: &Fleet) -> Option<Note> {
+    let mut names = fleet.cluster_names();
+    let message = "Clusters named sample-* are made up, one for each class that no Cluster uses";
+    names
+        .any(|name| fleet.is_sample(name))
+        .then(|| Note::new(NoteKind::Document, message))
 }
 
 fn changed_clusters(review: &Review) -> BTreeSet<&ClusterName> {
@@ -237,7 +266,7 @@ fn notes_of(remarks: &[Remark]) -> Vec<Note> {
             NoteKind::Document
         };
         groups
-            .entry((kind, remark.message))
+            .entry((kind, &remark.message))
             .or_default()
             .push(&remark.object);
     }

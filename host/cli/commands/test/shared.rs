@@ -53,7 +53,7 @@ fn with_real_path(input: &Input) -> Input {
             argv: argv.clone(),
             folder: real_path(folder),
         },
-        Input::Stdin | Input::Text { .. } => input.clone(),
+        _ => input.clone(),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -30,36 +30,63 @@ pub(super) fn output(
             failure("may not run".into()).help("pass --allow-exec if you trust this config"),
         ));
     }
+    let child = spawn(argv, folder)
+        .map_err(|error| Error::unreadable(failure(format!("could not start: {error}"))))?;
+    let finished = finish(name, child, time_limit)?;
+    if finished.status.success() {
+        return Ok(finished.stdout);
+    }
+    let mut diagnostic = failure(format!("failed ({})", finished.status));
+    diagnostic
+        .notes
+        .extend(Some(finished.stderr).filter(|stderr| !stderr.is_empty()));
+    Err(Error::unreadable(diagnostic))
+}
+
+/// What a program left.
+#[derive(Debug)]
+pub struct Finished {
+    /// How it ended.
+    pub status: ExitStatus,
+    /// Its standard output.
+    pub stdout: String,
+    /// The start of its standard error, if it failed.
+    pub stderr: String,
+}
+
+/// Waits for a program whose output is piped, and ends it at the limits of time and size.
+pub fn finish(name: &str, child: Child, time_limit: Duration) -> Result<Finished, Error> {
     let deadline = Instant::now() + time_limit;
     let time_left = || deadline.saturating_duration_since(Instant::now());
-    let too_slow = || Error::unreadable(failure(format!("ran past the limit of {time_limit:?}")));
+    let too_slow = || {
+        let problem = format!("the command {name} ran past the limit of {time_limit:?}");
+        Error::unreadable(Diagnostic::error(problem))
+    };
 
-    let mut child = spawn(argv, folder)
-        .map_err(|error| Error::unreadable(failure(format!("could not start: {error}"))))?;
+    let mut child = Running(child);
     let stream_name = name.to_owned();
     let stdout = in_background(child.0.stdout.take(), move |stdout| {
         read_stream(&stream_name, stdout)
     });
     let stderr = in_background(child.0.stderr.take(), start_of);
 
-    let text = stdout.recv_timeout(time_left()).map_err(|_| too_slow())??;
+    let stdout = stdout.recv_timeout(time_left()).map_err(|_| too_slow())??;
     let status = child
         .0
         .wait_timeout(time_left())
         .ok()
         .flatten()
         .ok_or_else(too_slow)?;
-    if status.success() {
-        return Ok(text);
-    }
-    let mut diagnostic = failure(format!("failed ({status})"));
-    diagnostic.notes.extend(
-        stderr
-            .recv_timeout(time_left())
-            .ok()
-            .filter(|stderr| !stderr.is_empty()),
-    );
-    Err(Error::unreadable(diagnostic))
+    let stderr = if status.success() {
+        String::new()
+    } else {
+        stderr.recv_timeout(time_left()).unwrap_or_default()
+    };
+    Ok(Finished {
+        status,
+        stdout,
+        stderr,
+    })
 }
 
 /// A process that ends with the call that started it.
@@ -73,7 +100,7 @@ impl Drop for Running {
     }
 }
 
-fn spawn(argv: &[String], folder: &Path) -> io::Result<Running> {
+fn spawn(argv: &[String], folder: &Path) -> io::Result<Child> {
     let (program, arguments) = argv
         .split_first()
         .ok_or_else(|| io::Error::other("it is empty"))?;
@@ -90,7 +117,6 @@ fn spawn(argv: &[String], folder: &Path) -> io::Result<Running> {
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
-        .map(Running)
 }
 
 /// The thread is not joined: a grandchild could keep the pipe open for ever.

@@ -43,7 +43,8 @@ pub(super) fn refuse_helm_chart(
     }
 }
 
-pub(super) fn is_kustomization(path: &Path) -> bool {
+/// Whether kustomize takes a file of this name for a kustomization.
+pub fn is_kustomization(path: &Path) -> bool {
     ["kustomization.yaml", "kustomization.yml", "Kustomization"]
         .iter()
         .any(|name| path.ends_with(name))
@@ -133,6 +134,6 @@ fn run_instead(program: &str, folder: &str) -> String {
         format!("'{}'", folder.replace('\'', r"'\''"))
     };
     format!(
-        "run `{program} {folder} | capiwasm render -`, or list that command under `inputs` in capiwasm.yaml"
+        "run `{program} {folder} | capiwasm render -`, or let `capiwasm init` list it under `inputs` in capiwasm.yaml"
     )
 }

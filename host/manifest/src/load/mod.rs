@@ -1,70 +1,38 @@
 //! From the inputs that a user names to Kubernetes objects.
 
 mod bounds;
+mod build;
 mod command;
 mod generators;
+mod input;
+mod loaded;
 mod objects;
+mod patterns;
 mod walk;
 
 use std::collections::HashSet;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde_json::Value;
 
 use crate::file::cannot_read;
 use crate::source::Source;
 use crate::yaml::{self, Parsed, Reserve};
-use crate::{Document, Error, Variables, read_stream};
+use crate::{Diagnostic, Error, Variables, read_stream};
 pub use bounds::{Bounds, real_path, without_dots};
-use walk::Walk;
+pub use build::{
+    Builder, Entry, Fingerprint, Gap, GapKind, Reached, Release, Subject, Uncertainty,
+};
+pub use command::{Finished, finish};
+pub use generators::is_kustomization;
+pub use input::Input;
+pub use loaded::Loaded;
+pub use patterns::Patterns;
 pub use walk::has_manifest_ending;
-
-/// Somewhere to read manifests from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Input {
-    /// A file, or a folder with all below it.
-    Path(PathBuf),
-    /// Standard input.
-    Stdin,
-    /// Text that is already in memory.
-    Text {
-        /// What messages call it.
-        name: String,
-        /// YAML or JSON.
-        text: String,
-    },
-    /// The standard output of a program, run without a shell.
-    Command {
-        /// The program and its arguments.
-        argv: Vec<String>,
-        /// Where it runs.
-        folder: PathBuf,
-    },
-}
-
-impl Input {
-    /// A `PATH` of the command line, where `-` is standard input.
-    pub fn from_argument(path: impl Into<PathBuf>) -> Self {
-        let path = path.into();
-        if path.as_os_str() == "-" {
-            Self::Stdin
-        } else {
-            Self::Path(path)
-        }
-    }
-}
-
-/// What some inputs hold.
-#[derive(Clone, Debug, Default)]
-pub struct Loaded {
-    /// Every Kubernetes object, in the order of the inputs, with lists replaced by their items.
-    pub documents: Vec<Document>,
-    /// The documents that are not Kubernetes objects.
-    pub foreign: Vec<Value>,
-}
+use walk::{Item, Walk};
 
 /// How to read inputs. The default substitutes nothing and runs nothing.
 #[derive(Clone, Debug, Default)]
@@ -80,18 +48,66 @@ pub struct Loader {
     pub bounds: Option<Bounds>,
     /// The [real paths](real_path) of files and folders to pass over, unless they are inputs themselves.
     pub left_out: HashSet<PathBuf>,
+    /// More of those, which builds leave out too.
+    pub ignored: Patterns,
+    /// Without one, a kustomization or a chart that must be built is refused.
+    pub builder: Option<Arc<dyn Builder>>,
 }
 
 impl Loader {
     /// Reads all inputs, or reports all that is wrong with them.
     pub fn load(&self, inputs: &[Input]) -> Result<Loaded, Error> {
+        let narrowed = self.without_own_readings(inputs);
+        let jobs = narrowed.as_ref().unwrap_or(self).jobs(inputs);
+        let parts: Vec<_> = jobs.into_par_iter().map(|job| self.run(job?)).collect();
+        let mut may_repeat = parts.iter().any(|part| matches!(part, Ok(Part::Loaded(_))));
+        let mut loaded = Loaded::default();
+        let mut errors = Vec::new();
+        let reserve = Reserve::full();
+        for part in parts {
+            match part.and_then(|part| part.finish(&reserve)) {
+                Ok(part) => loaded.extend(part),
+                Err(error) => errors.push(error),
+            }
+        }
+        if let Some(error) = errors.into_iter().reduce(Error::and) {
+            return Err(error);
+        }
+        let entries = inputs.iter().filter_map(|input| match input {
+            Input::Delivery(entry) => Some(entry),
+            _ => None,
+        });
+        let entries: Vec<_> = entries.collect();
+        if !entries.is_empty() {
+            let delivered = self.builder()?.follow(&entries, &loaded.documents, self)?;
+            loaded.extend(delivered);
+            may_repeat = true;
+        }
+        if may_repeat {
+            loaded.drop_repeats();
+        }
+        Ok(loaded)
+    }
+
+    /// A loader that does not read, as a part of a folder, what another input reads in its own way.
+    fn without_own_readings(&self, inputs: &[Input]) -> Option<Self> {
+        let special = inputs.iter().filter(|input| input.has_own_reading());
+        let paths: Vec<_> = special.flat_map(Input::paths).map(real_path).collect();
+        (!paths.is_empty()).then(|| {
+            let mut narrowed = self.clone();
+            narrowed.left_out.extend(paths);
+            narrowed
+        })
+    }
+
+    fn jobs<'i>(&self, inputs: &'i [Input]) -> Vec<Result<Job<'i>, Error>> {
         let mut walk = Walk::new(self);
         let mut seen_stdin = false;
         let mut jobs = Vec::new();
         for input in inputs {
             match input {
                 Input::Path(path) => {
-                    jobs.extend(walk.files(path).into_iter().map(|file| file.map(Job::File)))
+                    jobs.extend(walk.items(path).into_iter().map(|item| item.map(Job::Read)))
                 }
                 Input::Stdin if std::mem::replace(&mut seen_stdin, true) => {}
                 Input::Stdin => {
@@ -107,34 +123,44 @@ impl Loader {
                         command::output(name, argv, folder, self.allow_exec, command::TIME_LIMIT)
                     }))
                 }
-            }
-        }
-        let parts: Vec<_> = jobs.into_par_iter().map(|job| self.run(job?)).collect();
-        let mut loaded = Loaded::default();
-        let mut errors = Vec::new();
-        let reserve = Reserve::full();
-        for part in parts {
-            match part.and_then(|(source, parsed)| objects::objects(source, parsed, &reserve)) {
-                Ok(part) => {
-                    loaded.documents.extend(part.documents);
-                    loaded.foreign.extend(part.foreign);
+                Input::Kustomize(folder) => {
+                    let item = Item::Kustomization(folder.clone(), Reached::Named);
+                    jobs.push(Ok(Job::Read(item)));
                 }
-                Err(error) => errors.push(error),
+                Input::Helm(release) => jobs.push(Ok(Job::Helm(release))),
+                Input::WithEnvFile(input, file) => jobs.push(Ok(Job::WithEnvFile(input, file))),
+                // They come last, since they may take variables and values from the others.
+                Input::Delivery(_) => {}
             }
         }
-        errors
-            .into_iter()
-            .reduce(Error::and)
-            .map_or(Ok(loaded), Err)
+        jobs
     }
 
-    /// The [real paths](real_path) of the files that [`load`](Self::load) reads.
+    /// The same, with the variables of one input's own file too.
+    pub fn with_env_file(&self, file: &Path) -> Result<Self, Error> {
+        let mut loader = self.clone();
+        let variables = loader.variables.get_or_insert_default();
+        variables.specialise(Variables::read(file)?);
+        Ok(loader)
+    }
+
+    /// The [real paths](real_path) of the files that [`load`](Self::load) reads as they are.
     pub fn files(&self, inputs: &[Input]) -> Vec<PathBuf> {
-        let mut walk = Walk::new(self);
         let mut files = Vec::new();
+        let mut walk = Walk::new(self);
         for input in inputs {
-            if let Input::Path(path) = input {
-                files.extend(walk.files(path).iter().flatten().map(real_path));
+            match input {
+                Input::Path(path) => {
+                    for item in walk.items(path) {
+                        if let Ok(Item::File(file)) = item {
+                            files.push(real_path(file));
+                        }
+                    }
+                }
+                Input::WithEnvFile(input, _) => {
+                    files.extend(self.files(std::slice::from_ref(input)))
+                }
+                _ => {}
             }
         }
         files
@@ -148,21 +174,41 @@ impl Loader {
         folders
     }
 
-    fn check_bounds(&self, path: &Path) -> Result<(), Error> {
+    /// Refuses a path that leads out of [`bounds`](Self::bounds).
+    pub fn check_bounds(&self, path: &Path) -> Result<(), Error> {
         self.bounds.iter().try_for_each(|bounds| bounds.check(path))
     }
 
-    fn run(&self, job: Job) -> Result<(Source, Vec<Parsed>), Error> {
-        let source = match job {
-            Job::File(path) => Source::new(self.name(&path), self.read(&path)?),
-            Job::Text(source) => source,
+    fn builder(&self) -> Result<&dyn Builder, Error> {
+        self.builder.as_deref().ok_or_else(|| {
+            Error::unreadable(Diagnostic::error("this command cannot build its inputs"))
+        })
+    }
+
+    fn run(&self, job: Job) -> Result<Part, Error> {
+        let loaded = match job {
+            Job::Text(source) => return self.parse(source),
+            Job::Read(Item::File(path)) => {
+                return self.parse(Source::new(self.name(&path), self.read(&path)?));
+            }
+            Job::Read(Item::Kustomization(folder, reached)) => {
+                self.builder()?.kustomize(&folder, reached, self)
+            }
+            Job::Helm(release) => self.builder()?.helm(release, self),
+            Job::WithEnvFile(input, file) => {
+                self.with_env_file(file)?.load(std::slice::from_ref(input))
+            }
         };
+        loaded.map(Part::Loaded)
+    }
+
+    fn parse(&self, source: Source) -> Result<Part, Error> {
         let source = match &self.variables {
             Some(variables) => source.substituted(variables)?,
             None => source,
         };
         let parsed = yaml::documents(source.text());
-        Ok((source, parsed))
+        Ok(Part::Parsed(source, parsed))
     }
 
     fn read(&self, path: &Path) -> Result<String, Error> {
@@ -188,13 +234,30 @@ impl Loader {
     }
 }
 
-/// Text to parse. Files are read late, so that they are read in parallel.
-enum Job {
-    File(PathBuf),
+/// Work for a thread. Files are read late, so that they are read in parallel.
+enum Job<'a> {
+    Read(Item),
     Text(Source),
+    Helm(&'a Release),
+    WithEnvFile(&'a Input, &'a Path),
 }
 
-impl Job {
+/// What came of a job.
+enum Part {
+    Parsed(Source, Vec<Parsed>),
+    Loaded(Loaded),
+}
+
+impl Part {
+    fn finish(self, reserve: &Reserve) -> Result<Loaded, Error> {
+        match self {
+            Self::Parsed(source, parsed) => objects::objects(source, parsed, reserve),
+            Self::Loaded(loaded) => Ok(loaded),
+        }
+    }
+}
+
+impl Job<'_> {
     fn text(name: &str, read: impl FnOnce(&str) -> Result<String, Error>) -> Result<Self, Error> {
         Ok(Self::Text(Source::new(name.to_owned(), read(name)?)))
     }

@@ -12,8 +12,8 @@ use std::fmt;
 use std::path::Path;
 
 pub(crate) use substitute::{Refusal, Substituted, substitute};
-pub(crate) use traced::trace;
-pub use traced::{Piece, Substitution, is_field_name};
+pub use traced::{Piece, Substitution, is_field_name, mark};
+pub(crate) use traced::{compare, trace};
 
 use crate::source::Source;
 use crate::{Diagnostic, Error, Location, names_a_secret, nearby, read_text};
@@ -52,7 +52,21 @@ impl Variables {
         self
     }
 
-    fn is_sensitive(&self, name: &str) -> bool {
+    /// The variables that some text cannot be substituted without.
+    pub fn needed_by(text: &str) -> BTreeSet<String> {
+        match substitute(text, &Self::default()) {
+            Err(Refusal::Unset(unset)) => unset.into_iter().map(|(name, _)| name).collect(),
+            Ok(_) | Err(Refusal::Invalid(_)) => BTreeSet::new(),
+        }
+    }
+
+    /// A variable's value, if it is set.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.values.get(name).map(String::as_str)
+    }
+
+    /// Whether reports must hide a variable's value.
+    pub fn is_sensitive(&self, name: &str) -> bool {
         let is_set = self.values.get(name).is_some_and(|value| !value.is_empty());
         is_set && self.private.contains(name) || names_a_secret(name)
     }
@@ -70,8 +84,15 @@ impl Variables {
         nearby(&self.values, &unset.to_owned())
     }
 
-    fn names(&self) -> impl Iterator<Item = &String> {
+    /// The names that are set.
+    pub fn names(&self) -> impl Iterator<Item = &String> {
         self.values.keys()
+    }
+
+    /// Adds the variables of one input's own file. They win, except over those of a flag.
+    pub(crate) fn specialise(&mut self, mut own: Self) {
+        own.values.retain(|name, _| !self.private.contains(name));
+        self.extend(own);
     }
 
     /// Adds the variables of a later file, which win.

@@ -52,21 +52,38 @@ pub(crate) fn trace(text: &str, span: Range<usize>, uses: &[Use]) -> (Value, Vec
     let mut copied = span.start;
     for (number, used) in uses.iter().enumerate() {
         marked += &text[copied..used.span.start.max(copied)];
-        marked += &format!("{MARK_START}{number}{MARK_END}");
+        marked += &mark(number);
         copied = used.span.end.min(span.end);
     }
     marked += &text[copied..span.end];
 
     let real = parse(&text[span]);
-    let mut tracer = Tracer {
-        text,
-        uses,
-        path: FieldPath::root(),
-        found: Vec::new(),
-    };
-    tracer.compare(&real, &parse(&marked));
-    tracer.found.sort_by(|a, b| a.path.cmp(&b.path));
-    (real, tracer.found)
+    let found = Tracer::run(text, uses, &real, &parse(&marked));
+    (real, found)
+}
+
+/// What stands in the place of a sensitive value, to learn where it ends up.
+pub fn mark(number: usize) -> String {
+    format!("{MARK_START}{number}{MARK_END}")
+}
+
+/// The substitutions of a document that a program made, once from `supplied` and once from their
+/// [marks](mark). Each of those is a name and a value.
+pub(crate) fn compare(
+    real: &Value,
+    marked: &Value,
+    supplied: &[(String, String)],
+) -> Vec<Substitution> {
+    let mut text = String::new();
+    let mut uses = Vec::new();
+    for (name, value) in supplied {
+        uses.push(Use {
+            name: name.clone(),
+            span: text.len()..text.len() + value.len(),
+        });
+        text += value;
+    }
+    Tracer::run(&text, &uses, real, marked)
 }
 
 /// Null if it does not parse, so that all of the document counts as supplied.
@@ -84,6 +101,18 @@ struct Tracer<'a> {
 }
 
 impl Tracer<'_> {
+    fn run(text: &str, uses: &[Use], real: &Value, marked: &Value) -> Vec<Substitution> {
+        let mut tracer = Tracer {
+            text,
+            uses,
+            path: FieldPath::root(),
+            found: Vec::new(),
+        };
+        tracer.compare(real, marked);
+        tracer.found.sort_by(|a, b| a.path.cmp(&b.path));
+        tracer.found
+    }
+
     fn compare(&mut self, real: &Value, marked: &Value) {
         match (real, marked) {
             (Value::Object(real), Value::Object(marked)) => self.compare_maps(real, marked),

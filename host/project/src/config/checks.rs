@@ -21,6 +21,7 @@ impl Config {
         problems.extend(check_plugins(&self.plugins));
         problems.extend(self.policies.iter().flat_map(PolicyConfig::check));
         problems.extend(self.check_rules());
+        problems.extend(self.check_ignore());
         problems.extend(check_extensions(&self.extensions));
         problems.extend(
             self.admission

@@ -26,6 +26,7 @@ mod rotation;
 mod rules;
 mod stored;
 mod stored_defaults;
+mod unbuilt;
 mod unknown_past;
 mod unreviewed;
 mod update;

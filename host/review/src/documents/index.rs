@@ -43,6 +43,15 @@ impl<'a> Index<'a> {
         Self { sides, objects }
     }
 
+    /// Whether a class or a template is edited, which may reach any Cluster.
+    pub fn has_changed_class(&self) -> bool {
+        self.objects.iter().any(|(name, versions)| {
+            kinds::is_machine_group(&name.group)
+                && kinds::is_part_of_class(&name.kind)
+                && versions.edit() == Edit::Changed
+        })
+    }
+
     /// How many documents that are no objects differ. They have no names, so one that goes and one
     /// that comes are taken as one edit.
     pub fn changed_foreign(&self) -> usize {
@@ -73,7 +82,9 @@ impl<'a> Versions<'a> {
         }
         let mut pairs = self.old.iter().zip(&self.new);
         if self.old.len() == self.new.len()
-            && pairs.all(|(old, new)| has_same_intent(&old.value, &new.value))
+            && pairs.all(|(old, new)| {
+                has_same_intent(&old.value, &new.value) && has_same_unknowns(old, new)
+            })
         {
             return Edit::Unchanged;
         }
@@ -101,6 +112,11 @@ fn has_same_intent(old: &Value, new: &Value) -> bool {
     let not_body = ["metadata", "status"];
     members_but(old, &not_body).eq(members_but(new, &not_body))
         && members_but(&old["metadata"], &NOT_INTENT).eq(members_but(&new["metadata"], &NOT_INTENT))
+}
+
+/// Equal stand-ins say nothing of the values behind them.
+fn has_same_unknowns(old: &Document, new: &Document) -> bool {
+    !kinds::is_cluster_api(new) || old.origin.uncertainties() == new.origin.uncertainties()
 }
 
 /// The members of an object, but for some.

@@ -42,6 +42,10 @@ pub fn is_template(kind: &str) -> bool {
     kind.ends_with("Template")
 }
 
+pub fn is_part_of_class(kind: &str) -> bool {
+    kind == "ClusterClass" || is_template(kind)
+}
+
 /// Whether only Cluster API has such a kind. `Cluster` is also a database's, and Rancher's.
 pub fn is_only_cluster_apis(kind: &str) -> bool {
     let endings = [

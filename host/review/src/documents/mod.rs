@@ -1,9 +1,10 @@
 //! What an update does besides changing classes and the Clusters that have a topology.
 //!
 //! Nothing here is rendered, so nothing here is shown to be safe. An object that can reach machines
-//! is named with a verdict, and any other that differs is counted. No result quotes a value.
+//! is named with a verdict, and any other that differs is counted. No reason quotes a value.
 
 mod delivery;
+mod gaps;
 mod index;
 mod kinds;
 mod overlays;
@@ -14,13 +15,14 @@ mod targets;
 use std::collections::BTreeSet;
 use std::fmt;
 
-use capiwasm_manifest::Document;
+use capiwasm_manifest::{Document, Gap};
 use capiwasm_protocol::ClusterName;
 use capiwasm_topology::Fleet;
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::diff::Verdict;
+pub use gaps::Gaps;
 use index::Index;
 use overlays::Overlays;
 use rules::{Judgement, Rules};
@@ -34,6 +36,8 @@ pub struct Objects<'a> {
     pub documents: &'a [Document],
     /// The documents that are not Kubernetes objects, such as a chart's values.
     pub foreign: &'a [Value],
+    /// What could not be built, or `None` if the objects were not built from files.
+    pub gaps: Option<&'a [Gap]>,
 }
 
 impl Objects<'_> {
@@ -92,6 +96,9 @@ pub struct DocumentDiff {
     pub verdict: Verdict,
     /// Why.
     pub reason: String,
+    /// What a program that failed to build it said.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
     /// The Clusters that it belongs to, if that is known.
     #[serde(skip)]
     pub clusters: BTreeSet<ClusterName>,
@@ -130,7 +137,7 @@ pub struct Remark {
     /// The object.
     pub object: ObjectName,
     /// What it does, as words that follow its name.
-    pub message: &'static str,
+    pub message: String,
     /// Whether it may alter a change that was reviewed.
     pub is_not_exact: bool,
 }
@@ -166,10 +173,12 @@ fn review_one<'a>(index: &'a Index<'a>, overlays: &Overlays<'a>) -> Review {
                 change: versions.edit(),
                 verdict,
                 reason,
+                detail: None,
                 clusters: rules.clusters_of(name, versions),
             }),
         }
     }
+    Gaps::new(index.sides).add_to(&mut review, index.has_changed_class());
     review
 }
 

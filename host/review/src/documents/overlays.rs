@@ -1,7 +1,7 @@
 //! Whether Flux or Argo CD changes Cluster API objects after we have read them.
 //!
-//! Their patches and substitutions are not applied. So a change of one that reaches such an object is
-//! unknown, and so is a change of an object that a patch then alters.
+//! Outside a `flux` or `argocd` input, their patches and substitutions are not applied. So a change of
+//! one that reaches such an object is unknown, and so is a change of an object that a patch then alters.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
@@ -55,7 +55,6 @@ impl<'a> Overlays<'a> {
         changed_clusters: &BTreeSet<&'a ClusterName>,
         repository: &'a dyn Repository,
     ) -> Self {
-        let mut objects = indexes.iter().flat_map(|index| &index.objects);
         Self {
             indexes,
             repository,
@@ -63,11 +62,7 @@ impl<'a> Overlays<'a> {
                 .iter()
                 .map(|cluster| cluster.name.as_str())
                 .collect(),
-            has_changed_class: objects.any(|(name, versions)| {
-                kinds::is_machine_group(&name.group)
-                    && is_part_of_class(&name.kind)
-                    && versions.edit() == Edit::Changed
-            }),
+            has_changed_class: indexes.iter().any(Index::has_changed_class),
             targets: OnceCell::new(),
             written_variables: OnceCell::new(),
             remaining_variables: OnceCell::new(),
@@ -128,11 +123,11 @@ impl<'a> Overlays<'a> {
         if versions.edit() != Edit::Unchanged && !self.has_changes() {
             return None;
         }
-        let remark = |message, is_not_exact| {
+        let remark = |message: &str, is_not_exact| {
             let object = name.clone();
             Judgement::Remark(Remark {
                 object,
-                message,
+                message: message.into(),
                 is_not_exact,
             })
         };
@@ -195,7 +190,7 @@ impl<'a> Overlays<'a> {
                         .changed_clusters
                         .contains(document.name().unwrap_or_default())
             }
-            kind => is_part_of_class(kind),
+            kind => kinds::is_part_of_class(kind),
         };
         let mut targets = patch.targets.iter();
         self.has_changes() && targets.any(|target| self.targets().any_selected(target, is_affected))
@@ -284,10 +279,6 @@ impl<'a> Substitutions<'a> {
         self.values
             .extend(values.map(|(name, value)| (name.as_str(), value)));
     }
-}
-
-fn is_part_of_class(kind: &str) -> bool {
-    kind == "ClusterClass" || kinds::is_template(kind)
 }
 
 fn texts<'p>(patches: &[&'p Patch]) -> impl Iterator<Item = &'p str> {

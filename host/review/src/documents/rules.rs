@@ -59,6 +59,12 @@ impl<'a, 'o> Rules<'a, 'o> {
         if versions.all().any(kinds::is_mistyped) {
             return mistyped(name, versions.latest(), edit);
         }
+        if versions
+            .all()
+            .all(|document| document.origin.delivered().is_some())
+        {
+            return followed(versions);
+        }
         if let Some(judgement) = self.overlays.judge(self.index, name, versions) {
             return judgement;
         }
@@ -184,13 +190,40 @@ fn is_left_to_the_controller(versions: &Versions) -> bool {
         })
 }
 
+/// An object of Flux or Argo CD whose objects are among the inputs, and so are reviewed themselves.
+fn followed(versions: &Versions) -> Judgement {
+    let mut old = versions
+        .old
+        .iter()
+        .filter_map(|document| document.origin.delivered());
+    let Some(old) = old.find(|delivered| delivered.has_cluster_api) else {
+        return Judgement::Settled;
+    };
+    let new: Vec<_> = versions
+        .new
+        .iter()
+        .filter_map(|document| document.origin.delivered())
+        .collect();
+    if new.is_empty() {
+        Judgement::unknown(
+            "deleting it may delete the Cluster API objects that it applied, even those that another applies now",
+        )
+    } else if new.iter().all(|new| new.branches != old.branches) {
+        Judgement::unknown("it takes Cluster API objects from another branch than before")
+    } else {
+        Judgement::Settled
+    }
+}
+
 /// The API server refuses such an object, so what it was meant to do does not happen. If it had
 /// the right type before, Flux or Argo CD prunes the real one.
 fn mistyped(name: &ObjectName, document: &Document, edit: Edit) -> Judgement {
     if edit == Edit::Unchanged {
         return Judgement::Remark(Remark {
             object: name.clone(),
-            message: "looks like Cluster API's, but has another API group or kind, and is not reviewed",
+            message:
+                "looks like Cluster API's, but has another API group or kind, and is not reviewed"
+                    .into(),
             is_not_exact: false,
         });
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use capiwasm_manifest::{Diagnostic, Document, Error, Input, Loader, nearby};
+use capiwasm_manifest::{Diagnostic, Document, Error, Input, Loaded, Loader, nearby};
 use capiwasm_policy::Policies;
 use capiwasm_protocol::ClusterName;
 use capiwasm_topology::{Environment, Fleet, Refusal};
@@ -28,26 +28,32 @@ pub struct Inputs {
     /// The Clusters by `NAME`, and by `NAMESPACE/NAME`.
     named: BTreeMap<String, Vec<ClusterName>>,
     files: BTreeSet<PathBuf>,
+    built_from: Vec<PathBuf>,
     /// What each `sameAs` names, by its real paths. `None` where that is these inputs again.
     references: BTreeMap<Vec<PathBuf>, Option<Fleet>>,
 }
 
 impl Inputs {
-    /// Reads `inputs`, and prepares no class yet.
+    /// Reads `inputs`. It prepares no class yet, except to make its sample Cluster.
     pub fn load(
         inputs: &[Input],
         loader: Loader,
         environment: Environment,
         policies: Arc<Policies>,
     ) -> Result<Self, Error> {
-        let documents = loader.load(inputs)?.documents;
+        let Loaded {
+            documents,
+            built_from,
+            ..
+        } = loader.load(inputs)?.whole()?;
         let others = documents
             .iter()
             .filter(|document| document.kind() != "Cluster")
             .cloned()
             .collect();
         let files = files_of(&documents);
-        let fleet = Fleet::new(documents, environment);
+        let mut fleet = Fleet::new(documents, environment);
+        fleet.add_samples();
         let mut named: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for cluster in fleet.cluster_names() {
             for name in [cluster.name.clone(), cluster.to_string()] {
@@ -66,6 +72,7 @@ impl Inputs {
             loader,
             named,
             files,
+            built_from,
             references: BTreeMap::new(),
         })
     }
@@ -73,6 +80,11 @@ impl Inputs {
     /// A warning for each rule or selector of a policy that matches nothing in them.
     pub fn idle_policies(&self) -> Vec<Diagnostic> {
         idle_policies(&self.policies, &[&self.fleet])
+    }
+
+    /// The files that went into builds, which may be anywhere in the repository.
+    pub fn built_from(&self) -> &[PathBuf] {
+        &self.built_from
     }
 
     /// The Clusters that `NAME` or `NAMESPACE/NAME` can mean, sorted.
@@ -90,7 +102,7 @@ impl Inputs {
         let key = real_paths(paths);
         if !self.references.contains_key(&key) {
             let inputs: Vec<_> = paths.iter().cloned().map(Input::Path).collect();
-            let documents = self.loader.load(&inputs)?.documents;
+            let documents = self.loader.load(&inputs)?.whole()?.documents;
             let fleet = (files_of(&documents) != self.files)
                 .then(|| Fleet::new(documents, self.fleet.environment().clone()));
             self.references.insert(key, fleet);
@@ -112,7 +124,7 @@ fn real_paths(paths: &[PathBuf]) -> Vec<PathBuf> {
 fn files_of(documents: &[Document]) -> BTreeSet<PathBuf> {
     let names: BTreeSet<_> = documents
         .iter()
-        .map(|document| document.origin.file())
+        .map(|document| document.origin.input())
         .collect();
     names.into_iter().map(real_path).collect()
 }

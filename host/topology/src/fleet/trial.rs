@@ -55,6 +55,19 @@ impl Fleet {
         class.documents.iter().chain(templates.flatten()).collect()
     }
 
+    /// How many of a class's templates the fleet lacks, or 1 if it lacks the class itself.
+    pub fn missing_parts(&self, name: &ClassName) -> usize {
+        let Some(class) = self.classes.get(name) else {
+            return 1;
+        };
+        let mut keys = Vec::new();
+        for document in &class.documents {
+            collect_references(&document.value["spec"], &name.namespace, &mut keys);
+        }
+        keys.retain(|key| !self.templates.contains_key(key));
+        keys.len()
+    }
+
     /// Like [`render`](Self::render), but it goes on wherever it can: past invalid variables,
     /// inline patches that fail, validators and the API server's checks. Their errors become warnings.
     ///

@@ -19,6 +19,8 @@ pub fn entries(outcome: &Outcome) -> Vec<Entry> {
         let mut lines = vec![(Line::Note, reason.clone())];
         for diff in &objects {
             lines.push((Line::Field, format!("{}, in {}", diff.name, diff.file)));
+            let detail = diff.detail.iter().flat_map(|detail| detail.lines());
+            lines.extend(detail.map(|line| (Line::Note, line.to_owned())));
         }
         entries.push(Entry {
             verdict,

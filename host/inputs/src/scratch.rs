@@ -16,6 +16,7 @@ static FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 pub struct Scratch(PathBuf);
 
 impl Scratch {
+    /// Makes one in the folder for temporary files.
     pub fn new() -> io::Result<Self> {
         let mut folders = folders();
         let path = tempfile::Builder::new()
@@ -27,6 +28,7 @@ impl Scratch {
         Ok(Self(path))
     }
 
+    /// Where it is.
     pub fn path(&self) -> &Path {
         &self.0
     }
@@ -40,9 +42,9 @@ impl Drop for Scratch {
     }
 }
 
-/// Removes every copy of a revision, and then calls `end`, which should end the process.
+/// Removes every copy of a revision or of a build's files, and then calls `end`, which should end the process.
 ///
-/// Meanwhile, dropping a [`Comparison`](crate::Comparison) with a revision blocks. So whoever drops
+/// Meanwhile, dropping a [`Scratch`] blocks. So whoever drops
 /// it before printing never prints what was read from half a copy.
 pub fn remove_copies_and(end: impl FnOnce()) {
     let folders = folders();

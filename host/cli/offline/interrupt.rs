@@ -1,4 +1,4 @@
-//! A job that is cancelled leaves no copy of a revision behind.
+//! A job that is cancelled leaves no copy of a revision, or of the files of a build, behind.
 
 use std::{io, thread};
 

@@ -1,0 +1,2 @@
+workers: 2
+image: node-1

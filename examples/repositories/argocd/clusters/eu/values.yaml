@@ -1,0 +1,2 @@
+workers: 12
+image: node-1

@@ -1,0 +1,17 @@
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata:
+  name: {{ .Release.Name }}
+spec:
+  topology:
+    classRef: {name: standard}
+    version: v1.34.0
+    controlPlane: {replicas: 3}
+    workers:
+      machineDeployments:
+        - class: worker
+          name: general
+          replicas: {{ .Values.workers }}
+    variables:
+      - name: workerImage
+        value: {{ .Values.image }}

@@ -1,0 +1,3 @@
+- op: replace
+  path: /spec/topology/workers/machineDeployments/0/replicas
+  value: 20
