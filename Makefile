@@ -2,7 +2,7 @@
 CARGO_FLAGS := --release --locked
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/capiwasm
-TOOL_PATH := $(subst $() ,:,$(addprefix $(TOOLS)/,kubernetes/bin oras/bin python/bin cargo-component/bin prometheus/usr/bin docker-registry/usr/bin))
+TOOL_PATH := $(subst $() ,:,$(addprefix $(TOOLS)/,kubernetes/bin builders/bin oras/bin python/bin cargo-component/bin prometheus/usr/bin docker-registry/usr/bin))
 
 export CAPIWASM := $(TARGET)/release/capiwasm
 # Lets clippy and the build share one build of the bundled plugins.

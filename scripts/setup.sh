@@ -89,6 +89,7 @@ interop() {
   command -v go >/dev/null || fail "Go 1.26 or later is needed: https://go.dev/dl"
   conda kubernetes kube-apiserver kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd
   python_tools
+  conda builders flux kustomize=5.8 kubernetes-helm=4.2 flux=2.8
   conda oras oras oras=1
   debian prometheus promtool
   debian docker-registry docker-registry
