@@ -213,7 +213,7 @@ fn machines(diff: &ClusterDiff, effect: Effect) -> Machines {
     let counts = match effect {
         Effect::Replaced => &diff.replacements,
         Effect::Removed => &diff.deleted,
-        _ if diff.is_blind && diff.unknown.is_empty() => return Machines::UNKNOWN,
+        _ if diff.is_blind && diff.machines.is_empty() => return Machines::UNKNOWN,
         _ => &diff.machines,
     };
     let groups = groups(diff, effect).iter();

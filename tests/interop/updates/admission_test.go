@@ -172,11 +172,13 @@ func tryOneByOne(t *testing.T, admission *harness.Admission, mode harness.ApplyM
 
 		applied = with(applied, object)
 		outcome := running.Update(applied...)
-		expectWarning(t, answer, refusalWarning, outcome.Refused != "" || outcome.Endless)
-		if outcome.Refused != "" || outcome.Endless {
+		cluster, hasStopped := predicted.Clusters[0], outcome.Refused != "" || outcome.Endless
+		if cluster.Verdict != "unknown" {
+			expectWarning(t, answer, refusalWarning, hasStopped)
+		}
+		if hasStopped {
 			return
 		}
-		cluster := predicted.Clusters[0]
 		for _, role := range slices.Concat(outcome.Replaced, cluster.Replaced) {
 			isOpen := replaced[role] || slices.Contains(cluster.Unknown, role) || slices.Contains(outcome.ProviderDecides, role)
 			if !isOpen && slices.Contains(outcome.Replaced, role) != slices.Contains(cluster.Replaced, role) {
