@@ -47,7 +47,8 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            component_size: Size(64 << 20),
+            // A Go plugin that imports client-go has 60 to 100 MB.
+            component_size: Size(128 << 20),
             compile_time: Period(Duration::from_secs(120)),
             compile_memory: Size(2 << 30),
             start_fuel: 500_000_000,

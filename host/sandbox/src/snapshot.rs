@@ -26,6 +26,10 @@ const WARM_UP: &str = "capiwasm-warm-up";
 /// Code that is not optimised needs about this many times the stack.
 const STACK_FACTOR: usize = 8;
 
+/// No server pays for this run, so its fuel only has to end an endless loop: a few seconds' worth.
+/// The `init` of client-go alone is near the default `startFuel`, which applies only if it is more.
+const LEAST_FUEL: u64 = 20_000_000_000;
+
 /// A module that has been initialised.
 #[derive(Debug)]
 pub struct Snapshot {
@@ -43,16 +47,16 @@ pub fn snapshot(module: &[u8], limits: &Limits) -> (Result<Snapshot, CallError>,
     let log = start.log.clone();
     let stack = Size(limits.stack.0 * STACK_FACTOR);
     let room = stack.0 + HOST_STACK;
-    let result = stacker::maybe_grow(room, room, || initialize(module, start, stack));
+    let fuel = limits.start_fuel.max(LEAST_FUEL);
+    let result = stacker::maybe_grow(room, room, || initialize(module, start, stack, fuel));
     let result = result.map_err(|error| {
         let late = Exceeded::Deadline(limits.deadline).into();
-        let out_of_fuel = Exceeded::StartFuel(limits.start_fuel);
-        explain(&error, limits, out_of_fuel, late, &log)
+        explain(&error, limits, Exceeded::StartFuel(fuel), late, &log)
     });
     (result, log.finish(limits))
 }
 
-fn initialize(module: &[u8], start: Start, stack: Size) -> wasmtime::Result<Snapshot> {
+fn initialize(module: &[u8], start: Start, stack: Size, fuel: u64) -> wasmtime::Result<Snapshot> {
     let mut wizer = Wizer::new();
     wizer.init_func(WARM_UP);
     let (context, instrumented) = wizer.instrument(module)?;
@@ -65,17 +69,13 @@ fn initialize(module: &[u8], start: Start, stack: Size) -> wasmtime::Result<Snap
     let engine = Engine::new(&config)?;
     let compiled = Module::new(&engine, instrumented)?;
 
-    let fuel = start.limiter.limits.start_fuel;
     let mut store = Store::new(&engine, start);
     store.limiter(|start| &mut start.limiter);
-    // Copying the module's data into memory is not the plugin's work.
-    store.set_fuel(u64::MAX)?;
+    store.set_fuel(fuel)?;
     let instance = imports::linker(&compiled)?.instantiate(&mut store, &compiled)?;
     let initialize = instance.get_typed_func::<(), ()>(&mut store, INITIALIZE)?;
     let warm_up = instance.get_typed_func::<(), u32>(&mut store, WARM_UP)?;
-    store.set_fuel(fuel)?;
     initialize.call(&mut store, ())?;
-    store.set_fuel(fuel)?;
     let returned = warm_up.call(&mut store, ())?;
 
     let mut warmed = Warmed { store, instance };

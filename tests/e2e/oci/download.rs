@@ -90,7 +90,7 @@ fn each_bad_download_has_its_message_and_leaves_nothing_behind() {
         (
             "manifests",
             manifest(json!({"layers": [layer("application/wasm", 1 << 40)]})),
-            "is larger than 64Mi",
+            "is larger than 128Mi",
         ),
         (
             "manifests",
