@@ -1,10 +1,6 @@
 package capiwasm
 
-import (
-	"errors"
-
-	"capiwasm/internal/tree"
-)
+import "capiwasm/internal/tree"
 
 // Set replaces the value at path with the JSON of value. An empty string, list or object is written like any other.
 //
@@ -32,12 +28,28 @@ func (f Field) Merge(path string, value any) error {
 // SetEntries puts each element of the slice entries in the list at path, in place of the one whose string field key is
 // the same, or else at the end. With no entries, nothing is written.
 func (f Field) SetEntries(path, key string, entries any) error {
-	return f.writeEntries(path, key, entries, tree.Replace)
+	return f.writeEntries(path, tree.StringKey(key), entries, tree.Replace)
 }
 
 // MergeEntries is like [Field.SetEntries], but an entry that exists keeps its other fields.
 func (f Field) MergeEntries(path, key string, entries any) error {
-	return f.writeEntries(path, key, entries, tree.Merge)
+	return f.writeEntries(path, tree.StringKey(key), entries, tree.Merge)
+}
+
+// SetEntriesBy is like [Field.SetEntries] for entries that several fields identify, such as a taint's key and effect.
+// The fields may be of any type, and an entry may lack some of them.
+func (f Field) SetEntriesBy(path string, keys []string, entries any) error {
+	return f.writeEntries(path, tree.CompoundKey(keys), entries, tree.Replace)
+}
+
+// MergeEntriesBy is like [Field.SetEntriesBy], but an entry that exists keeps its other fields.
+func (f Field) MergeEntriesBy(path string, keys []string, entries any) error {
+	return f.writeEntries(path, tree.CompoundKey(keys), entries, tree.Merge)
+}
+
+// Append adds each element of the slice entries to the end of the list at path, even if the list has it already.
+func (f Field) Append(path string, entries any) error {
+	return f.writeList(path, entries, func(list, entries []any) ([]any, error) { return append(list, entries...), nil })
 }
 
 // Remove removes the field or list entry at path, if there is one. Its parents stay.
@@ -54,20 +66,8 @@ func (f Field) write(path string, value any, combine tree.Combine) error {
 	})
 }
 
-func (f Field) writeEntries(path, key string, slice any, combine tree.Combine) error {
-	plain, err := tree.Plain(slice)
-	entries, ok := plain.([]any)
-	if !ok && plain != nil {
-		err = tree.WrongType("a list of entries", plain)
-	}
-	if len(entries) == 0 {
-		return f.blame(path, err)
-	}
-	return f.write(path, entries, func(old, _ any) (any, error) {
-		list, ok := old.([]any)
-		if !ok && old != nil {
-			return nil, tree.WrongType("a list", old)
-		}
+func (f Field) writeEntries(path string, key tree.Key, slice any, combine tree.Combine) error {
+	return f.writeList(path, slice, func(list, entries []any) ([]any, error) {
 		positions, err := tree.Positions(list, key, entries)
 		if err != nil {
 			return nil, err
@@ -87,11 +87,30 @@ func (f Field) writeEntries(path, key string, slice any, combine tree.Combine) e
 	})
 }
 
+// writeList replaces the list at path with what change makes of it and of the slice's entries, if there are any.
+func (f Field) writeList(path string, slice any, change func(list, entries []any) ([]any, error)) error {
+	plain, err := tree.Plain(slice)
+	entries, ok := plain.([]any)
+	if !ok && plain != nil {
+		err = tree.WrongType("a list of entries", plain)
+	}
+	if len(entries) == 0 {
+		return f.blame(path, err)
+	}
+	return f.write(path, entries, func(old, _ any) (any, error) {
+		list, ok := old.([]any)
+		if !ok && old != nil {
+			return nil, tree.WrongType("a list", old)
+		}
+		return change(list, entries)
+	})
+}
+
 // edit runs change on the template's own copy of its body, and blames path for an error.
 func (f Field) edit(path string, change func(root any, path string) (any, error)) error {
 	template := f.template
 	if template.topology.patcher == nil {
-		return f.blame(path, errors.New("only Generate can edit a template"))
+		return f.blame(path, errOnlyGenerate)
 	}
 	body, err := template.body()
 	if err != nil {

@@ -1,6 +1,9 @@
 package capiwasm
 
 import (
+	"encoding/json"
+	"fmt"
+
 	"capiwasm/internal/contract"
 	"capiwasm/internal/tree"
 )
@@ -30,21 +33,44 @@ func (g guest) Describe() string {
 	})
 }
 
-func (g guest) Discover() (string, error) {
-	return definitions(g.plugin.Variables)
+func (g guest) Discover(settings string) (string, error) {
+	for _, edit := range g.plugin.Edits {
+		if edit.mistake != nil {
+			return "", edit.mistake
+		}
+	}
+	var ready []tree.Object
+	if g.plugin.Definitions != nil {
+		list, err := g.plugin.Definitions(json.RawMessage(settings))
+		if err != nil {
+			return "", err
+		}
+		text, err := tree.Encode(list)
+		if err == nil {
+			err = tree.Decode(text, &ready)
+		}
+		if err != nil {
+			return "", fmt.Errorf("Plugin.Definitions: %w", err)
+		}
+	}
+	return definitions(g.plugin.Variables, ready)
 }
 
 func (g guest) Generate(host contract.Host, patcher contract.Patcher) error {
-	if g.plugin.Generate == nil {
-		return nil
-	}
 	topology := newTopology(host)
-	topology.patcher, topology.declared = patcher, g.plugin.Variables
-	if err := g.plugin.Generate(topology); err != nil {
-		return err
+	topology.patcher, topology.declared, topology.edits = patcher, g.plugin.Variables, g.plugin.Edits
+	for _, edit := range g.plugin.Edits {
+		if err := edit.run(edit, topology); err != nil {
+			return err
+		}
+	}
+	if g.plugin.Generate != nil {
+		if err := g.plugin.Generate(topology); err != nil {
+			return err
+		}
 	}
 	for _, template := range topology.templates {
-		template.sendPatch()
+		template.sendPatches()
 	}
 	return nil
 }

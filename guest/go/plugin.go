@@ -7,7 +7,11 @@
 // Structs may gain fields, so name the fields in a literal. Nothing here is safe for use by several goroutines at once.
 package capiwasm
 
-import "capiwasm/internal/contract"
+import (
+	"encoding/json"
+
+	"capiwasm/internal/contract"
+)
 
 // Plugin is a plugin. Only Name and Version are required.
 //
@@ -26,6 +30,11 @@ type Plugin struct {
 	// kind that a provider manages, `capiwasm diff` says that the effect of a change is unknown.
 	UpdatedInPlace []Kind
 
+	// Definitions returns more variables, as a slice whose JSON is that of Cluster API's ClusterClassVariables. Read
+	// them with [Topology.Variables] and [Template.Overrides]. The settings are a JSON object.
+	Definitions func(settings json.RawMessage) (any, error)
+	// Edits change templates through Go types. They run in order, before Generate.
+	Edits []TypedEdit
 	// Generate edits the templates; the patches are derived from the edits. Any other output for the same input
 	// replaces machines in running clusters.
 	Generate func(*Topology) error

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"capiwasm/internal/contract"
+	"capiwasm/internal/jsontext"
 	"capiwasm/internal/tree"
 )
 
@@ -20,6 +21,14 @@ type Template struct {
 	role, apiVersion, kind string
 	// original is shared with templates that have the same text. edited is this one's own copy, once it has edits.
 	original, edited any
+	ready            []readyPatch
+	// overridden names the variables that it overrides. It is nil until they are fetched.
+	overridden []string
+
+	// These serve typed edits. alike is the first template with the same kind and spec, which fetches those for all
+	// and keeps the spec in sent. revised is the spec after the typed edits.
+	alike         *Template
+	sent, revised *revision
 }
 
 // Role is its name within the Cluster, the same on every call: infrastructure, control-plane, control-plane/machine,
@@ -44,18 +53,20 @@ func (t *Template) Pool() string {
 
 // APIVersion returns its group and version, such as bootstrap.cluster.x-k8s.io/v1beta2.
 func (t *Template) APIVersion() string {
-	if t.apiVersion == "" {
-		t.apiVersion = t.topology.host.APIVersion(t.index)
+	first := cmp.Or(t.alike, t)
+	if first.apiVersion == "" {
+		first.apiVersion = t.topology.host.APIVersion(t.index)
 	}
-	return t.apiVersion
+	return first.apiVersion
 }
 
 // Kind returns the name of its kind, such as KubeadmConfigTemplate.
 func (t *Template) Kind() string {
-	if t.kind == "" {
-		t.kind = t.topology.host.Kind(t.index)
+	first := cmp.Or(t.alike, t)
+	if first.kind == "" {
+		first.kind = t.topology.host.Kind(t.index)
 	}
-	return t.kind
+	return first.kind
 }
 
 // Is says whether the template is of this kind. If it is, but in an API version that the kind does not list, that is
@@ -82,6 +93,24 @@ func (t *Template) Machines() (*Machines, error) {
 	return cmp.Or(builtin.ControlPlane, builtin.MachineDeployment, builtin.MachinePool), nil
 }
 
+// WorkerClass is the class of its pool in the ClusterClass. It is empty for other templates.
+func (t *Template) WorkerClass() string {
+	return jsontext.String(t.machinesField("class"))
+}
+
+// machinesField is the JSON of one builtin variable of its control plane or pool, or "".
+func (t *Template) machinesField(name string) string {
+	key := contract.BuiltinKey(t.Role())
+	if key == "" {
+		return ""
+	}
+	return t.builtinAt(key + "." + name)
+}
+
+func (t *Template) builtinAt(path string) string {
+	return t.topology.host.BuiltinAt(t.index, path)
+}
+
 // body is the template as it is now. It must not be changed.
 func (t *Template) body() (any, error) {
 	if t.edited != nil {
@@ -96,15 +125,35 @@ func (t *Template) body() (any, error) {
 			t.topology.bodies[text] = t.original
 		}
 	}
-	return t.original, nil
+	if t.revised == nil || t.revised.text == t.revised.sent {
+		return t.original, nil
+	}
+	// From here on, the result of the typed edits is like that of any others.
+	var spec any
+	if err := tree.Decode(t.revised.text, &spec); err != nil {
+		return nil, err
+	}
+	edited := tree.Clone(t.original).(tree.Object)
+	edited["spec"] = spec
+	t.edited = edited
+	return edited, nil
 }
 
-// sendPatch hands the host the difference that the edits made, if they made any.
-func (t *Template) sendPatch() {
-	if t.edited == nil {
-		return
+// sendPatches hands the host the difference that the edits made, if they made any, and then the ready patches.
+func (t *Template) sendPatches() {
+	patcher := t.topology.patcher
+	if t.edited != nil {
+		if patch := tree.Diff(t.original, t.edited); len(patch) > 0 {
+			patcher.JSONPatch(t.index, tree.Text(patch))
+		}
+	} else if t.revised != nil && t.revised.jsonPatch() != jsontext.NoPatch {
+		patcher.JSONPatch(t.index, t.revised.jsonPatch())
 	}
-	if patch := tree.Diff(t.original, t.edited); len(patch) > 0 {
-		t.topology.patcher.JSONPatch(t.index, tree.Text(patch))
+	for _, patch := range t.ready {
+		if patch.isMerge {
+			patcher.MergePatch(t.index, patch.text)
+		} else {
+			patcher.JSONPatch(t.index, patch.text)
+		}
 	}
 }

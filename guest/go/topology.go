@@ -19,14 +19,17 @@ type Topology struct {
 	// These are set only in Generate.
 	patcher  contract.Patcher
 	declared []AnyVariable
+	edits    []TypedEdit
 }
 
 func newTopology(host contract.Host) *Topology {
 	topology := &Topology{host: host, bodies: map[string]any{}}
-	for index := range host.TemplateCount() {
-		template := &Template{topology: topology, index: index}
-		template.Field = Field{template, tree.Spec}
-		topology.templates = append(topology.templates, template)
+	templates := make([]Template, host.TemplateCount())
+	topology.templates = make([]*Template, len(templates))
+	for index := range templates {
+		template := &templates[index]
+		template.Field, template.topology, template.index = Field{template, tree.Spec}, topology, index
+		topology.templates[index] = template
 	}
 	return topology
 }
@@ -67,8 +70,20 @@ func (t *Topology) Template(role string) *Template {
 
 // Select returns the templates of these kinds, ordered by role. One in an unknown API version is an error.
 func (t *Topology) Select(kinds ...Kind) ([]*Template, error) {
+	return t.selectWhere(func(*Template) bool { return true }, kinds)
+}
+
+// SelectWorkerClass is like [Topology.Select], but only for the pools of one worker class.
+func (t *Topology) SelectWorkerClass(class string, kinds ...Kind) ([]*Template, error) {
+	return t.selectWhere(func(template *Template) bool { return class != "" && template.WorkerClass() == class }, kinds)
+}
+
+func (t *Topology) selectWhere(wanted func(*Template) bool, kinds []Kind) ([]*Template, error) {
 	var selected []*Template
 	for _, template := range t.templates {
+		if !wanted(template) {
+			continue
+		}
 		for _, kind := range kinds {
 			is, err := template.Is(kind)
 			if err != nil {

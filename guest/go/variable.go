@@ -120,23 +120,35 @@ func (v Variable[T]) definition() (tree.Object, error) {
 	return tree.Object{"name": v.Name, "required": v.Required, "schema": tree.Object{"openAPIV3Schema": keywords}}, nil
 }
 
-// definitions is the variables as DiscoverVariables returns them.
-func definitions(variables []AnyVariable) (string, error) {
-	list, seen := []any{}, map[string]bool{}
+// definitions is the variables as DiscoverVariables returns them, followed by those that are ready.
+func definitions(variables []AnyVariable, ready []tree.Object) (string, error) {
+	list, seen := []tree.Object{}, map[string]bool{}
 	for _, variable := range variables {
-		name := variable.name()
-		if name == "" || name == "builtin" || strings.Contains(name, ".") {
-			return "", fmt.Errorf(`variable %q: a name cannot be empty, be "builtin" or hold a dot`, name)
+		if err := claimName(variable.name(), seen); err != nil {
+			return "", err
 		}
-		if seen[name] {
-			return "", fmt.Errorf("variable %q: is declared twice", name)
-		}
-		seen[name] = true
 		definition, err := variable.definition()
 		if err != nil {
 			return "", err
 		}
 		list = append(list, definition)
 	}
-	return tree.Encode(list)
+	for _, definition := range ready {
+		name, _ := definition["name"].(string)
+		if err := claimName(name, seen); err != nil {
+			return "", err
+		}
+	}
+	return tree.Encode(append(list, ready...))
+}
+
+func claimName(name string, seen map[string]bool) error {
+	if name == "" || name == "builtin" || strings.Contains(name, ".") {
+		return fmt.Errorf(`variable %q: a name cannot be empty, be "builtin" or hold a dot`, name)
+	}
+	if seen[name] {
+		return fmt.Errorf("variable %q: is declared twice", name)
+	}
+	seen[name] = true
+	return nil
 }

@@ -13,6 +13,9 @@ import (
 func (g guest) WarmUp() string {
 	g.Describe()
 	warm(reflect.TypeFor[clusterBuiltin](), reflect.TypeFor[machinesBuiltin](), reflect.TypeFor[[]tree.Operation]())
+	for _, edit := range g.plugin.Edits {
+		warm(edit.spec)
+	}
 	derived := []any{}
 	for _, variable := range g.plugin.Variables {
 		warm(variable.valueType())

@@ -19,6 +19,8 @@ require (
 )
 
 require (
+	capiwasm v0.0.0
+	capiwasm/capi v0.0.0
 	cel.dev/expr v0.25.2 // indirect
 	dario.cat/mergo v1.0.1 // indirect
 	github.com/Masterminds/goutils v1.1.1 // indirect
@@ -126,3 +128,7 @@ require (
 )
 
 replace sigs.k8s.io/cluster-api/capiwasm-bridge => ./harness/bridge
+
+replace capiwasm => ../../guest/go
+
+replace capiwasm/capi => ../../guest/go/capi

@@ -14,7 +14,7 @@ import (
 
 // Outcome is what a hook did.
 type Outcome struct {
-	// Patches has the RFC 6902 patch of each role that changed.
+	// Patches has, for each role that changed, the difference as an RFC 6902 patch.
 	Patches map[string]string
 	// Findings is what was reported, sorted.
 	Findings []Finding
@@ -36,18 +36,50 @@ type Finding struct {
 
 // Discover returns the plugin's variables and their schemas, as Cluster API discovers them.
 func (f Fixture) Discover() (JSON, error) {
-	text, err := contract.GuestOf(f.plugin).Discover()
+	text, err := contract.GuestOf(f.plugin).Discover(tree.Text(f.settings))
 	return JSON(text), err
 }
 
-// Generate runs [capiwasm.Plugin.Generate] and applies its patches. Findings do not make it an error.
+// Generate runs [capiwasm.Plugin.Edits] and [capiwasm.Plugin.Generate], and applies their patches. Findings do not make
+// it an error.
+//
+// A plugin that has Edits is run a second time, with no pool's result reused for another. It is an error if that gives
+// other patches or findings, since an edit then depends on more than its spec and its scope.
 func (f Fixture) Generate() (*Outcome, error) {
 	f, err := f.withDefaults()
 	if err != nil {
 		return nil, err
 	}
+	outcome, err := f.record().generate()
+	if err != nil || len(f.plugin.Edits) == 0 {
+		return outcome, err
+	}
 	host := f.record()
-	return host.finish(contract.GuestOf(f.plugin).Generate(host, host))
+	host.withoutReuse = true
+	again, err := host.generate()
+	if err == nil {
+		err = outcome.differenceFrom(again, host.roles)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("an Edit keeps state, or depends on the order of a map: on a second run, %w", err)
+	}
+	return outcome, nil
+}
+
+func (r *recorder) generate() (*Outcome, error) {
+	return r.finish(contract.GuestOf(r.fixture.plugin).Generate(r, r))
+}
+
+func (o *Outcome) differenceFrom(again *Outcome, roles []string) error {
+	for _, role := range roles {
+		if again.Patches[role] != o.Patches[role] {
+			return fmt.Errorf("%s gets %s and not %s", role, cmp.Or(again.Patches[role], "no patch"), cmp.Or(o.Patches[role], "no patch"))
+		}
+	}
+	if !slices.Equal(again.Findings, o.Findings) {
+		return fmt.Errorf("the findings are %v and not %v", again.Findings, o.Findings)
+	}
+	return nil
 }
 
 // Validate runs [capiwasm.Plugin.Validate].
@@ -92,7 +124,7 @@ func (f Fixture) Compare(after Fixture) (*Outcome, error) {
 }
 
 func (r *recorder) finish(err error) (*Outcome, error) {
-	if err != nil {
+	if err := cmp.Or(err, r.err); err != nil {
 		return nil, err
 	}
 	for _, finding := range r.outcome.Findings {

@@ -52,11 +52,26 @@ func TestGoFaults(t *testing.T) {
 		}
 	})
 
+	t.Run("typed edits and plain JSON work in the sandbox", func(t *testing.T) {
+		cluster := plugin.read(t, "example/cluster.yaml")
+		defer plugin.write(t, "example/cluster.yaml", cluster)
+		plugin.replace(t, "example/cluster.yaml", "replicas: 2\n", "replicas: 2\n          variables: {overrides: [{name: pods, value: {max: 60}}]}\n")
+
+		plugin.configure(t, "settings: {fault: merge}")
+		rendered := plugin.run(t, binary, "render").expect(t, 0, "node:v1.33.1-100", "node:v1.33.1-60", "imageTag: merged").stdout
+		if strings.Count(rendered, "customImage") != 2 || strings.Count(rendered, "hostPath") != 3 {
+			t.Errorf("the control plane has an image, or a template has lost its mount:\n%s", rendered)
+		}
+		plugin.configure(t, "settings: {fault: request}")
+		plugin.run(t, binary, "render").expect(t, 1, `map[pods:{"max":100}] map[pods:{"max":60}] spec.template.spec.infrastructureRef <nil>`)
+	})
+
 	t.Run("a crash names its cause and the author's line", func(t *testing.T) {
 		const module = "example.com/faults/"
 		for fault, words := range map[string]string{
 			"library":   "encoding alphabet is not 64-bytes long (called from " + module + "%s, " + module,
 			"goroutine": "panicked at " + module + "%s: in the background",
+			"deep":      module + "%s, " + module,
 			"struct":    "panicked at " + module + "%s: {7}",
 			"full log":  "panicked at " + module + "%s: after much output",
 			"deadlock":  "crashed at " + module + "%s: all goroutines are asleep",

@@ -55,6 +55,7 @@ func TestRustScaffold(t *testing.T) {
 	})
 
 	t.Run("a mistyped path fails the suite, and so does a build that is out of date", func(t *testing.T) {
+		plugin.run(t, binary, "build").expect(t, 0)
 		const edit = "kubeadm::set_kubelet_args("
 		plugin.replace(t, "src/lib.rs", edit, `kubeadm::set_args(template, "joinConfiguration.kubletExtraArgs", [("v", "2")])?;`+edit)
 		plugin.run(t, binary, "test").expect(t, 1, "is older than its source: src/lib.rs has changed")

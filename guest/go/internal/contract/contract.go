@@ -13,6 +13,8 @@ type Host interface {
 	APIVersion(template int) string
 	Kind(template int) string
 	Object(template int) string
+	// Spec is "" if the template has none.
+	Spec(template int) string
 	Builtin(template int) string
 	Settings() string
 	Report(rule string, template int, field, message string)
@@ -20,19 +22,29 @@ type Host interface {
 	// These are of contract 1.1.0. The linker drops a method that nothing calls, and its import with it, so a plugin
 	// that needs none of them still loads in capiwasm 0.1.
 	Cost() (cost string, ok bool)
+	Holder(template int) string
+	// BuiltinAt is "" if there is no such value.
+	BuiltinAt(template int, path string) string
+	FirstAlike() []uint32
 }
 
 // Patcher is what only patch generation may do.
 type Patcher interface {
 	Variable(name string, template int) (value string, ok bool)
 	JSONPatch(template int, patch string)
+	MergePatch(template int, patch string)
+	// AllowsReuse is false only while plugintest checks that reusing an edit's result changes nothing.
+	AllowsReuse() bool
+
+	// VariableNames is of contract 1.1.0.
+	VariableNames(template int) []string
 }
 
 // Guest is what a plugin exports.
 type Guest interface {
 	WarmUp() string
 	Describe() string
-	Discover() (string, error)
+	Discover(settings string) (string, error)
 	Generate(Host, Patcher) error
 	Validate(Host) error
 	Compare(before, after Host) error
@@ -51,4 +63,23 @@ func Owner(role string) string {
 		return role[:last]
 	}
 	return role
+}
+
+// BuiltinKey is the key of the builtin variables that a template of this role has of its own, or "".
+func BuiltinKey(role string) string {
+	switch group, _, _ := strings.Cut(role, "/"); group {
+	case "control-plane":
+		return "controlPlane"
+	case "MachineDeployment":
+		return "machineDeployment"
+	case "MachinePool":
+		return "machinePool"
+	}
+	return ""
+}
+
+// IsOwnBuiltin says whether a dotted path starts with a [BuiltinKey].
+func IsOwnBuiltin(path string) bool {
+	key, _, _ := strings.Cut(path, ".")
+	return key == "controlPlane" || key == "machineDeployment" || key == "machinePool"
 }

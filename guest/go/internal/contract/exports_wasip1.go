@@ -44,7 +44,7 @@ func describe() *words {
 func discover() *words {
 	defer spellPanic()
 	startAdapter()
-	return finish(Exported.Discover())
+	return finish(Exported.Discover(fetchSettings()))
 }
 
 //go:wasmexport capiwasm:plugin/patches@1.0.0#generate

@@ -20,6 +20,9 @@ func templateKind(self uint32, answer *words)
 //go:wasmimport capiwasm:plugin/host@1.0.0 [method]template.object
 func templateObject(self uint32, answer *words)
 
+//go:wasmimport capiwasm:plugin/host@1.0.0 [method]template.spec
+func templateSpec(self uint32, answer *words)
+
 //go:wasmimport capiwasm:plugin/host@1.0.0 [method]template.builtin
 func templateBuiltin(self uint32, answer *words)
 
@@ -38,6 +41,9 @@ func patcherVariable(self uint32, name string, hasTemplate bool, template uint32
 //go:wasmimport capiwasm:plugin/host@1.0.0 [method]patcher.json-patch
 func patcherJSONPatch(self, template uint32, patch string)
 
+//go:wasmimport capiwasm:plugin/host@1.0.0 [method]patcher.merge-patch
+func patcherMergePatch(self, template uint32, patch string)
+
 //go:wasmimport capiwasm:plugin/host@1.0.0 [resource-drop]patcher
 func patcherDrop(self uint32)
 
@@ -52,6 +58,18 @@ func log(level, message string)
 
 //go:wasmimport capiwasm:plugin/review@1.1.0 cost
 func reviewCost(answer *words)
+
+//go:wasmimport capiwasm:plugin/patcher@1.1.0 variable-names
+func variableNames(patcher uint32, hasTemplate bool, template uint32, answer *words)
+
+//go:wasmimport capiwasm:plugin/templates@1.1.0 holder
+func templateHolder(template uint32, answer *words)
+
+//go:wasmimport capiwasm:plugin/templates@1.1.0 builtin-at
+func templateBuiltinAt(template uint32, path string, answer *words)
+
+//go:wasmimport capiwasm:plugin/templates@1.1.0 first-alike
+func firstAlike(topology uint32, answer *words)
 
 // Log writes to the server's log.
 func Log(level, message string) {
@@ -70,13 +88,17 @@ type imported struct {
 }
 
 func open(topology uint32) *imported {
-	topologyTemplates(topology, &answer)
-	host := &imported{topology: topology, templates: make([]uint32, answer[1])}
-	handles := take(4 * answer[1])
-	for i := range host.templates {
-		host.templates[i] = binary.LittleEndian.Uint32(handles[4*i:])
+	return &imported{topology: topology, templates: fetchWords(topologyTemplates, topology)}
+}
+
+func fetchWords(method func(uint32, *words), self uint32) []uint32 {
+	method(self, &answer)
+	list := make([]uint32, answer[1])
+	bytes := take(4 * answer[1])
+	for i := range list {
+		list[i] = binary.LittleEndian.Uint32(bytes[4*i:])
 	}
-	return host
+	return list
 }
 
 func fetch(method func(uint32, *words), self uint32) string {
@@ -112,7 +134,24 @@ func (h *imported) Builtin(template int) string {
 	return fetch(templateBuiltin, h.templates[template])
 }
 
-func (h *imported) Settings() string {
+func (h *imported) Holder(i int) string  { return fetch(templateHolder, h.templates[i]) }
+func (h *imported) FirstAlike() []uint32 { return fetchWords(firstAlike, h.topology) }
+func (h *imported) Settings() string     { return fetchSettings() }
+func (h *imported) AllowsReuse() bool    { return true }
+
+func (h *imported) Spec(template int) string {
+	templateSpec(h.templates[template], &answer)
+	text, _ := takeOption()
+	return text
+}
+
+func (h *imported) BuiltinAt(template int, path string) string {
+	templateBuiltinAt(h.templates[template], validText(path), &answer)
+	text, _ := takeOption()
+	return text
+}
+
+func fetchSettings() string {
 	settings(&answer)
 	return string(take(answer[1]))
 }
@@ -135,4 +174,15 @@ func (h *imported) Cost() (string, bool) {
 
 func (h *imported) JSONPatch(template int, patch string) {
 	patcherJSONPatch(h.patcher, h.templates[template], patch)
+}
+
+func (h *imported) MergePatch(template int, patch string) {
+	patcherMergePatch(h.patcher, h.templates[template], patch)
+}
+
+func (h *imported) VariableNames(template int) []string {
+	has, handle := h.optional(template)
+	start := inboxUsed
+	variableNames(h.patcher, has, handle, &answer)
+	return takeStrings(answer[0], answer[1], start)
 }

@@ -19,6 +19,8 @@ var (
 	// latest is the memory that the host asked for last, and latestStart the size of the inbox before that.
 	latest      []byte
 	latestStart uint32
+	// overflow keeps what did not fit the inbox from the garbage collector, as one answer may have many parts.
+	overflow [][]byte
 )
 
 //go:wasmimport wasi_snapshot_preview1 args_sizes_get
@@ -44,6 +46,7 @@ func allocate(_, _, _, size uint32) unsafe.Pointer {
 	} else {
 		pauseClock(true)
 		latest = make([]byte, size+1)
+		overflow = append(overflow, latest)
 		pauseClock(false)
 	}
 	return unsafe.Pointer(unsafe.SliceData(latest))
@@ -54,6 +57,16 @@ func take(size uint32) []byte {
 	if size == 0 {
 		return nil
 	}
-	inboxUsed = latestStart
+	inboxUsed, overflow = latestStart, nil
 	return latest[:size]
+}
+
+// takeStrings returns the list of strings that the host has just written, from where the inbox had the size start.
+func takeStrings(address, count, start uint32) []string {
+	var texts []string
+	for _, span := range unsafe.Slice((*[2]uint32)(unsafe.Add(nil, address)), count) {
+		texts = append(texts, string(unsafe.Slice((*byte)(unsafe.Add(nil, span[0])), span[1])))
+	}
+	inboxUsed, overflow = start, nil
+	return texts
 }

@@ -3,6 +3,8 @@ package tree
 import (
 	"fmt"
 	"maps"
+	"strconv"
+	"strings"
 )
 
 // Combine says what becomes of an old value when a new one is written over it.
@@ -44,25 +46,56 @@ func WithoutEmptyObjects(tree any) any {
 	return tree
 }
 
-// Positions gives, for each of entries, the index of the entry of list that has the same string under key, or -1.
-func Positions(list []any, key string, entries []any) ([]int, error) {
+// Key gives the text by which an entry of a list is known, such as `name "os"`, or an error if it has none.
+type Key func(entry any) (string, error)
+
+// StringKey knows an entry by one field, which is a string.
+func StringKey(field string) Key {
+	return func(entry any) (string, error) {
+		name, ok := nameOf(entry, field)
+		if !ok {
+			return "", fmt.Errorf("has no string %s", field)
+		}
+		return field + " " + strconv.Quote(name), nil
+	}
+}
+
+// CompoundKey knows an entry by several fields of any type. It may lack some, but not all.
+func CompoundKey(fields []string) Key {
+	return func(entry any) (string, error) {
+		object, _ := entry.(Object)
+		var parts []string
+		for _, field := range fields {
+			if value := object[field]; value != nil {
+				parts = append(parts, field+" "+Text(value))
+			}
+		}
+		if parts == nil {
+			return "", fmt.Errorf("has no %s", strings.Join(fields, " or "))
+		}
+		return strings.Join(parts, " and "), nil
+	}
+}
+
+// Positions gives, for each of entries, the index of the entry of list that has the same key, or -1.
+func Positions(list []any, key Key, entries []any) ([]int, error) {
 	wanted := make(map[string]int, len(entries))
 	positions := make([]int, len(entries))
 	for i, entry := range entries {
-		name, ok := nameOf(entry, key)
-		if !ok {
-			return nil, fmt.Errorf("a new entry has no string %s", key)
+		name, err := key(entry)
+		if err != nil {
+			return nil, fmt.Errorf("a new entry %w", err)
 		}
 		if _, twice := wanted[name]; twice {
-			return nil, fmt.Errorf("%s %q is given twice", key, name)
+			return nil, fmt.Errorf("%s is given twice", name)
 		}
 		wanted[name], positions[i] = i, -1
 	}
 	for position, entry := range list {
-		name, named := nameOf(entry, key)
-		if i, ok := wanted[name]; named && ok {
+		name, err := key(entry)
+		if i, ok := wanted[name]; err == nil && ok {
 			if positions[i] >= 0 {
-				return nil, fmt.Errorf("several entries have %s %q", key, name)
+				return nil, fmt.Errorf("several entries have %s", name)
 			}
 			positions[i] = position
 		}

@@ -38,10 +38,13 @@ func diff(patch []Operation, pointer string, before, after any) []Operation {
 	return append(patch, Operation{"replace", pointer, new(after)})
 }
 
+// PointerStep escapes a key for a JSON pointer.
+func PointerStep(key string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(key, "~", "~0"), "/", "~1")
+}
+
 func diffObjects(patch []Operation, pointer string, before, after Object) []Operation {
-	below := func(key string) string {
-		return pointer + "/" + strings.ReplaceAll(strings.ReplaceAll(key, "~", "~0"), "/", "~1")
-	}
+	below := func(key string) string { return pointer + "/" + PointerStep(key) }
 	for _, key := range sortedKeys(before) {
 		if field, kept := after[key]; kept {
 			patch = diff(patch, below(key), before[key], field)
