@@ -8,6 +8,7 @@ use capiwasm_manifest::{Diagnostic, Error, Input, Loader, read_text};
 use capiwasm_plugins::{Environment, LoadedPlugin, PluginConfig, RuleLevel};
 use capiwasm_policy::{AdmissionPolicy, Body, Policies, Policy, PolicyPlugin, REFUSED};
 use capiwasm_protocol::{Answer, Level, Request, Rule};
+use capiwasm_sandbox::Interface;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
@@ -17,6 +18,10 @@ struct Sandboxed(LoadedPlugin);
 
 impl PolicyPlugin for Sandboxed {
     fn validate(&self, cluster: &Request) -> Answer<()> {
+        // A call copies every template, also for a hook that is not there.
+        if !self.0.plugin.exports(Interface::Validation) {
+            return Ok(()).into();
+        }
         self.0.validate(cluster)
     }
 
@@ -26,6 +31,9 @@ impl PolicyPlugin for Sandboxed {
         after: Option<&Request>,
         cost: &Value,
     ) -> Answer<()> {
+        if !self.0.plugin.exports(Interface::Changes) {
+            return Ok(()).into();
+        }
         self.0.review(before, after, cost)
     }
 
@@ -66,6 +74,16 @@ pub(crate) fn load(
 
 fn load_plugin(config: &PolicyConfig, environment: &Environment) -> Result<Policy, Diagnostic> {
     let plugin = LoadedPlugin::load(&config.entry, environment)?;
+    let hooks = [Interface::Validation, Interface::Changes];
+    if !hooks.into_iter().any(|hook| plugin.plugin.exports(hook)) {
+        let problem = format!(
+            "the policy {} has neither `validate` nor `changes`, so it would check nothing",
+            plugin.name
+        );
+        return Err(Diagnostic::error(problem)
+            .at(config.entry.name.location())
+            .help("list a plugin that only patches under `plugins`"));
+    }
     let mut definition = json!(config);
     definition["source"] = plugin.digest.as_str().into();
     Ok(Policy {

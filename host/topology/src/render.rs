@@ -1,6 +1,6 @@
 //! One Cluster, from admission to the objects that the controller applies.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use capiwasm_manifest::{Diagnostic, Level, Location};
@@ -91,12 +91,10 @@ impl Rendered {
             .request(&self.cluster, &patch.variables, &patch.settings)
     }
 
-    /// The same with every variable and no settings, for a plugin that the class does not name.
+    /// The same with only the builtin variables, for a plugin that the class does not name.
     pub fn request_for_policies(&self) -> Request<'_> {
-        let defined = self.class.variables.iter();
-        let names = defined.map(|variable| variable.name().to_owned()).collect();
         self.templates
-            .request(&self.cluster, &names, &BTreeMap::new())
+            .request(&self.cluster, &BTreeSet::new(), &BTreeMap::new())
     }
 }
 

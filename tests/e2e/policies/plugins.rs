@@ -138,6 +138,17 @@ fn it_yields_only_if_its_entry_says_so_and_holds_when_it_is_dropped() {
 }
 
 #[test]
+fn one_that_has_neither_hook_is_refused() {
+    let sides = Sides::new();
+    sides
+        .write(NEW, "rules.wasm", Guest::new("").build())
+        .list(NEW, "source: rules.wasm");
+    sides
+        .diff(&[])
+        .expect(2, &["would check nothing", "new/capiwasm.yaml:4:"]);
+}
+
+#[test]
 fn one_that_traps_fails_closed() {
     let sides = Sides::new();
     sides
