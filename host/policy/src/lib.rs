@@ -12,6 +12,6 @@ mod write;
 
 pub use admission::{AdmissionPolicy, Breach};
 pub use overrides::{OVERRIDABLE, OVERRIDE, OVERRIDE_DELETE, Override, REFUSED};
-pub use policy::{Body, InForce, Policies, Policy, PolicyPlugin};
+pub use policy::{Body, InForce, Policies, Policy, PolicyPlugin, Repricing};
 pub use selector::Selector;
 pub use write::{Object, Operation, REVIEW_GROUP, Write, resource_of};

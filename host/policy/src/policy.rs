@@ -88,6 +88,17 @@ pub struct InForce {
     pub new: Arc<Policies>,
     /// Those that were in force before it. They apply too, so that an update cannot lift its own limits.
     pub old: Vec<Arc<Policies>>,
+    /// How the update changes the config by which its own cost is worked out.
+    pub repricing: Repricing,
+}
+
+/// Edits of a config that may make the same update look cheaper.
+#[derive(Clone, Debug, Default)]
+pub struct Repricing {
+    /// The key whose edit reaches every Cluster, if there is one.
+    pub key: Option<&'static str>,
+    /// The plugins whose rules are lowered, or turned off for more Clusters.
+    pub plugins: Vec<String>,
 }
 
 impl InForce {
@@ -96,6 +107,7 @@ impl InForce {
         Self {
             old: vec![policies.clone()],
             new: policies,
+            repricing: Repricing::default(),
         }
     }
 }

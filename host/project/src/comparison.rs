@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use capiwasm_manifest::{Document, Error, Patterns, real_path};
-use capiwasm_policy::InForce;
+use capiwasm_policy::{InForce, Repricing};
 use capiwasm_progress::Task;
 use capiwasm_topology::{Apply, Fleet, LiveUpdate, StoredDefaults};
 use rayon::prelude::*;
@@ -142,10 +142,12 @@ impl Comparison {
         }
         let coverage = self.adopt(&folders, &mut old, &new)?;
         let mut notes = vec![Vec::new(); folders.len()];
-        for ((old, new), notes) in old.iter_mut().zip(&mut new).zip(&mut notes) {
+        let mut repricings = vec![Repricing::default(); folders.len()];
+        for (index, (old, new)) in old.iter_mut().zip(&mut new).enumerate() {
             if let (Some(old), Some(new)) = (old, new) {
                 share_profiles(old, new).map_err(|error| self.new.explain(error))?;
-                notes.extend(loosening::notes(&old.config, &new.config, options));
+                notes[index].extend(loosening::notes(&old.config, &new.config, options));
+                repricings[index] = loosening::repricing(&old.config, &new.config, options);
             }
         }
         self.history = History::of(&self.old, &folders, &old, options);
@@ -169,6 +171,9 @@ impl Comparison {
             });
         }
         succession::settle(&mut self.projects, &folders, &old_policies, &new_policies);
+        for (project, repricing) in self.projects.iter_mut().zip(repricings) {
+            project.policies.repricing = repricing;
+        }
         self.find_unread(coverage);
         Ok(())
     }

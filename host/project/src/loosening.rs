@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use capiwasm_manifest::Placed;
-use capiwasm_plugins::{Exception, RuleLevel};
+use capiwasm_plugins::{Exception, PluginConfig, RuleLevel};
+use capiwasm_policy::Repricing;
 use capiwasm_topology::Rule;
 
 use crate::{Config, Note, NoteKind, Options};
@@ -12,13 +13,7 @@ use crate::{Config, Note, NoteKind, Options};
 pub fn notes(old: &Config, new: &Config, options: &Options) -> Vec<Note> {
     let mut edits = Vec::new();
     for plugin in &new.plugins {
-        let before = old.plugins.iter().find(|old| *old.name == *plugin.name);
-        let no_rules = BTreeMap::new();
-        let old_rules = before.map_or(&no_rules, |before| &before.rules);
-        let old_exceptions = before.map_or(&[][..], |before| &before.exceptions);
-        let owner = format!(" of the plugin {}", *plugin.name);
-        edits.extend(lowered_rules(old_rules, &plugin.rules, &owner));
-        edits.extend(new_exceptions(old_exceptions, &plugin.exceptions, &owner));
+        edits.extend(of_plugin(old, plugin));
     }
     edits.extend(lowered_rules(&own_levels(old), &new.rules, ""));
     edits.extend(new_exceptions(&old.exceptions, &new.exceptions, ""));
@@ -61,6 +56,40 @@ pub fn notes(old: &Config, new: &Config, options: &Options) -> Vec<Note> {
     }
     let note = |edit| Note::new(NoteKind::Loosened, format!("this change {edit}"));
     edits.into_iter().map(note).collect()
+}
+
+fn of_plugin(old: &Config, plugin: &PluginConfig) -> Vec<String> {
+    let before = old.plugins.iter().find(|old| *old.name == *plugin.name);
+    let no_rules = BTreeMap::new();
+    let old_rules = before.map_or(&no_rules, |before| &before.rules);
+    let old_exceptions = before.map_or(&[][..], |before| &before.exceptions);
+    let owner = format!(" of the plugin {}", *plugin.name);
+    let mut edits = lowered_rules(old_rules, &plugin.rules, &owner);
+    edits.extend(new_exceptions(old_exceptions, &plugin.exceptions, &owner));
+    edits
+}
+
+/// The edits that decide what the update is taken to cost. Its own profiles are not among them,
+/// since the old side's are used where there are policies.
+pub fn repricing(old: &Config, new: &Config, options: &Options) -> Repricing {
+    let keys = [
+        ("providers", old.pins() != new.pins()),
+        (
+            "asWritten",
+            new.as_written && !old.as_written && !options.as_written,
+        ),
+    ];
+    let loosened = new
+        .plugins
+        .iter()
+        .filter(|plugin| !of_plugin(old, plugin).is_empty());
+    Repricing {
+        key: keys
+            .into_iter()
+            .find(|(_, is_edited)| *is_edited)
+            .map(|(key, _)| key),
+        plugins: loosened.map(|plugin| plugin.name.to_string()).collect(),
+    }
 }
 
 /// Both sides are judged by the new side's profiles and pins, which may call anything safe.

@@ -109,6 +109,7 @@ fn in_force_at(place: &Place, places: &[Place]) -> InForce {
     InForce {
         new: place.new.policies.clone(),
         old,
+        ..InForce::default()
     }
 }
 

@@ -1,6 +1,7 @@
 //! A pull request cannot lift its own limits, whatever it does to the config.
 
 use super::*;
+use crate::support::Guest;
 
 const BUDGET: &str = "source: replace-budget.yaml";
 
@@ -112,6 +113,78 @@ fn a_change_cannot_bring_the_profile_that_prices_it() {
             "profiles: [acme.yaml]\ninputs:",
         );
         assert_shows(&sides.diff(&[]), status, &[words]);
+    }
+}
+
+#[test]
+fn a_change_that_edits_what_prices_it_has_no_bound() {
+    for (key, name) in [
+        ("asWritten: true", "`asWritten`"),
+        ("providers: {aws: v2.11.1}", "`providers`"),
+    ] {
+        let sides = Sides::new();
+        sides.edit(NEW, CONFIG, "inputs:", &format!("{key}\ninputs:"));
+        sides.edit(NEW, STAGING, "replicas: 4", "replicas: 5");
+        assert_shows(
+            &sides.diff(&[]),
+            1,
+            &[
+                "nothing bounds the machines at risk",
+                &format!("edits {name}, which decides"),
+            ],
+        );
+        sides
+            .annotate(NEW, STAGING, "capiwasm/override", "replace-budget: why")
+            .diff(&[])
+            .expect(0, &[]);
+    }
+    let sides = Sides::new();
+    sides.edit(NEW, CONFIG, "inputs:", "providers: {aws: v2.11.1}\ninputs:");
+    sides.diff(&[]).expect(0, &[]);
+}
+
+#[test]
+fn nor_has_one_that_edits_a_plugin_with_a_say_in_its_price() {
+    let plugin = |declared: &str| {
+        Guest::new("")
+            .described_as(&format!(
+                r#"{{"name": "test", "version": "1.0.0", {declared}}}"#
+            ))
+            .build()
+    };
+    let plain = r#""rules": [{"id": "T1", "level": "error"}]"#;
+    let replaces = r#""rules": [{"id": "T1", "level": "warning", "effect": "replaced"}]"#;
+    let excepted = "exceptions: [{rule: T1, clusters: [default/*], reason: x}]";
+    for (old, new, keys, status) in [
+        (plain, r#""rules": []"#, "", 0),
+        (plain, plain, excepted, 0),
+        (replaces, replaces, "", 0),
+        (plain, r#""updatedInPlace": ["AWSClusterTemplate"]"#, "", 1),
+        (replaces, plain, "", 1),
+        (replaces, replaces, "rules: {T1: off}", 1),
+        (replaces, replaces, excepted, 1),
+    ] {
+        let sides = Sides::new();
+        sides.edit(BOTH, CLASS, "  patches:\n", "  patches:\n    - {name: test, external: {generatePatchesExtension: test-generate.capiwasm}}\n");
+        for (side, declared, keys) in [(OLD, old, ""), (NEW, new, keys)] {
+            sides.write(side, "test.wasm", plugin(declared));
+            sides.edit(
+                side,
+                CONFIG,
+                "inputs:",
+                &format!("plugins: [{{name: test, source: test.wasm, {keys}}}]\ninputs:"),
+            );
+        }
+        let run = sides
+            .edit(NEW, STAGING, "replicas: 4", "replicas: 5")
+            .diff(&[]);
+        assert_eq!(
+            run.expect(status, &[])
+                .stdout
+                .contains("edits the plugin test"),
+            status == 1,
+            "{run:#?}"
+        );
     }
 }
 

@@ -284,6 +284,63 @@ fn deleting_a_cluster_that_cannot_be_read_is_still_a_deletion() {
 }
 
 #[test]
+fn a_cluster_without_a_topology_is_guarded_too() {
+    let cluster = "apiVersion: cluster.x-k8s.io/v1beta2\nkind: Cluster\nmetadata:\n  name: legacy\n  labels: {tier: production}\nspec: {}\n";
+    let pool = "apiVersion: cluster.x-k8s.io/v1beta2\nkind: MachineDeployment\nmetadata:\n  name: md\nspec: {clusterName: legacy, replicas: 3}\n";
+    let legacy = || {
+        let sides = Sides::new();
+        sides
+            .write(BOTH, "fleet/legacy.yaml", cluster)
+            .write(BOTH, "fleet/pool.yaml", pool);
+        sides
+    };
+    let deleted = [
+        "keep-production Cluster default/legacy: a production",
+        "nothing bounds the machines at risk",
+    ];
+    assert_shows(
+        &legacy().shell("rm new/fleet/pool.yaml").diff(&[]),
+        1,
+        &deleted,
+    );
+    let sides = legacy();
+    assert_shows(
+        &sides
+            .shell("rm new/fleet/pool.yaml new/fleet/legacy.yaml")
+            .diff(&[]),
+        1,
+        &deleted,
+    );
+    sides.annotate(
+        OLD,
+        "fleet/legacy.yaml",
+        "capiwasm/override-delete",
+        "keep-production, replace-budget: closed",
+    );
+    assert_shows(&sides.diff(&[]), 0, &["reason: closed"]);
+
+    let sides = legacy();
+    sides.edit(NEW, "fleet/pool.yaml", "replicas: 3", "replicas: 4");
+    assert_eq!(sides.blamed(), "new/fleet/pool.yaml: name: md");
+    sides.0.write("ci.env", "NOTE=tr0ub4dor-horse");
+    sides.annotate(
+        NEW,
+        "fleet/pool.yaml",
+        "capiwasm/override",
+        "replace-budget: see ${NOTE}",
+    );
+    assert_shows(
+        &sides.diff(&["--env-file", "ci.env"]),
+        0,
+        &["reason: see ${NOTE}"],
+    );
+    legacy()
+        .shell("rm old/fleet/pool.yaml old/fleet/legacy.yaml")
+        .diff(&[])
+        .expect(0, &[]);
+}
+
+#[test]
 fn a_refused_cluster_blocks_only_an_update_that_touches_it() {
     let broken = || {
         let sides = Sides::new();

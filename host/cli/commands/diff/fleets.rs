@@ -30,7 +30,7 @@ pub fn judge(projects: &[ProjectUpdate], outcomes: &mut [Outcome], show_values: 
         .map(|(gate, outcome)| FleetUpdate {
             gate,
             clusters: &outcome.clusters,
-            documents: outcome.documents.iter().map(|diff| diff.verdict).collect(),
+            documents: &outcome.documents,
         });
     let findings = fleet_findings(&updates.collect::<Vec<_>>());
     for ((project, outcome), findings) in projects.iter().zip(outcomes).zip(findings) {

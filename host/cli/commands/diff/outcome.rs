@@ -26,7 +26,7 @@ pub struct Outcome {
     pub classes: Vec<ClassDiff>,
     pub documents: Vec<DocumentDiff>,
     pub profiles: Vec<UsedProfile>,
-    /// Those of the policies on the update as a whole.
+    /// Those of the policies on the update as a whole, and on Clusters without a topology.
     pub findings: Vec<Finding>,
     /// How many other documents differ.
     pub not_reviewed: usize,

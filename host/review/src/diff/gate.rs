@@ -13,6 +13,8 @@ mod evaluate;
 mod fleet;
 mod idle;
 mod refusals;
+mod repricing;
+mod unrendered;
 mod violation;
 
 use std::collections::BTreeMap;
@@ -142,7 +144,7 @@ impl<'a> Gate<'a> {
         let update = FleetUpdate {
             gate: self,
             clusters,
-            documents: Vec::new(),
+            documents: &[],
         };
         fleet_findings(&[update]).concat()
     }

@@ -156,6 +156,9 @@ pub struct ClusterDiff {
     /// Whether an extension could not be asked, so that even what is listed is not certain.
     #[serde(skip)]
     pub is_blind: bool,
+    /// Whether the update changes what works out its own cost, so that policies cannot trust its counts.
+    #[serde(skip)]
+    pub(super) is_repriced: bool,
     /// Whether nothing is known that could make the controller's objects differ from those compared.
     pub exact: bool,
     /// The fields that differ, by role. Those of [`Role::Cluster`] include its variables.
@@ -235,6 +238,7 @@ impl ClusterDiff {
             deleted: BTreeMap::new(),
             upgrade: None,
             is_blind: false,
+            is_repriced: false,
             exact: true,
             changes: Vec::new(),
             findings,

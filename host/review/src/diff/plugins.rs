@@ -12,7 +12,7 @@ pub fn info(handler: &Handler) -> Option<PluginInfo> {
 }
 
 /// Each plugin of a class once, with the first patch that names it.
-fn plugins_of(class: &Class) -> impl Iterator<Item = (&ExternalPatch, &Handler)> {
+pub fn plugins_of(class: &Class) -> impl Iterator<Item = (&ExternalPatch, &Handler)> {
     let mut seen = BTreeSet::new();
     let patches = class.patches().iter().filter_map(Patch::external);
     patches

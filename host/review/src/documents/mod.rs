@@ -102,6 +102,12 @@ pub struct DocumentDiff {
     /// The Clusters that it belongs to, if that is known.
     #[serde(skip)]
     pub clusters: BTreeSet<ClusterName>,
+    /// The old side's object, for its overrides.
+    #[serde(skip)]
+    pub(crate) old: Option<Document>,
+    /// The new side's.
+    #[serde(skip)]
+    pub(crate) new: Option<Document>,
 }
 
 /// Identifies an object. All versions of a group hold the same objects.
@@ -175,6 +181,8 @@ fn review_one<'a>(index: &'a Index<'a>, overlays: &Overlays<'a>) -> Review {
                 reason,
                 detail: None,
                 clusters: rules.clusters_of(name, versions),
+                old: versions.old.last().copied().cloned(),
+                new: versions.new.last().copied().cloned(),
             }),
         }
     }

@@ -6,7 +6,10 @@ use capiwasm_protocol::ClusterName;
 use capiwasm_topology::{ClassName, Fleet};
 
 use super::{Gate, Written};
+use crate::diff::sides::Sides;
 use crate::diff::{Finding, Severity};
+use crate::documents::DocumentDiff;
+use crate::secrets::Side;
 
 /// The override annotations of some objects.
 #[derive(Default)]
@@ -81,6 +84,28 @@ impl Gate<'_> {
         }
         approvals.show_reasons(shown);
         Some(approvals)
+    }
+
+    /// Those of an object that is not rendered.
+    pub(super) fn document_approvals(&self, document: &DocumentDiff) -> Approvals {
+        let mut approvals = Approvals::default();
+        match &document.new {
+            Some(new) => approvals.add_written(new, document.old.as_ref().as_slice()),
+            None => approvals.add_deleted(&document.old),
+        }
+        // It has no class, so a mask for it hides just what is sensitive in the object itself.
+        let objects = Sides {
+            old: &document.old,
+            new: &document.new,
+        };
+        let written = objects.map(|object| {
+            Some(Side {
+                fleet: self.new,
+                cluster: object.as_ref()?,
+            })
+        });
+        approvals.show_reasons(|reason| self.shown(written, reason));
+        approvals
     }
 
     /// Whether the update deletes a class or a template of the old side.

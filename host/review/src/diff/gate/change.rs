@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 
 use crate::diff::sides::Sides;
 use crate::diff::{ClusterDiff, Machines, Verdict};
+use crate::documents::DocumentDiff;
 
 /// The machines that an update replaces, removes, or may replace. Each counts once.
 pub fn at_risk(diff: &ClusterDiff) -> Machines {
@@ -27,7 +28,11 @@ pub fn at_risk(diff: &ClusterDiff) -> Machines {
             .copied()
             .unwrap_or(Machines::UNKNOWN)
     });
-    counts.sum()
+    let sum: Machines = counts.sum();
+    Machines {
+        max: sum.max.filter(|_| !diff.is_repriced),
+        ..sum
+    }
 }
 
 /// `clusters` has the Cluster of each side, for its labels.
@@ -68,16 +73,23 @@ pub fn of_cluster(diff: &ClusterDiff, clusters: Sides<Option<&Value>>) -> Value 
     change
 }
 
-/// `documents` has the verdict of each other object that can reach machines.
-pub fn of_fleet(clusters: &[&ClusterDiff], documents: &[Verdict]) -> Value {
+/// `documents` are the other objects that can reach machines. Nothing counts the machines behind them.
+pub fn of_fleet(clusters: &[&ClusterDiff], documents: &[&DocumentDiff]) -> Value {
+    let risky = documents
+        .iter()
+        .filter(|document| document.verdict >= Verdict::Unknown);
+    let risks = clusters
+        .iter()
+        .map(|diff| at_risk(diff))
+        .chain(risky.map(|_| Machines::UNKNOWN));
     let verdicts: Vec<_> = clusters.iter().map(|diff| diff.verdict).collect();
     json!({
         "apiVersion": format!("{REVIEW_GROUP}/v1"),
         "kind": "FleetChange",
         "metadata": {"name": "fleet"},
         "summary": Verdict::tally(verdicts),
-        "documents": Verdict::tally(documents.iter().copied()),
-        "atRisk": count(clusters.iter().map(|diff| at_risk(diff)).sum()),
+        "documents": Verdict::tally(documents.iter().map(|document| document.verdict)),
+        "atRisk": count(risks.sum()),
     })
 }
 

@@ -57,14 +57,16 @@ impl Gate<'_> {
         if self.applied.is_empty() {
             return diff;
         }
+        let renders = Sides {
+            old: renders.old.as_ref(),
+            new: renders.new.as_ref(),
+        };
+        self.weigh_repricing(&mut diff, renders);
         let case = Case {
             gate: self,
             name: &diff.name,
             written,
-            renders: Sides {
-                old: renders.old.as_ref(),
-                new: renders.new.as_ref(),
-            },
+            renders,
             diff: Some(&diff),
         };
         let findings = case.findings();
@@ -132,6 +134,9 @@ impl<'a> Case<'a> {
         let change = self.change(self.written.map(|side| Some(&side?.cluster.value)));
         let scene = Scene::new(sides, &rotated, change.as_ref());
         let mut violations = scene.violations(self.policies());
+        violations
+            .iter_mut()
+            .for_each(|violation| self.name_if_unlisted(violation));
         self.forgive(&mut violations, sides, &rotated);
         violations.retain(Violation::is_reported);
 
@@ -157,6 +162,14 @@ impl<'a> Case<'a> {
         Sides {
             old: read(self.written.old, self.renders.old),
             new: read(self.written.new, self.renders.new),
+        }
+    }
+
+    /// A report lists no Cluster that lacks a topology, so the message must say which one it is about.
+    fn name_if_unlisted(&self, violation: &mut Violation) {
+        let mut sides = self.written.both().into_iter().flatten();
+        if sides.any(|side| side.fleet.has_topology(self.name) == Some(false)) {
+            violation.add_to_subject(&format!("Cluster {}", self.name));
         }
     }
 

@@ -177,12 +177,15 @@ impl<'a> Scene<'a> {
 
     /// Either side's labels count, so an update cannot escape a policy by dropping one.
     fn is_selected(&self, selector: &Selector) -> bool {
-        let mut clusters = self
+        let clusters = self
             .sides
             .both()
             .into_iter()
             .filter_map(|side| side.get(&Role::Cluster));
-        clusters.any(|cluster| selector.selects(cluster))
+        let change = self.change.as_ref().map(|change| change.json);
+        clusters
+            .chain(change)
+            .any(|object| selector.selects(object))
     }
 
     fn ask<'p>(

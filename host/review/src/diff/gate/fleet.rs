@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use capiwasm_manifest::FieldPath;
 use capiwasm_policy::{Body, Object, Policies, REVIEW_GROUP, Write};
 
 use super::approvals::Approvals;
@@ -9,6 +10,7 @@ use super::blame::Blame;
 use super::violation::{About, Violation, drop_repeats};
 use super::{Age, Applied, Gate, Written, change};
 use crate::diff::{ClusterDiff, Finding, Verdict};
+use crate::documents::DocumentDiff;
 
 /// The update of one management cluster.
 pub struct FleetUpdate<'a> {
@@ -16,8 +18,8 @@ pub struct FleetUpdate<'a> {
     pub gate: &'a Gate<'a>,
     /// What it does to each Cluster.
     pub clusters: &'a [ClusterDiff],
-    /// The verdict of each other object that can reach machines.
-    pub documents: Vec<Verdict>,
+    /// What it does to the other objects that can reach machines.
+    pub documents: &'a [DocumentDiff],
 }
 
 /// One Cluster's part in an update.
@@ -43,12 +45,11 @@ pub fn fleet_findings(updates: &[FleetUpdate]) -> Vec<Vec<Finding>> {
                 .iter()
                 .filter(|other| other.gate.sets().any(|other| Arc::ptr_eq(other, set)));
             let shares: Vec<_> = sharing.clone().flat_map(FleetUpdate::shares).collect();
-            let documents: Vec<_> = sharing
-                .flat_map(|other| other.documents.iter().copied())
-                .collect();
+            let documents: Vec<_> = sharing.flat_map(|other| other.documents).collect();
             findings.extend(update.gate.judge_fleet(set, &shares, &documents));
         }
         drop_repeats(&mut findings);
+        findings.extend(update.gate.clusters_without_topology(update.documents));
         all.push(findings);
     }
     all
@@ -82,7 +83,12 @@ impl Gate<'_> {
         self.judge_fleet(&self.policies.new, shares, &[])
     }
 
-    fn judge_fleet(&self, set: &Policies, shares: &[Share], documents: &[Verdict]) -> Vec<Finding> {
+    fn judge_fleet(
+        &self,
+        set: &Policies,
+        shares: &[Share],
+        documents: &[&DocumentDiff],
+    ) -> Vec<Finding> {
         let mut findings = Vec::new();
         for policy in set {
             let Body::Admission { policy: rules, .. } = &policy.body else {
@@ -98,7 +104,12 @@ impl Gate<'_> {
                 .filter(|share| !policy.excepts(&share.diff.name))
                 .collect();
             let diffs: Vec<_> = counted.iter().map(|share| share.diff).collect();
-            let change = change::of_fleet(&diffs, documents);
+            let mut documents = documents.to_vec();
+            documents.retain(|document| {
+                document.clusters.is_empty()
+                    || !document.clusters.iter().all(|name| policy.excepts(name))
+            });
+            let change = change::of_fleet(&diffs, &documents);
             counted.retain(|share| share.diff.verdict != Verdict::Unchanged);
             // Otherwise a policy that fails for every update could never be repaired.
             if age == Age::Lifted && counted.is_empty() && documents.is_empty() {
@@ -110,31 +121,48 @@ impl Gate<'_> {
                 let violation =
                     Violation::of_breach(Applied { policy, age }, "", &breach, About::Change);
                 if violation.is_reported() {
-                    findings.push(finding_of(violation, &counted));
+                    findings.push(self.fleet_finding(violation, &counted, &documents));
                 }
             }
         }
         findings
     }
-}
 
-/// It points at what puts the most machines at risk. An override on any Cluster that changes counts.
-fn finding_of(mut violation: Violation, changed: &[&Share]) -> Finding {
-    // The object has only counts, which every report shows.
-    violation.without_values = None;
-    let costliest = changed
-        .iter()
-        .rev()
-        .max_by_key(|share| change::at_risk(share.diff).min);
-    let cause =
-        costliest.and_then(|share| Blame::new(share.written, None, Some(share.diff)).of_change());
-    let mut finding = violation.finding(violation.message(), cause);
-    let only_deletes =
-        !changed.is_empty() && changed.iter().all(|share| share.written.new.is_none());
-    let mut approvals = Approvals::of_deletions(only_deletes);
-    for share in changed {
-        approvals.extend(share.gate.approvals(&share.diff.name, share.written));
+    /// It points at what puts the most machines at risk. An override on anything that changes counts.
+    fn fleet_finding(
+        &self,
+        mut violation: Violation,
+        changed: &[&Share],
+        documents: &[&DocumentDiff],
+    ) -> Finding {
+        // The object has only counts, which every report shows.
+        violation.without_values = None;
+        let uncounted = documents
+            .iter()
+            .find(|document| document.verdict >= Verdict::Unknown);
+        let of_document =
+            uncounted.and_then(|document| document.new.as_ref().or(document.old.as_ref()));
+        let cause = of_document
+            .map(|document| document.locate(&FieldPath::keys(["metadata", "name"])))
+            .or_else(|| {
+                let costliest = changed.iter().rev().max_by_key(|share| {
+                    let at_risk = change::at_risk(share.diff);
+                    (at_risk.max.is_none(), at_risk.min)
+                })?;
+                Blame::new(costliest.written, None, Some(costliest.diff)).of_change()
+            });
+        let mut finding = violation.finding(violation.message(), cause);
+        let only_deletes = changed.len() + documents.len() > 0
+            && changed.iter().all(|share| share.written.new.is_none())
+            && documents.iter().all(|document| document.new.is_none());
+        let mut approvals = Approvals::of_deletions(only_deletes);
+        for share in changed {
+            approvals.extend(share.gate.approvals(&share.diff.name, share.written));
+        }
+        for document in documents {
+            approvals.extend(self.document_approvals(document));
+        }
+        approvals.apply(&mut finding, violation.applied.policy);
+        finding
     }
-    approvals.apply(&mut finding, violation.applied.policy);
-    finding
 }

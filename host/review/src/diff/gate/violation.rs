@@ -113,6 +113,14 @@ impl<'p> Violation<'p> {
         }
     }
 
+    pub fn add_to_subject(&mut self, words: &str) {
+        let subject = format!("{} {words}", self.subject);
+        if let Some(plain) = &mut self.without_values {
+            plain.replace_range(..self.subject.len(), &subject);
+        }
+        self.subject = subject;
+    }
+
     pub fn message(&self) -> String {
         format!("{}: {}", self.subject, self.words)
     }
