@@ -50,7 +50,7 @@ fn nothing_is_overwritten_and_nothing_is_written_for_nothing() {
     let folder = Folder::new();
     folder
         .run(&["init"])
-        .expect(1, &["found no Cluster API object"]);
+        .expect(1, &["found no Cluster or ClusterClass"]);
     assert!(!folder.path().join("capiwasm.yaml").exists());
     folder
         .write("class.yaml", class())

@@ -57,7 +57,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
     }
     if proposal.projects.is_empty() {
-        let problem = Diagnostic::error("found no Cluster API object to read, and wrote nothing");
+        let problem =
+            Diagnostic::error("found no Cluster or ClusterClass to read, and wrote nothing");
         let help = "run it at the root of a repository with ClusterClasses or Clusters";
         return Err(Error::refused(problem.help(help)).into());
     }

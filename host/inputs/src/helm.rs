@@ -7,7 +7,7 @@ use std::sync::Arc;
 use capiwasm_manifest::{Document, Uncertainty, first_document, names_a_secret};
 use serde_json::Value;
 
-use crate::build::{Build, Stop};
+use crate::build::{Build, Omission, Stop};
 use crate::chart::{Chart, Instability};
 use crate::program::{Files, Program, Run};
 use crate::signs;
@@ -79,18 +79,15 @@ pub fn template(
 ) -> Result<Vec<Document>, Stop> {
     let mut run = run_of(build, chart, install);
     let mut objects = objects_of(build, chart, &run)?;
+    let instability = Instability::of(chart, &install.values);
+    omit_silent_templates(build, chart, &instability, &objects);
     if !build.marks.is_marking && objects.iter().any(|(_, object)| signs::matters(object)) {
         run.arguments.insert(1, "--is-upgrade".into());
         let again = match objects_of(build, chart, &run) {
             Err(Stop::Failed(..)) => Vec::new(),
             other => other?,
         };
-        mark_unstable(
-            build,
-            &Instability::of(chart, &install.values),
-            &mut objects,
-            &again,
-        );
+        mark_unstable(build, &instability, &mut objects, &again);
     }
     objects.retain(|(template, _)| !build.is_ignored(&chart.folder.join(template)));
     let mut documents: Vec<_> = objects.into_iter().map(|(_, object)| object).collect();
@@ -152,6 +149,40 @@ fn objects_of(build: &Build, chart: &Chart, run: &Run) -> Result<Vec<(PathBuf, D
         }
     }
     Ok(objects)
+}
+
+/// A template may give its objects only where the cluster has some API, or some object.
+fn omit_silent_templates(
+    build: &mut Build,
+    chart: &Chart,
+    instability: &Instability,
+    objects: &[(PathBuf, Document)],
+) {
+    let heard = objects
+        .iter()
+        .filter(|(_, object)| signs::is_cluster_api(object));
+    let heard: HashSet<_> = heard.map(|(template, _)| template.file_name()).collect();
+    for (template, content) in &chart.files {
+        let is_helper = template
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"_"));
+        let is_silent = !is_helper
+            && !template.ends_with("NOTES.txt")
+            && !heard.contains(&template.file_name());
+        if let Some(cause) = instability.cause(template)
+            && is_silent
+            && signs::mentions_cluster_api(content)
+        {
+            build.omissions.push(Omission {
+                reason: format!(
+                    "its {} uses `{cause}`, and may give objects in a cluster that it does not give here",
+                    template.display()
+                ),
+                fingerprint: build.fingerprint(),
+                is_related: true,
+            });
+        }
+    }
 }
 
 fn mark_unstable(

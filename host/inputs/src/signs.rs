@@ -15,7 +15,7 @@ pub fn mentions_cluster_api(text: &[u8]) -> bool {
     // As a value, and not as the key of a CRD's contract label.
     static SIGN: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
-            r#"[\s"'](bootstrap\.|controlplane\.|infrastructure\.)?cluster\.x-k8s\.io/v\d\w*([\s"',}\\]|$)"#,
+            r#"[\s"'](bootstrap\.|controlplane\.|infrastructure\.)?cluster\.x-k8s\.io/v\d\w*([\s"',}/\\]|$)"#,
             r#"|(?m:^kind): *["']?(ClusterClass|MachineDeployment)\b"#,
             r"|/spec/topology/"
         ))

@@ -67,6 +67,13 @@ func TestAnUnstableChartGivesNoFalseVerdict(t *testing.T) {
 	}
 }
 
+func TestAClusterThatAChartGivesOnlyInAClusterIsNotAbsent(t *testing.T) {
+	r := example(t, "helm", files{"capiwasm.yaml": config(helmInputs)})
+	condition := `{{ if .Capabilities.APIVersions.Has "cluster.x-k8s.io/v1beta2" }}`
+	r.write(files{clusterInHelm: condition + "\n" + exampleFile(t, "helm/"+clusterInHelm) + "{{ end }}\n"})
+	r.expect("default/eu=unknown chart/./charts/cluster (release eu)=unknown")
+}
+
 func TestADependencyComesFromTheRepositoryOrFromAnEarlierDownload(t *testing.T) {
 	url, _ := trap(t)
 	wrapper := "apiVersion: v2\nname: site\nversion: 1.0.0\ndependencies: [{name: cluster, version: 1.0.0, repository: '%'}]\n"

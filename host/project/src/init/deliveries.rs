@@ -6,7 +6,7 @@ use std::process::Command;
 
 use capiwasm_inputs::{destination_of, is_same_url, own_urls, signs};
 use capiwasm_manifest::{
-    Document, Error, Input, Loader, is_kustomization, read_text, without_dots,
+    Document, Error, GapKind, Input, Loader, is_kustomization, read_text, without_dots,
 };
 use capiwasm_topology::any_text;
 
@@ -233,6 +233,10 @@ fn follow(survey: &mut Survey, start: &Start) -> Result<Vec<Candidate>, Error> {
         .filter_map(destination_of)
         .map(String::from)
         .collect();
+    let mut gaps = local.loaded.gaps.iter();
+    let failure = gaps
+        .find(|gap| gap.kind == GapKind::FailedInput)
+        .map(|gap| gap.reason.clone());
     let mut candidates = vec![local];
     for destination in destinations {
         candidates.extend(survey.candidate(path, inputs(survey.root, start, Some(destination)))?);
@@ -243,7 +247,10 @@ fn follow(survey: &mut Survey, start: &Start) -> Result<Vec<Candidate>, Error> {
     survey.delivered.extend(read.cloned());
     candidates.retain(Candidate::is_related);
     if candidates.is_empty() {
-        survey.skip(path, "applies no Cluster API object from this repository");
+        let reason = failure
+            .as_deref()
+            .unwrap_or("applies no Cluster API object from this repository");
+        survey.skip(path, reason);
     }
     Ok(candidates)
 }

@@ -107,6 +107,13 @@ impl Plan {
             .any(|document| is_kind(document, kind))
     }
 
+    /// Identities and templates alone make no machine.
+    pub fn has_something_to_review(&self) -> bool {
+        self.has("Cluster")
+            || self.has("ClusterClass")
+            || self.gaps.iter().any(|gap| gap.is_related)
+    }
+
     /// Whether both can be applied to one cluster. Builds may repeat an object, and files may not.
     pub fn fits(&self, candidate: &Candidate) -> bool {
         let is_plain = candidate

@@ -68,6 +68,7 @@ impl<'a> Survey<'a> {
         for candidate in candidates {
             survey.place_undelivered(candidate, is_delivered);
         }
+        survey.plans.retain(Plan::has_something_to_review);
         survey.unignore_what_is_read();
         Ok(survey)
     }
@@ -96,6 +97,9 @@ impl<'a> Survey<'a> {
             {
                 if *file == chart.join("Chart.yaml") {
                     self.charts.push(chart);
+                } else if is_class_beside_templates(file, &text) {
+                    self.files.push(file);
+                    self.texts.insert(file, text);
                 }
             } else if !is_ours {
                 self.files.push(file);
@@ -284,4 +288,12 @@ impl<'a> Survey<'a> {
             skip.is_ignored &= path != self.root && !read.iter().any(|file| file.starts_with(path));
         }
     }
+}
+
+/// A chart may carry finished classes as files, which a template passes on.
+fn is_class_beside_templates(file: &Path, text: &str) -> bool {
+    !file.iter().any(|part| part == "templates")
+        && text
+            .lines()
+            .any(|line| line.trim_end() == "kind: ClusterClass")
 }
