@@ -173,5 +173,7 @@ fn diff_of(gap: &Gap, change: Edit, verdict: Verdict, reason: String) -> Documen
         reason,
         detail: gap.detail.clone(),
         clusters: BTreeSet::new(),
+        old: None,
+        new: None,
     }
 }
