@@ -44,12 +44,24 @@ func (ns *Namespace) Create(mode ApplyMode, objects ...*Object) (*Running, error
 	ns.t.Helper()
 	cluster := objects[slices.IndexFunc(objects, func(o *Object) bool { return o.GetKind() == "Cluster" })]
 	r := &Running{ns: ns, mode: mode, cluster: cluster.GetName(), versions: map[string]string{}}
+	r.applied = objects
 	return r, r.apply(objects)
 }
 
 // Update applies the objects, and returns what the controllers do about it. It needs [Options.Rollouts]. No machine
 // is ever really replaced, so a pool that one update replaces is replaced in the outcomes of later ones too.
 func (r *Running) Update(objects ...*Object) Outcome {
+	r.ns.t.Helper()
+	// The same Cluster may fare differently under a new class, so it is always applied.
+	changed := slices.DeleteFunc(slices.Clone(objects), func(o *Object) bool {
+		return o.GetKind() != "Cluster" && reflect.DeepEqual(o, find(r.applied, o.GroupVersionKind().GroupKind(), o.GetName()))
+	})
+	r.applied = objects
+	return r.UpdateOnly(changed...)
+}
+
+// UpdateOnly is [Running.Update] for a part of an update: it applies these objects and no other.
+func (r *Running) UpdateOnly(objects ...*Object) Outcome {
 	r.ns.t.Helper()
 	before := *r
 	err := r.apply(objects)
@@ -71,12 +83,8 @@ func (r *Running) Update(objects ...*Object) Outcome {
 func (r *Running) apply(objects []*Object) (err error) {
 	r.ns.t.Helper()
 	defer func() { r.ns.expectNoOutage(err) }()
-	// The same Cluster may fare differently under a new class, so it is always applied.
-	changed := slices.DeleteFunc(slices.Clone(objects), func(o *Object) bool {
-		return o.GetKind() != "Cluster" && reflect.DeepEqual(o, find(r.applied, o.GroupVersionKind().GroupKind(), o.GetName()))
-	})
-	r.applied, r.written = objects, Upgrade{}
-	if err := r.ns.Apply(r.mode, changed...); err != nil {
+	r.written = Upgrade{}
+	if err := r.ns.Apply(r.mode, objects...); err != nil {
 		return err
 	}
 	if err := r.settleTopology(); err != nil {

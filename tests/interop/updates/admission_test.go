@@ -52,10 +52,11 @@ func with(objects []*harness.Object, object *harness.Object) []*harness.Object {
 	return append(slices.DeleteFunc(slices.Clone(objects), func(o *harness.Object) bool { return isSame(o, object) }), object)
 }
 
-// writes returns what differs, with templates first, then classes, then Clusters.
+// writes returns what differs, with templates first, then classes. The Cluster is always last, since a client-side
+// apply of the same file drops its stored defaults.
 func writes(before, after []*harness.Object) []*harness.Object {
 	changed := slices.DeleteFunc(slices.Clone(after), func(o *harness.Object) bool {
-		return slices.ContainsFunc(before, func(old *harness.Object) bool { return reflect.DeepEqual(old, o) })
+		return o.GetKind() != "Cluster" && slices.ContainsFunc(before, func(old *harness.Object) bool { return reflect.DeepEqual(old, o) })
 	})
 	stage := func(o *harness.Object) int { return slices.Index([]string{"ClusterClass", "Cluster"}, o.GetKind()) }
 	slices.SortStableFunc(changed, func(a, b *harness.Object) int { return stage(a) - stage(b) })
@@ -162,6 +163,9 @@ func tryOneByOne(t *testing.T, admission *harness.Admission, mode harness.ApplyM
 		if answer.Err != nil {
 			return // A CRD or Cluster API's own webhook refuses it, so no warning matters.
 		}
+		if warns(answer, "there was no time|could not review") {
+			t.Fatalf("the machine is too busy for this test: %q", answer.Warnings)
+		}
 		stored := storedFiles(t, ns, applied)
 		predicted := predict(t, stored, with(stored, asFile(answer.Object)))
 		if warns(answer, "is missing after this write") {
@@ -171,7 +175,7 @@ func tryOneByOne(t *testing.T, admission *harness.Admission, mode harness.ApplyM
 		expectAgreement(t, answer, predicted)
 
 		applied = with(applied, object)
-		outcome := running.Update(applied...)
+		outcome := running.UpdateOnly(object)
 		cluster, hasStopped := predicted.Clusters[0], outcome.Refused != "" || outcome.Endless
 		if cluster.Verdict != "unknown" {
 			expectWarning(t, answer, refusalWarning, hasStopped)

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/yaml"
 
 	"capiwasm/tests/interop/harness"
@@ -149,6 +150,13 @@ func TestAdmissionOfAClassWithAThousandClusters(t *testing.T) {
 	durations := regexp.MustCompile(`(?m)^(capiwasm_admission_duration_seconds_(sum|count|bucket.*le="0\.2")|process_resident).*$`)
 	t.Logf("in the webhook itself:\n%s", strings.Join(durations.FindAllString(admission.Metrics(), -1), "\n"))
 
+	if strings.Contains(admission.Log(), "the time limit has passed") {
+		t.Log("the API server did not list the Clusters in time")
+		if !apierrors.IsForbidden(answer.Err) {
+			t.Errorf("a write whose read fails must be denied: %v", answer.Err)
+		}
+		return
+	}
 	must(t, answer.Err)
 	counted := 0
 	for _, found := range regexp.MustCompile(`(?m)^(?:replaces|may replace) .* in (\d+) Cluster`).FindAllStringSubmatch(strings.Join(answer.Warnings, "\n"), -1) {
