@@ -193,12 +193,13 @@ fn with_stand_ins(
     }))
 }
 
-/// Such a file is a form from which Clusters are made, and no Cluster itself.
-pub fn names_clusters_by_variable(candidate: &Candidate) -> bool {
+/// A template whose Cluster has a variable as its name is a form for new Clusters, and no Cluster itself.
+pub fn is_form(candidate: &Candidate) -> bool {
     let mut clusters = candidate
         .loaded
         .documents
         .iter()
         .filter(|document| is_kind(document, "Cluster"));
-    clusters.all(|cluster| cluster.name().is_some_and(|name| name.contains(STAND_IN)))
+    candidate.has("Cluster")
+        && clusters.all(|cluster| cluster.name().is_some_and(|name| name.contains(STAND_IN)))
 }

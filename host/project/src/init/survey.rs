@@ -63,8 +63,13 @@ impl<'a> Survey<'a> {
         let mut candidates = manifests::kustomizations(&mut survey)?;
         candidates.extend(charts::releases(&mut survey)?);
         candidates.extend(manifests::plain(&mut survey)?);
-        // What works as it is comes before what waits for values.
-        candidates.sort_by_key(|candidate| !candidate.variables.is_empty());
+        // What works as it is comes before what waits for values, and forms come last.
+        candidates.sort_by_key(|candidate| {
+            (
+                !candidate.variables.is_empty(),
+                manifests::is_form(candidate),
+            )
+        });
         for candidate in candidates {
             survey.place_undelivered(candidate, is_delivered);
         }
@@ -252,7 +257,7 @@ impl<'a> Survey<'a> {
             plan.fits(&candidate)
                 && (!is_delivered && plan.is_closed || super::needs::is_met_by(plan, &candidate))
         });
-        let is_form = candidate.has("Cluster") && manifests::names_clusters_by_variable(&candidate);
+        let is_form = manifests::is_form(&candidate);
         if let Some(plan) = needy.next().filter(|_| !is_form) {
             plan.add(candidate);
         } else if is_delivered {
