@@ -10,7 +10,7 @@ use super::blame::Blame;
 use super::violation::{About, Violation, drop_repeats};
 use super::{Age, Applied, Gate, Written, change};
 use crate::diff::{ClusterDiff, Finding, Verdict};
-use crate::documents::DocumentDiff;
+use crate::documents::{DocumentDiff, Edit};
 
 /// The update of one management cluster.
 pub struct FleetUpdate<'a> {
@@ -154,7 +154,9 @@ impl Gate<'_> {
         let mut finding = violation.finding(violation.message(), cause);
         let only_deletes = changed.len() + documents.len() > 0
             && changed.iter().all(|share| share.written.new.is_none())
-            && documents.iter().all(|document| document.new.is_none());
+            && documents
+                .iter()
+                .all(|document| document.change == Edit::Removed);
         let mut approvals = Approvals::of_deletions(only_deletes);
         for share in changed {
             approvals.extend(share.gate.approvals(&share.diff.name, share.written));
