@@ -62,12 +62,12 @@ impl Kind<'_> {
         let mut old = sent.old.clone();
         let mut failures = self.fill(&mut old, stage, names);
 
-        // What a default has moved is moved again, from the field that is sent again.
+        // What a default has moved is moved again if its source is sent again, and else stays.
         let mut lasting = sent.old.clone();
-        let unmoved = self
+        let staying = self
             .defaults_of(stage)
-            .filter(|found| found.drop.is_empty());
-        apply_all(unmoved, &mut lasting, names);
+            .filter(|default| !default.drops_from(&sent.new));
+        apply_all(staying, &mut lasting, names);
         let mut new = sent.new;
         self.keep_unowned(&sent.old, &lasting, &mut new, &mut Vec::new());
         failures.extend(self.fill(&mut new, stage, names));
@@ -159,6 +159,11 @@ impl FieldDefault {
                 | (Scope::Object | Scope::Both, Stage::Object)
                 | (Scope::Comparison, Stage::Comparison)
         )
+    }
+
+    fn drops_from(&self, spec: &Value) -> bool {
+        let mut sources = self.drop.iter();
+        sources.any(|path| path.values(spec).next().is_some())
     }
 
     /// `None` if an expression fails.

@@ -99,6 +99,8 @@ impl<'a> Kind<'a> {
         let found = match update {
             // Cluster API compares a template itself, and to it every order counts.
             Update::Rotation => differences(old, new),
+            // A webhook that refuses every edit compares the specs as they are written.
+            Update::Edit if self.entry.edit == Some(Edit::Refused) => differences(old, new),
             _ => differences_with(old, new, &|steps| self.pairing(steps)),
         };
         let specs = Sides { old, new };
