@@ -43,7 +43,8 @@ kinds:
         over: empty
         when: "!self.bastion.?disableIngressRules.orValue(false)"
         source: api/v1beta2/defaults.go:28
-      - &endpoint {path: controlPlaneEndpoint, value: {host: "", port: 0}}
+      - &host {path: controlPlaneEndpoint.host, value: ""}
+      - &port {path: controlPlaneEndpoint.port, value: 0}
       - &calico
         path: network.cni
         value:
@@ -64,6 +65,23 @@ kinds:
       - {path: secondaryControlPlaneLoadBalancer.loadBalancerType, value: classic, ifParent: true}
       - {path: secondaryControlPlaneLoadBalancer.crossZoneLoadBalancing, value: false, ifParent: true}
       - {path: secondaryControlPlaneLoadBalancer.additionalListeners.*.protocol, value: TCP}
+      # The CRD requires these, but the webhook has filled them in by then.
+      - {path: controlPlaneLoadBalancer.ingressRules.*.description, value: ""}
+      - {path: controlPlaneLoadBalancer.ingressRules.*.fromPort, value: 0}
+      - {path: controlPlaneLoadBalancer.ingressRules.*.toPort, value: 0}
+      - {path: secondaryControlPlaneLoadBalancer.ingressRules.*.description, value: ""}
+      - {path: secondaryControlPlaneLoadBalancer.ingressRules.*.fromPort, value: 0}
+      - {path: secondaryControlPlaneLoadBalancer.ingressRules.*.toPort, value: 0}
+      - {path: network.additionalControlPlaneIngressRules.*.description, value: ""}
+      - {path: network.additionalControlPlaneIngressRules.*.fromPort, value: 0}
+      - {path: network.additionalControlPlaneIngressRules.*.toPort, value: 0}
+      - {path: network.additionalNodeIngressRules.*.description, value: ""}
+      - {path: network.additionalNodeIngressRules.*.fromPort, value: 0}
+      - {path: network.additionalNodeIngressRules.*.toPort, value: 0}
+      - {path: network.cni.cniIngressRules.*.description, value: ""}
+      - {path: network.cni.cniIngressRules.*.fromPort, value: 0}
+      - {path: network.cni.cniIngressRules.*.toPort, value: 0}
+      - {path: network.cni.cniIngressRules.*.protocol, value: ""}
     changes:
       - *offIsAbsent
       - &closedBastion
@@ -78,7 +96,8 @@ kinds:
         effect: refused
         why: the API server's address is fixed once it is set
         source: webhooks/awscluster_webhook.go:131
-      - paths: [network.vpc.id]
+      - id: AWN20a
+        paths: [network.vpc.id]
         when: before != null && before != ''
         effect: refused
         why: a cluster cannot move to another VPC
@@ -191,6 +210,10 @@ kinds:
         when: before == null
         effect: inPlace
         source: webhooks/awsmachinetemplate_webhook.go:272
+      - paths: [cloudInit.insecureSkipSecretsManager]
+        when: before != true && after != true
+        effect: inPlace
+        why: the provider does not tell false from an absent field
     # The template has no defaulting webhook, so spelling out what a machine gets by default replaces the machines.
     defaults:
       - {path: hostAffinity, value: default}
@@ -240,7 +263,8 @@ kinds:
       - *identity
       - *bastion
       - *bastionRanges
-      - *endpoint
+      - *host
+      - *port
       - *calico
       - *zoneSelection
       - *zoneLimit
@@ -265,6 +289,19 @@ kinds:
       - {path: vpcCni.env.*.valueFrom.configMapKeyRef.name, value: "", ifParent: true}
       - {path: vpcCni.env.*.valueFrom.resourceFieldRef.divisor, value: "0", ifParent: true}
       - {path: vpcCni.env.*.valueFrom.secretKeyRef.name, value: "", ifParent: true}
+      # The CRD requires these, but the webhook has filled them in by then.
+      - {path: accessEntries.*.accessPolicies.*.policyARN, value: ""}
+      - {path: addons.*.version, value: ""}
+      - {path: network.additionalControlPlaneIngressRules.*.description, value: ""}
+      - {path: network.additionalControlPlaneIngressRules.*.fromPort, value: 0}
+      - {path: network.additionalControlPlaneIngressRules.*.toPort, value: 0}
+      - {path: network.additionalNodeIngressRules.*.description, value: ""}
+      - {path: network.additionalNodeIngressRules.*.fromPort, value: 0}
+      - {path: network.additionalNodeIngressRules.*.toPort, value: 0}
+      - {path: network.cni.cniIngressRules.*.description, value: ""}
+      - {path: network.cni.cniIngressRules.*.fromPort, value: 0}
+      - {path: network.cni.cniIngressRules.*.toPort, value: 0}
+      - {path: network.cni.cniIngressRules.*.protocol, value: ""}
     changes:
       - *closedBastion
       - id: EKS20a
@@ -330,6 +367,7 @@ kinds:
         source: pkg/cloud/services/network/subnets.go:96
       - paths:
           - accessConfig.bootstrapClusterCreatorAdminPermissions
+          - bootstrapSelfManagedAddons
           - restrictPrivateSubnets
           - roleName
           - rolePath

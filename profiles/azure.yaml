@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../schemas/profile.json
 #
-# A defaulting webhook writes the whole Go type back. So besides the defaults that it means to set, it adds each
-# field that the type always prints, such as `natGateway.name: ""`.
+# A webhook that sets a default writes the whole Go type back. So it also adds each field that the type always prints,
+# such as `natGateway.name: ""`. The profile adds those empty fields always, the provider only if it sets a default.
 version: 1
 provider: azure
 versions: ">=1.26.0 <1.27.0"
@@ -17,12 +17,14 @@ kinds:
       - &offIsAbsent
         paths:
           - bastionSpec.azureBastion.subnet.privateEndpoints.*.manualApproval
-          - cloudProviderConfigOverrides.backOffs.cloudProviderBackoff
           - cloudProviderConfigOverrides.rateLimits.*.config.cloudProviderRateLimit
           - networkSpec.subnets.*.privateEndpoints.*.manualApproval
         when: before != true && after != true
         effect: inPlace
         why: the provider does not tell false from an absent field
+      - paths: [cloudProviderConfigOverrides.backOffs.cloudProviderBackoff]
+        when: before != true && after != true && has(old.cloudProviderConfigOverrides) && has(new.cloudProviderConfigOverrides)
+        effect: inPlace
     lists:
       networkSpec.subnets: [name]
       networkSpec.subnets.*.privateEndpoints: [name]
@@ -88,6 +90,7 @@ kinds:
         over: empty
       - {path: networkSpec.subnets.*.securityGroup, value: {}}
       - {path: networkSpec.subnets.*.securityGroup.securityRules.*.action, value: Allow}
+      - {path: networkSpec.subnets.*.securityGroup.securityRules.*.direction, value: Inbound, over: empty}
       - path: networkSpec.subnets.*.securityGroup.name
         expr: >-
           item.role == 'node' ? name + '-node-nsg' :
@@ -186,6 +189,23 @@ kinds:
         over: empty
         in: object
       - {drop: [networkSpec.apiServerLB], when: "!self.controlPlaneEnabled", in: object}
+
+      # The CRD requires these, but the webhook has filled them in by then.
+      - {path: location, value: ""}
+      - {path: extendedLocation.name, value: "", ifParent: true}
+      - {path: bastionSpec.azureBastion.subnet.name, value: "", ifParent: true}
+      - {path: bastionSpec.azureBastion.subnet.securityGroup.securityRules.*.description, value: ""}
+      - {path: networkSpec.additionalAPIServerLBPorts.*.name, value: ""}
+      - {path: networkSpec.additionalAPIServerLBPorts.*.port, value: 0}
+      - {path: networkSpec.subnets.*.securityGroup.securityRules.*.description, value: ""}
+      - {path: bastionSpec.azureBastion.publicIP.ipTags.*.tag, value: ""}
+      - {path: bastionSpec.azureBastion.publicIP.ipTags.*.type, value: ""}
+      - {path: bastionSpec.azureBastion.subnet.natGateway.ip.ipTags.*.tag, value: ""}
+      - {path: bastionSpec.azureBastion.subnet.natGateway.ip.ipTags.*.type, value: ""}
+      - {path: networkSpec.apiServerLB.frontendIPs.*.publicIP.ipTags.*.tag, value: ""}
+      - {path: networkSpec.apiServerLB.frontendIPs.*.publicIP.ipTags.*.type, value: ""}
+      - {path: networkSpec.subnets.*.natGateway.ip.ipTags.*.tag, value: ""}
+      - {path: networkSpec.subnets.*.natGateway.ip.ipTags.*.type, value: ""}
     changes:
       - *offIsAbsent
       - id: AZN20a
@@ -284,8 +304,7 @@ kinds:
         source: azure/services
     checks:
       - paths: [cloudProviderConfigOverrides]
-        why: this release takes any value for a change, so it refuses even a new AzureCluster that has one
-        versions: ">=1.26.0 <1.26.1"
+        why: the webhook takes any value for a change, so it refuses even a new AzureCluster that has one
         source: internal/webhooks/azurecluster_validation.go:102
 
   - kind: AzureMachine
@@ -317,6 +336,11 @@ kinds:
         drop: [subnetName, acceleratedNetworking]
       - {path: networkInterfaces, value: [{}], over: empty}
       - {path: networkInterfaces.*.privateIPConfigs, value: 1, over: empty}
+      # The CRD requires these, but the webhook has filled them in by then.
+      - {path: vmSize, value: ""}
+      - {path: vmExtensions.*.name, value: ""}
+      - {path: vmExtensions.*.publisher, value: ""}
+      - {path: vmExtensions.*.version, value: ""}
 
   - kind: AzureManagedCluster
     group: infrastructure.cluster.x-k8s.io
@@ -353,7 +377,6 @@ kinds:
           - networkPluginMode
           - oidcIssuerProfile
           - resourceGroupName
-          - securityProfile
           - virtualNetwork.name
           - virtualNetwork.resourceGroup
         effect: inPlace
@@ -411,6 +434,18 @@ kinds:
       - {path: autoscalerProfile.scanInterval, value: 10s, ifParent: true}
       - {path: autoscalerProfile.skipNodesWithLocalStorage, value: "false", ifParent: true}
       - {path: autoscalerProfile.skipNodesWithSystemPods, value: "true", ifParent: true}
+      # The CRD requires these, but the webhook has filled them in by then.
+      - {path: location, value: ""}
+      - {path: resourceGroupName, value: ""}
+      - {path: aadProfile.managed, value: false, ifParent: true}
+      - {path: addonProfiles.*.enabled, value: false}
+      - {path: addonProfiles.*.name, value: ""}
+      - {path: extensions.*.name, value: ""}
+      - {path: fleetsMember.managerName, value: "", ifParent: true}
+      - {path: fleetsMember.managerResourceGroup, value: "", ifParent: true}
+      - {path: securityProfile.azureKeyVaultKms.enabled, value: false, ifParent: true}
+      - {path: securityProfile.azureKeyVaultKms.keyID, value: "", ifParent: true}
+      - {path: securityProfile.defender.logAnalyticsWorkspaceResourceID, value: "", ifParent: true}
     changes:
       - *scopedExtension
       - id: AKS30a
@@ -538,6 +573,10 @@ kinds:
       - {path: osDiskType, value: Managed}
       - {path: osType, value: Linux}
       - {path: scaleDownMode, value: Delete}
+      # The CRD requires these, but the webhook has filled them in by then.
+      - {path: sku, value: ""}
+      - {path: taints.*.key, value: ""}
+      - {path: taints.*.value, value: ""}
     changes:
       - id: AKS32
         paths: [name]

@@ -26,6 +26,11 @@ kinds:
       - &priority {path: network.firewall.firewallRules.*.priority, value: 1000}
       - &purpose {path: network.subnets.*.purpose, value: PRIVATE_RFC_1918}
       - &stack {path: network.subnets.*.stackType, value: IPV4_ONLY}
+      # The CRD requires these, but the webhook has filled them in by then.
+      - {path: project, value: ""}
+      - {path: region, value: ""}
+      - {path: credentialsRef.name, value: "", ifParent: true}
+      - {path: credentialsRef.namespace, value: "", ifParent: true}
     changes:
       - paths: [project, region, credentialsRef, loadBalancer]
         effect: refused
@@ -59,7 +64,7 @@ kinds:
       - *offIsAbsent
       - paths: ["*"]
         effect: refused
-        why: the webhook refuses even the dry run that Cluster API makes before it rotates a template, so add a new pool instead
+        why: the webhook refuses even the dry run that Cluster API makes before it rotates a template, so a running Cluster's machines cannot change
         source: webhooks/gcpmachinetemplate_webhook.go:100
 
   - kind: GCPManagedCluster
@@ -80,6 +85,11 @@ kinds:
       - *priority
       - *purpose
       - *stack
+      # The CRD requires these, but the webhook has filled them in by then.
+      - {path: project, value: "", in: object}
+      - {path: region, value: "", in: object}
+      - {path: credentialsRef.name, value: "", ifParent: true, in: object}
+      - {path: credentialsRef.namespace, value: "", ifParent: true, in: object}
     changes:
       - {paths: [project, region, credentialsRef], effect: refused, why: *fixed, source: "exp/webhooks/gcpmanagedcluster_webhook.go:85-99"}
       - *additions
@@ -96,6 +106,9 @@ kinds:
       - {path: enableIdentityService, value: false}
       - {path: endpoint.host, value: "", in: object}
       - {path: endpoint.port, value: 0, in: object}
+      # The CRD requires these, but the webhook has filled them in by then.
+      - {path: location, value: ""}
+      - {path: project, value: ""}
     changes:
       - paths: [clusterName, project, location, enableAutopilot]
         effect: refused
@@ -134,6 +147,9 @@ kinds:
     defaults:
       - {path: nodeNetwork, value: {}}
       - {path: nodeSecurity.serviceAccount, value: {}}
+      # The CRD requires these, but the webhook has filled them in by then.
+      - {path: kubernetesTaints.*.key, value: ""}
+      - {path: kubernetesTaints.*.value, value: ""}
     changes:
       - paths:
           - diskSizeGb

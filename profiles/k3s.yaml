@@ -18,6 +18,10 @@ kinds:
       - {path: kthreesConfigSpec.serverConfig.disableCloudController, value: true, in: object}
       - {path: machineTemplate.metadata, value: {}, in: object}
       - {path: remediationStrategy.retryPeriod, value: 0s, ifParent: true, in: object}
+      # The CRD requires these, but the webhook has filled them in by then.
+      - {path: version, value: "", in: object}
+      - {path: kthreesConfigSpec.files.*.contentFrom.secret.key, value: "", ifParent: true, in: object}
+      - {path: kthreesConfigSpec.files.*.contentFrom.secret.name, value: "", ifParent: true, in: object}
     arguments:
       kube-apiserver: [kthreesConfigSpec.serverConfig.kubeAPIServerArg]
       kube-controller-manager: [kthreesConfigSpec.serverConfig.kubeControllerManagerArgs]
@@ -54,5 +58,8 @@ kinds:
       - {path: serverConfig, value: {}}
       - {path: serverConfig.cloudProviderName, value: external, in: object}
       - {path: serverConfig.disableCloudController, value: true, in: object}
+      # The CRD requires these, but the webhook has filled them in by then.
+      - {path: files.*.contentFrom.secret.key, value: "", ifParent: true}
+      - {path: files.*.contentFrom.secret.name, value: "", ifParent: true}
     arguments:
       kubelet: [agentConfig.kubeletArgs]

@@ -37,8 +37,15 @@ kinds:
     apiVersions: [v1beta2]
     contract: v1beta2
     edit: refused
-    defaults:
-      - {path: powerOffMode, value: hard, in: comparison, source: "internal/webhooks/vspheremachinetemplate.go:61"}
+    # Only a dry run gets the default `hard`. So Cluster API sees nothing to rotate, and patches the template in place.
+    changes:
+      - paths: [powerOffMode]
+        when: >-
+          old.?powerOffMode.orValue('hard') == new.?powerOffMode.orValue('hard') &&
+          old.transformMap(field, value, field != 'powerOffMode', value) == new.transformMap(field, value, field != 'powerOffMode', value)
+        effect: refused
+        why: adding or removing `hard` alone makes Cluster API edit the template in place, so do it together with another change
+        source: internal/webhooks/vspheremachinetemplate.go:61,114
 
   - kind: VSphereMachine
     group: infrastructure.cluster.x-k8s.io
