@@ -1,6 +1,7 @@
 //! Updates whose outcome is known. Those in `tests/rollouts` are also tried on Cluster API's controllers.
 
 mod observed;
+mod providers;
 
 use std::fs;
 

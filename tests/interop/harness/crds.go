@@ -155,16 +155,7 @@ func (m *Management) conversionOf(definition *crd) *apiextensionsv1.CustomResour
 		return nil
 	}
 	webhooks := m.environment.WebhookInstallOptions
-	return &apiextensionsv1.CustomResourceConversion{
-		Strategy: apiextensionsv1.WebhookConverter,
-		Webhook: &apiextensionsv1.WebhookConversion{
-			ConversionReviewVersions: []string{"v1"},
-			ClientConfig: &apiextensionsv1.WebhookClientConfig{
-				URL:      new(fmt.Sprintf("https://%s:%d/convert", loopback, webhooks.LocalServingPort)),
-				CABundle: webhooks.LocalServingCAData,
-			},
-		},
-	}
+	return conversionAt(fmt.Sprintf("https://%s:%d", loopback, webhooks.LocalServingPort), webhooks.LocalServingCAData)
 }
 
 func (m *Management) installCRDs(definitions []*crd) error {

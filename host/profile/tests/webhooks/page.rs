@@ -1,0 +1,179 @@
+//! Generates the page of providers from the bundled profiles and their tables.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+use std::{env, fs};
+
+use capiwasm_manifest::parse_own_format;
+use capiwasm_profile::{Evidence, Profile, Profiles};
+use serde_json::Value;
+
+use crate::checkout;
+use crate::table::{self, Outcome, Row, Table};
+
+const PAGE: &str = "docs/providers.md";
+
+const INTRODUCTION: &str = "<!-- Generated: `make generate` rewrites this page. -->
+# Providers
+
+capiwasm bundles a [profile](profiles.md) for each of these providers. To pin a release, use the provider's name under `providers`.
+
+| Provider | Releases | Evidence | Written from | Kinds, each with its template |
+|---|---|---|---|---|
+";
+
+const TESTED: &str = "
+## Tested profiles
+
+For a `tested` profile, the provider's own webhooks are served to a real API server, with the provider's default feature gates and
+with GKE on. Each leaf of each kind above is then set, changed and removed: in the template, and for a cluster, a control plane or a
+pool also in the object. The profile must refuse the same updates and fill in the same defaults, no more and no fewer. For k3s, the
+provider's own comparison also says which updates replace machines.
+[`tests/providers`](../tests/providers/README.md) has the results, and `make verify` records them again.
+
+| Provider | Leaves | Set, changed and removed | Tried in part | Not tried | Updates compared | Of those, refused |
+|---|---|---|---|---|---|---|
+";
+
+const LIMITS: &str = "
+A leaf is tried in part if it is required, if it allows only one value, or if it is valid only together with a field beside it.
+
+No controller that needs a cloud runs in these tests. So apart from k3s's rollouts, what a profile says is applied in place, ignored,
+restarted or replaced was read from the provider's source. A profile also does not repeat all that a webhook checks in a single
+object, such as the form of a name, and it does not know that `60s` and `1m` are the same value.
+
+### A known difference
+
+Azure's webhook adds an empty `spec.template.metadata` to an AzureMachineTemplate, but only when it also fills in a default: the SSH
+key, a network interface with its `privateIPConfigs`, or a data disk's `lun` or `cachingType`. If you spell out the last of these, the
+empty field goes, and Cluster API replaces the machines, although `diff` reports no change. To avoid this,
+leave one of those defaults to the webhook.
+
+### Leaves that were not tried
+
+| Kind | Leaves | Reason |
+|---|---|---|
+";
+
+const READ: &str = "
+## Read profiles
+
+A `read` profile was written from the provider's source, and was not compared with its running code. Where the provider's Go module is
+available, `make verify` checks the profile's paths and defaults against the CRDs in it, as it does for the tested profiles.
+
+| Provider | CRDs in `make verify` |
+|---|---|
+";
+
+#[test]
+fn generated_page_of_providers_is_current() {
+    let (path, page) = (checkout(PAGE), page());
+    if env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(&path, &page).unwrap();
+    }
+    let is_current = fs::read_to_string(path).is_ok_and(|found| found == page);
+    assert!(is_current, "{PAGE} is stale; run `make generate`");
+}
+
+fn page() -> String {
+    let releases = fs::read_to_string(checkout("tests/providers/releases.yaml")).unwrap();
+    let releases: Value = parse_own_format("releases.yaml", &releases).unwrap();
+    let [mut all, mut tested, mut untried, mut read] =
+        [INTRODUCTION, TESTED, LIMITS, READ].map(String::from);
+    for profile in Profiles::bundled().iter() {
+        let provider = &profile.about().provider;
+        all += &profile_row(profile);
+        if profile.about().evidence == Evidence::Tested {
+            let tables = table::of_provider(provider);
+            tested += &counts_row(provider, &tables);
+            untried.extend(tables.iter().map(untried_rows));
+        } else {
+            read += &read_row(provider, &releases[provider]);
+        }
+    }
+    [all, tested, untried, read].concat()
+}
+
+fn profile_row(profile: &Profile) -> String {
+    let about = profile.about();
+    let provider = &about.provider;
+    let versions = about.versions.as_ref().unwrap();
+    let evidence = serde_json::to_value(about.evidence).unwrap();
+    let evidence = evidence.as_str().unwrap();
+    let source = about.source.as_ref().unwrap();
+    let kinds: BTreeSet<_> = profile.kinds().map(|(kind, _)| kind).collect();
+    let kinds = Vec::from_iter(kinds).join(", ");
+    format!(
+        "| [{provider}](../profiles/{provider}.yaml) | `{versions}` | {evidence} | `{source}` | {kinds} |\n"
+    )
+}
+
+fn counts_row(provider: &str, tables: &[Table]) -> String {
+    let steps: Vec<usize> = tables.iter().flat_map(steps_of_each_leaf).collect();
+    let leaves = steps.len();
+    let whole = steps.iter().filter(|steps| **steps == 3).count();
+    let untried = steps.iter().filter(|steps| **steps == 0).count();
+    let in_part = leaves - whole - untried;
+    let trials: Vec<_> = tables.iter().flat_map(Table::trials).collect();
+    let refused = trials.iter().filter(|t| t.outcome == Outcome::Refused);
+    let (updates, refused) = (trials.len(), refused.count());
+    format!("| {provider} | {leaves} | {whole} | {in_part} | {untried} | {updates} | {refused} |\n")
+}
+
+/// For each leaf, how many of setting, changing and removing were tried.
+fn steps_of_each_leaf(table: &Table) -> Vec<usize> {
+    let mut tried: BTreeMap<&str, BTreeSet<usize>> = BTreeMap::new();
+    for row in &table.rows {
+        match row {
+            Row::Leaf(leaf) => {
+                let letters = leaf.outcomes.iter().flat_map(|way| way.char_indices());
+                let steps = letters.filter_map(|(step, letter)| (letter != '-').then_some(step));
+                tried.entry(&leaf.field).or_default().extend(steps);
+            }
+            Row::Untried { field, .. } => {
+                tried.insert(field, BTreeSet::new());
+            }
+            Row::Update { .. } | Row::Machine { .. } => {}
+        }
+    }
+    tried.values().map(BTreeSet::len).collect()
+}
+
+fn untried_rows(table: &Table) -> String {
+    let mut by_reason: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for row in &table.rows {
+        if let Row::Untried { field, untried } = row {
+            by_reason.entry(untried).or_default().push(field);
+        }
+    }
+    let mut rows = String::new();
+    for (reason, fields) in by_reason {
+        let kind = table.name().replace('.', " ");
+        writeln!(rows, "| {kind} | {} | {reason} |", summary(&fields)).unwrap();
+    }
+    rows
+}
+
+/// Names the fields, or counts them if they are more than two below one top-level field.
+fn summary(fields: &[&str]) -> String {
+    let (top, _) = fields[0].split_once('.').unwrap_or_default();
+    if fields.len() > 2
+        && fields
+            .iter()
+            .all(|field| field.split('.').next() == Some(top))
+    {
+        return format!("{} below `{top}`", fields.len());
+    }
+    let quoted = fields.iter().map(|field| format!("`{field}`"));
+    Vec::from_iter(quoted).join(", ").replace(".0", ".*")
+}
+
+fn read_row(provider: &str, release: &Value) -> String {
+    let text = |key: &str| release[key].as_str();
+    let crds = match (text("unavailable"), text("module"), text("version")) {
+        (Some(reason), ..) => format!("Not checked. {reason}"),
+        (None, Some(module), Some(version)) => format!("Checked against `{module}` {version}"),
+        _ => panic!("tests/providers/releases.yaml lacks {provider}"),
+    };
+    format!("| {provider} | {crds} |\n")
+}

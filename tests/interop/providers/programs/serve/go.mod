@@ -1,0 +1,3 @@
+module capiwasm/serve
+
+go 1.26.0
