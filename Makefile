@@ -2,7 +2,7 @@
 CARGO_FLAGS := --release --locked
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/capiwasm
-TOOL_PATH := $(subst $() ,:,$(addprefix $(TOOLS)/,kubernetes/bin builders/bin oras/bin python/bin cargo-component/bin prometheus/usr/bin docker-registry/usr/bin))
+TOOL_PATH := $(subst $() ,:,$(addprefix $(TOOLS)/,kubernetes/bin builders/bin oras/bin python/bin cargo-component/bin providers/bin prometheus/usr/bin docker-registry/usr/bin))
 
 export CAPIWASM := $(TARGET)/release/capiwasm
 # Lets clippy and the build share one build of the bundled plugins.
@@ -16,7 +16,7 @@ SEEDS := 600
 # How many of them are also predicted with `live:` as the old side.
 LIVE_SEEDS := 150
 
-.PHONY: build setup demo test interop verify lint generate dist check-dist fuzz bench soak
+.PHONY: build setup demo test interop verify verify-providers lint generate dist check-dist fuzz bench soak
 .NOTPARALLEL:
 
 build: setup ## Build target/release/capiwasm
@@ -37,7 +37,7 @@ interop: build ## Test against Go and a real Cluster API
 	cd guest/python && $(TOOLS)/python/bin/pytest --quiet
 	$(GO_TEST) -tags "$(SHARED_TAG)" -timeout 30m ./...
 
-verify: build ## Run the slow checks, and record tests/rollouts again
+verify: build verify-providers ## Run the slow checks, and record tests/rollouts again
 	@scripts/setup.sh verify
 	$(GO_TEST) -tags "verify $(SHARED_TAG)" -timeout 60m -run '^TestVerify' ./authoring ./controller ./policies
 	$(GO_TEST) -tags verify -timeout 60m ./upgrade
@@ -46,6 +46,17 @@ verify: build ## Run the slow checks, and record tests/rollouts again
 	$(GO_TEST) -timeout 60m -run '^TestDiffPredictsTheListedEdits' ./controller -live
 	$(GO_TEST) -tags verify -timeout 60m -run '^$$' -bench ReadingAFleet -benchtime 3x ./updates
 	cargo test $(CARGO_FLAGS) --test e2e -- --nocapture diff::rollouts::observed::
+
+# The programs compile parts of the clouds' SDKs, so they are vetted here and not in `lint`.
+verify-providers: setup ## Record tests/providers again; WEBHOOKS takes the flags of `go test`
+	@scripts/setup.sh interop
+	for provider in aws azure gcp k3s openstack vsphere; do \
+		(cd tests/interop/providers/programs/$$provider && go vet . capiwasm/serve && \
+		go build -o $(TOOLS)/providers/bin/$$provider-webhooks) || exit; \
+	done
+	$(GO_TEST) -tags verify -timeout 60m ./providers -update $(WEBHOOKS)
+	cargo test $(CARGO_FLAGS) --test webhooks replay::
+	cargo test $(CARGO_FLAGS) --test e2e diff::rollouts::providers::
 
 lint: setup ## Check formatting, and run every linter
 	@scripts/setup.sh lint
@@ -66,7 +77,7 @@ lint: setup ## Check formatting, and run every linter
 	$(TOOLS)/actionlint/bin/actionlint -shellcheck=$(TOOLS)/shellcheck/bin/shellcheck .github/workflows/*.yml
 
 generate: setup ## Rewrite the generated pages of docs/
-	UPDATE_DOCS=1 cargo test $(CARGO_FLAGS) --test e2e generated_
+	UPDATE_DOCS=1 cargo test $(CARGO_FLAGS) --test e2e --test webhooks generated_
 
 dist: build ## Pack the binary into dist/capiwasm-VERSION-TARGET.tar.gz
 	@scripts/dist.sh dist
