@@ -65,13 +65,20 @@ class Field:
         """Merges an object at every depth, and replaces lists and scalars. Empty objects write nothing."""
         self._write(path, _merge.without_empty_objects(self._json(path, value)), _merge.merge)
 
-    def set_entries(self, path: str, key: str, entries: Sequence[object] | None) -> None:
-        """Puts each entry in place of the one whose string field `key` is the same, or else at the end of the list."""
+    def set_entries(self, path: str, key: _merge.Key, entries: Sequence[object] | None) -> None:
+        """Puts each entry in place of the one that has the same key, or else at the end of the list.
+
+        The key is one string field, such as `"name"`, or several fields of any type, such as `("key", "effect")`.
+        """
         self._write_entries(path, key, entries, _merge.replace)
 
-    def merge_entries(self, path: str, key: str, entries: Sequence[object] | None) -> None:
+    def merge_entries(self, path: str, key: _merge.Key, entries: Sequence[object] | None) -> None:
         """Like `set_entries`, but an entry that exists keeps its other fields."""
         self._write_entries(path, key, entries, _merge.merge)
+
+    def append(self, path: str, entries: Sequence[object] | None) -> None:
+        """Adds the entries to the end of the list, even if it has them already."""
+        self._write(path, self._entries(path, entries), lambda old, new: as_list(old) + new)
 
     def remove(self, path: str) -> None:
         """Removes the field or list entry, if there is one. Its parents stay."""
@@ -111,8 +118,12 @@ class Field:
         except Error as error:
             raise self.error(path, str(error)) from None
 
-    def _write_entries(self, path: str, key: str, entries: object, combine: _merge.Combine) -> None:
+    def _entries(self, path: str, entries: object) -> list[Json] | None:
+        """None if there is nothing to write."""
         new = self._json(path, entries)
         if new is not None and not isinstance(new, list):
             raise self.error(path, str(wrong_type("a list of entries", new)))
-        self._write(path, new or None, lambda old, value: _merge.with_entries(old, key, value, combine))
+        return new or None
+
+    def _write_entries(self, path: str, key: _merge.Key, entries: object, combine: _merge.Combine) -> None:
+        self._write(path, self._entries(path, entries), lambda old, new: _merge.with_entries(old, key, new, combine))

@@ -1,11 +1,12 @@
 """What becomes of an old value when a new one is written over it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ._error import Error, about
 from ._json import Json, as_list, name_of, text, wrong_type
 
 Combine = Callable[[Json, Json], Json]
+Key = str | Sequence[str]
 
 
 def replace(_old: Json, value: Json) -> Json:
@@ -33,8 +34,8 @@ def without_empty_objects(value: Json) -> Json:
     return {key: member for key, member in members.items() if member is not None} or None
 
 
-def with_entries(old: Json, key: str, entries: list[Json], combine: Combine) -> list[Json]:
-    """Combines each entry with the one that has the same string under `key`, or appends it."""
+def with_entries(old: Json, key: Key, entries: list[Json], combine: Combine) -> list[Json]:
+    """Combines each entry with the one that has the same key, or appends it."""
     items = as_list(old)
     for entry, position in zip(entries, _positions(items, key, entries), strict=True):
         if position is None:
@@ -44,19 +45,28 @@ def with_entries(old: Json, key: str, entries: list[Json], combine: Combine) -> 
     return items
 
 
-def _positions(items: list[Json], key: str, entries: list[Json]) -> list[int | None]:
+def _identity(entry: Json, key: Key) -> str | None:
+    """Such as `name "os"`. One field must be a string. Several may have any type, and the entry may lack some."""
+    if isinstance(key, str):
+        name = name_of(entry, key)
+        return None if name is None else f"{key} {text(name)}"
+    fields = entry if isinstance(entry, dict) else {}
+    return " and ".join(f"{field} {text(fields[field])}" for field in key if fields.get(field) is not None) or None
+
+
+def _positions(items: list[Json], key: Key, entries: list[Json]) -> list[int | None]:
     positions: dict[str, int | None] = {}
     for entry in entries:
-        name = name_of(entry, key)
-        if name is None:
-            raise Error(f"a new entry has no string {key}")
-        if name in positions:
-            raise Error(f"{key} {text(name)} is given twice")
-        positions[name] = None
+        identity = _identity(entry, key)
+        if identity is None:
+            raise Error("a new entry has no " + (f"string {key}" if isinstance(key, str) else " or ".join(key)))
+        if identity in positions:
+            raise Error(f"{identity} is given twice")
+        positions[identity] = None
     for position, item in enumerate(items):
-        name = name_of(item, key)
-        if name is not None and name in positions:
-            if positions[name] is not None:
-                raise Error(f"several entries have {key} {text(name)}")
-            positions[name] = position
+        identity = _identity(item, key)
+        if identity is not None and identity in positions:
+            if positions[identity] is not None:
+                raise Error(f"several entries have {identity}")
+            positions[identity] = position
     return list(positions.values())

@@ -56,6 +56,12 @@ class Topology:
         """The templates of these kinds, ordered by role. One in an unknown API version is an error."""
         return [template for template in self.templates if any(map(template.is_, kinds))]
 
+    def select_worker_class(self, class_: str, *kinds: Kind) -> list[Template]:
+        """Like `select`, but only the templates of the pools of one worker class."""
+        return [
+            template for template in self.select(*kinds) if template.machines and template.machines.class_ == class_
+        ]
+
     def changes_since(self, before: "Topology", kind: Kind) -> list[Change]:
         """Pairs each template of a kind with the one that had its role and kind before, if there was one."""
         pairs = ((before.template(after.role), after) for after in self.select(kind))

@@ -71,10 +71,7 @@ def set_args(template: Template, path: str, values: Mapping[str, str]) -> None:
     A v1beta2 list that changes is sorted by name, as Cluster API's conversion from v1beta1 sorts it, so that moving a
     class to v1beta2 replaces no machine.
     """
-    field = config(template).at(path)
-    for name, value in values.items():
-        if not isinstance(value, str):
-            raise field.error("", f"the value of {name} must be a string")
+    field = _args_field(template, path, values)
     current = args(template, path)
     wanted = {name: value for name, value in sorted(values.items()) if current.get(name) != value}
     if _args_are_a_map(template):
@@ -82,6 +79,21 @@ def set_args(template: Template, path: str, values: Mapping[str, str]) -> None:
     elif wanted:
         field.set_entries("", "name", [_Arg(name, value) for name, value in wanted.items()])
         field.set("", sorted(field.get(""), key=lambda arg: name_of(arg, "name") or ""))
+
+
+def append_args(template: Template, path: str, values: Mapping[str, str]) -> None:
+    """Adds arguments in their order. In a v1beta2 list, a name that is there already is then there twice."""
+    field = _args_field(template, path, values)
+    if _args_are_a_map(template):
+        field.merge("", values)
+    else:
+        field.append("", [_Arg(name, value) for name, value in values.items()])
+
+
+def append_missing_args(template: Template, path: str, values: Mapping[str, str]) -> None:
+    """Like `append_args`, but leaves out each name that the template has already."""
+    current = args(template, path)
+    append_args(template, path, {name: value for name, value in values.items() if name not in current})
 
 
 def set_kubelet_args(template: Template, values: Mapping[str, str]) -> None:
@@ -96,6 +108,15 @@ def _entry(file: File) -> dict[str, object]:
         {"contentFrom": {"secret": file.content}} if isinstance(file.content, Secret) else {"content": file.content}
     )
     return {"path": file.path, "owner": file.owner, "permissions": file.permissions, **content}
+
+
+def _args_field(template: Template, path: str, values: Mapping[str, str]) -> Field:
+    """Nothing makes a plugin pass a type checker, and a number here would stop the Cluster's reconcile."""
+    field = config(template).at(path)
+    for name, value in values.items():
+        if not isinstance(value, str):
+            raise field.error("", f"the value of {name} must be a string")
+    return field
 
 
 def _args_are_a_map(template: Template) -> bool:

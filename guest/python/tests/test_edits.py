@@ -90,3 +90,18 @@ def test_arguments_take_the_form_of_the_api_version() -> None:
 def test_an_unknown_api_version_is_an_error() -> None:
     with pytest.raises(Error, match="KubeadmConfigTemplate v1 is not supported"):
         patch({}, kubeadm.config, "v1")
+
+
+def test_several_fields_identify_an_entry() -> None:
+    taints = [{"key": "a", "effect": "NoExecute"}, {"key": "a", "effect": "NoSchedule", "value": "old"}]
+    new = {"key": "a", "effect": "NoSchedule", "value": "new"}
+    [operation] = patch({"taints": taints}, lambda t: t.set_entries("taints", ("key", "effect"), [new]))
+    assert operation["value"] == [taints[0], new]
+
+
+def test_missing_arguments_are_appended_in_their_order() -> None:
+    def edit(template: Template) -> None:
+        kubeadm.append_missing_args(template, "args", {"z": "1", "v": "9", "a": "2"})
+
+    added = [operation["value"] for operation in patch({"args": [{"name": "v", "value": "2"}]}, edit)]
+    assert added == [{"name": "z", "value": "1"}, {"name": "a", "value": "2"}]

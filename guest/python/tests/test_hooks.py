@@ -54,6 +54,15 @@ def test_machines_lag_the_cluster() -> None:
     ]
 
 
+def test_pools_are_selected_by_worker_class() -> None:
+    def generate(topology: Topology) -> None:
+        for template in topology.select_worker_class("gpu", *kubeadm.KINDS):
+            template.set("a", 1)
+
+    pools = fixture(generate=generate).kubeadm("MachinePool/b").machines("MachinePool/b", {"class": "gpu"})
+    assert list(pools.generate().patches) == ["MachinePool/b/bootstrap"]
+
+
 def test_a_field_that_had_no_value_may_get_one() -> None:
     def compare(before: Topology, after: Topology) -> None:
         for change in after.changes_since(before, kubeadm.WORKER):
