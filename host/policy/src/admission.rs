@@ -90,6 +90,11 @@ impl AdmissionPolicy {
             .any(|rule| rule.names(group, resource))
     }
 
+    /// Whether a rule of it [names](Self::names) the kind of this object. It is cheap, and rules most objects out.
+    pub fn names_kind_of(&self, object: &Object) -> bool {
+        self.names(object.group, &object.resource)
+    }
+
     /// The places of its rules that name none of these groups and resources.
     pub fn idle_rules(&self, present: &[(&str, String)]) -> Vec<Location> {
         let idle = self.matcher.rules.iter().filter(|rule| {

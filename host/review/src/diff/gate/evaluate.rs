@@ -141,11 +141,13 @@ impl<'a> Scene<'a> {
         found: &mut Vec<Violation<'p>>,
     ) {
         let Sides { old, new } = self.sides;
+        let is_named = |(_, object): &(&&Role, &Object)| policy.names_kind_of(object);
         let gone = old
             .by_role
-            .keys()
-            .filter(|role| !new.by_role.contains_key(**role));
-        for &role in new.by_role.keys().chain(gone) {
+            .iter()
+            .filter(is_named)
+            .filter(|(role, _)| !new.by_role.contains_key(**role));
+        for (&role, _) in new.by_role.iter().filter(is_named).chain(gone) {
             let Some(write) = self.write(role, policy) else {
                 continue;
             };
