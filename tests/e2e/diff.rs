@@ -8,6 +8,7 @@ pub mod manifests;
 mod model;
 mod notes;
 mod output;
+mod plugin_rules;
 pub mod plugins;
 mod profiles;
 mod projects;

@@ -4,6 +4,7 @@ mod busy;
 mod cache;
 mod download;
 mod login;
+mod profile;
 mod push;
 pub mod registry;
 

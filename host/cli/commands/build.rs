@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use capiwasm_authoring::{BuildError, Code};
 use capiwasm_manifest::{Diagnostic, Error, terminal_safe, to_json, write_atomically};
-use capiwasm_plugins::{LoadedPlugin, PluginConfig, Source};
+use capiwasm_plugins::{CarriedProfile, LoadedPlugin, PROFILE_FILE, PluginConfig, Source};
 use capiwasm_project::{BuildRecord, CONFIG_FILE, Config, limits_for_build};
 use capiwasm_sandbox::Limits;
 use serde_json::json;
@@ -20,6 +20,7 @@ use crate::{environment, print, single_plugin};
 #[derive(clap::Args)]
 #[command(
     after_help = "The component is written only if it loads and Cluster API would accept its variables.
+If the folder has a profile.yaml, the component carries that provider profile.
 
 Examples:
   capiwasm build
@@ -41,13 +42,18 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let built = capiwasm_authoring::build(&args.folder, scratch.path()).map_err(refusal)?;
+    let mut built = capiwasm_authoring::build(&args.folder, scratch.path()).map_err(refusal)?;
+    let profile = Some(args.folder.join(PROFILE_FILE)).filter(|file| file.exists());
+    built.sources.files.extend(profile.clone());
     let record = BuildRecord::of_sources(&built.sources.files, &built.sources.go_packages);
     let limits = limits(&args);
-    let component = match built.code {
+    let mut component = match built.code {
         Code::Component(component) => component,
         Code::Go(module) => go::component(&module, &limits)?,
     };
+    if let Some(file) = &profile {
+        CarriedProfile::add(&mut component, file)?;
+    }
     let plugin = load(&args.folder, &component, limits)?;
     single_plugin::check_variables(&plugin)?;
 

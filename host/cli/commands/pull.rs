@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Context, ensure};
 use capiwasm_manifest::{to_json, write_atomically};
 use capiwasm_oci::{Digest, Reference};
-use capiwasm_plugins::{PluginConfig, Source};
+use capiwasm_plugins::{CarriedProfile, PluginConfig, Source};
 use capiwasm_project::{CONFIG_FILE, Config};
 use serde_json::json;
 
@@ -57,6 +57,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             continue;
         };
         let (component, plugin) = single_plugin::load(&config, &environment)?;
+        CarriedProfile::of(&config.name, &component)?;
         match &args.file {
             Some(file) => write_atomically(file, component)
                 .with_context(|| format!("cannot write {}", file.display()))?,

@@ -1,10 +1,11 @@
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
 
 use capiwasm_manifest::{Diagnostic, Error, to_json};
 use capiwasm_oci::{Artifact, Metadata, Reference};
-use capiwasm_plugins::{PluginConfig, Source};
+use capiwasm_plugins::{CarriedProfile, LoadedPlugin, PluginConfig, Source};
 use serde_json::json;
 
 use super::TextOrJson;
@@ -27,6 +28,10 @@ pub struct Args {
 
     /// oci://REGISTRY/REPOSITORY:TAG
     reference: Reference,
+
+    /// Make the plugin carry this provider profile, in place of any that it has. That changes its digest
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
 
     /// Add an annotation to the manifest. May be repeated
     #[arg(long = "annotation", value_name = "KEY=VALUE", value_parser = annotation)]
@@ -53,7 +58,16 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (environment, reference) = (environment::with(args.registries.client()), &args.reference);
     let config = PluginConfig::new(&args.source.default_name(), args.source);
-    let (component, plugin) = single_plugin::load(&config, &environment)?;
+    let component = config
+        .read_component(&environment)
+        .map_err(Error::unreadable)?;
+    let mut component = component.into_owned();
+    if let Some(file) = &args.profile {
+        CarriedProfile::add(&mut component, file)?;
+    }
+    let plugin = LoadedPlugin::of_component(&config, &component, &environment.sandbox)
+        .map_err(Error::refused)?;
+    CarriedProfile::of(&config.name, &component)?;
     single_plugin::check_variables(&plugin)?;
 
     let failed = |error: capiwasm_oci::Error| {

@@ -1,6 +1,6 @@
 use capiwasm_manifest::terminal_safe;
 
-use super::{Inspection, fields};
+use super::{Inspection, fields, summary_with_effect};
 
 impl Inspection {
     /// Leaves out the digest and size, so that a page changes only when the plugin's interface does.
@@ -25,14 +25,27 @@ impl Inspection {
             [
                 literal(&rule.id),
                 rule.level.to_string(),
-                prose(&rule.summary),
+                prose(&summary_with_effect(rule)),
             ]
         });
-        page + &table("Rules", ["Rule", "Level", "What must hold"], rows)
+        page += &table("Rules", ["Rule", "Level", "What must hold"], rows);
+        if let Some(profile) = &self.profile {
+            let rows = profile
+                .kinds
+                .iter()
+                .map(|kind| [literal(&kind.kind), literal(&kind.api_versions.join(", "))]);
+            let title = format!("Profile of {}", literal(&profile.headline()));
+            page += &table(&title, ["Kind", "API versions"], rows);
+        }
+        page
     }
 }
 
-fn table(title: &str, heading: [&str; 3], rows: impl Iterator<Item = [String; 3]>) -> String {
+fn table<const COLUMNS: usize>(
+    title: &str,
+    heading: [&str; COLUMNS],
+    rows: impl Iterator<Item = [String; COLUMNS]>,
+) -> String {
     let body: String = rows
         .map(|row| format!("| {} |\n", row.join(" | ")))
         .collect();
@@ -40,8 +53,9 @@ fn table(title: &str, heading: [&str; 3], rows: impl Iterator<Item = [String; 3]
         body
     } else {
         format!(
-            "\n## {title}\n\n| {} |\n|---|---|---|\n{body}",
-            heading.join(" | ")
+            "\n## {title}\n\n| {} |\n|{}\n{body}",
+            heading.join(" | "),
+            "---|".repeat(COLUMNS)
         )
     }
 }

@@ -1,6 +1,6 @@
 use capiwasm_manifest::terminal_safe;
 
-use super::{Inspection, fields};
+use super::{Inspection, fields, summary_with_effect};
 
 impl Inspection {
     pub fn text(&self) -> String {
@@ -43,10 +43,19 @@ impl Inspection {
                 "  {:width$}  {:7}  {}",
                 rule.id,
                 rule.level.to_string(),
-                rule.summary
+                summary_with_effect(rule)
             )
         });
         section("Rules", rows.collect());
+        if let Some(profile) = &self.profile {
+            let kinds = profile.kinds.iter();
+            let rows =
+                kinds.map(|kind| format!("  {} ({})", kind.kind, kind.api_versions.join(", ")));
+            section(
+                &format!("Profile of {}", profile.headline()),
+                rows.collect(),
+            );
+        }
         lines
             .iter()
             .map(|line| terminal_safe(line.trim_end()).into_owned() + "\n")

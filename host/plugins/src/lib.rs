@@ -4,6 +4,7 @@
 //! hides what is random, checks every patch, and turns findings into one stable message.
 
 mod answer;
+mod carried;
 mod changes;
 mod config;
 mod description;
@@ -18,6 +19,7 @@ mod source;
 mod survival;
 mod tree_size;
 
+pub use carried::{CarriedProfile, PROFILE_FILE};
 pub use config::{Exception, PluginConfig, RuleLevel, check_exceptions, check_plugins};
 pub use description::Description;
 pub use loaded::{Environment, LoadedPlugin};

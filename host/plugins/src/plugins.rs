@@ -2,13 +2,14 @@ use std::sync::{Arc, OnceLock};
 
 use capiwasm_manifest::{Diagnostic, Error, did_you_mean, terminal_safe};
 use capiwasm_protocol::{
-    Answer, CapiVersion, Cause, Consequence, Extension, Failure, Hook, Patch, PluginInfo, Request,
+    Answer, CapiVersion, Cause, ClusterName, Consequence, Extension, Failure, Hook, Patch,
+    PluginInfo, Request, RuleSetting,
 };
 use capiwasm_sandbox::Interface;
 use serde_json::{Value, json};
 
 use crate::answer::flatten;
-use crate::{Environment, LoadedPlugin, PluginConfig, Source};
+use crate::{CarriedProfile, Environment, LoadedPlugin, PluginConfig, Source};
 
 /// A config's plugins as one Runtime Extension.
 ///
@@ -23,6 +24,8 @@ pub struct Plugins {
 struct Slot {
     config: PluginConfig,
     loaded: Arc<OnceLock<Result<LoadedPlugin, Diagnostic>>>,
+    /// What reading its source gave.
+    carried: OnceLock<Result<Option<CarriedProfile>, Error>>,
 }
 
 impl Slot {
@@ -49,6 +52,7 @@ impl Plugins {
         let slots = plugins.iter().map(|config| Slot {
             config: config.clone(),
             loaded: Arc::default(),
+            carried: OnceLock::new(),
         });
         Self {
             slots: slots.collect(),
@@ -70,17 +74,28 @@ impl Plugins {
         self
     }
 
-    /// Checks that every source can be read and matches its pin, without compiling any. A server
-    /// must carry on without a plugin; an offline command should stop.
+    /// Checks that every source can be read, matches its pin and carries no bad profile, without
+    /// compiling any. A server must carry on without a plugin; an offline command should stop.
     pub fn check_sources(&self) -> Result<(), Error> {
         let problems = self
             .slots
             .iter()
-            .filter_map(|slot| slot.config.read_component(&self.environment).err());
-        problems
-            .map(Error::unreadable)
-            .reduce(Error::and)
-            .map_or(Ok(()), Err)
+            .filter_map(|slot| self.read(slot).as_ref().err());
+        problems.cloned().reduce(Error::and).map_or(Ok(()), Err)
+    }
+
+    /// The profiles that the plugins carry, in the config's order, whether or not a class names them.
+    /// Only [`check_sources`](Self::check_sources) tells of one that cannot be read.
+    pub fn profiles(&self) -> impl Iterator<Item = &CarriedProfile> {
+        let read = self.slots.iter().map(|slot| self.read(slot));
+        read.filter_map(|carried| carried.as_ref().ok()?.as_ref())
+    }
+
+    fn read<'a>(&self, slot: &'a Slot) -> &'a Result<Option<CarriedProfile>, Error> {
+        slot.carried.get_or_init(|| {
+            let component = slot.config.read_component(&self.environment);
+            CarriedProfile::of(&slot.config.name, &component.map_err(Error::unreadable)?)
+        })
     }
 
     fn slot(&self, name: &str) -> Option<&Slot> {
@@ -184,6 +199,11 @@ impl Extension for Plugins {
                 settings: plugin.settings.clone(),
                 rules: plugin.active_rules(),
                 updated_in_place: plugin.description.updated_in_place.clone(),
+                has_effects: plugin
+                    .description
+                    .rules
+                    .iter()
+                    .any(|rule| rule.effect.is_some()),
                 ..info
             },
             Err(failure) => PluginInfo {
@@ -191,5 +211,11 @@ impl Extension for Plugins {
                 ..info
             },
         })
+    }
+
+    fn rule_setting(&self, plugin: &str, rule: &str, cluster: &ClusterName) -> Option<RuleSetting> {
+        let plugin = self.load(self.slot(plugin)?).ok()?;
+        let level = plugin.policy.treatment(rule)?.level(Some(cluster));
+        Some(level.map_or(RuleSetting::Silenced, RuleSetting::At))
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use capiwasm_manifest::{Document, Error, Patterns, real_path};
+use capiwasm_plugins::Plugins;
 use capiwasm_policy::{InForce, Repricing};
 use capiwasm_progress::Task;
 use capiwasm_topology::{Apply, Fleet, LiveUpdate, StoredDefaults};
@@ -145,7 +146,7 @@ impl Comparison {
         let mut repricings = vec![Repricing::default(); folders.len()];
         for (index, (old, new)) in old.iter_mut().zip(&mut new).enumerate() {
             if let (Some(old), Some(new)) = (old, new) {
-                share_profiles(old, new).map_err(|error| self.new.explain(error))?;
+                share_profiles(old, new, options).map_err(|error| self.new.explain(error))?;
                 notes[index].extend(loosening::notes(&old.config, &new.config, options));
                 repricings[index] = loosening::repricing(&old.config, &new.config, options);
             }
@@ -155,7 +156,8 @@ impl Comparison {
         let new_policies = succession::load(&self.new, &new)?;
         let (old, new) = rayon::join(|| states(&self.old, old), || states(&self.new, new));
         let states = old?.into_iter().zip(new?);
-        for ((folder, notes), (old, new)) in folders.iter().zip(notes).zip(states) {
+        for ((folder, mut notes), (old, new)) in folders.iter().zip(notes).zip(states) {
+            notes.extend(loosening::other_carried_profiles(&old, &new));
             let is_top = folder.as_os_str().is_empty();
             self.projects.push(ProjectUpdate {
                 name: if is_top {
@@ -293,10 +295,21 @@ impl Comparison {
 /// With other profiles, the two sides would differ in defaults that no object's provider changes.
 ///
 /// A profile decides what a change costs. Where policies limit that, the change cannot bring its own.
-fn share_profiles(old: &mut Project, new: &mut Project) -> Result<(), Error> {
-    let mut profiles = new.config.read_profiles(&new.loader)?;
-    if !old.config.policies.is_empty() && !old.config.has_profiles_of(&new.config) {
-        profiles = old.config.read_profiles(&old.loader)?;
+fn share_profiles(old: &mut Project, new: &mut Project, options: &Options) -> Result<(), Error> {
+    let plugins_of = |Project { config, .. }: &Project| {
+        let environment = options.plugin_environment.clone();
+        Plugins::new(&config.plugins, config.capi_version, environment)
+    };
+    let mut profiles = new.config.all_profiles(&new.loader, &plugins_of(new))?;
+    if !old.config.policies.is_empty() {
+        let owner = if old.config.has_profiles_of(&new.config) {
+            &*new
+        } else {
+            &*old
+        };
+        profiles = owner
+            .config
+            .read_profiles(&owner.loader, &plugins_of(old))?;
     }
     let profiles = profiles.formerly(old.config.pins());
     old.config.shared_profiles = Some(profiles.clone());

@@ -7,7 +7,7 @@ use capiwasm_plugins::{Exception, PluginConfig, RuleLevel};
 use capiwasm_policy::Repricing;
 use capiwasm_topology::Rule;
 
-use crate::{Config, Note, NoteKind, Options};
+use crate::{Config, Note, NoteKind, Options, State};
 
 /// A note for each check that `new` makes weaker than `old` did.
 pub fn notes(old: &Config, new: &Config, options: &Options) -> Vec<Note> {
@@ -115,6 +115,15 @@ fn other_profiles(old: &Config, new: &Config) -> Vec<String> {
         }
     }
     edits
+}
+
+/// A plugin's profile may call anything safe too. Only reading the plugin tells whether it has one.
+pub fn other_carried_profiles(old: &State, new: &State) -> Option<Note> {
+    let has_clusters = |side: &State| side.fleet.cluster_names().next().is_some();
+    let is_edited = old.carried_profiles != new.carried_profiles;
+    let edit = "this change edits the profiles that its plugins carry";
+    (is_edited && has_clusters(old) && has_clusters(new))
+        .then(|| Note::new(NoteKind::Loosened, edit))
 }
 
 /// A change could point `inputs` at a copy of the old files. With none, the whole folder is read.

@@ -28,7 +28,7 @@ pub struct Session {
 }
 
 impl Session {
-    /// Loads no plugin and calls no extension yet. `loader` says where files may be and what they
+    /// Compiles no plugin and calls no extension yet. `loader` says where files may be and what they
     /// are called; the session gives it the variables.
     pub fn new(mut config: Config, options: &Options, mut loader: Loader) -> Result<Self, Error> {
         config.capi_version = options.capi_version.unwrap_or(config.capi_version);
@@ -44,7 +44,7 @@ impl Session {
         let mut environment = Environment {
             capi_version: config.capi_version,
             crds: Arc::new(read_crds(flag_or(&options.crds, &config.crds), &loader)?),
-            profiles: config.read_profiles(&loader)?,
+            profiles: config.all_profiles(&loader, &plugins)?,
             assume_defaults: options.assume_defaults || config.assume_defaults,
             as_written: options.as_written || config.as_written,
             extensions: Extensions {
@@ -99,6 +99,12 @@ impl Session {
     /// Reads and compiles the config's policies.
     pub fn policies(&self) -> Result<Arc<Policies>, Error> {
         policies::load(&self.config, &self.loader, &self.plugin_environment)
+    }
+
+    /// The text of each profile that a plugin carries.
+    pub(crate) fn carried_profiles(&self) -> Vec<String> {
+        let carried = self.plugins.profiles();
+        carried.map(|carried| carried.text.clone()).collect()
     }
 
     /// The inputs that PATH arguments name, or without any those of the config.

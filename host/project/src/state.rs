@@ -24,6 +24,8 @@ pub struct State {
     pub gaps: Vec<Gap>,
     /// The real paths of the files that it was read from, unless it is all of its side.
     pub(crate) files: Vec<PathBuf>,
+    /// The text of each profile that its own plugins carry.
+    pub(crate) carried_profiles: Vec<String>,
 }
 
 impl State {
@@ -45,6 +47,7 @@ impl State {
             foreign: loaded.foreign,
             gaps: loaded.gaps,
             files: loaded.built_from,
+            carried_profiles: Vec::new(),
         }
     }
 
@@ -69,7 +72,9 @@ impl State {
         } else {
             session.loader.load(&inputs)?
         };
+        let carried_profiles = session.carried_profiles();
         let mut state = Self::new(name, loaded, session.environment);
+        state.carried_profiles = carried_profiles;
         if !is_all {
             state.files.extend(session.loader.files(&inputs));
         }

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Answer, Cause, Level, Patch, Request, Role, UpgradePlan, UpgradeRequest};
+use crate::{Answer, Cause, ClusterName, Level, Patch, Request, Role, UpgradePlan, UpgradeRequest};
 
 /// A Runtime Extension. Calls block, and may come from many threads at once.
 ///
@@ -46,6 +46,25 @@ pub trait Extension: Send + Sync {
     fn plugin(&self, _name: &str) -> Option<PluginInfo> {
         None
     }
+
+    /// What the config makes of a plugin's rule for one Cluster. `None` if the plugin does not declare it.
+    fn rule_setting(
+        &self,
+        _plugin: &str,
+        _rule: &str,
+        _cluster: &ClusterName,
+    ) -> Option<RuleSetting> {
+        None
+    }
+}
+
+/// What a config's levels and exceptions make of a rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RuleSetting {
+    /// Its findings have this level.
+    At(Level),
+    /// Its findings are dropped.
+    Silenced,
 }
 
 /// What is known of a configured plugin.
@@ -66,6 +85,8 @@ pub struct PluginInfo {
     pub rules: Vec<Rule>,
     /// Template kinds whose provider updates them in place, once [`Extension::compare`] accepts.
     pub updated_in_place: Vec<String>,
+    /// Whether any rule that it declares has an effect, even one that is turned off.
+    pub has_effects: bool,
     /// Why it could not be loaded. Its handlers then answer `Failure`.
     pub error: Option<String>,
 }

@@ -18,7 +18,7 @@ mod version;
 pub mod wire;
 
 pub use answer::{Answer, Cause, Failure, Finding, Level, LogLevel, LogLine, Usage};
-pub use extension::{Consequence, Extension, PluginInfo, Rule, RuleEffect};
+pub use extension::{Consequence, Extension, PluginInfo, Rule, RuleEffect, RuleSetting};
 pub use hook::{API_VERSION, Hook};
 pub use json::{Json, MAX_DEPTH};
 pub use patch::{MAX_TEMPLATE_DEPTH, Operation, Patch, PatchError, PatchType, Patcher};

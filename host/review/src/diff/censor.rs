@@ -185,7 +185,7 @@ fn harmless_plugin_messages(masks: &Sides<Mask>) -> HashSet<String> {
     let renders = masks.old.harmless_render().zip(masks.new.harmless_render());
     let findings = renders
         .into_iter()
-        .flat_map(|(live, after)| plugins::check(live, after));
+        .flat_map(|(live, after)| plugins::check(live, after).findings);
     findings.map(|finding| finding.message).collect()
 }
 

@@ -8,6 +8,7 @@ use capiwasm_topology::{Crds, Rendered};
 use serde_json::Value;
 
 use super::fields::Difference;
+use super::rules::plugin::Claim;
 use super::rules::provider::{self, Provider};
 use super::rules::waiting::Waits;
 use super::rules::{self, Judgement, Subject};
@@ -51,6 +52,8 @@ pub struct Comparison<'a> {
     pub crds: &'a Crds,
     /// Template kinds that a plugin says their provider updates in place.
     pub updated_in_place: &'a BTreeSet<String>,
+    /// What plugins' rules say the update does.
+    pub claims: &'a [Claim],
 }
 
 impl Comparison<'_> {
@@ -59,7 +62,10 @@ impl Comparison<'_> {
         let waits = Waits::new(self.sides);
         let mut judged = Vec::new();
         for role in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
-            for (difference, judgement) in self.object(role) {
+            for (difference, mut judgement) in self.object(role) {
+                for claim in self.claims {
+                    judgement = claim.raise(role, &difference, judgement);
+                }
                 let judgement = waits.hold_back(role, judgement);
                 findings.extend(judgement.finding);
                 judged.push(Judged {

@@ -8,6 +8,7 @@ use capiwasm_topology::{Cluster, Fleet, Refusal, RenderOptions, Rendered};
 
 use super::comparison::{Comparison, Judged};
 use super::doubts::{Doubts, is_paused};
+use super::rules::plugin::Claim;
 use super::rules::replicas::Resize;
 use super::sides::Sides;
 use super::{Change, ClusterDiff, Effect, Finding, Machines, Severity, Verdict};
@@ -23,6 +24,8 @@ pub struct Plan<'a> {
     pub after: Option<Rendered>,
     refusal: Option<Refusal>,
     pub judged: Vec<Judged>,
+    /// The control plane and pools that a plugin says are replaced, though no changed field shows it.
+    claimed_replaced: BTreeSet<Role>,
     upgrade: Option<UpgradePlan>,
     findings: Vec<Finding>,
     pub doubts: Doubts,
@@ -44,6 +47,7 @@ impl<'a> Plan<'a> {
             after: None,
             refusal: None,
             judged: Vec::new(),
+            claimed_replaced: BTreeSet::new(),
             upgrade: None,
             doubts: Doubts::default(),
         };
@@ -99,24 +103,54 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn judge(&self, sides: Sides<&Rendered>, findings: &mut Vec<Finding>) -> Vec<Judged> {
+    fn judge(
+        &self,
+        sides: Sides<&Rendered>,
+        claims: &[Claim],
+        findings: &mut Vec<Finding>,
+    ) -> Vec<Judged> {
         let comparison = Comparison {
             sides,
             crds: &self.fleet.environment().crds,
             updated_in_place: &plugins::updated_in_place(sides.new.class()),
+            claims,
         };
         comparison.judge(findings)
     }
 
     /// The differences between any two states of the Cluster.
     pub fn judge_between(&self, sides: Sides<&Rendered>) -> Vec<Judged> {
-        self.judge(sides, &mut Vec::new())
+        self.judge(sides, &[], &mut Vec::new())
     }
 
     /// Adds a webhook's refusal, after which the controller takes no step.
     pub fn refuse(&mut self, refusal: Finding) {
         self.findings.push(refusal);
         self.upgrade = None;
+    }
+
+    /// Runs the plugins' `changes` rules.
+    fn ask_plugins(&self, after: &Rendered) -> (Vec<Finding>, Vec<Claim>) {
+        let checked = plugins::check(self.live, after);
+        let consequences = checked.consequences.into_iter();
+        let claims = consequences.map(|consequence| Claim::new(consequence, self.sides(after)));
+        (checked.findings, claims.collect())
+    }
+
+    /// Takes up the claims that no changed field shows.
+    fn weigh_claims(&mut self, claims: Vec<Claim>) {
+        for claim in claims {
+            if self.judged.iter().any(|judged| claim.is_shown_by(judged)) {
+                continue;
+            }
+            if claim.effect() == Effect::Replaced {
+                self.claimed_replaced.extend(claim.groups);
+                continue;
+            }
+            self.doubts.findings.push(claim.why_unknown());
+            self.doubts.of_infrastructure |= claim.groups.is_empty();
+            self.doubts.roles.extend(claim.groups);
+        }
     }
 
     fn compare(&mut self, after: &Rendered) {
@@ -126,10 +160,15 @@ impl<'a> Plan<'a> {
             let before = last_but_one.as_ref().unwrap_or(live);
             let mut findings =
                 admission::check_objects(Some(before), after, self.fleet.environment());
-            self.judged = self.judge(self.sides(after), &mut findings);
+            // A template that is only renamed changes no field, but a provider may name things after it.
+            let (of_plugins, claims) = self.ask_plugins(after);
+            self.judged = self.judge(self.sides(after), &claims, &mut findings);
+            self.weigh_claims(claims);
+            findings
+                .retain_mut(|finding| plugins::adopt(finding, after.class(), self.applied.name()));
             findings.retain_mut(|finding| self.apply_level(finding));
+            findings.extend(of_plugins);
             if !self.judged.is_empty() {
-                findings.extend(plugins::check(live, after));
                 findings.extend(rotation::check(
                     self.fleet,
                     &self.applied,
@@ -225,7 +264,12 @@ impl<'a> Plan<'a> {
             return;
         };
         let judged = self.judge_between(self.sides(&between));
-        for role in &owners(&judged, |effect| effect >= Effect::Unknown) - &settled {
+        let mut at_risk = owners(&judged, |effect| effect >= Effect::Unknown);
+        if plugins::have_effects(between.class()) && between.objects != self.live.objects {
+            let (_, claims) = self.ask_plugins(&between);
+            at_risk.extend(claims.into_iter().flat_map(|claim| claim.groups));
+        }
+        for role in &at_risk - &settled {
             let why = format!(
                 "{role}: its machines may be replaced between the updates of the class and of the Cluster"
             );
@@ -235,7 +279,11 @@ impl<'a> Plan<'a> {
     }
 
     fn owners(&self, wanted: impl Fn(Effect) -> bool) -> BTreeSet<Role> {
-        owners(&self.judged, wanted)
+        let mut roles = owners(&self.judged, &wanted);
+        if wanted(Effect::Replaced) {
+            roles.extend(self.claimed_replaced.iter().cloned());
+        }
+        roles
     }
 
     /// Its outcome, with `changes` in the place of its differences.
@@ -345,6 +393,7 @@ fn admit(fleets: Sides<&Fleet>, live: &Rendered, applied: &Cluster) -> Vec<Findi
         }
     }
     findings.extend(admission::check_version(live.cluster(), applied, &class));
+    findings.retain_mut(|finding| plugins::adopt(finding, &class, applied.name()));
     findings
 }
 

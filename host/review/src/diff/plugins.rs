@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use capiwasm_protocol::{Cause, PluginInfo};
+use capiwasm_protocol::{Cause, ClusterName, Consequence, Level, PluginInfo, RuleSetting};
 use capiwasm_topology::{Class, ExternalPatch, Handler, Patch, Rendered};
 
-use super::Finding;
+use super::{Finding, Severity};
 
 pub fn info(handler: &Handler) -> Option<PluginInfo> {
     handler.extension.plugin(handler.plugin.as_ref()?)
@@ -34,21 +34,67 @@ pub fn updated_in_place(class: &Class) -> BTreeSet<String> {
     infos.flat_map(|info| info.updated_in_place).collect()
 }
 
+/// Whether a rule of the class's plugins can say what an update does to machines.
+pub fn have_effects(class: &Class) -> bool {
+    plugins_of(class).any(|(_, handler)| info(handler).is_some_and(|info| info.has_effects))
+}
+
+/// What the `changes` rules of a class's plugins say of an update.
+#[derive(Default)]
+pub struct Checked {
+    pub findings: Vec<Finding>,
+    pub consequences: Vec<Consequence>,
+}
+
 /// Runs the `changes` rules of the new side's plugins.
-pub fn check(live: &Rendered, after: &Rendered) -> Vec<Finding> {
-    let mut findings = Vec::new();
+pub fn check(live: &Rendered, after: &Rendered) -> Checked {
+    let mut checked = Checked::default();
     for (patch, handler) in plugins_of(after.class()) {
         let (before, after) = (live.request(patch), after.request(patch));
         let Some(answer) = handler.extension.compare(&handler.name, &before, &after) else {
             continue;
         };
-        findings.extend(answer.findings.iter().map(Finding::of_rule));
-        if let Err(failure) = answer.result
-            && (failure.cause != Cause::Refused || answer.findings.is_empty())
-        {
-            let subject = format!("{} failed to check the update", handler.full_name);
-            findings.push(Finding::error(subject).relaying(failure));
+        let findings = answer.findings.iter().map(Finding::of_rule);
+        checked.findings.extend(findings);
+        match answer.result {
+            Ok(consequences) => checked.consequences.extend(consequences),
+            Err(failure) if failure.cause == Cause::Refused && !answer.findings.is_empty() => {}
+            Err(failure) => {
+                let subject = format!("{} failed to check the update", handler.full_name);
+                checked
+                    .findings
+                    .push(Finding::error(subject).relaying(failure));
+            }
         }
     }
-    findings
+    checked
+}
+
+/// A profile's rule whose id a plugin of the class declares counts as that plugin's, so the levels
+/// and exceptions of the plugin's entry apply to it. False if they silence the finding.
+pub fn adopt(finding: &mut Finding, class: &Class, cluster: &ClusterName) -> bool {
+    if finding.plugin.is_some() || finding.own_rule().is_some() {
+        return true;
+    }
+    let declared = finding.rule.as_ref().and_then(|rule| {
+        plugins_of(class).find_map(|(_, handler)| {
+            let plugin = handler.plugin.as_ref()?;
+            Some((
+                plugin,
+                handler.extension.rule_setting(plugin, rule, cluster)?,
+            ))
+        })
+    });
+    let Some((plugin, setting)) = declared else {
+        return true;
+    };
+    finding.plugin = Some(plugin.clone());
+    finding.level = match (setting, finding.level) {
+        (RuleSetting::At(Level::Error), _) => Severity::Error,
+        // It says why the verdict is `unknown`, which no setting changes.
+        (_, Severity::Unknown) => Severity::Unknown,
+        (RuleSetting::At(Level::Warning), _) => Severity::Warning,
+        (RuleSetting::Silenced, _) => return false,
+    };
+    true
 }

@@ -8,6 +8,7 @@ mod cluster;
 mod health;
 mod judgement;
 mod metadata;
+pub mod plugin;
 mod pool;
 pub mod provider;
 pub mod replicas;

@@ -146,12 +146,22 @@ impl Wording<'_> {
             None => self.has_machines(&self.subject.role.owner()),
         };
         if replaces_any {
-            judgement
+            self.naming_its_rule(judgement)
         } else if self.reach() == Some(Reach::Pools) {
             Judgement::in_place()
         } else {
             self.restarted()
         }
+    }
+
+    /// The verdict tells of a replacement. A rule with an id warns too, so that a suite can expect
+    /// it and a config can make it an error.
+    fn naming_its_rule(&self, judgement: Judgement) -> Judgement {
+        if self.answer.id.is_none() {
+            return judgement;
+        }
+        let warning = Finding::warning(self.message("replaces machines"));
+        judgement.saying(warning.of_profile_rule(&self.answer.id))
     }
 
     fn has_machines(&self, owner: &Role) -> bool {
