@@ -145,12 +145,10 @@ mod tests {
 
     #[test]
     fn entra_stays_on() {
-        for api in [Managed, Aso] {
-            let from_entra = |after| api.update(entra(true, &["g"]), after);
-            assert_eq!(from_entra(json!({})), [ENTRA_STAYS.id()]);
-            assert_eq!(from_entra(entra(false, &["g"])), [ENTRA_STAYS.id()]);
-            assert_eq!(from_entra(entra(true, &["h"])), NONE);
-            assert_eq!(api.update(json!({}), entra(true, &["g"])), NONE);
-        }
+        let from_entra = |after| Aso.update(entra(true, &["g"]), after);
+        assert_eq!(from_entra(json!({})), [ENTRA_STAYS.id()]);
+        assert_eq!(from_entra(entra(false, &["g"])), [ENTRA_STAYS.id()]);
+        assert_eq!(from_entra(entra(true, &["h"])), NONE);
+        assert_eq!(Aso.update(json!({}), entra(true, &["g"])), NONE);
     }
 }

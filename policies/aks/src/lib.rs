@@ -26,7 +26,7 @@ mod workload_identity;
 use capiwasm_sdk::prelude::*;
 
 use crate::editor::Editor;
-use crate::resource::{CONTROL_PLANES, POOLS, Resource};
+use crate::resource::{ASO_CONTROL_PLANE, ASO_POOL, CONTROL_PLANES, POOLS, Resource};
 use crate::variable::{Config, PoolConfig};
 
 struct Aks;
@@ -98,9 +98,6 @@ impl Plugin for Aks {
         updates::DISRUPTION,
     ];
 
-    // The AzureASOManaged kinds hold arbitrary resources, so nothing can be promised for them.
-    const UPDATED_IN_PLACE: &[Kind] = &[resource::CONTROL_PLANE, resource::POOL];
-
     fn generate(topology: &mut Topology, variables: &Variables) -> Result {
         let cluster = topology.cluster()?;
         for template in topology.select_mut(CONTROL_PLANES)? {
@@ -158,14 +155,13 @@ impl Plugin for Aks {
     }
 
     fn compare(before: &Topology, after: &Topology) -> Result {
-        let cluster = after.cluster()?;
-        for (before, after) in &Resource::changes(before, after, CONTROL_PLANES)? {
-            updates::compare_control_planes(&cluster.name, before, after)?;
+        for (before, after) in &Resource::changes(before, after, ASO_CONTROL_PLANE)? {
+            updates::compare_control_planes(before, after)?;
             access::compare(before, after)?;
             workload_identity::compare(before, after)?;
             network::compare(before, after)?;
         }
-        for (before, after) in &Resource::changes(before, after, POOLS)? {
+        for (before, after) in &Resource::changes(before, after, ASO_POOL)? {
             updates::compare_pools(before, after)?;
         }
         Ok(())

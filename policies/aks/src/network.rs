@@ -4,7 +4,6 @@ use capiwasm_sdk::prelude::*;
 
 use crate::editor::Editor;
 use crate::resource::Resource;
-use crate::updates;
 use crate::vnet::Vnet;
 
 pub const OVERLAY_KUBENET: Rule =
@@ -159,17 +158,10 @@ fn validate_combination(managed: bool, profile: &Field) -> Result {
 
 pub fn compare(before: &Resource, after: &Resource) -> Result {
     let (before, after) = (profile(before)?, profile(after)?);
-    if !is_overlay(&before)? && is_overlay(&after)? {
-        match before.get("networkPolicy")?.unwrap_or("none") {
-            "none" => {
-                let why = "the move to overlay makes AKS reimage every node";
-                after.report(updates::DISRUPTION, "networkPluginMode", why);
-            }
-            policy => {
-                let why = format_args!("cannot become overlay under the network policy {policy}");
-                after.report(MOVE_TO_OVERLAY, "networkPluginMode", why);
-            }
-        }
+    let policy = before.get("networkPolicy")?.unwrap_or("none");
+    if !is_overlay(&before)? && is_overlay(&after)? && policy != "none" {
+        let why = format_args!("cannot become overlay under the network policy {policy}");
+        after.report(MOVE_TO_OVERLAY, "networkPluginMode", why);
     }
     Ok(())
 }
@@ -257,15 +249,13 @@ mod tests {
 
     #[test]
     fn the_move_to_overlay() {
-        for api in [Managed, Aso] {
-            let update = |from: Option<&str>, policy: Option<&str>| {
-                let with =
-                    |mode| api.network(json!({"networkPluginMode": mode, "networkPolicy": policy}));
-                api.update(with(from), with(Some("overlay")))
-            };
-            assert_eq!(update(None, Some("calico")), [MOVE_TO_OVERLAY.id()]);
-            assert_eq!(update(None, None), [updates::DISRUPTION.id()]);
-            assert_eq!(update(Some("overlay"), Some("calico")), NONE);
-        }
+        let update = |from: Option<&str>, policy: Option<&str>| {
+            let with =
+                |mode| Aso.network(json!({"networkPluginMode": mode, "networkPolicy": policy}));
+            Aso.update(with(from), with(Some("overlay")))
+        };
+        assert_eq!(update(None, Some("calico")), [MOVE_TO_OVERLAY.id()]);
+        assert_eq!(update(None, None), NONE);
+        assert_eq!(update(Some("overlay"), Some("calico")), NONE);
     }
 }

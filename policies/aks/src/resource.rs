@@ -12,11 +12,11 @@ pub const PRESENT: Rule = Rule::error(
 const GROUP: &str = "infrastructure.cluster.x-k8s.io";
 const ASO_VERSIONS: &[&str] = &["v1alpha1", "v1beta1"];
 
-pub const CONTROL_PLANE: Kind = Kind::new(GROUP, "AzureManagedControlPlaneTemplate", &["v1beta1"]);
-pub const POOL: Kind = Kind::new(GROUP, "AzureManagedMachinePoolTemplate", &["v1beta1"]);
-const ASO_CONTROL_PLANE: Kind =
+const CONTROL_PLANE: Kind = Kind::new(GROUP, "AzureManagedControlPlaneTemplate", &["v1beta1"]);
+const POOL: Kind = Kind::new(GROUP, "AzureManagedMachinePoolTemplate", &["v1beta1"]);
+pub const ASO_CONTROL_PLANE: Kind =
     Kind::new(GROUP, "AzureASOManagedControlPlaneTemplate", ASO_VERSIONS);
-const ASO_POOL: Kind = Kind::new(GROUP, "AzureASOManagedMachinePoolTemplate", ASO_VERSIONS);
+pub const ASO_POOL: Kind = Kind::new(GROUP, "AzureASOManagedMachinePoolTemplate", ASO_VERSIONS);
 
 pub const CONTROL_PLANES: &[Kind] = &[CONTROL_PLANE, ASO_CONTROL_PLANE];
 pub const POOLS: &[Kind] = &[POOL, ASO_POOL];
@@ -97,13 +97,11 @@ impl<'a> Resource<'a> {
     pub fn changes(
         before: &'a Topology,
         after: &'a Topology,
-        kinds: &[Kind],
+        kind: Kind,
     ) -> Result<Vec<(Self, Self)>> {
         let mut pairs = Vec::new();
-        for &kind in kinds {
-            for change in after.changes_since(before, kind)? {
-                pairs.extend(Self::of(change.before)?.zip(Self::of(change.after)?));
-            }
+        for change in after.changes_since(before, kind)? {
+            pairs.extend(Self::of(change.before)?.zip(Self::of(change.after)?));
         }
         Ok(pairs)
     }

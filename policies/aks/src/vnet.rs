@@ -25,8 +25,8 @@ pub const ENDPOINT_ADDRESS: Rule = Rule::error(
     "The addresses of a private endpoint lie in its subnet.",
 );
 
-pub const DEFAULT_CIDR: &str = "10.0.0.0/8";
-pub const DEFAULT_SUBNET_CIDR: &str = "10.240.0.0/16";
+const DEFAULT_CIDR: &str = "10.0.0.0/8";
+const DEFAULT_SUBNET_CIDR: &str = "10.240.0.0/16";
 
 /// The virtual network of the nodes, which is created unless it exists. It cannot change later.
 /// Only for the AzureManaged kinds.

@@ -46,10 +46,6 @@ pub fn compare(before: &Resource, after: &Resource) -> Result {
         let why = "cannot be turned off; keep it true in the template";
         after.report(ISSUER_STAYS, ISSUER_ENABLED, why);
     }
-    if after.is_managed() && before.has(PROFILE)? && !after.has(PROFILE)? {
-        let why = "cannot be removed; set enabled to false";
-        after.report(PROFILE_STAYS, PROFILE, why);
-    }
     Ok(())
 }
 
@@ -80,12 +76,7 @@ mod tests {
     fn rules() {
         Managed.assert_rule(ISSUER, spec(false, Some(false)), spec(true, Some(false)));
         Aso.assert_rule(ISSUER, spec(false, Some(true)), spec(false, Some(false)));
-        for api in [Managed, Aso] {
-            assert_eq!(api.update(spec(true, None), json!({})), [ISSUER_STAYS.id()]);
-            assert_eq!(api.update(spec(false, None), spec(true, None)), NONE);
-        }
-        let from_on = |after| Managed.update(spec(true, Some(true)), after);
-        assert_eq!(from_on(spec(true, None)), [PROFILE_STAYS.id()]);
-        assert_eq!(from_on(spec(true, Some(false))), NONE);
+        assert_eq!(Aso.update(spec(true, None), json!({})), [ISSUER_STAYS.id()]);
+        assert_eq!(Aso.update(spec(false, None), spec(true, None)), NONE);
     }
 }

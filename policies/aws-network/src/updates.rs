@@ -26,6 +26,10 @@ pub const ADOPTION: Rule = Rule::warning(
 
 pub fn compare(before: &Network, after: &Network, cluster: &str) -> Result {
     if before.existing != after.existing {
+        if before.existing.is_some() && !after.is_eks {
+            // The webhook refuses this, so the profile `aws` has it, under the same id.
+            return Ok(());
+        }
         // Everything else in another VPC differs too.
         return after
             .spec
@@ -149,7 +153,6 @@ mod tests {
     #[test]
     fn the_vpc_is_fixed() {
         let id = |id| vpc(json!({"id": id}));
-        assert_update(VPC_FIXED, id("vpc-1"), id("vpc-2"), id("vpc-1"));
         assert_update(VPC_FIXED, vpc(json!({})), id("vpc-1"), id(""));
         let hosted = |id| eks(json!({"network": {"vpc": {"id": id}}}));
         assert_update(VPC_FIXED, hosted("vpc-1"), hosted(""), hosted("vpc-1"));

@@ -16,7 +16,7 @@ pub const IN_SUBNET: Rule = Rule::error(
     "The private IP of an internal API server lies in the control-plane subnet, or else in the cluster subnet. It defaults to 10.0.0.100.",
 );
 
-pub const LOAD_BALANCER: &str = "networkSpec.apiServerLB";
+const LOAD_BALANCER: &str = "networkSpec.apiServerLB";
 
 pub fn apply(config: &Config, cluster: &str, template: &mut Template) -> Result {
     let Some(address) = &config.internal_api_server_ip else {
@@ -34,7 +34,7 @@ fn is_internal(balancer: &Field) -> Result<bool> {
 }
 
 /// The load balancer's private IPs, with the provider's default.
-pub fn private_addresses<'a>(balancer: &Field<'a>) -> Result<Vec<&'a str>> {
+fn private_addresses<'a>(balancer: &Field<'a>) -> Result<Vec<&'a str>> {
     let frontends = balancer.items("frontendIPs")?;
     if frontends.is_empty() && is_internal(balancer)? {
         return Ok(vec!["10.0.0.100"]);

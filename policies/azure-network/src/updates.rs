@@ -1,11 +1,11 @@
 //! The fields that cannot change once an AzureCluster exists.
-
-use std::collections::BTreeMap;
+//!
+//! The profile `azure` checks AZN20a, b and d, as the provider's webhook refuses those updates. They
+//! are declared here so that the plugin's entry in a config sets their levels and exceptions.
 
 use capiwasm_sdk::prelude::*;
 
-use crate::api_server::{self, LOAD_BALANCER};
-use crate::layout::{BASTION, CLUSTER, Layout, NODE, Subnet};
+use crate::layout::Layout;
 use crate::moves;
 
 pub const PLACEMENT: Rule = Rule::error(
@@ -26,80 +26,29 @@ pub const NAMES: Rule = Rule::error(
 );
 
 pub fn compare(before: &Field, after: &Field) -> Result {
-    for path in ["resourceGroup", "subscriptionID", "location"] {
-        after.unchanged_since(before, PLACEMENT, path, None)?;
-    }
     let (old_layout, new_layout) = (Layout::of(before)?, Layout::of(after)?);
-    if old_layout.has_control_plane && new_layout.has_control_plane {
-        compare_api_servers(&before.at(LOAD_BALANCER)?, &after.at(LOAD_BALANCER)?)?;
-    }
-
-    let owns_vnet = before.text("networkSpec.vnet.id")?.is_none();
     moves::compare_vnets(before, after)?;
     moves::compare_subnets(after, &old_layout, &new_layout);
-    if owns_vnet {
+    if before.text("networkSpec.vnet.id")?.is_none() {
+        compare_ranges(&old_layout, &new_layout);
         moves::check_stored_ranges(&old_layout, &new_layout);
     }
-    let mut old_subnets = BTreeMap::new();
-    old_subnets.extend(old_layout.listed().map(|subnet| (subnet.name, subnet)));
-    for new in new_layout.listed() {
-        let Some(old) = old_subnets.get(&new.name) else {
+    Ok(())
+}
+
+fn compare_ranges(before: &Layout, after: &Layout) {
+    for new in after.listed() {
+        let Some(old) = new.name.and_then(|name| before.named(name)) else {
             continue;
         };
         // Server-side apply leaves a defaulted range in place, wherever its subnet moves in the list.
         let keeps_default = old.has_default_range && new.has_default_range;
-        if owns_vnet && old.ranges != new.ranges && !keeps_default {
-            let (from, to) = (
-                old.describe(old.ranges.join(" and ")),
-                new.ranges.join(" and "),
-            );
+        if old.ranges != new.ranges && !keeps_default {
+            let from = old.describe(old.ranges.join(" and "));
+            let to = new.ranges.join(" and ");
             new.report_ranges(RANGES, format_args!("{from} cannot change to {to}"));
         }
-        compare_names(old, new)?;
     }
-    Ok(())
-}
-
-fn compare_api_servers(before: &Field, after: &Field) -> Result {
-    after.unchanged_since(before, API_SERVER, "type", Some("Public"))?;
-    let (old, new) = (
-        api_server::private_addresses(before)?,
-        api_server::private_addresses(after)?,
-    );
-    if let Some((old, new)) = old.first().zip(new.first())
-        && old != new
-    {
-        let why = format_args!("the private IP cannot change from {old} to {new}");
-        after.report(API_SERVER, "frontendIPs", why);
-    }
-    Ok(())
-}
-
-/// A name may be set later only where the provider has not chosen one.
-fn compare_names(old: &Subnet, new: &Subnet) -> Result {
-    let has_ipv6 = old.ranges.iter().any(|range| range.contains(':'));
-    let gets_gateway =
-        !old.field.has("id")? && (old.role == CLUSTER || old.role == NODE && !has_ipv6);
-    for (path, is_chosen) in [
-        ("securityGroup.name", true),
-        ("routeTable.name", old.role != BASTION),
-        ("natGateway.name", gets_gateway),
-    ] {
-        let (from, to) = (
-            old.field.get(path)?.unwrap_or(""),
-            new.field.get(path)?.unwrap_or(""),
-        );
-        if from != to && (is_chosen || !from.is_empty()) {
-            let [from, to] = [from, to].map(|name| match name {
-                "" => "the provider's choice".into(),
-                name => format!("{name:?}"),
-            });
-            let subnet = new.name.unwrap_or_default();
-            let why = format_args!("cannot change from {from} to {to} in the subnet {subnet:?}");
-            new.field.report(NAMES, path, why);
-        }
-    }
-    Ok(())
 }
 
 #[cfg(test)]
@@ -118,37 +67,6 @@ mod tests {
         assert_eq!(
             before.compare::<AzureNetwork>(accepted).unwrap().findings,
             []
-        );
-    }
-
-    #[test]
-    fn placement() {
-        for field in ["resourceGroup", "subscriptionID", "location"] {
-            let tagged = cluster(json!({field: "a", "additionalTags": {"a": "b"}}));
-            assert_update(
-                PLACEMENT,
-                &cluster(json!({field: "a"})),
-                &cluster(json!({field: "b"})),
-                &tagged,
-            );
-        }
-    }
-
-    #[test]
-    fn the_api_server_s_defaults_may_be_spelled_out() {
-        let typed = |name| balancer(json!({"type": name}));
-        assert_update(
-            API_SERVER,
-            &cluster(json!({})),
-            &typed("Internal"),
-            &typed("Public"),
-        );
-        let at = |ip| balancer(json!({"type": "Internal", "frontendIPs": [{"privateIP": ip}]}));
-        assert_update(
-            API_SERVER,
-            &typed("Internal"),
-            &at("10.0.0.7"),
-            &at("10.0.0.100"),
         );
     }
 
@@ -173,21 +91,5 @@ mod tests {
                 in_vnet(id, "10.1.0.0/24").compare::<AzureNetwork>(&in_vnet(id, "10.1.0.0/23"));
             assert_eq!(outcome.unwrap().findings.len(), findings);
         }
-    }
-
-    #[test]
-    fn names_stay_unless_the_provider_chose_none() {
-        let with = |role, field: &str, name: Option<&str>| {
-            subnets(json!([{"name": "a", "role": role, field: {"name": name}}]))
-        };
-        for field in ["securityGroup", "routeTable", "natGateway"] {
-            for before in [None, Some("old")] {
-                let before = with("node", field, before);
-                assert_update(NAMES, &before, &with("node", field, Some("new")), &before);
-            }
-        }
-        let gateway = |name| with("control-plane", "natGateway", name);
-        let table = with("control-plane", "routeTable", Some("new"));
-        assert_update(NAMES, &gateway(None), &table, &gateway(Some("new")));
     }
 }

@@ -21,10 +21,6 @@ pub const CREATOR: Rule = Rule::error(
     "EKS06",
     "In the mode `config_map`, `bootstrapClusterCreatorAdminPermissions` is not false.",
 );
-pub const KEPT: Rule = Rule::error(
-    "EKS20g",
-    "`accessConfig`, which holds the authentication mode, is not removed.",
-);
 pub const MODE_ONE_WAY: Rule = Rule::error(
     "EKS20i",
     "The authentication mode moves one step at a time, from `config_map` to `api_and_config_map` to `api`, and never back.",
@@ -177,18 +173,9 @@ fn validate_entry(entry: &Field) -> Result {
     Ok(())
 }
 
+/// The provider's webhook accepts a skipped step, and EKS then refuses every attempt to take it.
+/// A step back is the webhook's to refuse, so the profile `aws` has that half of the rule.
 pub fn compare(change: Change) -> Result {
-    if !change.after.has("accessConfig")? {
-        change.immutable_once_set(KEPT, &["accessConfig"])
-    } else if mode(&change.after.at("")?)? < mode(&change.before.at("")?)? {
-        change.immutable(MODE_ONE_WAY, &[MODE])
-    } else {
-        check_skipped_step(change)
-    }
-}
-
-/// The provider's webhook accepts this, and EKS then refuses every attempt to carry it out.
-fn check_skipped_step(change: Change) -> Result {
     if mode(&change.before.at("")?)? == AuthenticationMode::ConfigMap
         && mode(&change.after.at("")?)? == AuthenticationMode::Api
     {
@@ -278,19 +265,6 @@ mod tests {
         for before in [json!({}), in_mode("config_map")] {
             assert_update(MODE_ONE_WAY, before, in_mode("api"), both.clone());
         }
-        assert_update(KEPT, in_mode("config_map"), json!({}), both.clone());
-        assert_update(MODE_ONE_WAY, in_mode("api"), both.clone(), in_mode("api"));
-        assert_update(
-            MODE_ONE_WAY,
-            both.clone(),
-            in_mode("config_map"),
-            in_mode("api"),
-        );
-        assert_update(
-            MODE_ONE_WAY,
-            both.clone(),
-            json!({"accessConfig": {}}),
-            both,
-        );
+        assert!(refused(&cluster(both), &cluster(in_mode("api"))).is_empty());
     }
 }

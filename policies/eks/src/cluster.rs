@@ -16,19 +16,10 @@ pub const NAME_LENGTH: Rule = Rule::warning(
     "EKS12c",
     "The cluster's name in EKS has at most 100 characters.",
 );
-pub const NAME_FIXED: Rule = Rule::error(
-    "EKS20a",
-    "The cluster's name in EKS is not changed, added or removed.",
-);
-pub const REGION_FIXED: Rule = Rule::error("EKS20b", "The region does not change.");
 // The provider's webhook means to refuse this, but has filled in its default by then.
 pub const IDENTITY_KEPT: Rule = Rule::warning(
     "EKS20f",
     "The identity is not removed, which would hand the cluster to the provider's own credentials.",
-);
-pub const NO_DOWNGRADE: Rule = Rule::error(
-    "EKS20h",
-    "The control plane does not go back to an earlier minor version.",
 );
 
 const DEFAULT_IDENTITY_KIND: &str = "AWSClusterControllerIdentity";
@@ -88,8 +79,6 @@ pub fn validate(template: &Template) -> Result {
 
 pub fn compare(change: Change) -> Result {
     let (before, after) = (change.before.at("")?, change.after.at("")?);
-    after.unchanged_since(&before, NAME_FIXED, "eksClusterName", None)?;
-    after.unchanged_since(&before, REGION_FIXED, "region", None)?;
     if let Some(kind) = before.text("identityRef.kind")?
         && kind != DEFAULT_IDENTITY_KIND
         && !after.has("identityRef")?
@@ -101,15 +90,6 @@ pub fn compare(change: Change) -> Result {
             format_args!("without {kind} {name:?}, the provider uses its own credentials, which may be for another account"),
         );
     }
-    if let (Some(old), Some(new)) = (version(change.before)?, version(change.after)?)
-        && minor(new)? < minor(old)?
-    {
-        after.report(
-            NO_DOWNGRADE,
-            "version",
-            format_args!("cannot go back from {old} to {new}"),
-        );
-    }
     Ok(())
 }
 
@@ -119,11 +99,6 @@ pub fn version(template: &Template) -> Result<Option<&str>> {
         .machines()?
         .map(|machines| machines.version.as_str());
     Ok(version.filter(|version| !version.is_empty()))
-}
-
-fn minor(version: &str) -> Result<(u32, u32)> {
-    let version: Version = version.parse()?;
-    Ok((version.major, version.minor))
 }
 
 #[cfg(test)]
@@ -163,16 +138,6 @@ mod tests {
 
     #[test]
     fn updates() {
-        for (rule, path) in [(NAME_FIXED, "eksClusterName"), (REGION_FIXED, "region")] {
-            assert_update(
-                rule,
-                json!({path: "a"}),
-                json!({path: "b"}),
-                json!({path: "a"}),
-            );
-            assert_update(rule, json!({path: "a"}), json!({}), json!({path: "a"}));
-            assert_update(rule, json!({}), json!({path: "a"}), json!({path: ""}));
-        }
         assert_update(
             IDENTITY_KEPT,
             identity("AWSClusterRoleIdentity"),
@@ -181,9 +146,5 @@ mod tests {
         );
         let default = cluster(identity("AWSClusterControllerIdentity"));
         assert!(refused(&default, &cluster(json!({}))).is_empty());
-
-        let live = at_version("v1.33.2");
-        assert_eq!(refused(&live, &at_version("v1.32.9")), [NO_DOWNGRADE.id()]);
-        assert!(refused(&live, &at_version("v1.33.0")).is_empty());
     }
 }

@@ -11,7 +11,6 @@ pub const HOST_NAMES: Rule = Rule::error(
     "EKS07c",
     "In an IPv6 cluster, `privateDnsHostnameTypeOnLaunch` is `resource-name` or unset.",
 );
-pub const FAMILY_FIXED: Rule = Rule::error("EKS20c", "IPv6 is not turned on or off.");
 
 const IPV6: &str = "network.vpc.ipv6";
 const OLDEST_VPC_CNI: Version = Version::new(1, 10, 2);
@@ -53,13 +52,6 @@ pub fn validate(spec: &Field) -> Result {
     Ok(())
 }
 
-pub fn compare(change: Change) -> Result {
-    if change.before.has(IPV6)? == change.after.has(IPV6)? {
-        return Ok(());
-    }
-    change.immutable(FAMILY_FIXED, &[IPV6])
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -97,17 +89,5 @@ mod tests {
             )
         };
         assert_spec_rule(HOST_NAMES, names("ip-name"), names("resource-name"));
-    }
-
-    #[test]
-    fn updates() {
-        let (ipv4, ipv6) = (vpc(json!({})), vpc(json!({"ipv6": {}})));
-        assert_update(FAMILY_FIXED, ipv4.clone(), ipv6.clone(), json!({}));
-        assert_update(
-            FAMILY_FIXED,
-            ipv6,
-            ipv4,
-            vpc(json!({"ipv6": {"poolId": "a"}})),
-        );
     }
 }

@@ -9,6 +9,7 @@ mod cluster;
 mod encryption;
 mod endpoint;
 mod image;
+mod in_profile;
 mod ipv6;
 mod kubelet;
 mod label_syntax;
@@ -99,18 +100,16 @@ impl Plugin for Eks {
         user_data::UNQUOTED,
         user_data::CONTENT,
         user_data::CLUSTER_NAME,
-        cluster::NAME_FIXED,
-        cluster::REGION_FIXED,
-        ipv6::FAMILY_FIXED,
-        encryption::KEY_FIXED,
-        encryption::KEPT,
+        in_profile::NAME_FIXED,
+        in_profile::REGION_FIXED,
+        in_profile::FAMILY_FIXED,
+        in_profile::KEY_FIXED,
+        in_profile::ENCRYPTION_KEPT,
         cluster::IDENTITY_KEPT,
-        access::KEPT,
-        cluster::NO_DOWNGRADE,
+        in_profile::ACCESS_KEPT,
+        in_profile::NO_DOWNGRADE,
         access::MODE_ONE_WAY,
     ];
-
-    const UPDATED_IN_PLACE: &[Kind] = &[CONTROL_PLANE];
 
     fn generate(topology: &mut Topology, variables: &Variables) -> Result {
         // Self-managed clusters have AWSMachineTemplates too.
@@ -171,8 +170,6 @@ impl Plugin for Eks {
         for change in after.changes_since(before, CONTROL_PLANE)? {
             cluster::compare(change)?;
             access::compare(change)?;
-            encryption::compare(change)?;
-            ipv6::compare(change)?;
         }
         Ok(())
     }

@@ -201,10 +201,10 @@ fn each_released_rule_is_found_by_the_profile_or_the_plugin_and_not_by_both() {
         ),
         (
             "aks",
-            "AKS31b",
+            "AKS31d",
             aks,
-            "oidcIssuerProfile: {enabled: true}",
-            "oidcIssuerProfile: {enabled: false}",
+            "securityProfile: {imageCleaner: {enabled: true}}",
+            "{}",
         ),
         ("aks", "AKS32", pool, "maxPods: 30", "maxPods: 40"),
         ("aks", "AKS33", pool, "{}", "enableFIPS: true"),

@@ -95,6 +95,9 @@ func setEveryAWSVariable(t *testing.T, cluster *harness.Object) {
 		setVariable(t, cluster, name, string(text))
 	}
 	setVariable(t, cluster, "awsNetwork", string(goldenVariables(t, "aws-network")["awsNetwork"]))
+	// The provider makes pod subnets in three zones.
+	network := variableOf(t, cluster, "awsNetwork")
+	network["zones"] = append(network["zones"].([]any), "eu-west-1b")
 }
 
 func variableOf(t *testing.T, cluster *harness.Object, name string) map[string]any {
