@@ -133,9 +133,22 @@ fn changes_outside(
                 dropped,
             );
         }
-    } else if before != after {
+    } else if before != after && !adds_only_blanks(before, after) {
         dropped.push(pointer);
     }
+}
+
+/// Marshalling a Go struct adds such fields as `status: {}` and `creationTimestamp: null`, which are
+/// no change that anyone meant.
+fn adds_only_blanks(before: &Value, after: &Value) -> bool {
+    let Some(fields) = after.as_object() else {
+        return before == after;
+    };
+    let removes_none = match before.as_object() {
+        Some(old) => old.keys().all(|key| fields.contains_key(key)),
+        None => before.is_null(),
+    };
+    removes_none && (fields.iter()).all(|(key, field)| adds_only_blanks(&before[key], field))
 }
 
 #[cfg(test)]
@@ -165,6 +178,21 @@ mod tests {
         assert_eq!(
             check(CapiVersion::V1_13, "MachineDeployment/a/machine"),
             ["metadata", "spec.template.metadata"]
+        );
+    }
+
+    #[test]
+    fn the_blanks_of_a_go_struct_are_no_change() {
+        let before = json!({"metadata": {"name": "a"}});
+        let check = |after| dropped(CapiVersion::V1_13, "infrastructure", before.clone(), after);
+        let metadata = json!({"name": "a", "creationTimestamp": null});
+        assert_eq!(
+            check(json!({"metadata": metadata, "status": {"nodeInfo": {}}})),
+            [""; 0]
+        );
+        assert_eq!(
+            check(json!({"metadata": {}, "status": {"ready": true}})),
+            ["metadata", "status"]
         );
     }
 
