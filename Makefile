@@ -65,7 +65,7 @@ lint: setup ## Check formatting, and run every linter
 	cargo clippy $(CARGO_FLAGS) -p capiwasm -p capiwasm-sdk -p capiwasm-fuzz --no-default-features --bins -- -D warnings
 	! gofmt -l $$(git ls-files '*.go') | grep .
 	cd guest/go && go vet ./... && GOOS=wasip1 GOARCH=wasm go vet ./internal/contract
-	cd tests/interop && go vet -tags shared,verify ./... sigs.k8s.io/cluster-api/capiwasm-bridge
+	cd tests/interop && go vet -tags shared,verify ./... capiwasm/capi/... sigs.k8s.io/cluster-api/capiwasm-bridge
 	cd tests/interop/userdata && go vet ./...
 	cd tests/bench && go vet ./...
 	cd tests/bench/goplugin && go vet ./...
@@ -90,10 +90,13 @@ fuzz: ## Fuzz what we parse ourselves; FUZZ takes [SECONDS] [TARGET]
 
 bench: build ## Measure beside Cluster API's Go extension; BENCH takes the flags of tests/bench
 	CARGO_TARGET_DIR=$(TARGET)/bench/cargo $(CAPIWASM) build tests/bench/plugin --file $(TARGET)/bench/rust.wasm
-	$(CAPIWASM) build tests/bench/goplugin --file $(TARGET)/bench/go.wasm
+	scripts/lighter-handler.sh $(TARGET)/bench/lighter
+	for plugin in tests/bench/goplugin tests/bench/typed tests/bench/ported $(TARGET)/bench/lighter; do \
+		CAPIWASM_CACHE_DIR=$(TARGET)/bench/cache $(CAPIWASM) build $$plugin --file $(TARGET)/bench/$${plugin##*/}.wasm || exit; done
 	cd tests/bench && go build -o $(TARGET)/bench/ . ./peer
 	@$(TARGET)/bench/bench -checkout $(CURDIR) -capiwasm $(CAPIWASM) -peer $(TARGET)/bench/peer \
-		-rust-plugin $(TARGET)/bench/rust.wasm -go-plugin $(TARGET)/bench/go.wasm -chart $(TARGET)/bench/performance.svg $(BENCH)
+		-rust-plugin $(TARGET)/bench/rust.wasm -go-plugins $(TARGET)/bench -go-cache $(TARGET)/bench/cache \
+		-chart $(TARGET)/bench/performance.svg $(BENCH)
 
 soak: setup ## Send a million calls through reloads, and drive a plugin into its limits beside a healthy one
 	cargo test $(CARGO_FLAGS) --test e2e -- --ignored --nocapture --test-threads=1 soak::

@@ -113,6 +113,12 @@ func (e example) request(plugin, source string) []byte {
 
 // output runs capiwasm, which must succeed.
 func output(arguments ...string) []byte {
+	stdout, _ := outputs(arguments...)
+	return stdout
+}
+
+// outputs gives standard error too.
+func outputs(arguments ...string) ([]byte, []byte) {
 	var stderr bytes.Buffer
 	command := exec.Command(*capiwasm, arguments...)
 	command.Dir, command.Stderr = scratch, &stderr
@@ -120,7 +126,7 @@ func output(arguments ...string) []byte {
 	if err != nil {
 		log.Panicf("capiwasm %v: %v\n%s", arguments, err, &stderr)
 	}
-	return stdout
+	return stdout, stderr.Bytes()
 }
 
 type size struct {

@@ -37,8 +37,7 @@ func measurePlugins() {
 	}
 	small, large := sizes[0].request(), sizes[2].request()
 	report("The benchmark's, in Rust", "quickstart", *rustPlugin, small, large)
-	assertSameAsPeer(*goPlugin, large)
-	report("The benchmark's, in Go", "quickstart", *goPlugin, small, large)
+	report("The benchmark's, in Go", "quickstart", byPath.source(), small, large)
 	for _, entry := range must(os.ReadDir(filepath.Join(*checkout, "policies"))) {
 		name := entry.Name()
 		e, source := exampleOf("policies/"+name), "builtin:"+name+"@1"

@@ -52,7 +52,8 @@ impl Default for Limits {
             compile_time: Period(Duration::from_secs(120)),
             compile_memory: Size(2 << 30),
             start_fuel: 500_000_000,
-            fuel: 2_000_000_000,
+            // A Go extension's handler, ported unchanged, takes 3.8 billion for 500 pools.
+            fuel: 5_000_000_000,
             // Below the ten seconds that Cluster API waits, so that it gets our message.
             deadline: Period(Duration::from_secs(8)),
             memory: Size(128 << 20),

@@ -34,13 +34,15 @@ func serve(port int, certDir string) error {
 	if err != nil {
 		return err
 	}
-	handler := server.ExtensionHandler{
-		Hook:        hooks.GeneratePatches,
-		Name:        "quickstart-generate",
-		HandlerFunc: topologymutation.NewExtensionHandlers().GeneratePatches,
-	}
-	if err := extension.AddExtensionHandler(handler); err != nil {
-		return err
+	handlers := topologymutation.NewExtensionHandlers()
+	for _, handler := range []server.ExtensionHandler{
+		{Hook: hooks.DiscoverVariables, Name: "quickstart-variables", HandlerFunc: handlers.DiscoverVariables},
+		{Hook: hooks.GeneratePatches, Name: "quickstart-generate", HandlerFunc: handlers.GeneratePatches},
+		{Hook: hooks.ValidateTopology, Name: "quickstart-validate", HandlerFunc: handlers.ValidateTopology},
+	} {
+		if err := extension.AddExtensionHandler(handler); err != nil {
+			return err
+		}
 	}
 	return extension.Start(signals.SetupSignalHandler())
 }

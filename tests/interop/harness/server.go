@@ -71,11 +71,7 @@ func newServer(t testing.TB, command string, arguments ...string) *Server {
 		"--cert-dir", s.CertDir, "--config", s.ConfigFile,
 	}, arguments...)
 
-	chain, key, err := cert.GenerateSelfSignedCertKey(loopback, nil, nil)
-	must(t, err)
-	s.CA = chain
-	must(t, os.WriteFile(filepath.Join(s.CertDir, "tls.crt"), chain, 0o600))
-	must(t, os.WriteFile(filepath.Join(s.CertDir, "tls.key"), key, 0o600))
+	s.writeCertificate()
 
 	t.Cleanup(func() {
 		if s.process != nil {
@@ -87,6 +83,15 @@ func newServer(t testing.TB, command string, arguments ...string) *Server {
 		}
 	})
 	return s
+}
+
+func (s *Server) writeCertificate() {
+	s.t.Helper()
+	chain, key, err := cert.GenerateSelfSignedCertKey(loopback, nil, nil)
+	must(s.t, err)
+	s.CA = chain
+	must(s.t, os.WriteFile(filepath.Join(s.CertDir, "tls.crt"), chain, 0o600))
+	must(s.t, os.WriteFile(filepath.Join(s.CertDir, "tls.key"), key, 0o600))
 }
 
 func freeAddresses(t testing.TB, n int) []string {
