@@ -11,11 +11,17 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
+const twinProfile = `version: 1
+provider: twin
+kinds: [{kind: TwinCluster, group: infrastructure.cluster.x-k8s.io, apiVersions: [v1]}]
+`
+
 // twin builds the scaffold with testdata's source in place of its own.
 func twin(t *testing.T, language, source, file string) folder {
 	t.Helper()
 	plugin := scaffold(t, "twin", language)
 	plugin.write(t, file, folder("testdata").read(t, source))
+	plugin.write(t, "profile.yaml", twinProfile)
 	plugin.run(t, binary, "build").expect(t, 0)
 	return plugin
 }
@@ -65,7 +71,7 @@ func likeRust(t *testing.T, other folder) {
 			must(t, err)
 			inspected.stdout = string(text)
 			return inspected
-		}).expect(t, 0, "oldSelf", "KubeadmConfigTemplate")
+		}).expect(t, 0, "oldSelf", "KubeadmConfigTemplate", "TwinCluster", `"effect": "replaced"`, `"effect": "unknown"`)
 	})
 
 	t.Run("random edits give the same bytes and findings", func(t *testing.T) {
@@ -95,6 +101,15 @@ func likeRust(t *testing.T, other folder) {
 			plugin.replace(t, "after/cluster.yaml", "value: []", "value: [{op: file, path: /etc/a, value: 1}]")
 			return plugin.run(t, binary, "diff", "example", "after")
 		}).expect(t, 1, "FROZEN", "cannot change from unset to")
+	})
+
+	t.Run("as a policy it reads the cost that its own rule causes", func(t *testing.T) {
+		same(t, func(plugin folder) finished {
+			plugin.write(t, "capiwasm.yaml", plugin.read(t, "capiwasm.yaml")+"policies: [{source: dist/twin.wasm}]\n")
+			plugin.write(t, "after/cluster.yaml", plugin.read(t, "example/cluster.yaml"))
+			plugin.replace(t, "after/cluster.yaml", "metadata:\n", "metadata:\n  labels: {edited: 'yes'}\n")
+			return plugin.run(t, binary, "diff", "example", "after")
+		}).expect(t, 0, "REPLACES", "cost: shop control-plane,MachineDeployment/md-0,MachineDeployment/md-1 6")
 	})
 }
 

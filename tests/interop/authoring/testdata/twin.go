@@ -41,6 +41,9 @@ var (
 	seen   = capiwasm.WarningRule("SEEN", "What was read.")
 	failed = capiwasm.WarningRule("FAILED", "What went wrong.")
 	frozen = capiwasm.ErrorRule("FROZEN", "The files do not change.")
+
+	replaces   = capiwasm.ReplacesRule("REPLACES", "Nothing changes.")
+	mayReplace = capiwasm.UnknownRule("MAY_REPLACE", "")
 )
 
 func init() {
@@ -49,7 +52,7 @@ func init() {
 		Version:        "0.1.0",
 		Summary:        "Sets the most pods that each node runs",
 		Variables:      []capiwasm.AnyVariable{steps, shapes},
-		Rules:          []capiwasm.Rule{seen, failed, frozen},
+		Rules:          []capiwasm.Rule{seen, failed, frozen, replaces, mayReplace},
 		UpdatedInPlace: []capiwasm.Kind{kubeadm.Worker},
 		Generate:       generate,
 		Validate:       validate,
@@ -100,6 +103,10 @@ func validate(topology *capiwasm.Topology) error {
 }
 
 func compare(before, after *capiwasm.Topology) error {
+	if cost := must(after.Cost()); cost != nil {
+		after.Reportf(seen, "cost", "%s %s %s", cost.Metadata.Name, strings.Join(cost.Replaced, ","), cost.AtRisk)
+	}
+	after.Reportf(replaces, "", "as every update does")
 	for _, change := range must(after.ChangesSince(before, kubeadm.Worker)) {
 		must(0, change.Immutable(frozen, "files"))
 	}

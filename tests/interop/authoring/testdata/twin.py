@@ -35,6 +35,8 @@ SHAPES = Variable("shapes", Shapes, description="One of each kind of field.")
 SEEN = Rule.warning("SEEN", "What was read.")
 FAILED = Rule.warning("FAILED", "What went wrong.")
 FROZEN = Rule.error("FROZEN", "The files do not change.")
+REPLACES = Rule.replaces("REPLACES", "Nothing changes.")
+MAY_REPLACE = Rule.unknown("MAY_REPLACE", "")
 
 
 def text(value: object) -> str:
@@ -63,6 +65,9 @@ def validate(topology: Topology) -> None:
 
 
 def compare(before: Topology, after: Topology) -> None:
+    if cost := after.cost:
+        after.report(SEEN, "cost", f"{cost.metadata.name} {','.join(cost.replaced)} {cost.at_risk}")
+    after.report(REPLACES, "", "as every update does")
     for change in after.changes_since(before, kubeadm.WORKER):
         change.immutable(FROZEN, "files")
 
@@ -108,7 +113,7 @@ plugin = Plugin(
     version="0.1.0",
     summary="Sets the most pods that each node runs",
     variables=[STEPS, SHAPES],
-    rules=[SEEN, FAILED, FROZEN],
+    rules=[SEEN, FAILED, FROZEN, REPLACES, MAY_REPLACE],
     updated_in_place=[kubeadm.WORKER],
     generate=generate,
     validate=validate,

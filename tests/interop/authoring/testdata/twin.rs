@@ -49,6 +49,8 @@ fn three() -> i32 {
 const SEEN: Rule = Rule::warning("SEEN", "What was read.");
 const FAILED: Rule = Rule::warning("FAILED", "What went wrong.");
 const FROZEN: Rule = Rule::error("FROZEN", "The files do not change.");
+const REPLACES: Rule = Rule::replaces("REPLACES", "Nothing changes.");
+const MAY_REPLACE: Rule = Rule::unknown("MAY_REPLACE", "");
 
 struct Twin;
 export!(Twin);
@@ -58,7 +60,7 @@ impl Plugin for Twin {
         Variable::optional::<Steps>("steps"),
         Variable::optional::<Shapes>("shapes"),
     ];
-    const RULES: &[Rule] = &[SEEN, FAILED, FROZEN];
+    const RULES: &[Rule] = &[SEEN, FAILED, FROZEN, REPLACES, MAY_REPLACE];
     const UPDATED_IN_PLACE: &[Kind] = &[kubeadm::WORKER];
 
     fn generate(topology: &mut Topology, variables: &Variables) -> Result {
@@ -90,6 +92,11 @@ impl Plugin for Twin {
     }
 
     fn compare(before: &Topology, after: &Topology) -> Result {
+        if let Some(cost) = after.cost()? {
+            let seen = format!("{} {} {}", cost.metadata.name, cost.replaced.join(","), cost.at_risk);
+            after.report(SEEN, "cost", seen);
+        }
+        after.report(REPLACES, "", "as every update does");
         for change in after.changes_since(before, kubeadm::WORKER)? {
             change.immutable(FROZEN, &["files"])?;
         }
