@@ -243,16 +243,17 @@ fn empty_variables_patch_nothing() -> Result {
 }
 
 #[test]
-fn an_unknown_api_version_fails_every_hook() {
+fn an_unknown_api_version_fails_every_hook_that_reads_it() {
     let v2 = "infrastructure.cluster.x-k8s.io/v2";
     for family in ["AzureManaged", "AzureASOManaged"] {
         for (role, kind) in [(CP, "ControlPlaneTemplate"), (USER, "MachinePoolTemplate")] {
             let fixture = Fixture::new().template(role, v2, &format!("{family}{kind}"), json!({}));
-            for result in [
-                fixture.generate::<Aks>(),
-                fixture.validate::<Aks>(),
-                fixture.compare::<Aks>(&fixture),
-            ] {
+            let mut results = vec![fixture.generate::<Aks>(), fixture.validate::<Aks>()];
+            // The profile checks the updates of the other family.
+            if family == "AzureASOManaged" {
+                results.push(fixture.compare::<Aks>(&fixture));
+            }
+            for result in results {
                 assert!(
                     result
                         .unwrap_err()
