@@ -65,6 +65,7 @@ fn info_of(fleet: &Fleet, plugin: &str) -> Option<PluginInfo> {
         .plugin(plugin)
 }
 
+/// A profile that it carries is no reason, since the old side's are used where there are policies.
 fn has_a_say(plugin: &PluginInfo) -> bool {
-    !plugin.updated_in_place.is_empty() || plugin.rules.iter().any(|rule| rule.effect.is_some())
+    !plugin.updated_in_place.is_empty() || plugin.has_effects
 }
