@@ -25,6 +25,8 @@ pub struct Comparison {
     pub projects: Vec<ProjectUpdate>,
     /// What qualifies the verdicts of all projects.
     pub notes: BTreeSet<Note>,
+    /// What messages call the cluster that `live:` has read.
+    pub live_name: Option<String>,
     history: Option<History>,
     old: Side,
     new: Side,
@@ -85,6 +87,7 @@ impl Comparison {
         let mut comparison = Self {
             projects: Vec::new(),
             notes: BTreeSet::new(),
+            live_name: None,
             history: None,
             old: old?,
             new: new?,
@@ -97,6 +100,7 @@ impl Comparison {
         }
         comparison.read_projects(options)?;
         if let Some(snapshot) = snapshot {
+            comparison.live_name = context.map(|_| snapshot.name.clone());
             let projects = std::mem::take(&mut comparison.projects);
             let update = live::update(snapshot, projects, &comparison.old, &comparison.new, access);
             comparison.projects = vec![update?];

@@ -80,7 +80,7 @@ pub(crate) fn update(
     let live = LiveFleet::new(objects, &environment.namespace);
     let (files, unread) = split_files(&project.new, &live);
     if let Some(coverage) = &coverage {
-        check_namespaces(&files, coverage, &environment)?;
+        check_namespaces(&project.new.fleet, &live, coverage)?;
     }
     let absences = absence::judge(&live, &files, &environment.namespace, new, &folder)?;
     let found = notes::Found {
@@ -205,23 +205,31 @@ fn is_always_read(key: &ObjectKey) -> bool {
         || key.kind == "ClusterClass"
 }
 
-/// An object of a namespace that was not read would pass for a new one.
-fn check_namespaces(
-    files: &[Document],
-    coverage: &Coverage,
-    environment: &Environment,
-) -> Result<(), Error> {
-    let mut keys = files
-        .iter()
-        .map(|file| ObjectKey::of(file, &environment.namespace));
-    let is_outside = |key: &ObjectKey| {
-        (key.is_cluster() || key.kind == "ClusterClass") && !coverage.has_namespace(&key.namespace)
-    };
-    let Some(outside) = keys.find(is_outside) else {
+/// An object of a namespace that was not read would pass for a new one, and a class there for a
+/// missing one.
+fn check_namespaces(new: &Fleet, live: &LiveFleet, coverage: &Coverage) -> Result<(), Error> {
+    let stored_classes: BTreeSet<_> = live
+        .written()
+        .filter(|(key, _)| key.kind == "ClusterClass")
+        .map(|(key, _)| (&key.namespace, &key.name))
+        .collect();
+    let clusters = new
+        .cluster_names()
+        .filter_map(|name| new.document(name).ok());
+    let used = clusters
+        .map(|cluster| new.class_name_of(cluster))
+        .filter(|class| !stored_classes.contains(&(&class.namespace, &class.name)));
+    let classes = new.class_names().cloned().chain(used);
+    let mut objects = new
+        .cluster_names()
+        .map(|name| (name.namespace.clone(), format!("Cluster {name}")))
+        .chain(classes.map(|name| (name.namespace.clone(), format!("ClusterClass {name}"))));
+    let Some((_, outside)) = objects.find(|(namespace, _)| !coverage.has_namespace(namespace))
+    else {
         return Ok(());
     };
     let problem = Diagnostic::error(format!(
-        "the new side has {outside}, and that namespace was not read"
+        "the new side names {outside}, and that namespace was not read"
     ));
     Err(Error::unreadable(problem.help(
         "read it too with --live-namespace, or give objects that have no namespace theirs with --namespace",

@@ -119,7 +119,8 @@ impl Side {
         }
     }
 
-    fn check(&self, path: &Path) -> Result<(), Error> {
+    /// Fails if a path leads out of the side.
+    pub fn check(&self, path: &Path) -> Result<(), Error> {
         let mut bounds = self.loader.bounds.iter();
         bounds.try_for_each(|bounds| bounds.check(path))
     }

@@ -15,6 +15,7 @@ use super::outcome::{Outcome, Review};
 use super::report::named;
 use super::{ApplyArg, Args, fleets};
 use crate::offline::{self, count};
+use crate::print;
 
 /// Flux and Argo CD are taken to apply from the repository that the sides are in.
 struct Checkout<'a>(&'a Comparison);
@@ -40,6 +41,9 @@ pub fn review(args: &Args) -> Result<Review, Error> {
         ..args.live.options()
     };
     let comparison = Comparison::read(&args.old, &args.new, &args.offline.options(), &access)?;
+    if let Some(name) = &comparison.live_name {
+        print::line(&format!("live: {name}"));
+    }
     let apply = apply_of(&comparison, args);
     let sides: Vec<_> = comparison.projects.iter().map(sides_of).collect();
     let objects = sides.iter().flat_map(|sides| [&sides.old, &sides.new]);

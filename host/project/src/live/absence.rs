@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use capiwasm_manifest::{Diagnostic, Document, Error, real_path};
+use capiwasm_manifest::{Diagnostic, Document, Error, FieldPath, real_path};
 use capiwasm_topology::{Absence, Deliverer, LiveFleet, ObjectKey};
 
 use super::history::Past;
@@ -44,29 +44,18 @@ pub fn judge(
     let names = absent.iter().map(|(key, _)| key.name.as_str());
     let names = names.chain(deliverers.values().map(|deliverer| deliverer.name.as_str()));
     let past = Past::search(side, folder, &names.collect());
-    let own: BTreeSet<_> = present
+    let own = present
         .iter()
-        .filter_map(|(_, stored)| Deliverer::of(&stored.value))
-        .collect();
-    // An export on the new side is a whole state too.
-    let is_whole_state = files
-        .iter()
-        .any(|file| file.kind() == "Cluster" && file.is_stored());
+        .filter_map(|(_, stored)| Deliverer::of(&stored.value));
     let judge = Judge {
         past: &past,
-        own: if is_whole_project(side, folder) {
-            own
-        } else {
-            BTreeSet::new()
-        },
+        own: own.filter(|_| is_whole_project(side, folder)).collect(),
+        namespaces: keys.iter().map(|key| key.namespace.as_str()).collect(),
+        is_export: is_export(files),
     };
-    let each = absent.iter().map(|(key, _)| {
-        let absence = match is_whole_state {
-            true => Absence::Deleted,
-            false => judge.absence(key, deliverers.get(key)),
-        };
-        ((*key).clone(), absence)
-    });
+    let each = absent
+        .iter()
+        .map(|(key, _)| ((*key).clone(), judge.absence(key, deliverers.get(key))));
     Ok(Absences {
         each: each.collect(),
         gap: past.gap.clone(),
@@ -77,13 +66,17 @@ struct Judge<'a> {
     past: &'a Past,
     /// Those that applied the objects which the new side has.
     own: BTreeSet<Deliverer>,
+    /// Those in which the new side has objects.
+    namespaces: BTreeSet<&'a str>,
+    /// Whether the new side is an export too, and so a whole state.
+    is_export: bool,
 }
 
 impl Judge<'_> {
     /// A chart or an overlay may compute a Cluster's name, so that no file ever had it. The marks of
     /// the tool that applied it then tell whether it may be the new side's.
     fn absence(&self, key: &ObjectKey, deliverer: Option<&Deliverer>) -> Absence {
-        if self.past.had(key) {
+        if self.is_export || self.was_held(key) {
             return Absence::Deleted;
         }
         match deliverer {
@@ -96,6 +89,25 @@ impl Judge<'_> {
             _ => Absence::Foreign,
         }
     }
+
+    /// A file with no namespace may have been applied to any. Classes and templates have the same
+    /// names in many, so for those only the new side's own namespaces count.
+    fn was_held(&self, key: &ObjectKey) -> bool {
+        let without_namespace = ObjectKey {
+            namespace: String::new(),
+            ..key.clone()
+        };
+        let may_be_meant = key.is_cluster() || self.namespaces.contains(key.namespace.as_str());
+        self.past.had(key) || may_be_meant && self.past.had(&without_namespace)
+    }
+}
+
+fn is_export(files: &[Document]) -> bool {
+    let mut clusters = files
+        .iter()
+        .filter(|file| file.kind() == "Cluster")
+        .peekable();
+    clusters.peek().is_some() && clusters.all(Document::is_stored)
 }
 
 /// A part of a repository lacks Clusters that the same tool applies from another part.
@@ -140,7 +152,7 @@ fn check_for_namesakes(
                 "pass --namespace {}, or write the namespace into the file",
                 other.namespace
             );
-            let at = file.locate(&capiwasm_manifest::FieldPath::keys(["metadata", "name"]));
+            let at = file.locate(&FieldPath::keys(["metadata", "name"]));
             return Err(Error::unreadable(problem.at(at).help(help)));
         }
     }

@@ -55,11 +55,7 @@ impl Past {
     }
 
     pub fn had(&self, key: &ObjectKey) -> bool {
-        let anywhere = ObjectKey {
-            namespace: String::new(),
-            ..key.clone()
-        };
-        self.ever.contains(key) || self.ever.contains(&anywhere)
+        self.ever.contains(key)
     }
 
     pub fn has_lost(&self, deliverer: &Deliverer) -> bool {

@@ -8,8 +8,8 @@ use capiwasm_live::{Access, Reader, Snapshot};
 use capiwasm_manifest::{Error, Input, Loader, read_stream, read_text};
 use capiwasm_topology::Apply;
 
-use crate::CONFIG_FILE;
 use crate::side::Side;
+use crate::{CONFIG_FILE, Config};
 
 /// What the command line says about a management cluster.
 #[derive(Clone, Debug, Default)]
@@ -61,32 +61,55 @@ pub fn snapshot(
 
 /// An export is read with no env file, since a `${VAR}` in it is part of a value.
 fn export(side: &mut Side) -> Result<Option<Snapshot>, Error> {
-    let root = side.root.clone();
-    let is_project = root.ends_with(CONFIG_FILE) || !side.project_folders.is_empty();
-    if side.revision.is_some() || is_project {
+    if side.revision.is_some() || !side.project_folders.is_empty() {
         return Ok(None);
     }
-    let name = match root.to_str() {
-        Some("-") => "<stdin>".to_owned(),
-        _ => side.name(&root),
+    let is_stdin = side.root.as_os_str() == "-";
+    let name = if is_stdin {
+        "<stdin>".to_owned()
+    } else {
+        side.name(&side.root)
     };
-    let input = if is_a_stream(&root) {
-        let content = match name.as_str() {
-            "<stdin>" => read_stream(&name, io::stdin())?,
-            _ => read_text(&root)?,
+    let inputs = if is_stdin || is_a_pipe(&side.root) {
+        let content = if is_stdin {
+            read_stream(&name, io::stdin())?
+        } else {
+            read_text(&side.root)?
         };
         let may_be_export = Snapshot::may_be_in(&content);
         // A stream can be read only once.
         side.in_place_of_files = Some(text(&name, content));
-        side.in_place_of_files.clone().filter(|_| may_be_export)
+        Vec::from_iter(side.in_place_of_files.clone().filter(|_| may_be_export))
     } else {
-        Some(Input::Path(root)).filter(|input| may_be_export(side.loader(), input))
+        let inputs = plain_inputs(side);
+        inputs
+            .filter(|inputs| may_be_export(side.loader(), inputs))
+            .unwrap_or_default()
     };
     // Whatever is wrong with the files is reported when they are read as manifests.
-    match input.and_then(|input| side.loader().load(&[input]).ok()) {
-        Some(files) => Snapshot::of_files(&name, files),
-        None => Ok(None),
+    match side.loader().load(&inputs) {
+        Ok(files) => Snapshot::of_files(&name, files),
+        Err(_) => Ok(None),
     }
+}
+
+/// What the side would read, unless a program makes some of it.
+fn plain_inputs(side: &Side) -> Option<Vec<Input>> {
+    let config = if side.root.ends_with(CONFIG_FILE) {
+        side.root.clone()
+    } else {
+        side.root.join(CONFIG_FILE)
+    };
+    let mut inputs = Vec::new();
+    if config.exists() {
+        side.check(&config).ok()?;
+        inputs = Config::read(&config).ok()?.loader_inputs();
+    }
+    if inputs.is_empty() {
+        inputs.push(Input::Path(side.root.clone()));
+    }
+    let is_plain = inputs.iter().all(|input| matches!(input, Input::Path(_)));
+    is_plain.then_some(inputs)
 }
 
 fn text(name: &str, text: String) -> Input {
@@ -96,12 +119,12 @@ fn text(name: &str, text: String) -> Input {
     }
 }
 
-fn is_a_stream(path: &Path) -> bool {
-    path.as_os_str() == "-" || path.exists() && !path.is_dir() && !path.is_file()
+fn is_a_pipe(path: &Path) -> bool {
+    path.exists() && !path.is_dir() && !path.is_file()
 }
 
-fn may_be_export(loader: &Loader, input: &Input) -> bool {
-    let files = loader.files(std::slice::from_ref(input));
+fn may_be_export(loader: &Loader, inputs: &[Input]) -> bool {
+    let files = loader.files(inputs);
     let mut texts = files.iter().filter_map(|file| read_text(file).ok());
     texts.any(|text| Snapshot::may_be_in(&text))
 }

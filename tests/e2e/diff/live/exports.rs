@@ -73,6 +73,22 @@ fn the_output_of_kubectl_may_be_piped_or_lie_among_the_files() {
 }
 
 #[test]
+fn an_export_may_be_the_input_of_a_config() {
+    let folder = Folder::new();
+    folder
+        .write("old/capiwasm.yaml", "{version: 1, inputs: [live.yaml]}")
+        .write("old/live.yaml", stored().text())
+        .write("old/ignored.yaml", Manifests::sample().text())
+        .write("new.yaml", Manifests::sample().with_default("large").text());
+    for old in ["old", "old/capiwasm.yaml"] {
+        assert_has(
+            &folder.run(&["diff", old, "new.yaml"]).stdout,
+            &["1 unchanged"],
+        );
+    }
+}
+
+#[test]
 fn no_env_file_is_applied_to_an_export() {
     let folder = Folder::new();
     folder

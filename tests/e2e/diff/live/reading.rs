@@ -25,7 +25,10 @@ fn it_only_gets_and_lists_in_pages_and_reads_no_secret() {
     let server = ApiServer::new(&stored().and(lure));
     let found = run(&server.folder(), &DIFF);
     assert!(
-        found.expect(0, &[]).stdout.starts_with(UNCHANGED),
+        found
+            .expect(0, &["live: context test"])
+            .stdout
+            .starts_with(UNCHANGED),
         "{found:#?}"
     );
     let requests = server.requests();
@@ -197,6 +200,14 @@ fn one_namespace_can_be_read_with_a_class_from_another() {
     assert_has(
         &run(&folder, &narrow).stdout,
         &["Replaces 4 machines", "outside of these namespaces"],
+    );
+    folder.write(
+        "fleet/all.yaml",
+        cluster.to_string().replace("classes", "others"),
+    );
+    run(&folder, &narrow).expect(
+        2,
+        &["ClusterClass others/sample, and that namespace was not read"],
     );
     let mut lists = server
         .requests()

@@ -66,8 +66,9 @@ pub fn is_behind(owner: &Role, side: &Rendered) -> bool {
     given.is_some_and(|version| !is_same_version(version, side.cluster().version()))
 }
 
+/// A provider may store `v1.33.0` as `v1.33`.
 fn is_same_version(one: &str, other: &str) -> bool {
-    one.trim_start_matches('v') == other.trim_start_matches('v')
+    one == other || parse_version(one).is_some_and(|one| Some(one) == parse_version(other))
 }
 
 fn condition<'a>(object: &'a Value, name: &str) -> &'a Value {
