@@ -12,6 +12,8 @@ use super::ownership::{self, TOPOLOGY_MANAGER};
 use super::{LiveCluster, marks};
 use crate::kubeadm;
 
+const REFERENCE_VERSION: &str = "/spec/machineTemplate/infrastructureRef/apiVersion";
+
 impl<'a> LiveCluster<'a> {
     /// A role's real object, with only the fields that one of `renders` has or that the controller
     /// owns. It equals the first render unless it has drifted. `None` if it was not read, or is in an
@@ -30,7 +32,14 @@ impl<'a> LiveCluster<'a> {
             ignores_filled_blanks: kubeadm::Kind::of(rendered).is_none()
                 && !role.stays_a_template(),
         };
-        Some(projection.of(&real, renders, &owned))
+        let mut managed = projection.of(&real, renders, &owned);
+        // A v1beta2 reference has no version, so conversion makes one up for a reader of v1beta1.
+        if let Some(read) = managed.pointer_mut(REFERENCE_VERSION)
+            && let Some(sent) = rendered.pointer(REFERENCE_VERSION)
+        {
+            read.clone_from(sent);
+        }
+        Some(managed)
     }
 
     pub(super) fn in_version_of(&self, role: &Role, rendered: &Value) -> Option<Cow<'a, Value>> {
