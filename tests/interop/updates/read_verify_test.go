@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -31,14 +32,24 @@ func BenchmarkReadingAFleet(b *testing.B) {
 		kinds = append(kinds, strings.ToLower(object.GetKind()))
 	}
 	slices.Sort(kinds)
+	var copying sync.WaitGroup
+	copiers := make(chan struct{}, 16)
 	for i := 1; i < *fleetSize; i++ {
 		name := fmt.Sprintf("demo%d", i)
-		for _, object := range roles {
-			copyFor(b, ns, name, object)
-		}
+		copiers <- struct{}{}
+		copying.Go(func() {
+			defer func() { <-copiers }()
+			for _, object := range roles {
+				copyFor(b, ns, name, object)
+			}
+		})
 		cluster := files[len(files)-1].DeepCopy()
 		cluster.SetName(name)
 		files = append(files, cluster)
+	}
+	copying.Wait()
+	if b.Failed() {
+		return
 	}
 
 	access, side := []string{"--kubeconfig", management.Kubeconfig(b)}, ns.WriteSide(files...)
@@ -79,6 +90,6 @@ func copyFor(b *testing.B, ns *harness.Namespace, cluster string, object *harnes
 		err = ns.Client.Create(b.Context(), copied, client.FieldOwner("manager"))
 	}
 	if err != nil {
-		b.Fatal(err)
+		b.Error(err)
 	}
 }
