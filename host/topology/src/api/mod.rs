@@ -11,7 +11,9 @@ pub mod version;
 use capiwasm_protocol::WorkerKind;
 
 pub use resource::{Field, Resource};
-pub use shape::{field_path_of, null_fields, suggest_field, template_ref_faults};
+pub use shape::{
+    field_path_of, is_converted_from_v1beta1, null_fields, suggest_field, template_ref_faults,
+};
 
 pub const GROUP: &str = "cluster.x-k8s.io";
 pub const API_VERSION: &str = "cluster.x-k8s.io/v1beta2";

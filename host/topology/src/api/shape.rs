@@ -86,8 +86,11 @@ pub fn admit(resource: &mut Resource, report: &mut Report) {
         .map(field_path_of)
         .collect();
     compiled.apply_defaults(&mut resource.value);
-    let violations = compiled.validate(&resource.value, None);
+    let mut violations = compiled.validate(&resource.value, None);
     resource.value["metadata"] = metadata.unwrap_or_else(|| json!({}));
+    if is_converted_from_v1beta1(&resource.value) {
+        violations.retain(|found| matches!(found.reason, Reason::TypeInvalid | Reason::Duplicate));
+    }
 
     for key in resource.value["metadata"]
         .as_object()
@@ -128,6 +131,14 @@ pub fn admit(resource: &mut Resource, report: &mut Report) {
             report.add(resource.at(path).error(violation.message()));
         }
     }
+}
+
+/// Whether a v1beta2 object was written in v1beta1. The API server checks only the version that is
+/// written, and v1beta2 is stricter, so it may store what v1beta2 would refuse.
+pub fn is_converted_from_v1beta1(object: &Value) -> bool {
+    let mut managers = json::items(object, "metadata.managedFields").iter();
+    object["apiVersion"] != super::V1BETA1
+        && managers.any(|manager| manager["apiVersion"] == super::V1BETA1)
 }
 
 /// The fields of a Cluster or class that are null, though its schema does not allow that.

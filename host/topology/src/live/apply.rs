@@ -1,7 +1,7 @@
 //! One file, and what is stored before and after it is applied.
 
 use capiwasm_manifest::Document;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::merge::{CONTROLLER_FIELDS, Field, FilledIn, Merge};
 use super::ownership::{Method, Owners};
@@ -69,7 +69,14 @@ impl Applied {
         apply: Option<Apply>,
     ) -> Self {
         let namespace = &environment.namespace;
-        let before = stored_form(stored, namespace);
+        // Nothing is known of an object that cannot be read, so it adds nothing to the file.
+        let Some(value) = comparable(stored, namespace) else {
+            return Self::replacing(stored.clone(), Self::created(file).after);
+        };
+        let before = Document {
+            value,
+            origin: stored.origin.clone(),
+        };
         // An edited export says all that is to be stored.
         if file.is_stored() {
             return Self::replacing(before, stored_form(&file, namespace));
@@ -208,6 +215,7 @@ fn forget_override_values(machines: &mut Value) {
 fn forget_what_comes_back(own: &mut Value, file: &Value) {
     marks::remove(own, marks::comes_back);
     json::take(own, "metadata.uid");
+    json::take(own, "metadata.managedFields");
     if file["kind"] == "Cluster" {
         for field in CONTROLLER_FIELDS {
             json::take(own, &format!("spec.{field}"));
@@ -250,6 +258,13 @@ fn comparable(object: &Document, namespace: &str) -> Option<Value> {
     } else {
         return None;
     };
+    let is_v1beta1 = object.api_version() == api::V1BETA1;
+    if versions::is_converted(&value)
+        && (is_v1beta1 || api::is_converted_from_v1beta1(&object.value))
+    {
+        // The result is read again, and must not then be held to the schema of v1beta2.
+        value["metadata"]["managedFields"] = json!([{"apiVersion": api::V1BETA1}]);
+    }
     if object.kind() == "Cluster" {
         api::drop_tool_annotations(&mut value);
     } else {

@@ -204,3 +204,23 @@ fn other_objects_are_compared_only_if_their_kind_was_read() {
     let scaled = files.with("MachineDeployment", "/spec", "replicas: 1");
     assert_has(&text_of(&stored, &scaled), &["Other objects: 1 unknown"]);
 }
+
+#[test]
+fn a_cluster_that_was_written_in_v1beta1_is_not_held_to_v1beta2() {
+    // Only v1beta2 requires a strategy's `type`.
+    let strategy = "{rollingUpdate: {maxUnavailable: 25%}}";
+    let mut stored = stored().pool(1, &format!("rollout: {{strategy: {strategy}}}"));
+    let managers = &mut stored.object("Cluster")["metadata"]["managedFields"];
+    managers[0]["apiVersion"] = "cluster.x-k8s.io/v1beta1".into();
+    let files = Manifests::sample()
+        .with("Cluster", "", "apiVersion: cluster.x-k8s.io/v1beta1")
+        .topology("{classRef: null, class: sample}")
+        .pool(1, &format!("strategy: {strategy}"));
+    assert_outcome(&review(&stored, &files), "unchanged", &[], "");
+    assert_outcome(
+        &review(&stored, &files.sized("large")),
+        "replaced",
+        &ALL,
+        "",
+    );
+}
