@@ -16,7 +16,8 @@ use crate::revision::is_tracked;
 use crate::side::{Age, Project, Side};
 use crate::trust::{Grants, files};
 use crate::{
-    CONFIG_FILE, LiveOptions, Note, NoteKind, Options, State, live, loosening, succession, unread,
+    CONFIG_FILE, Config, LiveOptions, Note, NoteKind, Options, State, live, loosening, succession,
+    unread,
 };
 
 /// All that a diff compares.
@@ -152,7 +153,8 @@ impl Comparison {
             if let (Some(old), Some(new)) = (old, new) {
                 share_profiles(old, new, options).map_err(|error| self.new.explain(error))?;
                 notes[index].extend(loosening::notes(&old.config, &new.config, options));
-                repricings[index] = loosening::repricing(&old.config, &new.config, options);
+                repricings[index] = loosening::repricing(&old.config, &new.config);
+                share_built_in_rules(&mut old.config, &mut new.config);
             }
         }
         self.history = History::of(&self.old, &folders, &old, options);
@@ -319,6 +321,14 @@ fn share_profiles(old: &mut Project, new: &mut Project, options: &Options) -> Re
     old.config.shared_profiles = Some(profiles.clone());
     new.config.shared_profiles = Some(profiles);
     Ok(())
+}
+
+/// `asWritten` changes how objects are judged, and not the objects. On one side alone, it would
+/// make every default a change, and a change could turn off the rules that judge it.
+fn share_built_in_rules(old: &mut Config, new: &mut Config) {
+    let as_written = old.as_written && new.as_written;
+    old.as_written = as_written;
+    new.as_written = as_written;
 }
 
 pub(crate) fn projects(side: &mut Side, folders: &[PathBuf], age: Age) -> Result<Projects, Error> {

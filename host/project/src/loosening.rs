@@ -40,7 +40,7 @@ pub fn notes(old: &Config, new: &Config, options: &Options) -> Vec<Note> {
     }
     if new.as_written && !old.as_written && !options.as_written {
         edits.push(
-            "turns on asWritten, so no profile applies and the kubeadm kinds are not validated"
+            "turns on asWritten, so once it is merged no profile applies and the kubeadm kinds are not validated"
                 .into(),
         );
     }
@@ -71,23 +71,13 @@ fn of_plugin(old: &Config, plugin: &PluginConfig) -> Vec<String> {
 
 /// The edits that decide what the update is taken to cost. Its own profiles are not among them,
 /// since the old side's are used where there are policies.
-pub fn repricing(old: &Config, new: &Config, options: &Options) -> Repricing {
-    let keys = [
-        ("providers", old.pins() != new.pins()),
-        (
-            "asWritten",
-            new.as_written && !old.as_written && !options.as_written,
-        ),
-    ];
+pub fn repricing(old: &Config, new: &Config) -> Repricing {
     let loosened = new
         .plugins
         .iter()
         .filter(|plugin| !of_plugin(old, plugin).is_empty());
     Repricing {
-        key: keys
-            .into_iter()
-            .find(|(_, is_edited)| *is_edited)
-            .map(|(key, _)| key),
+        key: (old.pins() != new.pins()).then_some("providers"),
         plugins: loosened.map(|plugin| plugin.name.to_string()).collect(),
     }
 }

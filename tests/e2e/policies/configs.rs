@@ -118,29 +118,27 @@ fn a_change_cannot_bring_the_profile_that_prices_it() {
 
 #[test]
 fn a_change_that_edits_what_prices_it_has_no_bound() {
-    for (key, name) in [
-        ("asWritten: true", "`asWritten`"),
-        ("providers: {aws: v2.11.1}", "`providers`"),
-    ] {
-        let sides = Sides::new();
-        sides.edit(NEW, CONFIG, "inputs:", &format!("{key}\ninputs:"));
-        sides.edit(NEW, STAGING, "replicas: 4", "replicas: 5");
-        assert_shows(
-            &sides.diff(&[]),
-            1,
-            &[
-                "nothing bounds the machines at risk",
-                &format!("edits {name}, which decides"),
-            ],
-        );
-        sides
-            .annotate(NEW, STAGING, "capiwasm/override", "replace-budget: why")
-            .diff(&[])
-            .expect(0, &[]);
-    }
     let sides = Sides::new();
     sides.edit(NEW, CONFIG, "inputs:", "providers: {aws: v2.11.1}\ninputs:");
     sides.diff(&[]).expect(0, &[]);
+
+    sides.edit(NEW, STAGING, "replicas: 4", "replicas: 5");
+    let reasons = [
+        "nothing bounds the machines at risk",
+        "edits `providers`, which decides",
+    ];
+    assert_shows(&sides.diff(&[]), 1, &reasons);
+    sides
+        .annotate(NEW, STAGING, "capiwasm/override", "replace-budget: why")
+        .diff(&[])
+        .expect(0, &[]);
+}
+
+#[test]
+fn turning_on_as_written_changes_no_object_and_waits_for_the_merge() {
+    let sides = Sides::new();
+    sides.edit(NEW, CONFIG, "inputs:", "asWritten: true\ninputs:");
+    assert_shows(&sides.diff(&[]), 0, &["2 unchanged", "turns on asWritten"]);
 }
 
 #[test]
