@@ -319,23 +319,26 @@ kinds:
         why: the provider does not tell false from an absent field
     # internal/api/v1beta1/azuremachine_default.go
     defaults:
-      - {path: sshPublicKey, generated: true, over: empty}
+      - {path: sshPublicKey, generated: true, over: empty, addsMetadata: true}
       - {path: identity, value: None}
       - {path: image.marketplace.thirdPartyImage, value: false, ifParent: true}
       - {path: osDisk.cachingType, value: None, ifParent: true}
       - {path: osDisk.osType, value: Linux, ifParent: true}
       - path: dataDisks.*.lun
         expr: lists.range(self.dataDisks.size()).filter(lun, !self.dataDisks.exists(disk, disk.?lun.orValue(-1) == lun))[0]
+        addsMetadata: true
       - path: dataDisks.*.cachingType
         expr: "item.?managedDisk.?storageAccountType.orValue('') == 'UltraSSD_LRS' ? 'None' : 'ReadWrite'"
         over: empty
+        addsMetadata: true
       - path: networkInterfaces
         expr: "[self.transformMap(field, value, field in ['subnetName', 'acceleratedNetworking'] && value != '', value)]"
         over: empty
         when: self.?subnetName.orValue('') != '' || has(self.acceleratedNetworking)
         drop: [subnetName, acceleratedNetworking]
-      - {path: networkInterfaces, value: [{}], over: empty}
-      - {path: networkInterfaces.*.privateIPConfigs, value: 1, over: empty}
+        addsMetadata: true
+      - {path: networkInterfaces, value: [{}], over: empty, addsMetadata: true}
+      - {path: networkInterfaces.*.privateIPConfigs, value: 1, over: empty, addsMetadata: true}
       # The CRD requires these, but the webhook has filled them in by then.
       - {path: vmSize, value: ""}
       - {path: vmExtensions.*.name, value: ""}

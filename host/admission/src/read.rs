@@ -29,8 +29,11 @@ pub struct Source {
     /// The resources of templates that RBAC lets it read. If there are none, it tries any.
     readable: BTreeSet<String>,
     /// By the names of the CRDs, since a set keeps the schemas that it has compiled.
-    crds: Mutex<BTreeMap<BTreeSet<String>, (Instant, Arc<Crds>)>>,
+    crds: Mutex<BTreeMap<BTreeSet<String>, CrdsSince>>,
 }
+
+/// When some CRDs were read, and the CRDs.
+type CrdsSince = (Instant, Arc<Crds>);
 
 /// The stored objects that a write bears on, without the one that is written.
 #[derive(Default)]

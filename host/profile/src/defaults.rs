@@ -125,6 +125,18 @@ impl Kind<'_> {
         })
     }
 
+    /// Whether a template gains an empty `spec.template.metadata` along with its defaults.
+    ///
+    /// Since v0.23, controller-runtime's `defaulterForType.Handle` patches an object only if the
+    /// webhook changed it. The patch then has every struct that Go does not omit when it is empty.
+    pub fn adds_metadata(&self, written: &Value, filled: &Value) -> bool {
+        let defaults = self.defaults_of(Stage::Template);
+        let mut paths = defaults
+            .filter(|default| default.adds_metadata)
+            .filter_map(|default| default.path.as_ref());
+        paths.any(|path| !path.values(written).eq(path.values(filled)))
+    }
+
     /// The fields that a template sends empty, and for which the provider makes up a value each time.
     pub fn regenerated(&self, spec: &Value) -> Vec<String> {
         let defaults = self.defaults_of(Stage::Template);

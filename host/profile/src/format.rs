@@ -129,6 +129,9 @@ pub struct FieldDefault {
     /// Fields that are removed once the default has applied.
     #[serde(default)]
     pub drop: Vec<Pattern>,
+    /// Whether a template that gets this default also gets an empty spec.template.metadata.
+    #[serde(default)]
+    pub adds_metadata: bool,
     /// Where it applies.
     #[serde(default, rename = "in")]
     pub scope: Scope,

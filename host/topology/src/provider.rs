@@ -1,7 +1,7 @@
 //! Where an object meets the profile of its provider.
 
 use capiwasm_profile::{Absence, Failed, Kind, Names, Profiles, Stage};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::{Class, api, json};
 
@@ -49,6 +49,12 @@ pub(crate) fn fill(kind: Kind, object: &mut Value) -> Vec<Failed> {
     };
     let mut spec = spec_of(object).clone();
     let failures = kind.fill(&mut spec, stage, &names_of(object));
+    if stage == Stage::Template
+        && object["spec"]["template"]["metadata"].is_null()
+        && kind.adds_metadata(spec_of(object), &spec)
+    {
+        json::set(object, "spec.template.metadata", Map::new().into()).ok();
+    }
     if spec != *spec_of(object) {
         // A template of another shape is refused where its shape is checked.
         json::set(object, &spec_keys(object).join("."), spec).ok();

@@ -42,13 +42,6 @@ No controller that needs a cloud runs in these tests. So apart from k3s's rollou
 restarted or replaced was read from the provider's source. A profile also does not repeat all that a webhook checks in a single
 object, such as the form of a name, and it does not know that `60s` and `1m` are the same value.
 
-### A known difference
-
-Azure's webhook adds an empty `spec.template.metadata` to an AzureMachineTemplate, but only when it also fills in a default: the SSH
-key, a network interface with its `privateIPConfigs`, or a data disk's `lun` or `cachingType`. If you spell out the last of these, the
-empty field goes, and Cluster API replaces the machines, although `diff` reports no change. To avoid this,
-leave one of those defaults to the webhook.
-
 ### Leaves that were not tried
 
 | Kind | Leaves | Reason |

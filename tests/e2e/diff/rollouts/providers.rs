@@ -6,9 +6,6 @@ use serde_json::{Value, json};
 
 use crate::support::{Folder, checkout};
 
-/// The one update that `diff` gets wrong, as `docs/providers.md` explains.
-const KNOWN_DIFFERENCE: &str = "azure-interface-spelled-out";
-
 fn roles(list: &Value) -> Vec<Value> {
     list.as_array().cloned().unwrap_or_default()
 }
@@ -41,7 +38,7 @@ fn updates_behind_real_webhooks_are_predicted() {
         let predicted = &run.json()["clusters"][0];
         let happened = fs::read_to_string(file("outcome.json")).unwrap();
         let happened: Value = serde_json::from_str(&happened).unwrap();
-        if agrees(predicted, &happened) == case.ends_with(KNOWN_DIFFERENCE) {
+        if !agrees(predicted, &happened) {
             let name = case.display();
             wrong.push(format!(
                 "{name}\n  happened: {happened}\n  predicted: {predicted}"
