@@ -76,7 +76,7 @@ fn render_warns_and_the_config_raises_or_silences_the_rule() {
 fn a_mistyped_rule_or_cluster_is_an_error_of_the_config() {
     for (keys, words) in [
         ("rules: {no-values: error}", "did you mean `no-value`?"),
-        ("rules: {KUB08: error}", "under that plugin"),
+        ("rules: {KUB08: error}", "under its entry"),
         (
             "exceptions: [{rule: novalue, clusters: [a/b], reason: a}]",
             "did you mean `no-value`?",
