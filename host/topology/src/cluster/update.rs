@@ -18,6 +18,18 @@ pub enum Apply {
     Client,
 }
 
+impl Apply {
+    /// Whether what the webhook stored in a list stays, given which of the two files have the list.
+    fn keeps_stored_entries(self, had_list: bool, has_list: bool) -> bool {
+        match self {
+            // The API server prunes a list whose last applied entry goes, with the entries that
+            // nobody owns (`prune` in structured-merge-diff).
+            Self::Server => has_list || !had_list,
+            Self::Client => !has_list && !had_list,
+        }
+    }
+}
+
 impl Cluster {
     /// This Cluster with the stored variable values that outlive its being applied.
     ///
@@ -36,7 +48,7 @@ impl Cluster {
             else {
                 continue;
             };
-            if apply == Apply::Client && !(old.is_empty() && list.value.is_null()) {
+            if !apply.keeps_stored_entries(!old.is_empty(), !list.value.is_null()) {
                 continue;
             }
             let mut variables = Vec::new();

@@ -36,6 +36,23 @@ fn objects_keep_their_names() {
     );
 }
 
+/// `TestLiveDroppingTheLastVariableDropsTheStoredDefaults` shows this on a real API server.
+#[test]
+fn dropping_the_last_variable_drops_the_stored_defaults() {
+    let old = Case::every_setting();
+    let new = old
+        .clone()
+        .set("Cluster /spec/topology/variables", "null")
+        .set(
+            "ClusterClass /spec/variables/0/schema/openAPIV3Schema/default",
+            "huge",
+        );
+    assert_eq!(
+        field(&update(&old, &new, Apply::Server).unwrap(), SIZE),
+        "huge"
+    );
+}
+
 #[test]
 fn only_client_side_apply_of_a_list_brings_a_new_default() {
     let changed = |case: &Case| {

@@ -13,7 +13,7 @@ const MAX_BYTES: usize = 800;
 /// What is shown on each side of a difference, and of the line's start.
 const CONTEXT_BYTES: usize = 40;
 /// After this the words of a line are aligned less well, and still correctly.
-const ALIGNING_TIME: Duration = Duration::from_millis(50);
+const ALIGNING_TIME: Duration = Duration::from_millis(250);
 
 /// The start of a line.
 pub fn start_of(line: &str) -> String {
