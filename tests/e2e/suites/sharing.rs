@@ -78,7 +78,7 @@ fn each_setting_of_a_suite_gives_it_inputs_of_its_own() {
         .write("a.test.yaml", suite("", "expect: [refused: false]"));
     for key in keys {
         let value = match key.as_str() {
-            "version" | "tests" | "cluster" | "inputs" => continue,
+            "version" | "tests" | "cluster" | "selector" | "inputs" => continue,
             "config" => "other.yaml",
             "capiVersion" => "v1.13",
             "namespace" => "other",
