@@ -18,8 +18,7 @@ func measurePolicies() {
 	for i := range 10 {
 		plugins = append(plugins, object{"name": fmt.Sprint("policy-", i), "source": "builtin:kubeadm@1"})
 	}
-	var base time.Duration
-	for _, set := range []struct {
+	sets := []struct {
 		name     string
 		policies []object
 	}{
@@ -27,26 +26,27 @@ func measurePolicies() {
 		{"Ten ValidatingAdmissionPolicies", []object{{"source": must(filepath.Abs(filepath.Join(*checkout, "tests/bench/policies.yaml")))}}},
 		{"One plugin", plugins[:1]},
 		{"Ten plugins", plugins},
-	} {
-		served := []object{{"name": "kubeadm", "source": "builtin:kubeadm@1"}}
-		config := write("policies.json", must(json.Marshal(object{"version": 1, "plugins": served, "policies": set.policies})))
-		spent := medianCPU(5, "diff", "--allow-exec", "--config", config, old, changed)
-		if base == 0 {
-			base = spent
+	}
+	// The sets take turns, since the machine's speed drifts.
+	times := make([][]time.Duration, len(sets))
+	for range 5 {
+		for i, set := range sets {
+			served := []object{{"name": "kubeadm", "source": "builtin:kubeadm@1"}}
+			config := write("policies.json", must(json.Marshal(object{"version": 1, "plugins": served, "policies": set.policies})))
+			times[i] = append(times[i], cpuTime("diff", "--allow-exec", "--config", config, old, changed))
 		}
-		row("%s | %s | %.0f%%", set.name, figure(ms(spent)), 100*(float64(spent)/float64(base)-1))
+	}
+	for i, set := range sets {
+		spent := median(times[i])
+		row("%s | %s | %.0f%%", set.name, figure(ms(spent)), 100*(float64(spent)/float64(median(times[0]))-1))
 	}
 }
 
-func medianCPU(runs int, arguments ...string) time.Duration {
-	times := make([]time.Duration, runs)
-	for i := range times {
-		command := exec.Command(*capiwasm, arguments...)
-		command.Dir = scratch
-		if output, err := command.CombinedOutput(); err != nil {
-			log.Panicf("capiwasm %v: %v\n%s", arguments, err, output)
-		}
-		times[i] = command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+func cpuTime(arguments ...string) time.Duration {
+	command := exec.Command(*capiwasm, arguments...)
+	command.Dir = scratch
+	if output, err := command.CombinedOutput(); err != nil {
+		log.Panicf("capiwasm %v: %v\n%s", arguments, err, output)
 	}
-	return median(times)
+	return command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 }

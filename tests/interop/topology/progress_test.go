@@ -22,7 +22,7 @@ func TestALongRunShowsAProgressBarOnlyOnATerminal(t *testing.T) {
 
 	piped, status, message := render(t, "--config", config)
 	expectEqual(t, "exit status", status, 0)
-	const bar, eraseLine = "/2 Clusters, ", "\x1b[2K"
+	const bar, eraseLine = "/2, ", "\x1b[2K"
 	if strings.Contains(message, bar) || strings.Contains(message, "\x1b") {
 		t.Errorf("a pipe should get no bar: %q", message)
 	}
