@@ -1,5 +1,5 @@
 # Prometheus alert rules for `capiwasm admit`, to load beside alerts.yaml. They expect the scrape job
-# to be named capiwasm-admit. docs/admission.md says what to do about each.
+# to be named capiwasm-admit. docs/reference/admission.md says what to do about each.
 groups:
   - name: capiwasm-admit
     rules:

@@ -23,9 +23,16 @@ fn assert_current(page: &str, content: &str) {
 }
 
 fn pages() -> Vec<(PathBuf, String)> {
-    let files = ["", "docs", "docs/plugins"]
-        .into_iter()
-        .flat_map(|folder| fs::read_dir(checkout(folder)).unwrap());
+    let files = [
+        "",
+        "docs",
+        "docs/concepts",
+        "docs/guides",
+        "docs/reference",
+        "docs/reference/plugins",
+    ]
+    .into_iter()
+    .flat_map(|folder| fs::read_dir(checkout(folder)).unwrap());
     let markdown = files
         .map(|file| file.unwrap().path())
         .filter(|path| path.extension().is_some_and(|end| end == "md"));
@@ -68,11 +75,11 @@ fn generated_plugin_pages_are_current() {
         ]);
         let usage = format!(
             "\nA variable from which no safe patch follows is refused whatever the rules' levels, and that message may have an id of its own.\n\
-             \n## Use\n\nIts source is `builtin:{name}@{version}`. [`policies/{name}/example`](../../policies/{name}/example) \
+             \n## Use\n\nIts source is `builtin:{name}@{version}`. [`policies/{name}/example`](../../../policies/{name}/example) \
              has a class and a Cluster that use it.\n"
         );
         assert_current(
-            &format!("docs/plugins/{name}.md"),
+            &format!("docs/reference/plugins/{name}.md"),
             &format!("{}{usage}", page.expect(0, &[]).stdout),
         );
     }
@@ -91,7 +98,7 @@ fn generated_command_reference_is_current() {
         |command: &String| format!("\n## {command}\n\n```text\n{}```\n", help(&[command]));
     let sections: String = usage::commands().iter().map(section).collect();
     assert_current(
-        "docs/commands.md",
+        "docs/reference/commands.md",
         &format!("# Commands\n\n```text\n{overview}```\n{sections}"),
     );
 }
@@ -184,7 +191,7 @@ fn the_readme_shows_the_example_plugin_as_it_is() {
 
 #[test]
 fn every_limit_is_listed_with_its_default() {
-    let page = fs::read_to_string(checkout("docs/sandbox.md")).unwrap();
+    let page = fs::read_to_string(checkout("docs/reference/sandbox.md")).unwrap();
     for (name, default) in serde_json::to_value(Limits::default())
         .unwrap()
         .as_object()

@@ -85,7 +85,7 @@ def test_a_policy_reads_the_cost() -> None:
 
 
 def test_the_sdk_page_is_one_working_plugin() -> None:
-    page = (Path(__file__).parents[3] / "docs/python-sdk.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs/reference/python-sdk.md").read_text(encoding="utf-8")
     names: dict[str, Any] = {"__name__": __name__}
     exec("".join(re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)), names)  # noqa: S102
     names["test_the_disk_has_its_default_type"]()

@@ -175,7 +175,7 @@ fn a_long_chain_of_else_if_is_not_nesting() {
 /// Each example in the table of refusals in the documentation.
 #[test]
 fn the_documented_differences_are_refused() {
-    let page = include_str!("../../../docs/go-templates.md");
+    let page = include_str!("../../../docs/reference/go-templates.md");
     let section = page
         .split("\n## ")
         .find(|section| section.starts_with("What is refused"))

@@ -71,7 +71,7 @@ impl ReadError {
             403 => Self::new(
                 Failure::Forbidden,
                 message,
-                "bind the ClusterRole of docs/live.md to this user, or name the namespaces that it may read",
+                "bind the ClusterRole of docs/reference/live.md to this user, or name the namespaces that it may read",
             ),
             410 => Self::other(
                 format!("the page token has expired, so the list is incomplete: {reason}"),

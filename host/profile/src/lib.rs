@@ -1,6 +1,6 @@
 //! What each provider fills in, refuses, ignores, restarts and replaces.
 //!
-//! A [`Profile`] is one YAML file in the format of `docs/profiles.md`. [`Profiles`] holds the bundled
+//! A [`Profile`] is one YAML file in the format of `docs/reference/profiles.md`. [`Profiles`] holds the bundled
 //! ones, those of plugins and the user's, and [finds](Profiles::find) the [`Kind`] of an object. A
 //! kind [fills in](Kind::fill) defaults, and [judges](Kind::judge_specs) the update of one spec to another.
 

@@ -339,7 +339,7 @@ fn the_alerts_and_the_docs_agree_with_the_metrics() {
     let read = |file| std::fs::read_to_string(crate::support::checkout(file)).unwrap();
     let (alerts, docs) = (
         read("deploy/admission-alerts.yaml"),
-        read("docs/admission.md"),
+        read("docs/reference/admission.md"),
     );
     let words = |text: &str, start: &str| {
         let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');

@@ -214,7 +214,7 @@ fn a_pointer_is_not_taken_for_an_empty_manifest() {
 
 #[test]
 fn the_recipes_for_ci_work() {
-    let page = include_str!("../../../docs/ci.md");
+    let page = include_str!("../../../docs/guides/review-pull-requests.md");
     let scripts = page.split("```sh\n").skip(1);
     let scripts: Vec<_> = scripts
         .filter_map(|rest| rest.split("```").next())

@@ -310,7 +310,7 @@ fn a_revisions_copy_is_private_and_a_signal_removes_it() {
 
 #[test]
 fn the_workflow_runs_the_script_of_the_base() {
-    let page = include_str!("../../../docs/ci.md");
+    let page = include_str!("../../../docs/guides/review-pull-requests.md");
     let mut steps = page
         .lines()
         .filter_map(|line| line.trim().strip_prefix("- run: "));

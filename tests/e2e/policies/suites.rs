@@ -30,7 +30,7 @@ fn the_guide_shows_a_starter_policy_and_its_test_as_they_are() {
     let read = |file: &str| fs::read_to_string(checkout(file)).unwrap();
     let starter = read("examples/policies/machine-sizes.yaml")
         + &read("examples/policies/machine-sizes.test.yaml");
-    for block in read("docs/guardrails.md")
+    for block in read("docs/guides/write-a-policy.md")
         .split("```yaml\n")
         .skip(1)
         .take(2)

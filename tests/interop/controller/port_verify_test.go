@@ -20,7 +20,7 @@ const bench = "../../bench/"
 // guideBlock is the first block of a language in the guide to porting.
 func guideBlock(t *testing.T, language string) string {
 	t.Helper()
-	_, rest, _ := strings.Cut(readFile(t, "../../../docs/porting.md"), "```"+language+"\n")
+	_, rest, _ := strings.Cut(readFile(t, "../../../docs/guides/port-a-go-extension.md"), "```"+language+"\n")
 	block, _, _ := strings.Cut(rest, "```")
 	return block
 }

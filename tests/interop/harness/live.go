@@ -38,7 +38,7 @@ type Prediction struct {
 	Text string `json:"-"`
 }
 
-// Kubeconfig returns the file of a user who has the ClusterRole of docs/live.md, and no other.
+// Kubeconfig returns the file of a user who has the ClusterRole of docs/reference/live.md, and no other.
 func (m *Management) Kubeconfig(t testing.TB) string {
 	t.Helper()
 	m.reviewerOnce.Do(func() { m.reviewerConfig = m.addReviewer(t) })
@@ -46,7 +46,7 @@ func (m *Management) Kubeconfig(t testing.TB) string {
 }
 
 func (m *Management) addReviewer(t testing.TB) string {
-	page, err := os.ReadFile("../../../docs/live.md")
+	page, err := os.ReadFile("../../../docs/reference/live.md")
 	must(t, err)
 	_, block, _ := strings.Cut(string(page), "```yaml\n")
 	block, _, _ = strings.Cut(block, "```")

@@ -10,7 +10,7 @@ import (
 
 // Each section of the guide starts in a committed copy of the example that it links to.
 func TestTheGuideShowsWhatItsCommandsPrint(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join(checkout, "docs/your-fleet.md"))
+	page, err := os.ReadFile(filepath.Join(checkout, "docs/guides/review-your-fleet.md"))
 	must(t, err)
 	link := regexp.MustCompile(`\(\.\./examples/repositories/(\w+)\)`)
 	block := regexp.MustCompile("(?s)```shell-session(\n.*?)```")

@@ -132,7 +132,7 @@ func TestTheDocumentedCommands(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(sh.folder, "capiwasm.yaml"), []byte("version: 1\nplugins:\n"+entry), 0o600))
 	sh.run("capiwasm pull oci://$REPOSITORY:seed naming.wasm")
 
-	page, err := os.ReadFile("../../../docs/oci.md")
+	page, err := os.ReadFile("../../../docs/reference/oci.md")
 	must(t, err)
 	local := strings.NewReplacer(
 		"registry.example.com", registry.Host, "mirror.example.com", registry.Host, "oras push", "oras push --plain-http")

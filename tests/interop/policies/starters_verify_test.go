@@ -128,7 +128,7 @@ func (c count) plus(other count) count {
 	return count{c.Min + other.Min, new(*c.Max + *other.Max)}
 }
 
-// changes makes the two kinds of change from a report, as docs/policies.md describes them.
+// changes makes the two kinds of change from a report, as docs/reference/policies.md describes them.
 func (r report) changes(t *testing.T) (changes []*harness.Object) {
 	total := count{Max: new(0)}
 	for _, c := range r.Clusters {

@@ -16,7 +16,7 @@ import (
 
 const profilesFolder = "../../../profiles"
 
-// profile is as much of docs/profiles.md as names a field.
+// profile is as much of docs/reference/profiles.md as names a field.
 type profile struct {
 	Provider string
 	Kinds    []entry

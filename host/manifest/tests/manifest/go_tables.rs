@@ -7,7 +7,7 @@ use capiwasm_manifest::{
 };
 use serde_json::{Value, json};
 
-/// The known differences, which `docs/inputs.md` lists. Each is refused, never read differently.
+/// The known differences, which `docs/reference/inputs.md` lists. Each is refused, never read differently.
 #[rustfmt::skip]
 const ONLY_GO_ACCEPTS: &[&str] = &[
     r#""a" b"#, r#""a", "b""#, r#""\'""#, "[-]", "[-, -a]", "[a:]", "{a:}", "[?a]", "a: !!b[ 1", "a:\n|\n  x\n",

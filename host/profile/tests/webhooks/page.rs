@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::checkout;
 use crate::table::{self, Outcome, Row, Table};
 
-const PAGE: &str = "docs/providers.md";
+const PAGE: &str = "docs/reference/providers.md";
 
 const INTRODUCTION: &str = "<!-- Generated: `make generate` rewrites this page. -->
 # Providers

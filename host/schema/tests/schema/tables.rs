@@ -57,7 +57,7 @@ impl Row {
 /// On each of these, all our words are our own.
 const OWN_WORDS_ON: [&str; 2] = ["Syntax error", "cost limit"];
 
-/// After each of these, our words are our own. `docs/schemas.md` lists them.
+/// After each of these, our words are our own. `docs/reference/schemas.md` lists them.
 const OWN_WORDS_AFTER: [&str; 9] = [
     "invalid matches argument",
     "error parsing regexp",

@@ -1,4 +1,4 @@
-//! One test for each row of `docs/differences.md` that is about the engine.
+//! One test for each row of `docs/concepts/differences.md` that is about the engine.
 
 use std::fs;
 use std::path::Path;
@@ -22,7 +22,7 @@ fn probing(value_from: &str) -> Case {
 fn every_row_of_the_page_names_a_test_that_exists() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let read = |path: &str| fs::read_to_string(root.join(path)).unwrap();
-    let page = read("docs/differences.md");
+    let page = read("docs/concepts/differences.md");
     let (tables, _) = page.split_once("## How the rest").unwrap();
     let rows = tables.lines().filter(|line| line.starts_with("| "));
     let tests: Vec<_> = rows

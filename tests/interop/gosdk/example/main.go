@@ -1,4 +1,4 @@
-// Command example is the plugin of docs/go-types.md.
+// Command example is the plugin of docs/reference/go-types.md.
 package main
 
 import (

@@ -14,7 +14,7 @@ use crate::diff::machines::Size;
 use crate::diff::rules::{Judgement, Subject};
 use crate::diff::{Effect, Finding};
 
-const ADD_A_PROFILE: &str = "write a profile with a rule for it, and list that file under `profiles` in capiwasm.yaml; docs/adding-a-provider.md shows how";
+const ADD_A_PROFILE: &str = "write a profile with a rule for it, and list that file under `profiles` in capiwasm.yaml; docs/guides/add-a-provider.md shows how";
 
 /// `provider` is the object whose profile gave the answer.
 pub fn of_answer(
