@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use capiwasm_manifest::json;
 use serde_json::Value;
 
 use crate::{Sides, Step};
@@ -45,9 +46,7 @@ impl Pairing<'_> {
         let Self::ByKeys(keys) = self else {
             return item.to_string();
         };
-        let values = keys
-            .iter()
-            .map(|key| key.split('.').fold(item, |value, key| &value[key]).clone());
+        let values = keys.iter().map(|key| json::at(item, key).clone());
         values.collect::<Value>().to_string()
     }
 

@@ -29,21 +29,23 @@ impl Path {
         })
     }
 
-    /// Whether it is the field at this JSON pointer, or one below it.
-    pub fn is_under(&self, pointer: &str) -> bool {
+    /// Whether it is the field at `path`, or one below it. Positions in lists do not count.
+    ///
+    /// `path` is keys joined with dots, as in [`capiwasm_manifest::json`].
+    pub fn is_under(&self, path: &str) -> bool {
         let mut keys = self.keys();
-        let mut wanted = pointer.split('/').skip(1);
+        let mut wanted = path.split('.');
         wanted.all(|wanted| keys.next() == Some(wanted))
     }
 
     /// Whether it is [under](Self::is_under) one of these.
-    pub fn is_under_any(&self, pointers: &[&str]) -> bool {
-        pointers.iter().any(|pointer| self.is_under(pointer))
+    pub fn is_under_any(&self, paths: &[&str]) -> bool {
+        paths.iter().any(|path| self.is_under(path))
     }
 
-    /// The key of an entry, if it is one of the map at this JSON pointer.
+    /// The key of an entry, if it is one of the map at this path.
     pub fn entry_of(&self, map: &str) -> Option<&str> {
-        let depth = map.matches('/').count();
+        let depth = map.split('.').count();
         self.keys().nth(depth).filter(|_| self.is_under(map))
     }
 

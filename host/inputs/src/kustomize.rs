@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::build::{Build, Stop};
 use crate::kustomization::Tree;
 use crate::program::{Files, Program, Run};
-use crate::signs;
+use crate::{edit, signs};
 
 const ORIGIN: &str = "config.kubernetes.io/origin";
 
@@ -45,7 +45,7 @@ pub fn patch(
     }
     let patches: Vec<_> = patches
         .iter()
-        .map(|patch| crate::json::only(patch, &["patch", "target"]))
+        .map(|patch| edit::only(patch, &["patch", "target"]))
         .collect();
     let kustomization = json!({
         "resources": names,
@@ -86,7 +86,7 @@ pub fn take_metadata(document: &mut Document, map: &str, key: &str) -> Option<Va
 fn take_origin(document: &mut Document) -> Option<String> {
     let origin = take_metadata(document, "annotations", ORIGIN)?;
     let path = &first_document(origin.as_str()?).ok()?["path"];
-    Some(crate::json::printed(path))
+    Some(edit::printed(path))
 }
 
 /// Points each object at its file, and leaves out those of files that are ignored.

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use capiwasm_manifest::Document;
+use capiwasm_manifest::{Document, json};
 use regex::bytes::{Regex, RegexBuilder};
 
 fn pattern(source: &str) -> Regex {
@@ -43,8 +43,7 @@ pub fn mentions_delivery(text: &[u8]) -> bool {
 
 /// An object's API group, which is empty for Kubernetes' core.
 pub fn group_of(document: &Document) -> &str {
-    let parts = document.api_version().split_once('/');
-    parts.map_or("", |(group, _)| group)
+    json::group(&document.value)
 }
 
 /// Whether an object is in one of the groups that make machines.

@@ -8,6 +8,7 @@ mod document;
 mod error;
 mod field_path;
 mod file;
+pub mod json;
 mod load;
 mod location;
 mod origin;

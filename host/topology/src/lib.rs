@@ -24,7 +24,6 @@ mod crds;
 mod desired;
 mod extensions;
 mod fleet;
-mod json;
 mod kinds;
 pub mod kubeadm;
 mod live;
@@ -38,14 +37,16 @@ mod report;
 mod rules;
 mod upgrade;
 
+use capiwasm_manifest::json;
+
 pub use api::duration::{format_seconds, parse_seconds};
 pub use api::version::parse_version;
+pub use api::{AUTOSCALER_MAX, AUTOSCALER_MIN};
 pub use class::{Class, ClassName, ExternalPatch, Patch};
 pub use cluster::{Apply, Cluster, Stored, StoredDefaults};
 pub use crds::Crds;
 pub use extensions::{Extensions, Handler};
 pub use fleet::{Environment, Fleet, ServerSide, Skipped};
-pub use json::any_text;
 pub use live::{
     Absence, Deliverer, LiveCluster, LiveFleet, LiveUpdate, ManualEdit, ObjectKey, Observed,
     Written,

@@ -8,12 +8,12 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use capiwasm_manifest::{MAX_INPUT_BYTES, Patterns, first_document, real_path, without_dots};
+use capiwasm_manifest::{MAX_INPUT_BYTES, Patterns, first_document, json, real_path, without_dots};
 use flate2::read::GzDecoder;
 use serde_json::Value;
 
 use crate::build::{Build, Stop};
-use crate::json;
+use crate::edit;
 use crate::program::Files;
 pub use instability::Instability;
 
@@ -68,13 +68,13 @@ impl Chart {
         let metadata = build.read_yaml(&folder.join("Chart.yaml"))?;
         self.add_files(build, folder, place)?;
         let requirements = self.yaml_at(&place.join("requirements.yaml"));
-        let lists = [&metadata, &requirements].map(|file| json::items(&file["dependencies"]));
+        let lists = [&metadata, &requirements].map(|file| json::items(file, "dependencies"));
         // All are read, so that the fingerprint has each that is here.
         let mut outcome = Ok(());
         for dependency in lists.into_iter().flatten() {
             outcome = outcome.and(self.add_dependency(build, dependency, folder, place, depth));
         }
-        outcome.map(|()| json::printed(&metadata["name"]))
+        outcome.map(|()| edit::printed(&metadata["name"]))
     }
 
     /// As in Helm, links are followed.
@@ -146,12 +146,12 @@ impl Chart {
         place: &Path,
         depth: usize,
     ) -> Result<(), Stop> {
-        let name = json::text(&dependency["name"]);
+        let name = json::text(dependency, "name");
         if Path::new(name).file_name() != Some(OsStr::new(name)) {
             return Err(Stop::failed("a dependency in Chart.yaml has no valid name"));
         }
         let charts = place.join("charts");
-        let repository = json::text(&dependency["repository"]);
+        let repository = json::text(dependency, "repository");
         if let Some(path) = repository.strip_prefix("file://") {
             let path = without_dots(&folder.join(path));
             build.check(&path)?;
@@ -195,13 +195,13 @@ impl Chart {
     }
 
     fn locked_version(&self, dependency: &Value, place: &Path) -> String {
-        let wanted = json::printed(&dependency["version"]);
+        let wanted = edit::printed(&dependency["version"]);
         let is_range =
             wanted.contains(|c| "*xX^~<>| ".contains(c)) || wanted.split('.').count() < 3;
         let lock = self.yaml_at(&place.join("Chart.lock"));
-        let mut locked = json::items(&lock["dependencies"]).iter();
+        let mut locked = json::items(&lock, "dependencies").iter();
         match locked.find(|locked| locked["name"] == dependency["name"]) {
-            Some(locked) if is_range => json::printed(&locked["version"]),
+            Some(locked) if is_range => edit::printed(&locked["version"]),
             _ => wanted,
         }
     }

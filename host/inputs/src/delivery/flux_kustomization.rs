@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use capiwasm_manifest::{Document, Uncertainty};
+use capiwasm_manifest::{Document, Uncertainty, json};
 use serde_json::{Value, json};
 
 use super::known::{data_of, is_encrypted};
@@ -12,7 +12,7 @@ use crate::build::{Build, Stop};
 use crate::digest::{Digest, fingerprint_of};
 use crate::kustomization::{self, Kustomization, Tree};
 use crate::program::{Program, Run};
-use crate::{json, kustomize};
+use crate::{edit, kustomize};
 
 /// The fields that flux is given. None of them names a file.
 const PASSED: [&str; 6] = [
@@ -35,7 +35,7 @@ pub fn make(job: &Job, build: &mut Build, spec: &Value) -> Result<Vec<Document>,
         return Ok(Vec::new());
     }
     let tree = tree_of(build, &folder, spec)?;
-    let mut passed = json::only(spec, &PASSED);
+    let mut passed = edit::only(spec, &PASSED);
     let mut unknowns = Vec::new();
     if substitutions.is_incomplete() {
         let mut as_written = passed.clone();
@@ -77,19 +77,16 @@ fn tree_of(build: &mut Build, folder: &Path, spec: &Value) -> Result<Tree, Stop>
     } else {
         let mut found = Vec::new();
         scan(build, folder, folder, &mut found)?;
-        json::append(&mut top, "resources", found);
+        edit::append(&mut top, "resources", found);
     }
-    let components = json::items(&spec["components"]).iter().filter(|component| {
-        spec["ignoreMissingComponents"] != true || folder.join(json::text(component)).exists()
-    });
-    json::append(&mut top, "components", components.cloned());
+    kustomization::add_components(&mut top, spec, folder);
     // These two went with v1beta2, and flux no longer reads them.
-    let merges = json::items(&spec["patchesStrategicMerge"]).iter();
+    let merges = json::items(spec, "patchesStrategicMerge").iter();
     let merges = merges.map(|patch| patch.to_string().into());
-    json::append(&mut top, "patchesStrategicMerge", merges);
-    let operations = json::items(&spec["patchesJson6902"]).iter();
+    edit::append(&mut top, "patchesStrategicMerge", merges);
+    let operations = json::items(spec, "patchesJson6902").iter();
     let operations = operations.map(inline_operations);
-    json::append(&mut top, "patchesJson6902", operations);
+    edit::append(&mut top, "patchesJson6902", operations);
     Tree::with_top(build, folder, top)
 }
 
@@ -123,7 +120,7 @@ fn drop_secrets(spec: &mut Value) {
     let deletion = json!({"$patch": "delete", "apiVersion": "v1", "kind": "Secret", "metadata": {"name": "any"}});
     let patch = json!({"target": {"kind": "Secret"}, "patch": deletion.to_string()});
     if let Value::Object(spec) = spec {
-        json::append(spec, "patches", [patch]);
+        edit::append(spec, "patches", [patch]);
     }
 }
 
@@ -174,7 +171,7 @@ fn mark_encrypted(documents: &mut [Document], tree: &Tree) {
         if document.kind() == "Secret" {
             let masked = data_of(&document.value).into_iter();
             for (key, _) in masked.filter(|(_, value)| value.contains(MASK)) {
-                json::merge(
+                edit::merge(
                     &mut document.value,
                     &json!({"stringData": {key: ciphertext}}),
                 );

@@ -1,6 +1,6 @@
 //! A Flux HelmRelease, as helm-controller installs it.
 
-use capiwasm_manifest::{Document, Uncertainty};
+use capiwasm_manifest::{Document, Uncertainty, json};
 use serde_json::{Value, json};
 use sha2::{Digest as _, Sha256};
 
@@ -10,17 +10,17 @@ use super::{Job, flux_source};
 use crate::build::{Build, Stop};
 use crate::chart::Chart;
 use crate::helm::{self, Install};
-use crate::{json, kustomize, signs};
+use crate::{edit, kustomize, signs};
 
 const MAX_RELEASE_NAME: usize = 53;
 
 pub fn make(job: &Job, build: &mut Build, spec: &Value) -> Result<Vec<Document>, Stop> {
-    let target = json::some_text(&spec["targetNamespace"]);
+    let target = json::some_text(spec, "targetNamespace");
     let namespace = target.or(job.document.namespace()).unwrap_or("default");
     let mut install = Install::new(&release_name(job.document, spec), namespace);
     let mut has_cluster_values = false;
     let inherited = build.uncertainties.len();
-    for reference in json::items(&spec["valuesFrom"]) {
+    for reference in json::items(spec, "valuesFrom") {
         if let Some(text) = referenced_values(job, build, reference) {
             has_cluster_values |= signs::hints_at_clusters(text.as_bytes());
             add_referenced(build, &mut install, reference, text);
@@ -43,14 +43,14 @@ pub fn make(job: &Job, build: &mut Build, spec: &Value) -> Result<Vec<Document>,
         uncertainty.fingerprint = fingerprint;
     }
     let mut documents = helm::template(build, &chart, &install)?;
-    for renderer in json::items(&spec["postRenderers"]) {
+    for renderer in json::items(spec, "postRenderers") {
         let settings = &renderer["kustomize"];
-        let images = json::items(&settings["images"]);
+        let images = json::items(settings, "images");
         documents = kustomize::patch(build, documents, patches_of(settings), images)?;
     }
-    let common = json::only(&spec["commonMetadata"], &["labels", "annotations"]);
+    let common = edit::only(&spec["commonMetadata"], &["labels", "annotations"]);
     for document in &mut documents {
-        json::merge(&mut document.value, &json!({"metadata": common}));
+        edit::merge(&mut document.value, &json!({"metadata": common}));
     }
     Ok(documents)
 }
@@ -59,8 +59,8 @@ pub fn make(job: &Job, build: &mut Build, spec: &Value) -> Result<Vec<Document>,
 fn release_name(release: &Document, spec: &Value) -> String {
     let own = release.name().unwrap_or_default();
     let name = match (
-        json::some_text(&spec["releaseName"]),
-        json::some_text(&spec["targetNamespace"]),
+        json::some_text(spec, "releaseName"),
+        json::some_text(spec, "targetNamespace"),
     ) {
         (Some(name), _) => name.to_owned(),
         (None, Some(target)) => format!("{target}-{own}"),
@@ -77,7 +77,7 @@ fn release_name(release: &Document, spec: &Value) -> String {
 /// The text that an entry of `valuesFrom` stands for. If it is not known, the build is uncertain.
 fn referenced_values(job: &Job, build: &mut Build, reference: &Value) -> Option<String> {
     let key = Key::referred_to(job.cluster, job.document, reference);
-    let entry = json::some_text(&reference["valuesKey"]).unwrap_or("values.yaml");
+    let entry = json::some_text(reference, "valuesKey").unwrap_or("values.yaml");
     let source = job.known.get(&key);
     source
         .iter()
@@ -99,7 +99,7 @@ fn referenced_values(job: &Job, build: &mut Build, reference: &Value) -> Option<
 /// As in `ChartValuesFromReferences`, a value with a `targetPath` is read as by `--set`, and wins.
 fn add_referenced(build: &mut Build, install: &mut Install, reference: &Value, text: String) {
     let is_secret = reference["kind"] == "Secret";
-    let Some(path) = json::some_text(&reference["targetPath"]) else {
+    let Some(path) = json::some_text(reference, "targetPath") else {
         if is_secret {
             return install.add_secret_values(build, text);
         }
@@ -120,29 +120,26 @@ fn add_referenced(build: &mut Build, install: &mut Install, reference: &Value, t
 
 /// source-controller merges these into the chart's `values.yaml`. Their paths start at the source.
 fn values_files(build: &mut Build, chart: &Value) -> Result<Option<Value>, Stop> {
-    let files = json::items(&chart["valuesFiles"]).iter();
+    let files = json::texts(chart, "valuesFiles");
     let mut merged = None;
-    for file in [&chart["valuesFile"]]
-        .into_iter()
-        .chain(files)
-        .filter_map(json::some_text)
-    {
+    let files = [json::text(chart, "valuesFile")].into_iter().chain(files);
+    for file in files.filter(|file| !file.is_empty()) {
         let path = build.repository.path(file);
         if chart["ignoreMissingValuesFiles"] == true && !path.exists() {
             continue;
         }
-        let values = json::without(&build.read_yaml(&path)?, &[]);
-        json::merge(merged.get_or_insert(Value::Null), &values);
+        let values = edit::without(&build.read_yaml(&path)?, &[]);
+        edit::merge(merged.get_or_insert(Value::Null), &values);
     }
     Ok(merged)
 }
 
 fn patches_of(settings: &Value) -> Vec<Value> {
-    let merges = json::items(&settings["patchesStrategicMerge"]).iter();
-    let operations = json::items(&settings["patchesJson6902"]).iter();
+    let merges = json::items(settings, "patchesStrategicMerge").iter();
+    let operations = json::items(settings, "patchesJson6902").iter();
     merges
         .map(|patch| json!({"patch": patch.to_string()}))
-        .chain(json::items(&settings["patches"]).iter().cloned())
+        .chain(json::items(settings, "patches").iter().cloned())
         .chain(operations.map(inline_operations))
         .collect()
 }

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use capiwasm_manifest::Document;
+use capiwasm_manifest::{Document, json};
 use serde_json::Value;
 
 use super::known::Key;
 use super::{Job, urls};
 use crate::build::{Build, Stop};
-use crate::{json, signs};
+use crate::{edit, signs};
 
 /// What `flux bootstrap` calls its namespace, its source and its Kustomization.
 pub const BOOTSTRAP: &str = "flux-system";
@@ -29,7 +29,7 @@ pub fn reference(spec: &Value) -> Option<&Value> {
 
 /// The folder within the source.
 pub fn path(spec: &Value) -> &str {
-    json::some_text(&spec["path"]).unwrap_or(json::text(&spec["chart"]["spec"]["chart"]))
+    json::some_text(spec, "path").unwrap_or(json::text(spec, "chart.spec.chart"))
 }
 
 fn source<'j>(job: &'j Job, spec: &Value) -> Option<(Key, Option<&'j Document>)> {
@@ -40,7 +40,7 @@ fn source<'j>(job: &'j Job, spec: &Value) -> Option<(Key, Option<&'j Document>)>
 
 pub fn branch(job: &Job, spec: &Value) -> Option<String> {
     let source = &source(job, spec)?.1?.value["spec"];
-    let is_own = job.is_own_url(json::text(&source["url"]));
+    let is_own = job.is_own_url(json::text(source, "url"));
     is_own.then(|| source["ref"].to_string())
 }
 
@@ -48,9 +48,9 @@ pub fn branch(job: &Job, spec: &Value) -> Option<String> {
 pub fn open(job: &Job, build: &mut Build, spec: &Value) -> Result<(), Stop> {
     let (key, source) = source(job, spec).ok_or_else(|| Stop::failed("it names no source"))?;
     let settings = source.map_or(&Value::Null, |source| &source.value["spec"]);
-    build.depends_on(&json::without(settings, &super::INERT).to_string());
+    build.depends_on(&edit::without(settings, &super::INERT).to_string());
     let is_own = match source {
-        Some(_) => job.is_own_url(json::text(&settings["url"])),
+        Some(_) => job.is_own_url(json::text(settings, "url")),
         // It was made by hand, or by an operator.
         None => {
             key.kind == "GitRepository"
@@ -60,8 +60,8 @@ pub fn open(job: &Job, build: &mut Build, spec: &Value) -> Result<(), Stop> {
     };
     let pin = ["tag", "semver", "commit", "digest"]
         .into_iter()
-        .find(|pin| json::some_text(&settings["ref"][pin]).is_some() && key.name != BOOTSTRAP);
-    let is_tag = json::text(&settings["ref"]["name"]).starts_with("refs/tags/");
+        .find(|pin| json::some_text(&settings["ref"], pin).is_some() && key.name != BOOTSTRAP);
+    let is_tag = json::text(settings, "ref.name").starts_with("refs/tags/");
     let problem = if key.kind == "ExternalArtifact" {
         depend_on_generated_artifact(job, build, &key);
         "is put together in the cluster".to_owned()
@@ -69,11 +69,11 @@ pub fn open(job: &Job, build: &mut Build, spec: &Value) -> Result<(), Stop> {
         "is not this repository".to_owned()
     } else if let Some(pin) = pin.or(is_tag.then_some("tag")) {
         format!("is pinned to a {pin}")
-    } else if !json::items(&settings["include"]).is_empty() {
+    } else if !json::items(settings, "include").is_empty() {
         build.depends_on_files(&build.repository.path(path(spec)));
         "includes other repositories".to_owned()
     } else {
-        exclude_ignored(build, path(spec), json::text(&settings["ignore"]));
+        exclude_ignored(build, path(spec), json::text(settings, "ignore"));
         return Ok(());
     };
     build.is_related |= signs::hints_at_clusters(spec.to_string().as_bytes());
@@ -83,13 +83,11 @@ pub fn open(job: &Job, build: &mut Build, spec: &Value) -> Result<(), Stop> {
 /// An ArtifactGenerator copies folders of other sources, which may well be this repository.
 fn depend_on_generated_artifact(job: &Job, build: &mut Build, key: &Key) {
     let generators = job.known.sources();
-    let artifacts = generators.flat_map(|source| json::items(&source.value["spec"]["artifacts"]));
+    let artifacts = generators.flat_map(|source| json::items(&source.value, "spec.artifacts"));
     for artifact in artifacts.filter(|artifact| artifact["name"] == *key.name) {
         build.depends_on(&artifact.to_string());
-        for copy in json::items(&artifact["copy"]) {
-            let (_alias, pattern) = json::text(&copy["from"])
-                .split_once('/')
-                .unwrap_or_default();
+        for copy in json::items(artifact, "copy") {
+            let (_alias, pattern) = json::text(copy, "from").split_once('/').unwrap_or_default();
             build.depends_on_files(&build.repository.root.join(urls::fixed_start(pattern)));
         }
     }

@@ -5,11 +5,11 @@ use std::fmt;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use capiwasm_manifest::Document;
+use capiwasm_manifest::{Document, json};
 use serde_json::Value;
 
 use super::flux_source;
-use crate::{json, signs};
+use crate::{edit, signs};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
@@ -36,9 +36,9 @@ impl Key {
     pub fn referred_to(cluster: &str, owner: &Document, reference: &Value) -> Self {
         let own = Self::of(cluster, owner);
         Self {
-            kind: json::text(&reference["kind"]).into(),
-            name: json::text(&reference["name"]).into(),
-            namespace: json::some_text(&reference["namespace"]).map_or(own.namespace, Into::into),
+            kind: json::text(reference, "kind").into(),
+            name: json::text(reference, "name").into(),
+            namespace: json::some_text(reference, "namespace").map_or(own.namespace, Into::into),
             cluster: own.cluster,
         }
     }
@@ -79,8 +79,8 @@ fn is_source(document: &Document) -> bool {
 /// All that an object needs before it can be followed.
 pub fn references(cluster: &str, document: &Document) -> Vec<Key> {
     let spec = &document.value["spec"];
-    let data = [&spec["postBuild"]["substituteFrom"], &spec["valuesFrom"]];
-    let references = data.into_iter().flat_map(json::items);
+    let lists = ["postBuild.substituteFrom", "valuesFrom"];
+    let references = lists.into_iter().flat_map(|list| json::items(spec, list));
     references
         .chain(flux_source::reference(spec))
         .map(|reference| Key::referred_to(cluster, document, reference))
@@ -90,15 +90,15 @@ pub fn references(cluster: &str, document: &Document) -> Vec<Key> {
 /// The entries of a ConfigMap or a Secret, as its readers get them.
 pub fn data_of(object: &Value) -> BTreeMap<String, String> {
     let mut data = BTreeMap::new();
-    for (key, value) in json::members(&object["data"]) {
-        let written = json::printed(value);
+    for (key, value) in json::members(object, "data") {
+        let written = edit::printed(value);
         let decoded = BASE64_STANDARD.decode(written.replace('\n', "")).ok();
         let decoded = decoded.filter(|_| object["kind"] == "Secret");
         let text = decoded.map_or(written, |bytes| String::from_utf8_lossy(&bytes).into());
         data.insert(key.clone(), text);
     }
-    for (key, value) in json::members(&object["stringData"]) {
-        data.insert(key.clone(), json::printed(value));
+    for (key, value) in json::members(object, "stringData") {
+        data.insert(key.clone(), edit::printed(value));
     }
     data
 }

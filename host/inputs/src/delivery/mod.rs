@@ -12,7 +12,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use capiwasm_manifest::{
-    Delivered, Diagnostic, Document, Entry, Error, Input, Loaded, Loader, Subject, Variables,
+    Delivered, Diagnostic, Document, Entry, Error, Input, Loaded, Loader, Subject, Variables, json,
     real_path,
 };
 use rayon::prelude::*;
@@ -20,7 +20,7 @@ use serde_json::Value;
 
 use crate::build::{Build, Stop};
 use crate::repository::Repository;
-use crate::{Builders, json, signs};
+use crate::{Builders, edit, signs};
 use known::{Key, Known};
 pub use urls::{is_same_url, own_urls};
 
@@ -51,14 +51,15 @@ const INERT: [&str; 15] = [
 
 /// The name of the cluster to which an object of Flux or Argo CD applies, unless that is its own.
 pub fn destination_of(document: &Document) -> Option<&str> {
-    let spec = &document.value["spec"];
-    let names = [
-        &spec["kubeConfig"]["secretRef"]["name"],
-        &spec["kubeConfig"]["configMapRef"]["name"],
-        &spec["destination"]["name"],
-        &spec["destination"]["server"],
+    let places = [
+        "spec.kubeConfig.secretRef.name",
+        "spec.kubeConfig.configMapRef.name",
+        "spec.destination.name",
+        "spec.destination.server",
     ];
-    let name = names.into_iter().find_map(json::some_text)?;
+    let name = places
+        .iter()
+        .find_map(|place| json::some_text(&document.value, place))?;
     (name != "in-cluster" && !name.starts_with("https://kubernetes.default.svc")).then_some(name)
 }
 
@@ -379,7 +380,7 @@ impl Start<'_> {
             && document.kind() == "Kustomization"
             && document.name() == Some(flux_source::BOOTSTRAP)
             && spec["sourceRef"]["kind"] == "GitRepository"
-            && real_path(self.repository.path(json::text(&spec["path"])))
+            && real_path(self.repository.path(json::text(spec, "path")))
                 == real_path(&self.entry.path)
     }
 }
@@ -393,7 +394,7 @@ impl Node {
 
 impl Job<'_> {
     fn make(&self, build: &mut Build) -> Result<Vec<Document>, Stop> {
-        let spec = json::without(&build.marks.object(self.document)["spec"], &INERT);
+        let spec = edit::without(&build.marks.object(self.document)["spec"], &INERT);
         build.depends_on(&format!("{} {spec}", subject_of(self.document)));
         self.inherit_uncertainty(build, self.document);
         match self.document.kind() {

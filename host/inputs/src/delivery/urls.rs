@@ -3,12 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use capiwasm_manifest::Document;
+use capiwasm_manifest::{Document, json};
 use serde_json::Value;
 
 use super::flux_source::{self, BOOTSTRAP};
 use super::known::Key;
-use crate::{json, signs};
+use crate::signs;
 
 /// Whether two URLs name one repository, over HTTPS or SSH.
 pub fn is_same_url(one: &str, other: &str) -> bool {
@@ -36,12 +36,7 @@ pub fn own_urls(documents: &[&Document], root: &Path) -> Vec<String> {
     let repositories: HashMap<_, _> = documents
         .iter()
         .filter(|document| document.kind() == "GitRepository")
-        .map(|source| {
-            (
-                Key::of("", source),
-                json::text(&source.value["spec"]["url"]),
-            )
-        })
+        .map(|source| (Key::of("", source), json::text(&source.value, "spec.url")))
         .collect();
     let bootstrapped = repositories.iter().filter(|(key, _)| key.name == BOOTSTRAP);
     let mut urls: BTreeSet<_> = bootstrapped.map(|(_, url)| *url).collect();
@@ -67,12 +62,12 @@ pub fn own_urls(documents: &[&Document], root: &Path) -> Vec<String> {
 /// Each `repoURL` of a source or a git generator, with each path that goes with it.
 fn argo_uses<'v>(value: &'v Value, uses: &mut Vec<(&'v str, &'v str)>) {
     if let Some(url) = value["repoURL"].as_str() {
-        let patterns = ["directories", "files"].map(|key| json::items(&value[key]));
+        let patterns = ["directories", "files"].map(|key| json::items(value, key));
         let owners = patterns.into_iter().flatten().chain([value]);
-        uses.extend(owners.map(|owner| (url, json::text(&owner["path"]))));
+        uses.extend(owners.map(|owner| (url, json::text(owner, "path"))));
     }
-    let members = json::members(value).map(|(_, member)| member);
-    for below in members.chain(json::items(value)) {
+
+    for below in json::children(value) {
         argo_uses(below, uses);
     }
 }

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
-use capiwasm_manifest::{Document, Uncertainty, names_a_secret};
+use capiwasm_manifest::{Document, Uncertainty, json, names_a_secret};
 use regex::Regex;
 use serde_json::{Map, Value, json};
 
@@ -14,7 +14,7 @@ use super::known::{Key, data_of, is_encrypted};
 use crate::build::Build;
 use crate::digest::fingerprint_of;
 use crate::kustomization::Tree;
-use crate::{json, signs};
+use crate::{edit, signs};
 
 /// As a label or an annotation, it turns substitution off for one object.
 const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
@@ -40,7 +40,7 @@ impl Substitutions {
             strategy: post_build["substituteStrategy"].clone(),
             ..Self::default()
         };
-        for reference in json::items(&post_build["substituteFrom"]) {
+        for reference in json::items(post_build, "substituteFrom") {
             let key = Key::referred_to(job.cluster, job.document, reference);
             let Some(source) = job.known.get(&key) else {
                 found.missing.push((key, reference["optional"] == true));
@@ -64,8 +64,8 @@ impl Substitutions {
                 }
             }
         }
-        for (name, value) in json::members(&post_build["substitute"]) {
-            found.set(name.clone(), json::printed(value), false);
+        for (name, value) in json::members(post_build, "substitute") {
+            found.set(name.clone(), edit::printed(value), false);
         }
         found.fill_from_env_file(job);
         found

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use capiwasm_manifest::{Input, Loader, first_document};
+use capiwasm_manifest::{Input, Loader, first_document, json};
 use serde_json::{Map, Value};
 
 use super::{Copier, Kustomization, Visited, is_remote, remote_reason};
 use crate::build::Stop;
-use crate::json;
+use crate::edit;
 
 /// All fields of `types.Kustomization`. One that a later release adds might name a file.
 const KEYS: [&str; 34] = [
@@ -99,7 +99,7 @@ fn each(value: &mut Value) -> &mut [Value] {
 
 impl Copier<'_, '_> {
     pub(super) fn rewrite(&mut self, kustomization: &mut Kustomization, own: &mut Visited) {
-        let charts = json::only(
+        let charts = edit::only(
             &Value::Object(kustomization.clone()),
             &["helmCharts", "helmChartInflationGenerator", "helmGlobals"],
         );
@@ -111,7 +111,7 @@ impl Copier<'_, '_> {
                 "resources" | "bases" | "components" | "generators" | "transformers" => {
                     let mut kept = Vec::new();
                     for entry in each(value).iter().filter(|entry| !entry.is_null()) {
-                        let copy = self.entry(key, &json::printed(entry), own);
+                        let copy = self.entry(key, &edit::printed(entry), own);
                         kept.extend(self.remember(copy).into_iter().flatten());
                     }
                     *value = kept.into();
@@ -168,7 +168,7 @@ impl Copier<'_, '_> {
 
     fn paths(&mut self, paths: &mut Value, own: &mut Visited) {
         for path in each(paths) {
-            let written = json::printed(path);
+            let written = edit::printed(path);
             if !written.is_empty() {
                 *path = self.setting(&written, own).into();
             }
@@ -185,7 +185,7 @@ impl Copier<'_, '_> {
     /// patch goes into a file.
     fn merge_patches(&mut self, patches: &mut Value, own: &mut Visited) {
         for patch in each(patches) {
-            let written = json::printed(patch);
+            let written = edit::printed(patch);
             if is_inline(&written) {
                 let stored = self.store_beside(&own.folder, written.as_bytes().into(), None);
                 *patch = self.remember(stored).into();
@@ -199,7 +199,7 @@ impl Copier<'_, '_> {
         self.path_fields(arguments, "env", own);
         self.path_fields(arguments, "envs", own);
         for source in fields(arguments, "files").into_iter().flat_map(each) {
-            let written = json::printed(source);
+            let written = edit::printed(source);
             let name = Path::new(&written).file_name().unwrap_or_default();
             let (key, path) = written
                 .split_once('=')
@@ -211,12 +211,12 @@ impl Copier<'_, '_> {
     /// `--enable-helm` would let kustomize run helm and download charts.
     fn omit_charts(&mut self, charts: &Value, own: &mut Visited) {
         let lists = ["helmCharts", "helmChartInflationGenerator"];
-        let home = json::some_text(&charts["helmGlobals"]["chartHome"]).unwrap_or("charts");
-        for chart in lists.iter().flat_map(|list| json::items(&charts[list])) {
-            let name = json::some_text(&chart["name"]).unwrap_or(json::text(&chart["chartName"]));
-            let more_values = json::items(&chart["additionalValuesFiles"]);
-            let values = more_values.iter().chain([&chart["valuesFile"]]);
-            let mut paths: Vec<_> = values.filter_map(json::some_text).collect();
+        let home = json::some_text(charts, "helmGlobals.chartHome").unwrap_or("charts");
+        for chart in lists.iter().flat_map(|list| json::items(charts, list)) {
+            let name = json::some_text(chart, "name").unwrap_or(json::text(chart, "chartName"));
+            let mut paths: Vec<_> = json::texts(chart, "additionalValuesFiles").collect();
+            paths.push(json::text(chart, "valuesFile"));
+            paths.retain(|path| !path.is_empty());
             let local_chart = format!("{home}/{name}");
             paths.push(&local_chart);
             let mut about = chart.to_string();
@@ -246,15 +246,15 @@ impl Copier<'_, '_> {
                 copies.push(self.store_beside(&own.folder, content.as_bytes().into(), None)?);
                 continue;
             }
-            let kind = json::text(&config["kind"]);
+            let kind = json::text(&config, "kind");
             let reason = format!("it needs the kustomize plugin {kind}, which may not run");
             if list == "transformers" {
                 return Err(Stop::Unavailable(reason));
             }
             // As in KSOPS, the usual generator.
             let mut about = config.to_string();
-            for file in json::items(&config["files"]) {
-                let content = self.build.read_text(&own.folder.join(json::text(file)));
+            for file in json::texts(&config, "files") {
+                let content = self.build.read_text(&own.folder.join(file));
                 about += &content.unwrap_or_default();
             }
             own.omit(reason, &about);
@@ -276,16 +276,16 @@ impl Copier<'_, '_> {
             return objects_in(self.build.name(&path), self.build.read_text(&path)?);
         }
         let listing = Value::Object(super::read(self.build, &path)?);
-        let edits = json::without(&listing, &["apiVersion", "kind", "metadata", "resources"]);
-        if json::members(&edits).next().is_some() || depth == super::MAX_DEPTH {
+        let edits = edit::without(&listing, &["apiVersion", "kind", "metadata", "resources"]);
+        if !json::is_empty(&edits) || depth == super::MAX_DEPTH {
             return Err(Stop::Unavailable(format!(
                 "{} changes the configuration of plugins, which then cannot be checked",
                 self.build.name(&path)
             )));
         }
         let mut configs = Vec::new();
-        for entry in json::items(&listing["resources"]) {
-            configs.extend(self.plugin_configs(&path, json::text(entry), depth + 1)?);
+        for entry in json::texts(&listing, "resources") {
+            configs.extend(self.plugin_configs(&path, entry, depth + 1)?);
         }
         Ok(configs)
     }
@@ -295,7 +295,7 @@ impl Copier<'_, '_> {
         if config["apiVersion"] != "builtin" {
             return false;
         }
-        match json::printed(&config["kind"]).as_str() {
+        match edit::printed(&config["kind"]).as_str() {
             "PatchTransformer" | "PatchJson6902Transformer" => {
                 self.path_fields(config, "path", own)
             }

@@ -9,14 +9,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use capiwasm_manifest::{Fingerprint, is_kustomization, real_path, without_dots};
+use capiwasm_manifest::{Fingerprint, is_kustomization, json, real_path, without_dots};
 use regex::Regex;
 use serde_json::{Map, Value};
 
 use crate::build::{Build, Omission, Stop};
 use crate::digest::{Digest, fingerprint_of};
 use crate::program::Files;
-use crate::{json, signs};
+use crate::{edit, signs};
 
 pub type Kustomization = Map<String, Value>;
 
@@ -60,7 +60,7 @@ impl Tree {
         mut kustomization: Kustomization,
     ) -> Result<Self, Stop> {
         // Each object then says which file it came from.
-        json::append(
+        edit::append(
             &mut kustomization,
             "buildMetadata",
             ["originAnnotations".into()],
@@ -111,6 +111,14 @@ pub fn read(build: &mut Build, folder: &Path) -> Result<Kustomization, Stop> {
         .ok_or_else(|| Stop::failed(format!("{} has no kustomization.yaml", build.name(folder))))?;
     let checked = fields::with_known_keys(build.read_yaml(&file)?);
     checked.map_err(|problem| Stop::failed(format!("{} {problem}", build.name(&file))))
+}
+
+/// Adds the `components` that an object of Flux or Argo CD lists. Both have `ignoreMissingComponents`.
+pub fn add_components(top: &mut Kustomization, settings: &Value, folder: &Path) {
+    let keeps_missing = settings["ignoreMissingComponents"] != true;
+    let components = json::texts(settings, "components");
+    let kept = components.filter(|component| keeps_missing || folder.join(component).exists());
+    edit::append(top, "components", kept.map(Value::from));
 }
 
 struct Copier<'b, 'a> {
@@ -168,7 +176,7 @@ impl Copier<'_, '_> {
             ..Visited::default()
         };
         let written = Value::Object(kustomization.clone());
-        let settings = json::without(&written, &["resources", "bases"]);
+        let settings = edit::without(&written, &["resources", "bases"]);
         visited.add_setting(settings.to_string().as_bytes());
         self.rewrite(&mut kustomization, &mut visited);
         if kustomization.contains_key("replacements") || kustomization.contains_key("vars") {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use capiwasm_manifest::{Document, Input, Loader};
+use capiwasm_manifest::{Document, Input, Loader, json};
 use serde_json::{Value, json};
 
 /// What some documents say. Objects are named as they are written.
@@ -77,7 +77,7 @@ impl Facts {
     }
 
     fn add_class(&mut self, class: &str, spec: &Value) {
-        for variable in items(&spec["variables"]) {
+        for variable in json::items(spec, "variables") {
             let mut values = BTreeMap::new();
             collect_defaults(&variable["schema"], "", &mut values);
             self.has_hidden_defaults |= values.values().any(|value| is_computed(value));
@@ -87,7 +87,7 @@ impl Facts {
                 values,
             });
         }
-        let patches = items(&spec["patches"]).iter();
+        let patches = json::items(spec, "patches").iter();
         let sources: Vec<_> = patches
             .map(|patch| &patch["external"])
             .filter(|external| external.is_object())
@@ -119,10 +119,6 @@ fn discovery(external: &Value) -> [&Value; 2] {
     ]
 }
 
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
 fn collect_defaults(schema: &Value, at: &str, found: &mut BTreeMap<String, String>) {
     for (key, member) in schema.as_object().into_iter().flatten() {
         let place = format!("{at}/{key}");
@@ -136,13 +132,13 @@ fn collect_defaults(schema: &Value, at: &str, found: &mut BTreeMap<String, Strin
 
 fn shape(name: String, topology: &Value) -> ClusterShape {
     let mut written = BTreeSet::new();
-    collect_variables(&topology["variables"], "", &mut written);
-    let overrides = &topology["controlPlane"]["variables"]["overrides"];
-    collect_variables(overrides, "controlPlane", &mut written);
+    collect_variables(topology, "variables", "", &mut written);
+    let overrides = "controlPlane.variables.overrides";
+    collect_variables(topology, overrides, "controlPlane", &mut written);
     for kind in ["machineDeployments", "machinePools"] {
-        for pool in items(&topology["workers"][kind]) {
+        for pool in json::items(&topology["workers"], kind) {
             let owner = format!("{kind}/{}", pool["name"]);
-            collect_variables(&pool["variables"]["overrides"], &owner, &mut written);
+            collect_variables(pool, "variables.overrides", &owner, &mut written);
         }
     }
     let class = ["classRef", "class", "classNamespace"].map(|field| &topology[field]);
@@ -153,8 +149,8 @@ fn shape(name: String, topology: &Value) -> ClusterShape {
     }
 }
 
-fn collect_variables(list: &Value, owner: &str, written: &mut BTreeSet<String>) {
-    for variable in items(list) {
+fn collect_variables(holder: &Value, list: &str, owner: &str, written: &mut BTreeSet<String>) {
+    for variable in json::items(holder, list) {
         let place = format!("{owner}/{}", variable["name"]);
         collect_fields(&variable["value"], place, written);
     }

@@ -6,9 +6,8 @@ use std::process::Command;
 
 use capiwasm_inputs::{destination_of, is_same_url, own_urls, signs};
 use capiwasm_manifest::{
-    Document, Error, GapKind, Input, Loader, is_kustomization, read_text, without_dots,
+    Document, Error, GapKind, Input, Loader, is_kustomization, json, read_text, without_dots,
 };
-use capiwasm_topology::any_text;
 
 use super::plan::{Candidate, Plan};
 use super::survey::Survey;
@@ -88,7 +87,7 @@ fn urls(root: &Path, objects: &Objects) -> Vec<String> {
         .collect();
     let mut urls = BTreeSet::new();
     for document in &documents {
-        any_text(&document.value, &mut |text| {
+        json::any_text(&document.value, &mut |text| {
             if text.contains(':') && remotes.iter().any(|remote| is_same_url(remote, text)) {
                 urls.insert(text.to_owned());
             }

@@ -1,16 +1,16 @@
 //! What Cluster API and the API server refuse of an update, though they would take its result as new.
 
-use capiwasm_manifest::{Diagnostic, FieldPath};
+use capiwasm_manifest::{Diagnostic, FieldPath, json};
 use capiwasm_protocol::Role;
 use capiwasm_schema::Reason;
 use capiwasm_topology::{Class, Cluster, Crds, Environment, Fleet, Rendered, parse_version};
 use serde_json::Value;
 
 use super::sides::Sides;
-use super::{Finding, json, kubeadm, profiles};
+use super::{Finding, kubeadm, profiles};
 
 pub const SKIP_VERSION_CHECK: &str =
-    "/metadata/annotations/unsafe.topology.cluster.x-k8s.io~1disable-update-version-check";
+    "unsafe.topology.cluster.x-k8s.io/disable-update-version-check";
 
 /// The update of a class and of its templates, whichever Clusters use it.
 pub fn check_class(old: &Fleet, new: &Fleet, class: &Class) -> Vec<Finding> {
@@ -38,8 +38,8 @@ fn check_template(
 ) -> Vec<Finding> {
     let name = format!(
         "{} {}",
-        json::text(edited, "/kind"),
-        json::text(edited, "/metadata/name")
+        json::text(edited, "kind"),
+        json::text(edited, "metadata.name")
     );
     let help = "give the edited template a new name, and refer to that in the class";
     let findings = match environment.kubeadm_kind(edited) {
@@ -125,7 +125,7 @@ pub fn check_kinds(live: &Class, new: &Class) -> Vec<Finding> {
     ];
     let mut holders: Vec<_> = own.into_iter().map(|path| [path.clone(), path]).collect();
     for list in ["machineDeployments", "machinePools"] {
-        let pools = |class| json::items(class, &format!("/spec/workers/{list}")).iter();
+        let pools = |class| json::items(class, &format!("spec.workers.{list}")).iter();
         for (index, pool) in pools(new.value()).enumerate() {
             let earlier = pools(live.value()).position(|other| other["class"] == pool["class"]);
             let holder = |index| {
@@ -157,7 +157,7 @@ pub fn check_kinds(live: &Class, new: &Class) -> Vec<Finding> {
 }
 
 fn group_kind(object: &Value) -> String {
-    format!("{}.{}", json::text(object, "/kind"), json::group(object))
+    format!("{}.{}", json::text(object, "kind"), json::group(object))
 }
 
 /// See `validateTopologyVersionUpdate` in Cluster API's source.
@@ -168,8 +168,8 @@ pub fn check_version(live: &Cluster, new: &Cluster, class: &Class) -> Option<Fin
     };
     let (from, to) = (release(live)?, release(new)?);
     let spec = &class.value()["spec"];
-    let has_plan = !json::items(spec, "/kubernetesVersions").is_empty()
-        || !json::text(spec, "/upgrade/external/generateUpgradePlanExtension").is_empty();
+    let has_plan = !json::items(spec, "kubernetesVersions").is_empty()
+        || !json::text(spec, "upgrade.external.generateUpgradePlanExtension").is_empty();
     let fault = if to < from {
         "cannot be decreased"
     } else if !has_plan && to >= (from.0, from.1.saturating_add(2), 0) {
@@ -178,7 +178,7 @@ pub fn check_version(live: &Cluster, new: &Cluster, class: &Class) -> Option<Fin
         return None;
     };
     // The controller's own check of the plan then has the last word.
-    if new.value().pointer(SKIP_VERSION_CHECK).is_some() {
+    if json::annotation(new.value(), SKIP_VERSION_CHECK).is_some() {
         return None;
     }
     let finding = Finding::error(format!("spec.topology.version {fault}"));

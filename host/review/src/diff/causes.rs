@@ -4,15 +4,15 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 
-use capiwasm_manifest::FieldPath;
+use capiwasm_manifest::{FieldPath, json};
 use capiwasm_protocol::Role;
 use capiwasm_topology::{ExternalPatch, Patch, Rendered, Source};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::comparison::Judged;
+use super::plugins;
 use super::sides::Sides;
-use super::{json, plugins};
 
 /// What was edited to make a field differ.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -160,6 +160,7 @@ impl<'a> Tracer<'a> {
                 },
                 _,
             ) => {
+                // JSON pointers, since these parts are items of lists.
                 let at = format!("/definitions/{definition}");
                 let parts = vec![
                     "/enabledIf".into(),
@@ -203,10 +204,7 @@ impl<'a> Tracer<'a> {
             .filter_map(Value::as_object)
             .flat_map(|values| values.keys());
         let reads = reads.iter().filter(|path| !path.is_empty()).chain(every);
-        let changed = reads.filter(|path| {
-            let pointer = format!("/{}", path.replace('.', "/"));
-            old.pointer(&pointer) != new.pointer(&pointer)
-        });
+        let changed = reads.filter(|path| json::get(old, path) != json::get(new, path));
         let cause = |path: &String| match path.split_once('.') {
             // An upgrade is one cause, however many patches read the version.
             Some(("builtin", field)) if field.ends_with(".version") => Cause::Cluster,
@@ -245,7 +243,7 @@ fn patches_of(side: &Rendered) -> Patches<'_> {
     let patches = class
         .patches()
         .iter()
-        .zip(json::items(class.value(), "/spec/patches"));
+        .zip(json::items(class.value(), "spec.patches"));
     patches
         .map(|(patch, text)| (patch.name.as_str(), (patch, text)))
         .collect()
@@ -258,8 +256,8 @@ fn other_bytes(old: &ExternalPatch, new: &ExternalPatch) -> Option<Cause> {
 
 fn within_cluster(judged: &Judged) -> Cause {
     let path = &judged.difference.path;
-    let in_pool = usize::from(path.is_under("/spec/topology/workers"));
-    let is_variable = path.is_under("/spec/topology") && path.keys().any(|key| key == "variables");
+    let in_pool = usize::from(path.is_under("spec.topology.workers"));
+    let is_variable = path.is_under("spec.topology") && path.keys().any(|key| key == "variables");
     match path.items().nth(in_pool).filter(|_| is_variable) {
         Some(name) => Cause::Variable { name: name.into() },
         None => Cause::Cluster,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use capiwasm_manifest::FieldPath;
+use capiwasm_manifest::{FieldPath, json};
 use capiwasm_protocol::Role;
 use capiwasm_topology::{Crds, Rendered};
 use serde_json::Value;
@@ -14,7 +14,7 @@ use super::rules::waiting::Waits;
 use super::rules::{self, Judgement, Subject};
 use super::sides::Sides;
 use super::stored::Stored;
-use super::{Effect, Finding, json, kubeadm};
+use super::{Effect, Finding, kubeadm};
 
 /// One field that differs, and its effect.
 #[derive(Debug, PartialEq)]
@@ -127,7 +127,7 @@ impl Comparison<'_> {
         let is_kubeadm = self.sides.new.kubeadm_kind(role) == Some(kubeadm::Kind::ControlPlane);
         let subject = Subject {
             role,
-            kind: json::text(objects.new, "/kind"),
+            kind: json::text(objects.new, "kind"),
             sides: self.sides,
             changes_api_version: stored.objects.old["apiVersion"]
                 != stored.objects.new["apiVersion"],

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use capiwasm_manifest::json;
 use capiwasm_protocol::Role;
 use capiwasm_topology::{Doubt, Rendered};
 
+use super::Finding;
 use super::comparison::Judged;
 use super::live::is_behind;
 use super::rules::waiting::{PAUSED, deferred_pools};
 use super::sides::Sides;
-use super::{Finding, json};
 
 /// What the files leave open about one Cluster.
 #[derive(Default)]
@@ -175,5 +176,5 @@ fn skipped(handler: &str) -> Finding {
 /// See `IsPaused` in Cluster API.
 pub fn is_paused(side: &Rendered) -> bool {
     let cluster = side.cluster().value();
-    json::at(cluster, "/spec/paused") == true || json::annotation(cluster, PAUSED).is_some()
+    json::at(cluster, "spec.paused") == true || json::annotation(cluster, PAUSED).is_some()
 }

@@ -5,15 +5,12 @@ use std::fmt;
 use std::iter::Sum;
 use std::ops::Add;
 
+use capiwasm_manifest::json;
 use capiwasm_protocol::{Part, Role, WorkerKind};
-use capiwasm_topology::Rendered;
+use capiwasm_topology::{AUTOSCALER_MAX, AUTOSCALER_MIN, Rendered};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::json;
-
-const AUTOSCALER_MIN: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size";
-pub const AUTOSCALER_MAX: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size";
 pub const SCALED_ELSEWHERE: &str = "cluster.x-k8s.io/replicas-managed-by";
 
 /// A number of machines. It is a range, because pools autoscale.
@@ -87,7 +84,7 @@ impl Size {
     /// See `calculateMachineDeploymentReplicas` and `ReplicasManagedByExternalAutoscaler` in Cluster API.
     pub fn of(owner: &Role, objects: &BTreeMap<Role, Value>) -> Self {
         let object = &objects[owner];
-        let replicas = json::at(object, "/spec/replicas").as_u64();
+        let replicas = json::at(object, "spec.replicas").as_u64();
         let Role::Worker(kind, ..) = owner else {
             if !objects.contains_key(&Role::ControlPlane(Some(Part::Machine))) {
                 return Self::Hosted;

@@ -14,7 +14,6 @@ mod comparison;
 mod doubts;
 mod finding;
 mod gate;
-mod json;
 mod kubeadm;
 mod live;
 mod machines;

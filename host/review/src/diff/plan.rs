@@ -232,7 +232,7 @@ impl<'a> Plan<'a> {
         self.judged
             .iter()
             .filter(|judged| judged.role.stays_a_template())
-            .filter(|judged| judged.difference.path.is_under("/spec"))
+            .filter(|judged| judged.difference.path.is_under("spec"))
             .map(|judged| judged.role.clone())
             .collect()
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use capiwasm_manifest::json;
 use capiwasm_profile::{About, Effect, Kind, Release, Update};
 use capiwasm_protocol::{ClusterName, Role};
 use capiwasm_topology::provider::{names_of, spec_of};
@@ -81,7 +82,7 @@ pub fn check_edit(kind: &Kind, name: &str, templates: Sides<&Value>) -> Option<V
 /// The parts of a template's `spec` that a profile does not describe, such as `template.metadata`.
 fn around_spec(template: &Value) -> Value {
     let mut rest = template["spec"].clone();
-    super::json::take(&mut rest, "/template/spec");
+    json::remove(&mut rest, "template.spec");
     rest
 }
 

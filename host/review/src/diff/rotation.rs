@@ -5,11 +5,12 @@
 
 use std::collections::BTreeSet;
 
+use capiwasm_manifest::json;
 use capiwasm_protocol::Role;
-use capiwasm_topology::{Cluster, Fleet, RenderOptions, Rendered, any_text};
+use capiwasm_topology::{Cluster, Fleet, RenderOptions, Rendered};
 use serde_json::Value;
 
-use super::{Finding, json};
+use super::Finding;
 
 /// A pool has two templates, so a chain of rotations that is longer than that is a circle.
 const LONGEST_CHAIN: usize = 2;
@@ -50,26 +51,26 @@ fn may_hold_names(after: &Rendered, rotated: &BTreeSet<Role>) -> bool {
     if rotated.is_empty() {
         return false;
     }
-    let patches = json::at(after.class().value(), "/spec/patches");
+    let patches = json::at(after.class().value(), "spec.patches");
     let templates = || {
         after
             .objects
             .iter()
             .filter(|(role, _)| role.stays_a_template())
     };
-    any_text(patches, &mut |text| {
+    json::any_text(patches, &mut |text| {
         NAME_FIELDS.iter().any(|field| text.contains(field))
     }) || rotated.iter().any(|role| {
-        let name = json::text(&after.objects[role], "/metadata/name");
+        let name = json::text(&after.objects[role], "metadata.name");
         templates()
             .filter(|(other, _)| other.owner() == role.owner())
-            .any(|(_, template)| any_text(&template["spec"], &mut |text| text.contains(name)))
+            .any(|(_, template)| json::any_text(&template["spec"], &mut |text| text.contains(name)))
     })
 }
 
 /// Changes the whole of the random suffix, as a patch may keep only a part of the name.
 fn rename(template: &mut Value) {
-    let name = json::text(template, "/metadata/name");
+    let name = json::text(template, "metadata.name");
     let (prefix, suffix) = name.rsplit_once('-').unwrap_or((name, ""));
     let other: String = suffix
         .chars()

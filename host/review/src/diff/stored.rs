@@ -1,19 +1,20 @@
 //! An object of both sides, in the form in which the two are compared.
 
 use capiwasm_fields::{Difference, Step, differences, differences_with};
+use capiwasm_manifest::json;
 use capiwasm_profile::{Absence, Failed, Kind, Update};
 use capiwasm_protocol::Role;
 use capiwasm_topology::provider::{names_of, spec_keys, spec_of};
 use capiwasm_topology::{Crds, Rendered};
 use serde_json::Value;
 
+use super::kubeadm;
 use super::sides::Sides;
-use super::{json, kubeadm};
 
 /// The controller's notes to itself. A renamed template changes the first and nothing else.
 const BOOKKEEPING: [&str; 2] = [
-    "/metadata/annotations/cluster.x-k8s.io~1cloned-from-name",
-    "/metadata/annotations/topology.internal.cluster.x-k8s.io~1upgrade-step",
+    "cluster.x-k8s.io/cloned-from-name",
+    "topology.internal.cluster.x-k8s.io/upgrade-step",
 ];
 
 /// Two objects, less all that cannot make them differ once both are stored.
@@ -89,9 +90,10 @@ fn apply_profile(kind: &Kind, role: &Role, objects: &mut Sides<Value>) -> Vec<Fa
         new: spec_of(&objects.new),
     };
     let (specs, failures) = kind.stored(sent, update, &names_of(&objects.new));
-    let pointer = format!("/{}", spec_keys(&objects.new).join("/"));
-    json::put(&mut objects.old, &pointer, specs.old);
-    json::put(&mut objects.new, &pointer, specs.new);
+    let path = spec_keys(&objects.new).join(".");
+    // An object whose `spec` is no object is compared as it is.
+    _ = json::set(&mut objects.old, &path, specs.old);
+    _ = json::set(&mut objects.new, &path, specs.new);
     failures
 }
 
@@ -102,9 +104,7 @@ fn comparable(
     is_kubeadm: bool,
     crds: &Crds,
 ) -> Value {
-    for annotation in BOOKKEEPING {
-        json::take(&mut object, annotation);
-    }
+    drop_bookkeeping(&mut object);
     if *role == Role::Cluster {
         sort_variables(&mut object["spec"]["topology"]);
     }
@@ -116,6 +116,16 @@ fn comparable(
         None => {}
     }
     object
+}
+
+fn drop_bookkeeping(object: &mut Value) {
+    let path = "metadata.annotations";
+    if let Some(Value::Object(annotations)) = json::get_mut(object, path)
+        && BOOKKEEPING.iter().any(|key| annotations.contains_key(*key))
+    {
+        annotations.retain(|key, _| !BOOKKEEPING.contains(&key.as_str()));
+        json::remove_if(object, path, json::is_empty);
+    }
 }
 
 /// The order of variables means nothing, and depends on which of them were defaulted.

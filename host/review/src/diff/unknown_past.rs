@@ -5,13 +5,13 @@
 
 use std::collections::BTreeSet;
 
-use capiwasm_manifest::Diagnostic;
+use capiwasm_manifest::{Diagnostic, json};
 use capiwasm_protocol::Role;
 use capiwasm_topology::{Apply, Class, Cluster, Patch, Rendered};
 use serde_json::Value;
 
 use super::sides::Sides;
-use super::{Cause, ClusterDiff, Effect, Finding, Verdict, json, plugins};
+use super::{Cause, ClusterDiff, Effect, Finding, Verdict, plugins};
 
 /// Keywords of a schema that refuse no value.
 const NOT_CHECKS: [&str; 4] = ["default", "description", "example", "x-metadata"];
@@ -69,7 +69,7 @@ impl Guess<'_> {
         let mut names = BTreeSet::new();
         for owner in self.owners() {
             for stored in values(self.rendered.old.cluster(), &owner) {
-                let name = json::text(stored, "/name");
+                let name = json::text(stored, "name");
                 if *value_for(self.written.old, &owner, name) != stored["value"] {
                     names.insert(name);
                 }
@@ -128,7 +128,7 @@ impl Guess<'_> {
             let mut names = lists
                 .into_iter()
                 .flatten()
-                .map(|item| json::text(item, "/name"));
+                .map(|item| json::text(item, "name"));
             names.any(|name| {
                 value_for(stored.old, &owner, name) != value_for(stored.new, &owner, name)
                     && reads(patch, text, name)
@@ -150,11 +150,11 @@ fn is_certain(diff: &ClusterDiff, group: &Role, doubtful: &[Cause]) -> bool {
 /// The Cluster's own variables, or a group's overrides.
 fn values<'a>(cluster: &'a Cluster, owner: &Role) -> &'a [Value] {
     if *owner == Role::Cluster {
-        return json::items(cluster.value(), "/spec/topology/variables");
+        return json::items(cluster.value(), "spec.topology.variables");
     }
     let mut groups = cluster.machine_groups();
     let group = groups.find(|(role, _)| role == owner);
-    group.map_or(&[], |(_, group)| json::items(group, "/variables/overrides"))
+    group.map_or(&[], |(_, group)| json::items(group, "variables.overrides"))
 }
 
 fn own_value<'a>(cluster: &'a Cluster, owner: &Role, name: &str) -> Option<&'a Value> {
@@ -194,7 +194,7 @@ fn without_remarks(schema: &Value) -> Value {
 
 /// The patches that may read a variable, each with how it is written.
 fn readers_of<'a>(class: &'a Class, name: &str) -> Vec<(&'a Patch, &'a Value)> {
-    let texts = json::items(class.value(), "/spec/patches");
+    let texts = json::items(class.value(), "spec.patches");
     let patches = class.patches().iter().zip(texts);
     patches
         .filter(|(patch, text)| reads(patch, text, name))
@@ -207,7 +207,7 @@ fn reads(patch: &Patch, text: &Value, name: &str) -> bool {
         Some(external) => external.variables.contains(name),
         None => ["enabledIf", "definitions"]
             .iter()
-            .any(|part| capiwasm_topology::any_text(&text[part], &mut |text| text.contains(name))),
+            .any(|part| json::any_text(&text[part], &mut |text| text.contains(name))),
     }
 }
 

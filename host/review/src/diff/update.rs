@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use capiwasm_manifest::json;
 use capiwasm_protocol::{ClusterName, Role};
 use capiwasm_topology::{
     Apply, ClassName, Cluster, Fleet, LiveUpdate, Refusal, RenderOptions, Rendered, Report,
@@ -16,11 +17,10 @@ use super::plan::Plan;
 use super::sides::Sides;
 use super::unknown_past::Guess;
 use super::{Change, ClassDiff, ClusterDiff, Finding, Machines, OtherApply, Severity, Verdict};
-use super::{admission, changes, doubts, json, stored_defaults};
+use super::{admission, changes, doubts, stored_defaults};
 use crate::secrets::{Outcome, Secrets, Side};
 
-const ADOPT: &str =
-    "/metadata/annotations/unsafe.topology.cluster.x-k8s.io~1disable-update-class-name-check";
+const ADOPT: &str = "unsafe.topology.cluster.x-k8s.io/disable-update-class-name-check";
 
 /// The update from one fleet to another. Its Clusters may be compared from many threads.
 ///
@@ -131,7 +131,7 @@ impl<'a> Update<'a> {
 
     /// See `validateTopology` in Cluster API, which lets an annotation turn its check off.
     fn adopted(&self, cluster: &Cluster) -> Compared {
-        if cluster.value().pointer(ADOPT).is_none() {
+        if json::annotation(cluster.value(), ADOPT).is_none() {
             let why = "spec.topology cannot be added to a Cluster that exists";
             return refused(cluster.name(), why).into();
         }
@@ -312,7 +312,7 @@ impl<'a> Update<'a> {
         let Some(Ok(class)) = self.new.class(new.class_name()) else {
             return false;
         };
-        let mut names = variables(live.cluster()).map(|variable| json::text(variable, "/name"));
+        let mut names = variables(live.cluster()).map(|variable| json::text(variable, "name"));
         names.any(|name| live.class().variable(name) != class.variable(name))
     }
 
@@ -435,8 +435,8 @@ pub(super) fn side_of<'a>(fleet: &'a Fleet, name: &ClusterName) -> Option<Side<'
 fn variables(cluster: &Cluster) -> impl Iterator<Item = &serde_json::Value> {
     let overrides = cluster
         .machine_groups()
-        .flat_map(|(_, group)| json::items(group, "/variables/overrides"));
-    json::items(cluster.value(), "/spec/topology/variables")
+        .flat_map(|(_, group)| json::items(group, "variables.overrides"));
+    json::items(cluster.value(), "spec.topology.variables")
         .iter()
         .chain(overrides)
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use capiwasm_manifest::json::identity;
 use capiwasm_manifest::{FieldPath, is_field_name};
 use capiwasm_protocol::Role;
 use capiwasm_topology::Source;
@@ -251,10 +252,4 @@ pub fn partners<'o>(items: &[Value], others: &'o [Value]) -> Vec<Option<&'o Valu
 fn is_tiny(item: &Value) -> bool {
     item.as_u64().is_some_and(|code| code < 256)
         || item.as_str().is_some_and(|text| text.len() <= 2)
-}
-
-fn identity(item: &Value) -> &Value {
-    item.get("name")
-        .or_else(|| item.get("path"))
-        .unwrap_or(item)
 }

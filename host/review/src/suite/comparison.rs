@@ -227,7 +227,7 @@ fn diagnostics(diff: &ClusterDiff) -> impl Iterator<Item = Diagnostic> {
 
 /// Whether a change is to the Cluster's topology.
 fn is_request(change: &Change) -> bool {
-    change.role == Role::Cluster && change.path.is_under("/spec/topology")
+    change.role == Role::Cluster && change.path.is_under("spec.topology")
 }
 
 /// Each change as a hunk, from the old value to the new.

@@ -26,10 +26,11 @@ pub const CLONED_FROM_GROUP_KIND: &str = "cluster.x-k8s.io/cloned-from-groupkind
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 pub const CONVERSION_DATA: &str = "cluster.x-k8s.io/conversion-data";
 
-pub const AUTOSCALER_SIZES: [&str; 2] = [
-    "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size",
-    "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size",
-];
+/// The annotation of a pool that gives the cluster autoscaler its smallest size.
+pub const AUTOSCALER_MIN: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size";
+/// The annotation that gives its largest size.
+pub const AUTOSCALER_MAX: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size";
+pub const AUTOSCALER_SIZES: [&str; 2] = [AUTOSCALER_MIN, AUTOSCALER_MAX];
 
 /// The two maps in `metadata`.
 pub const SECTIONS: [&str; 2] = ["labels", "annotations"];

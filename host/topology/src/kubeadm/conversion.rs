@@ -120,7 +120,7 @@ pub fn in_short(kind: Kind, object: &Value, version: Version) -> Value {
 
 /// Where a field of the [typed] object is in v1beta1.
 pub fn v1beta1_path(kind: Kind, path: FieldPath) -> FieldPath {
-    let Some(spec) = kind.control_plane().map(json::pointer_path) else {
+    let Some(spec) = kind.control_plane().map(json::field_path) else {
         return path;
     };
     let in_spec = |field| spec.join(&json::field_path(field));
@@ -149,20 +149,26 @@ fn stored(kind: Kind, object: &Value) -> Value {
 
 /// From one decoded object to another.
 fn to_v1beta2(kind: Kind, object: &mut Value) {
-    if let Some(config) = object.pointer_mut(kind.config()) {
+    if let Some(config) = json::get_mut(object, kind.config()) {
         config_to_v1beta2(config);
     }
-    if let Some(spec) = kind.control_plane().and_then(|at| object.pointer_mut(at)) {
+    if let Some(spec) = kind
+        .control_plane()
+        .and_then(|at| json::get_mut(object, at))
+    {
         control_plane_to_v1beta2(kind, spec);
     }
     become_version(kind, object, Version::V1Beta2);
 }
 
 fn to_v1beta1(kind: Kind, object: &mut Value) {
-    if let Some(config) = object.pointer_mut(kind.config()) {
+    if let Some(config) = json::get_mut(object, kind.config()) {
         config_to_v1beta1(config);
     }
-    if let Some(spec) = kind.control_plane().and_then(|at| object.pointer_mut(at)) {
+    if let Some(spec) = kind
+        .control_plane()
+        .and_then(|at| json::get_mut(object, at))
+    {
         move_to_v1beta1(spec, CONTROL_PLANE_MOVES);
     }
     // The conversion means to skip an empty one, but compares it with a value of another type.

@@ -82,19 +82,19 @@ impl Kind {
         }
     }
 
-    /// The JSON pointer of its kubeadm configuration.
+    /// The path of its kubeadm configuration.
     pub fn config(self) -> &'static str {
         match self {
-            Self::ControlPlane => "/spec/kubeadmConfigSpec",
-            Self::ControlPlaneTemplate => "/spec/template/spec/kubeadmConfigSpec",
-            Self::Config => "/spec",
-            Self::ConfigTemplate => "/spec/template/spec",
+            Self::ControlPlane => "spec.kubeadmConfigSpec",
+            Self::ControlPlaneTemplate => "spec.template.spec.kubeadmConfigSpec",
+            Self::Config => "spec",
+            Self::ConfigTemplate => "spec.template.spec",
         }
     }
 
-    /// The JSON pointer of the fields of a control plane, if it has them.
+    /// The path of the fields of a control plane, if it has them.
     pub fn control_plane(self) -> Option<&'static str> {
-        self.config().strip_suffix("/kubeadmConfigSpec")
+        self.config().strip_suffix(".kubeadmConfigSpec")
     }
 }
 

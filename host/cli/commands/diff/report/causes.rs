@@ -44,7 +44,7 @@ fn without_echoes(changes: &[Change]) -> impl Iterator<Item = &Change> {
     let is_object = |change: &&Change| change.role != Role::Cluster;
     let shown: HashSet<_> = changes.iter().filter(is_object).map(gist).collect();
     changes.iter().filter(move |change| {
-        let is_topology = change.path.is_under("/spec/topology") && !is_object(change);
+        let is_topology = change.path.is_under("spec.topology") && !is_object(change);
         !(is_topology && shown.contains(&gist(change)))
     })
 }
@@ -64,8 +64,8 @@ fn machines_reached(diff: &ClusterDiff, owner: &Role, change: &Change) -> Machin
 
 fn is_version(change: &Change) -> bool {
     change.role.part().is_none()
-        && (change.path.is_under("/spec/version")
-            || change.path.is_under("/spec/template/spec/version"))
+        && (change.path.is_under("spec.version")
+            || change.path.is_under("spec.template.spec.version"))
 }
 
 /// The same role of any pool.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use capiwasm_manifest::json;
 use globset::{GlobBuilder, GlobMatcher};
 use serde_json::{Value, json};
 
@@ -10,7 +11,7 @@ use super::require_own;
 use super::template::{Parameters, Renderer};
 use crate::build::{Build, Stop};
 use crate::delivery::{Job, MAX_DELIVERIES, urls};
-use crate::json;
+use crate::edit;
 
 pub struct Generators<'a> {
     pub job: &'a Job<'a>,
@@ -19,7 +20,7 @@ pub struct Generators<'a> {
 
 /// The generator's kind and its settings.
 pub fn kind_of(generator: &Value) -> (&str, &Value) {
-    let mut members = json::members(generator);
+    let mut members = generator.as_object().into_iter().flatten();
     let found = members.find(|(key, _)| *key != "selector");
     found.map_or(("empty", &Value::Null), |(kind, settings)| (kind, settings))
 }
@@ -29,7 +30,7 @@ impl Generators<'_> {
         let mut all = match kind_of(generator) {
             ("list", settings) => self.list(settings)?,
             ("git", settings) => self.git(build, settings)?,
-            ("matrix", settings) => self.matrix(build, json::items(&settings["generators"]))?,
+            ("matrix", settings) => self.matrix(build, json::items(settings, "generators"))?,
             (kind, _) => {
                 let reason = format!("capiwasm does not run its {kind} generator");
                 return Err(Stop::Unavailable(reason));
@@ -40,11 +41,11 @@ impl Generators<'_> {
     }
 
     fn list(&self, settings: &Value) -> Result<Vec<Parameters>, Stop> {
-        let more = capiwasm_manifest::first_document(json::text(&settings["elementsYaml"]))
+        let more = capiwasm_manifest::first_document(json::text(settings, "elementsYaml"))
             .map_err(|_| Stop::failed("its elementsYaml is not valid YAML"))?;
-        let elements = json::items(&settings["elements"])
+        let elements = json::items(settings, "elements")
             .iter()
-            .chain(json::items(&more));
+            .chain(more.as_array().into_iter().flatten());
         Ok(elements.map(|element| self.parameters(element)).collect())
     }
 
@@ -67,12 +68,12 @@ impl Generators<'_> {
             let (kind, settings) = kind_of(second);
             let mut rendered = self
                 .renderer
-                .value(&json::without(settings, &["values"]), &outer)?;
-            json::merge(&mut rendered, &json::only(settings, &["values"]));
+                .value(&edit::without(settings, &["values"]), &outer)?;
+            edit::merge(&mut rendered, &edit::only(settings, &["values"]));
             let second = json!({kind: rendered, "selector": second["selector"]});
             for inner in self.run(build, &second)? {
                 let mut both = Value::Object(inner);
-                json::merge(&mut both, &Value::Object(outer.clone()));
+                edit::merge(&mut both, &Value::Object(outer.clone()));
                 all.push(both.as_object().cloned().unwrap_or_default());
             }
             if all.len() > MAX_DELIVERIES {
@@ -84,13 +85,17 @@ impl Generators<'_> {
     }
 
     fn git(&self, build: &mut Build, settings: &Value) -> Result<Vec<Parameters>, Stop> {
-        require_own(self.job, &settings["repoURL"], &settings["revision"])?;
+        require_own(self.job, settings, "revision")?;
         let mut all = Vec::new();
-        for folder in matching(build, &settings["directories"], folders_matching)? {
+        for folder in matching(
+            build,
+            json::items(settings, "directories"),
+            folders_matching,
+        )? {
             all.push(self.with_path(build, &Value::Null, &folder, None, settings)?);
         }
         // By default Argo CD gives a file's pattern to `git ls-files`, where `*` matches a slash too.
-        let files = matching(build, &settings["files"], |build, pattern| {
+        let files = matching(build, json::items(settings, "files"), |build, pattern| {
             files_matching(build, pattern, false)
         })?;
         for file in files {
@@ -128,7 +133,7 @@ impl Generators<'_> {
             about["filename"] = name.into();
             about["filenameNormalized"] = normalized(name).into();
         }
-        let prefix = json::some_text(&settings["pathParamPrefix"]);
+        let prefix = json::some_text(settings, "pathParamPrefix");
         let mut parameters = self.parameters(content);
         if self.renderer.is_go {
             about["path"] = path.into();
@@ -156,13 +161,13 @@ impl Generators<'_> {
 /// The paths that some entry includes and none excludes, sorted.
 fn matching(
     build: &mut Build,
-    entries: &Value,
+    entries: &[Value],
     find: impl Fn(&mut Build, &str) -> Result<Vec<PathBuf>, Stop>,
 ) -> Result<BTreeSet<PathBuf>, Stop> {
     let mut included = BTreeSet::new();
     let mut excluded = BTreeSet::new();
-    for entry in json::items(entries) {
-        let found = find(build, json::text(&entry["path"]))?;
+    for entry in entries {
+        let found = find(build, json::text(entry, "path"))?;
         if entry["exclude"] == true {
             excluded.extend(found);
         } else {
@@ -226,15 +231,22 @@ fn normalized(name: &str) -> String {
 /// Each scalar as a string, under the keys and indexes on its way, joined by dots.
 fn flattened(object: &Value) -> Parameters {
     let mut flat = Parameters::new();
-    let mut pending: Vec<_> = json::members(object)
-        .map(|(key, member)| (key.clone(), member))
-        .collect();
+    let members = object.as_object().into_iter().flatten();
+    let mut pending: Vec<_> = members.map(|(key, member)| (key.clone(), member)).collect();
     while let Some((name, value)) = pending.pop() {
-        let items = json::items(value).iter().enumerate();
-        pending.extend(items.map(|(index, item)| (format!("{name}.{index}"), item)));
-        pending.extend(json::members(value).map(|(key, member)| (format!("{name}.{key}"), member)));
-        if !value.is_object() && !value.is_array() {
-            flat.insert(name, json::printed(value).into());
+        match value {
+            Value::Array(items) => {
+                let items = items.iter().enumerate();
+                pending.extend(items.map(|(index, item)| (format!("{name}.{index}"), item)));
+            }
+            Value::Object(members) => {
+                pending.extend(
+                    members
+                        .iter()
+                        .map(|(key, member)| (format!("{name}.{key}"), member)),
+                );
+            }
+            scalar => _ = flat.insert(name, edit::printed(scalar).into()),
         }
     }
     flat
@@ -244,16 +256,16 @@ fn flattened(object: &Value) -> Parameters {
 fn is_selected(selector: &Value, parameters: &Parameters) -> bool {
     let labels = flattened(&Value::Object(parameters.clone()));
     let meets = |expression: &Value| {
-        let label = labels.get(json::text(&expression["key"]));
+        let label = labels.get(json::text(expression, "key"));
         let is_listed =
-            label.is_some_and(|label| json::items(&expression["values"]).contains(label));
-        match json::text(&expression["operator"]) {
+            label.is_some_and(|label| json::items(expression, "values").contains(label));
+        match json::text(expression, "operator") {
             "In" => is_listed,
             "NotIn" => !is_listed,
             "Exists" => label.is_some(),
             _ => label.is_none(),
         }
     };
-    json::members(&selector["matchLabels"]).all(|(key, value)| labels.get(key) == Some(value))
-        && json::items(&selector["matchExpressions"]).iter().all(meets)
+    json::members(selector, "matchLabels").all(|(key, value)| labels.get(key) == Some(value))
+        && json::items(selector, "matchExpressions").iter().all(meets)
 }

@@ -7,7 +7,7 @@ mod template;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use capiwasm_manifest::{Document, has_manifest_ending, without_dots};
+use capiwasm_manifest::{Document, has_manifest_ending, json, without_dots};
 use globset::Glob;
 use regex::Regex;
 use serde_json::{Value, json};
@@ -17,11 +17,11 @@ use crate::build::{Build, Stop};
 use crate::chart::Chart;
 use crate::helm::{self, Install};
 use crate::kustomization::{self, Kustomization, Tree, shown_url};
-use crate::{json, kustomize, signs};
+use crate::{edit, kustomize, signs};
 pub use set::generate;
 
 fn sources_of(spec: &Value) -> &[Value] {
-    match json::items(&spec["sources"]) {
+    match json::items(spec, "sources") {
         [] => std::slice::from_ref(&spec["source"]),
         sources => sources,
     }
@@ -29,24 +29,24 @@ fn sources_of(spec: &Value) -> &[Value] {
 
 pub fn branches(job: &Job, spec: &Value) -> Vec<String> {
     let sources = sources_of(spec).iter();
-    let own = sources.filter(|source| job.is_own_url(json::text(&source["repoURL"])));
-    let names = own.map(|source| json::some_text(&source["targetRevision"]).unwrap_or("HEAD"));
+    let own = sources.filter(|source| job.is_own_url(json::text(source, "repoURL")));
+    let names = own.map(|source| json::some_text(source, "targetRevision").unwrap_or("HEAD"));
     let mut names: Vec<_> = names.map(String::from).collect();
     names.dedup();
     names
 }
 
 /// Fails unless a source's or a generator's files are the ones at hand.
-fn require_own(job: &Job, url: &Value, revision: &Value) -> Result<(), Stop> {
+fn require_own(job: &Job, source: &Value, revision_field: &str) -> Result<(), Stop> {
     // Argo CD has one field for branches, tags and commits.
     static PIN: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"^[0-9a-f]{7,64}$|^refs/tags/|^v?\d+$|\d+\.\d+|[*<>^~]")
             .expect("a valid pattern")
     });
-    let url = json::text(url);
+    let url = json::text(source, "repoURL");
     let problem = if !job.is_own_url(url) {
         "is not this repository"
-    } else if PIN.is_match(&json::printed(revision)) {
+    } else if PIN.is_match(&edit::printed(&source[revision_field])) {
         "is pinned to a tag or a commit"
     } else {
         return Ok(());
@@ -97,12 +97,12 @@ impl Application<'_> {
     }
 
     fn namespace(&self) -> &str {
-        json::text(&self.spec["destination"]["namespace"])
+        json::text(self.spec, "destination.namespace")
     }
 
     fn build(&self, build: &mut Build, source: &Value) -> Result<Vec<Document>, Stop> {
-        let folder = build.repository.path(json::text(&source["path"]));
-        if let Err(stop) = require_own(self.job, &source["repoURL"], &source["targetRevision"]) {
+        let folder = build.repository.path(json::text(source, "path"));
+        if let Err(stop) = require_own(self.job, source, "targetRevision") {
             self.depend_on_lent_values(build, source);
             return Err(stop);
         }
@@ -110,7 +110,7 @@ impl Application<'_> {
             return Ok(Vec::new());
         }
         let source = self.with_overrides(build, source, &folder)?;
-        if !source["plugin"].is_null() || json::some_text(&source["chart"]).is_some() {
+        if !source["plugin"].is_null() || json::some_text(&source, "chart").is_some() {
             build.depends_on_files(&folder);
             let reason = "it needs a config management plugin or a chart repository";
             return Err(Stop::Unavailable(reason.into()));
@@ -131,9 +131,7 @@ impl Application<'_> {
     /// The values of a remote chart are often kept here.
     fn depend_on_lent_values(&self, build: &mut Build, source: &Value) {
         build.is_related |= signs::hints_at_clusters(source.to_string().as_bytes());
-        let files = json::items(&source["helm"]["valueFiles"])
-            .iter()
-            .map(json::text);
+        let files = json::texts(source, "helm.valueFiles");
         for written in files.filter(|written| written.starts_with('$')) {
             let files = self.values_paths(build, written, Path::new(""));
             for file in files.unwrap_or_default() {
@@ -154,7 +152,7 @@ impl Application<'_> {
         for file in [".argocd-source.yaml", &own].map(|name| folder.join(name)) {
             if file.exists() {
                 let tools = ["helm", "kustomize", "directory", "plugin"];
-                json::merge(&mut source, &json::only(&build.read_yaml(&file)?, &tools));
+                edit::merge(&mut source, &edit::only(&build.read_yaml(&file)?, &tools));
             }
         }
         Ok(source)
@@ -166,9 +164,9 @@ impl Application<'_> {
         settings: &Value,
         folder: &Path,
     ) -> Result<Vec<Document>, Stop> {
-        let name = json::some_text(&settings["releaseName"]).unwrap_or(self.name());
+        let name = json::some_text(settings, "releaseName").unwrap_or(self.name());
         let namespaces = [
-            json::text(&settings["namespace"]),
+            json::text(settings, "namespace"),
             self.namespace(),
             "default",
         ];
@@ -176,8 +174,8 @@ impl Application<'_> {
         let mut install = Install::new(name, namespace.unwrap_or_default());
         install.validates = settings["skipSchemaValidation"] != true;
         let chart = Chart::read(build, folder);
-        for written in json::items(&settings["valueFiles"]) {
-            for file in self.values_paths(build, json::text(written), folder)? {
+        for written in json::texts(settings, "valueFiles") {
+            for file in self.values_paths(build, written, folder)? {
                 if file.exists() || settings["ignoreMissingValueFiles"] != true {
                     let text = build.read_text(&file)?;
                     install.add_values(build, text);
@@ -185,28 +183,28 @@ impl Application<'_> {
             }
         }
         match &settings["valuesObject"] {
-            Value::Null => install.add_values(build, json::printed(&settings["values"])),
+            Value::Null => install.add_values(build, edit::printed(&settings["values"])),
             values => install.add_values(build, values.to_string()),
         }
-        for parameter in json::items(&settings["parameters"]) {
+        for parameter in json::items(settings, "parameters") {
             let is_text = parameter["forceString"] == true;
             let flag = if is_text { "--set-string" } else { "--set" };
-            let value = escape_commas(&self.expand(&json::printed(&parameter["value"]))?);
-            install.set(build, flag, json::text(&parameter["name"]), &value, false);
+            let value = escape_commas(&self.expand(&edit::printed(&parameter["value"]))?);
+            install.set(build, flag, json::text(parameter, "name"), &value, false);
         }
-        for parameter in json::items(&settings["fileParameters"]) {
-            for file in self.values_paths(build, json::text(&parameter["path"]), folder)? {
+        for parameter in json::items(settings, "fileParameters") {
+            for file in self.values_paths(build, json::text(parameter, "path"), folder)? {
                 let value = build.read_text(&file)?;
                 install.set(
                     build,
                     "--set-literal",
-                    json::text(&parameter["name"]),
+                    json::text(parameter, "name"),
                     &value,
                     false,
                 );
             }
         }
-        if let Some(version) = json::some_text(&settings["kubeVersion"]) {
+        if let Some(version) = json::some_text(settings, "kubeVersion") {
             install.flags.push(format!("--kube-version={version}"));
         }
         helm::template(build, &chart?, &install)
@@ -232,7 +230,7 @@ impl Application<'_> {
         });
         let path = match lender {
             Some(source) => {
-                require_own(self.job, &source["repoURL"], &source["targetRevision"])?;
+                require_own(self.job, source, "targetRevision")?;
                 build.repository.path(&self.expand(rest)?)
             }
             None if first.is_empty() => build.repository.path(&self.expand(rest)?),
@@ -280,14 +278,14 @@ fn escape_commas(value: &str) -> String {
 }
 
 fn kustomized(build: &mut Build, settings: &Value, folder: &Path) -> Result<Vec<Document>, Stop> {
-    let tree = Tree::of(build, folder, |top| edit(top, settings, folder))?;
+    let tree = Tree::of(build, folder, |top| apply_settings(top, settings, folder))?;
     kustomize::build(build, &tree)
 }
 
 /// What Argo CD does with `kustomize edit` before it builds.
-fn edit(top: &mut Kustomization, settings: &Value, folder: &Path) {
+fn apply_settings(top: &mut Kustomization, settings: &Value, folder: &Path) {
     for key in ["namePrefix", "nameSuffix", "namespace"] {
-        if let Some(value) = json::some_text(&settings[key]) {
+        if let Some(value) = json::some_text(settings, key) {
             top.insert(key.into(), value.into());
         }
     }
@@ -297,35 +295,25 @@ fn edit(top: &mut Kustomization, settings: &Value, folder: &Path) {
             "includeSelectors": settings["labelWithoutSelector"] != true,
             "includeTemplates": settings["labelIncludeTemplates"] == true,
         });
-        json::append(top, "labels", [labels]);
+        edit::append(top, "labels", [labels]);
     }
     if settings["commonAnnotations"].is_object() {
         let annotations = top.entry("commonAnnotations").or_insert(Value::Null);
-        json::merge(annotations, &settings["commonAnnotations"]);
+        edit::merge(annotations, &settings["commonAnnotations"]);
     }
-    let images = json::items(&settings["images"]).iter();
-    json::append(
-        top,
-        "images",
-        images.map(|image| image_entry(json::text(image))),
-    );
-    let replicas = json::items(&settings["replicas"]).iter().map(|entry| {
-        let count = json::printed(&entry["count"]).parse::<u64>().ok();
+    let images = json::texts(settings, "images");
+    edit::append(top, "images", images.map(image_entry));
+    let replicas = json::items(settings, "replicas").iter().map(|entry| {
+        let count = edit::printed(&entry["count"]).parse::<u64>().ok();
         json!({"name": entry["name"], "count": count})
     });
-    json::append(top, "replicas", replicas);
-    json::append(
+    edit::append(top, "replicas", replicas);
+    edit::append(
         top,
         "patches",
-        json::items(&settings["patches"]).iter().cloned(),
+        json::items(settings, "patches").iter().cloned(),
     );
-    let components = json::items(&settings["components"])
-        .iter()
-        .filter(|component| {
-            settings["ignoreMissingComponents"] != true
-                || folder.join(json::text(component)).exists()
-        });
-    json::append(top, "components", components.cloned());
+    kustomization::add_components(top, settings, folder);
 }
 
 /// From `[OLD=]NAME[:TAG|@DIGEST]`.
@@ -343,7 +331,7 @@ fn image_entry(written: &str) -> Value {
 /// `findManifests`. In its patterns, `*` matches a slash too.
 fn directory(build: &mut Build, settings: &Value, folder: &Path) -> Result<Vec<Document>, Stop> {
     let pattern = |key: &str| {
-        let glob = json::some_text(&settings[key]).map(Glob::new).transpose();
+        let glob = json::some_text(settings, key).map(Glob::new).transpose();
         let glob =
             glob.map_err(|_| Stop::failed(format!("its directory.{key} is no valid pattern")))?;
         Ok(glob.map(|glob| glob.compile_matcher()))

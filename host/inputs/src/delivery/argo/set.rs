@@ -1,6 +1,6 @@
 //! The Applications of an Argo CD ApplicationSet.
 
-use capiwasm_manifest::{Document, first_document};
+use capiwasm_manifest::{Document, first_document, json};
 use serde_json::{Value, json};
 
 use super::generators::{Generators, kind_of};
@@ -8,7 +8,7 @@ use super::sources_of;
 use super::template::{Parameters, Renderer};
 use crate::build::{Build, Stop};
 use crate::delivery::{Job, urls};
-use crate::{json, signs};
+use crate::{edit, signs};
 
 pub fn generate(job: &Job, build: &mut Build, spec: &Value) -> Result<Vec<Document>, Stop> {
     let result = applications(job, build, spec);
@@ -22,9 +22,9 @@ fn applications(job: &Job, build: &mut Build, spec: &Value) -> Result<Vec<Docume
     let renderer = Renderer::of(spec);
     let generators = Generators { job, renderer };
     let mut documents = Vec::new();
-    for generator in json::items(&spec["generators"]) {
-        let mut template = json::without(&spec["template"], &[]);
-        json::merge(
+    for generator in json::items(spec, "generators") {
+        let mut template = edit::without(&spec["template"], &[]);
+        edit::merge(
             &mut template,
             &without_empty(&kind_of(generator).1["template"]),
         );
@@ -36,7 +36,7 @@ fn applications(job: &Job, build: &mut Build, spec: &Value) -> Result<Vec<Docume
                 "kind": "Application",
                 "metadata": {"namespace": namespace},
             });
-            json::merge(&mut value, &head);
+            edit::merge(&mut value, &head);
             let text = value.to_string();
             build.spend(text.len())?;
             for mut document in build.parse("<ApplicationSet>".into(), text)? {
@@ -57,17 +57,18 @@ fn application(
     parameters: &Parameters,
 ) -> Result<Value, Stop> {
     let mut application = renderer.value(template, parameters)?;
-    if let Some(patch) = json::some_text(&spec["templatePatch"]) {
+    if let Some(patch) = json::some_text(spec, "templatePatch") {
         let patch = first_document(&renderer.text(patch, parameters)?)
             .map_err(|_| Stop::failed("its templatePatch gives invalid YAML"))?;
-        json::merge(&mut application, &json::without(&patch, &[]));
+        edit::merge(&mut application, &edit::without(&patch, &[]));
     }
     Ok(application)
 }
 
 /// A generator's own template has every required field, and only those with a value count.
 fn without_empty(template: &Value) -> Value {
-    let members = json::members(template).filter_map(|(key, member)| match member {
+    let members = template.as_object().into_iter().flatten();
+    let members = members.filter_map(|(key, member)| match member {
         Value::Object(_) => Some((key.clone(), without_empty(member))),
         Value::Null => None,
         other => (other != "").then(|| (key.clone(), other.clone())),
@@ -82,16 +83,14 @@ fn depend_on_possible_sources(job: &Job, build: &mut Build, spec: &Value) {
     let mut patterns = Vec::new();
     generator_paths(&spec["generators"], &mut patterns);
     for source in sources_of(&spec["template"]["spec"]) {
-        let url = json::text(&source["repoURL"]);
-        let path = json::text(&source["path"]);
+        let url = json::text(source, "repoURL");
+        let path = json::text(source, "path");
         // `{{path}}` is one of the generator's own.
         let is_generated = path.starts_with("{{") && !patterns.is_empty();
         if !path.is_empty() && !is_generated && (job.is_own_url(url) || url.contains("{{")) {
             patterns.push(path);
         }
-        let values = json::items(&source["helm"]["valueFiles"])
-            .iter()
-            .map(json::text);
+        let values = json::texts(source, "helm.valueFiles");
         let shared = values.filter(|file| file.starts_with(['$', '/']));
         patterns.extend(shared.filter_map(|file| Some(file.split_once('/')?.1)));
     }
@@ -106,15 +105,15 @@ fn depend_on_possible_sources(job: &Job, build: &mut Build, spec: &Value) {
 }
 
 fn generator_paths<'v>(value: &'v Value, paths: &mut Vec<&'v str>) {
-    let entries = ["directories", "files"].map(|key| json::items(&value["git"][key]));
+    let entries = ["directories", "files"].map(|key| json::items(&value["git"], key));
     paths.extend(
         entries
             .into_iter()
             .flatten()
-            .map(|entry| json::text(&entry["path"])),
+            .map(|entry| json::text(entry, "path")),
     );
-    let members = json::members(value).map(|(_, member)| member);
-    for below in members.chain(json::items(value)) {
+
+    for below in json::children(value) {
         generator_paths(below, paths);
     }
 }

@@ -3,11 +3,11 @@
 use std::sync::LazyLock;
 
 use capiwasm_gotemplate::{Dialect, Template};
+use capiwasm_manifest::json;
 use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 
 use crate::build::Stop;
-use crate::json;
 
 /// What a generator gives one Application. Without `goTemplate`, all are strings under flat names.
 pub type Parameters = Map<String, Value>;
@@ -20,7 +20,7 @@ pub struct Renderer {
 
 impl Renderer {
     pub fn of(spec: &Value) -> Self {
-        let options = json::items(&spec["goTemplateOptions"]);
+        let options = json::items(spec, "goTemplateOptions");
         Self {
             is_go: spec["goTemplate"] == true,
             refuses_missing_keys: options.iter().any(|option| option == "missingkey=error"),

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use capiwasm_manifest::Diagnostic;
+use capiwasm_manifest::{Diagnostic, json};
 use capiwasm_policy::{Body, Policies, REVIEW_GROUP, resource_of};
 use capiwasm_topology::{Class, Fleet};
 use serde_json::Value;
-
-use crate::diff::json;
 
 const GROUP: &str = "cluster.x-k8s.io";
 
@@ -82,11 +80,11 @@ fn kinds_of(class: &Class) -> Vec<(&str, &str)> {
     ];
     kinds.extend([&spec["infrastructure"], &spec["controlPlane"]].map(made_from));
     kinds.push(template_of(&spec["controlPlane"]["machineInfrastructure"]));
-    for pool in json::items(spec, "/workers/machineDeployments") {
+    for pool in json::items(spec, "workers.machineDeployments") {
         kinds.push((GROUP, "MachineDeployment"));
         kinds.extend([&pool["bootstrap"], &pool["infrastructure"]].map(template_of));
     }
-    for pool in json::items(spec, "/workers/machinePools") {
+    for pool in json::items(spec, "workers.machinePools") {
         kinds.push((GROUP, "MachinePool"));
         kinds.extend([&pool["bootstrap"], &pool["infrastructure"]].map(made_from));
     }
@@ -95,9 +93,9 @@ fn kinds_of(class: &Class) -> Vec<(&str, &str)> {
 }
 
 fn template_of(holder: &Value) -> (&str, &str) {
-    let api_version = json::text(holder, "/templateRef/apiVersion");
+    let api_version = json::text(holder, "templateRef.apiVersion");
     let group = api_version.split_once('/').map_or("", |(group, _)| group);
-    (group, json::text(holder, "/templateRef/kind"))
+    (group, json::text(holder, "templateRef.kind"))
 }
 
 fn made_from(holder: &Value) -> (&str, &str) {

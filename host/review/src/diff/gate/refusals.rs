@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
+use capiwasm_manifest::json;
 use capiwasm_policy::REFUSED;
 use capiwasm_topology::{Fleet, RenderOptions, Rendered};
 use serde_json::Value;
 
 use super::{Gate, Written};
 use crate::diff::sides::Sides;
-use crate::diff::{ClusterDiff, Finding, Machines, Severity, Verdict, json};
+use crate::diff::{ClusterDiff, Finding, Machines, Severity, Verdict};
 use crate::secrets::Side;
 
 impl Gate<'_> {
@@ -89,7 +90,7 @@ fn plugins_of(fleet: &Fleet, class: &[&Value]) -> Vec<(String, String)> {
     };
     let patches = class
         .iter()
-        .flat_map(|document| json::items(document, "/spec/patches"));
+        .flat_map(|document| json::items(document, "spec.patches"));
     let fields = patches
         .filter_map(|patch| patch["external"].as_object())
         .flatten();

@@ -1,14 +1,15 @@
 //! The CoreDNS versions that KubeadmControlPlane can migrate between.
 
+use capiwasm_manifest::json;
 use capiwasm_protocol::CapiVersion;
 use capiwasm_topology::parse_version;
 use serde_json::Value;
 
 use super::Kind;
-use crate::diff::{Finding, json};
+use crate::diff::Finding;
 
 const SKIP_COREDNS: &str = "controlplane.cluster.x-k8s.io/skip-coredns";
-const IMAGE_TAG: &str = "/spec/kubeadmConfigSpec/clusterConfiguration/dns/imageTag";
+const IMAGE_TAG: &str = "spec.kubeadmConfigSpec.clusterConfiguration.dns.imageTag";
 
 /// What the library corefile-migration knows, oldest first. tests/interop/upgrade writes it.
 const VERSIONS: &str = include_str!("coredns.txt");

@@ -6,12 +6,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
+use capiwasm_manifest::json;
 use capiwasm_protocol::{Part, Role};
 use capiwasm_topology::provider::spec_of;
 use capiwasm_topology::{Rendered, parse_version};
 use serde_json::Value;
 
-use crate::diff::{Finding, json};
+use crate::diff::Finding;
 
 /// For each component and flag, the first minor release of Kubernetes 1 that is known to refuse it.
 /// tests/interop/upgrade writes it.
@@ -22,24 +23,18 @@ static REMOVED: LazyLock<BTreeMap<&str, BTreeMap<&str, u64>>> =
 const ARGUMENTS: [(&str, &str); 5] = [
     (
         "kubelet",
-        "/initConfiguration/nodeRegistration/kubeletExtraArgs",
+        "initConfiguration.nodeRegistration.kubeletExtraArgs",
     ),
     (
         "kubelet",
-        "/joinConfiguration/nodeRegistration/kubeletExtraArgs",
+        "joinConfiguration.nodeRegistration.kubeletExtraArgs",
     ),
-    (
-        "kube-apiserver",
-        "/clusterConfiguration/apiServer/extraArgs",
-    ),
+    ("kube-apiserver", "clusterConfiguration.apiServer.extraArgs"),
     (
         "kube-controller-manager",
-        "/clusterConfiguration/controllerManager/extraArgs",
+        "clusterConfiguration.controllerManager.extraArgs",
     ),
-    (
-        "kube-scheduler",
-        "/clusterConfiguration/scheduler/extraArgs",
-    ),
+    ("kube-scheduler", "clusterConfiguration.scheduler.extraArgs"),
 ];
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -82,10 +77,10 @@ pub fn check(live: Option<&Rendered>, after: &Rendered) -> Vec<Finding> {
 fn removed_flags(side: &Rendered, role: &Role, is_new: bool) -> BTreeSet<Removed> {
     let mut found = BTreeSet::new();
     let (version, read) = match role {
-        Role::ControlPlane(None) if is_new => ("/spec/version", &ARGUMENTS[..]),
-        Role::ControlPlane(None) => ("/spec/version", &ARGUMENTS[1..]),
+        Role::ControlPlane(None) if is_new => ("spec.version", &ARGUMENTS[..]),
+        Role::ControlPlane(None) => ("spec.version", &ARGUMENTS[1..]),
         Role::Worker(_, _, Some(Part::Bootstrap)) => {
-            ("/spec/template/spec/version", &ARGUMENTS[1..2])
+            ("spec.template.spec.version", &ARGUMENTS[1..2])
         }
         _ => return found,
     };
@@ -127,7 +122,7 @@ fn arguments_of<'a>(
         let config = json::at(object, kind.config());
         let places = read.iter();
         return places
-            .map(|(component, pointer)| (*component, json::at(config, pointer)))
+            .map(|(component, path)| (*component, json::at(config, path)))
             .collect();
     }
     let profile = side.class().profile_of(object).into_iter();

@@ -1,14 +1,13 @@
 //! A kubeadm object as its controllers compare it, whichever way it was written.
 
+use capiwasm_manifest::json;
 use capiwasm_topology::kubeadm::{self, Kind, Version};
 use capiwasm_topology::parse_version;
 use serde_json::{Value, json};
 
-use crate::diff::json;
-
 pub const HEALTH_CHECK_TIMEOUTS: [&str; 2] = [
-    "/initConfiguration/timeouts/controlPlaneComponentHealthCheckSeconds",
-    "/joinConfiguration/timeouts/controlPlaneComponentHealthCheckSeconds",
+    "initConfiguration.timeouts.controlPlaneComponentHealthCheckSeconds",
+    "joinConfiguration.timeouts.controlPlaneComponentHealthCheckSeconds",
 ];
 
 /// What counts of an object when it is compared with `other`. It is v1beta2 if either of them is.
@@ -56,21 +55,21 @@ fn drop_nulls(value: &mut Value) {
 
 /// Those of its webhook, and what its controller adds to the configuration of every machine.
 fn drop_control_plane_defaults(object: &mut Value) {
-    let spec = &mut object["spec"];
-    for strategy in ["/rollout/strategy", "/rolloutStrategy"] {
+    for strategy in ["spec.rollout.strategy", "spec.rolloutStrategy"] {
         // The webhook overwrites the type, whatever it is.
-        json::take(spec, &format!("{strategy}/type"));
-        json::drop_default(spec, &format!("{strategy}/rollingUpdate/maxSurge"), 1);
+        json::remove(object, &format!("{strategy}.type"));
+        let surge = format!("{strategy}.rollingUpdate.maxSurge");
+        json::remove_if(object, &surge, |surge| *surge == 1);
     }
-    if spec["replicas"].is_null() {
-        json::put(spec, "/replicas", 1.into());
+    if json::at(object, "spec.replicas").is_null() {
+        _ = json::set(object, "spec.replicas", 1.into());
     }
-    let join = "/kubeadmConfigSpec/joinConfiguration/controlPlane";
-    json::drop_default(spec, join, json!({}));
-    let version = parse_version(json::text(spec, "/version"));
+    let join = "spec.kubeadmConfigSpec.joinConfiguration.controlPlane";
+    json::remove_if(object, join, |join| *join == json!({}));
+    let version = parse_version(json::text(object, "spec.version"));
     if version.is_some_and(|version| version.major == 1 && (31..36).contains(&version.minor)) {
         let gate =
-            "/kubeadmConfigSpec/clusterConfiguration/featureGates/ControlPlaneKubeletLocalMode";
-        json::drop_default(spec, gate, true);
+            "spec.kubeadmConfigSpec.clusterConfiguration.featureGates.ControlPlaneKubeletLocalMode";
+        json::remove_if(object, gate, |is_on| *is_on == true);
     }
 }

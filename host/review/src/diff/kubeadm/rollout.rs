@@ -1,54 +1,55 @@
 //! Which changes make KubeadmControlPlane replace its machines. See `UpToDate` in its source.
 
+use capiwasm_manifest::json;
 use capiwasm_protocol::Role;
 use serde_json::Value;
 
 use super::Kind;
 use super::form::{self, HEALTH_CHECK_TIMEOUTS};
+use crate::diff::Finding;
 use crate::diff::fields::Difference;
 use crate::diff::rules::{Judgement, schedule};
-use crate::diff::{Finding, json};
 
 const INIT: &str = "initConfiguration";
 const JOIN: &str = "joinConfiguration";
 
 /// Fields of the configuration that `PrepareKubeadmConfigsForDiff` leaves out.
 const IGNORED: [&str; 6] = [
-    "/clusterConfiguration/dns",
-    "/clusterConfiguration/controlPlaneEndpoint",
-    "/clusterConfiguration/apiServer/timeoutForControlPlane",
-    "/joinConfiguration/discovery",
+    "clusterConfiguration.dns",
+    "clusterConfiguration.controlPlaneEndpoint",
+    "clusterConfiguration.apiServer.timeoutForControlPlane",
+    "joinConfiguration.discovery",
     HEALTH_CHECK_TIMEOUTS[0],
     HEALTH_CHECK_TIMEOUTS[1],
 ];
 
 /// v1beta1 has this under `discovery`, but it is stored as `timeouts.tlsBootstrapSeconds`, which is compared.
-const DISCOVERY_TIMEOUT: &str = "/joinConfiguration/discovery/timeout";
+const DISCOVERY_TIMEOUT: &str = "joinConfiguration.discovery.timeout";
 
 /// What `syncMachines` writes to the machines that exist, in both API versions.
 const SYNCED: [&str; 8] = [
-    "/spec/machineTemplate/spec/deletion",
-    "/spec/machineTemplate/spec/readinessGates",
-    "/spec/machineTemplate/spec/taints",
-    "/spec/machineTemplate/nodeDeletionTimeout",
-    "/spec/machineTemplate/nodeDrainTimeout",
-    "/spec/machineTemplate/nodeVolumeDetachTimeout",
-    "/spec/machineTemplate/readinessGates",
-    "/spec/machineTemplate/taints",
+    "spec.machineTemplate.spec.deletion",
+    "spec.machineTemplate.spec.readinessGates",
+    "spec.machineTemplate.spec.taints",
+    "spec.machineTemplate.nodeDeletionTimeout",
+    "spec.machineTemplate.nodeDrainTimeout",
+    "spec.machineTemplate.nodeVolumeDetachTimeout",
+    "spec.machineTemplate.readinessGates",
+    "spec.machineTemplate.taints",
 ];
 
 /// How later machines are made, named and remediated. `UpToDate` reads none of it.
 const PROCEDURES: [&str; 6] = [
-    "/spec/rollout/strategy",
-    "/spec/rolloutStrategy",
-    "/spec/remediation",
-    "/spec/remediationStrategy",
-    "/spec/machineNaming",
-    "/spec/machineNamingStrategy",
+    "spec.rollout.strategy",
+    "spec.rolloutStrategy",
+    "spec.remediation",
+    "spec.remediationStrategy",
+    "spec.machineNaming",
+    "spec.machineNamingStrategy",
 ];
 
 /// `matchesInfraMachine` compares only the template's name and kind.
-const TEMPLATE_VERSION: &str = "/spec/machineTemplate/infrastructureRef/apiVersion";
+const TEMPLATE_VERSION: &str = "spec.machineTemplate.infrastructureRef.apiVersion";
 
 /// One update of a KubeadmControlPlane.
 ///
@@ -64,7 +65,9 @@ impl Rollout {
     pub fn new(live: &Value, new: &Value) -> Self {
         // Most updates leave the configuration alone, and converting it is their greatest cost.
         let config = Kind::ControlPlane.config();
-        if live["apiVersion"] == new["apiVersion"] && live.pointer(config) == new.pointer(config) {
+        if live["apiVersion"] == new["apiVersion"]
+            && json::get(live, config) == json::get(new, config)
+        {
             return Self::default();
         }
         let old = compared_config(live);
@@ -72,23 +75,23 @@ impl Rollout {
         Self {
             first_is_outdated: old[INIT] != new[INIT] && !could_have_joined(&old, &new),
             joined_are_outdated: old[JOIN] != new[JOIN],
-            has_one_machine: json::at(live, "/spec/replicas").as_u64().unwrap_or(1) == 1,
+            has_one_machine: json::at(live, "spec.replicas").as_u64().unwrap_or(1) == 1,
         }
     }
 
     /// `None` for a field that KubeadmControlPlane is not known to have.
     pub fn judge(&self, difference: &Difference) -> Option<Judgement> {
         let path = &difference.path;
-        if is_in_config(difference, "") {
+        if path.is_under(Kind::ControlPlane.config()) {
             Some(self.judge_config(difference))
-        } else if path.is_under("/spec/version") {
+        } else if path.is_under("spec.version") {
             Some(Judgement::rollout())
-        } else if path.is_under_any(&["/spec/rollout/after", "/spec/rolloutAfter"]) {
+        } else if path.is_under_any(&["spec.rollout.after", "spec.rolloutAfter"]) {
             Some(schedule::rollout_after(
                 &Role::ControlPlane(None),
                 difference,
             ))
-        } else if path.is_under_any(&["/spec/rollout/before", "/spec/rolloutBefore"]) {
+        } else if path.is_under_any(&["spec.rollout.before", "spec.rolloutBefore"]) {
             Some(schedule::rollout_before(difference))
         } else if path.is_under_any(&SYNCED)
             || path.is_under_any(&PROCEDURES)
@@ -105,9 +108,9 @@ impl Rollout {
         let is_ignored = IGNORED.iter().any(|field| is_in_config(difference, field));
         if is_ignored && !is_in_config(difference, DISCOVERY_TIMEOUT) {
             Judgement::in_place()
-        } else if is_in_config(difference, "/initConfiguration") {
+        } else if is_in_config(difference, INIT) {
             self.judge_init()
-        } else if is_in_config(difference, "/joinConfiguration") {
+        } else if is_in_config(difference, JOIN) {
             self.judge_join()
         } else {
             Judgement::rollout()
@@ -140,8 +143,8 @@ impl Rollout {
 }
 
 fn is_in_config(difference: &Difference, field: &str) -> bool {
-    let pointer = format!("{}{field}", Kind::ControlPlane.config());
-    difference.path.is_under(&pointer)
+    let path = format!("{}.{field}", Kind::ControlPlane.config());
+    difference.path.is_under(&path)
 }
 
 fn compared_config(control_plane: &Value) -> Value {
@@ -149,7 +152,7 @@ fn compared_config(control_plane: &Value) -> Value {
     let object = form::comparable(Kind::ControlPlane, &typed, &typed);
     let mut config = json::at(&object, Kind::ControlPlane.config()).clone();
     for field in IGNORED {
-        json::take(&mut config, field);
+        json::remove(&mut config, field);
     }
     config
 }

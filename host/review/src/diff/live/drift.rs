@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use capiwasm_manifest::json;
 use capiwasm_protocol::{Part, Role};
-use capiwasm_topology::{LiveCluster, Rendered, any_text};
+use capiwasm_topology::{LiveCluster, Rendered};
 use serde_json::Value;
 
 use super::progress::is_behind;
@@ -231,8 +232,8 @@ pub fn conceal_user_data(changes: &mut [Change], rendered: &Rendered) {
             && has_user_data
             && !is_visible
             && !change.hidden
-            && any_text(before, &mut |text| {
-                !any_text(object, &mut |known| known == text)
+            && json::any_text(before, &mut |text| {
+                !json::any_text(object, &mut |known| known == text)
             })
         {
             *before = HIDDEN.into();

@@ -1,15 +1,15 @@
 //! Upgrades and rollouts that are under way, and what they mean for an update.
 
-use capiwasm_manifest::FieldPath;
+use capiwasm_manifest::{FieldPath, json};
 use capiwasm_protocol::Role;
 use capiwasm_topology::{LiveCluster, Rendered, parse_version};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::diff::Finding;
 use crate::diff::admission::SKIP_VERSION_CHECK;
 use crate::diff::plan::Plan;
 use crate::diff::rules::waiting::deferred_pools;
-use crate::diff::{Finding, json};
 
 const PENDING_HOOKS: &str = "runtime.cluster.x-k8s.io/pending-hooks";
 
@@ -72,7 +72,7 @@ fn is_same_version(one: &str, other: &str) -> bool {
 }
 
 fn condition<'a>(object: &'a Value, name: &str) -> &'a Value {
-    let mut conditions = json::items(object, "/status/conditions").iter();
+    let mut conditions = json::items(object, "status.conditions").iter();
     let found = conditions.find(|condition| condition["type"] == name);
     found.unwrap_or(&Value::Null)
 }
@@ -82,7 +82,7 @@ fn stage_of_cluster(cluster: &Value) -> Option<Stage> {
         return Some(Stage::Deleting);
     }
     let reconciled = condition(cluster, "TopologyReconciled");
-    let reason = json::text(reconciled, "/reason");
+    let reason = json::text(reconciled, "reason");
     (reconciled["status"] == "False" && reason.ends_with("ReconcileFailed"))
         .then_some(Stage::Failing)
 }
@@ -114,10 +114,10 @@ fn stage_of_group<'a>(
 
 /// See `CurrentStatusVersion` in Cluster API.
 fn running_versions(status: &Value) -> Vec<&str> {
-    let listed = json::items(status, "/versions").iter();
-    let mut versions: Vec<_> = listed.map(|entry| json::text(entry, "/version")).collect();
+    let listed = json::items(status, "versions").iter();
+    let mut versions: Vec<_> = listed.map(|entry| json::text(entry, "version")).collect();
     if versions.is_empty() {
-        versions.push(json::text(status, "/version"));
+        versions.push(json::text(status, "version"));
     }
     versions.retain(|version| !version.is_empty());
     versions
@@ -157,7 +157,7 @@ fn weigh_new_version(real: &LiveCluster, activities: &[Activity], plan: &mut Pla
     if hooks.split(',').any(|hook| hook == "AfterClusterUpgrade") {
         obstacles.push("the AfterClusterUpgrade hook of the last upgrade is pending".into());
     }
-    let is_checked = plan.applied.value().pointer(SKIP_VERSION_CHECK).is_none();
+    let is_checked = json::annotation(plan.applied.value(), SKIP_VERSION_CHECK).is_none();
     if let Some(first) = obstacles.first() {
         if is_checked {
             let at = plan

@@ -5,20 +5,20 @@ use crate::diff::fields::Difference;
 
 pub fn judge(difference: &Difference) -> Option<Judgement> {
     let path = &difference.path;
-    if path.is_under("/spec/topology") {
+    if path.is_under("spec.topology") {
         // Only the topology controller acts on it, through objects that are judged themselves.
         Some(Judgement::in_place())
-    } else if path.is_under("/spec/availabilityGates") {
+    } else if path.is_under("spec.availabilityGates") {
         // `setAvailableCondition` reads them for a condition.
         Some(Judgement::in_place())
-    } else if path.is_under("/spec/paused") {
+    } else if path.is_under("spec.paused") {
         // The end of a pause concerns every pool, so `doubts` has it.
         Some(Judgement::in_place())
-    } else if path.is_under("/spec/controlPlaneEndpoint") {
+    } else if path.is_under("spec.controlPlaneEndpoint") {
         Some(endpoint(difference))
-    } else if path.is_under("/spec/clusterNetwork") {
+    } else if path.is_under("spec.clusterNetwork") {
         Some(network())
-    } else if path.is_under_any(&["/spec/infrastructureRef", "/spec/controlPlaneRef"]) {
+    } else if path.is_under_any(&["spec.infrastructureRef", "spec.controlPlaneRef"]) {
         Some(Judgement::unknown(
             "cluster: it refers to another infrastructure cluster or control plane than before",
         ))

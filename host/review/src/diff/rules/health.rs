@@ -1,12 +1,13 @@
 //! Health checks. They replace only machines that fail them, unless every machine does.
 
+use capiwasm_manifest::json;
 use capiwasm_protocol::{Part, Role};
 use capiwasm_topology::Rendered;
 use serde_json::Value;
 
 use super::Judgement;
 use crate::diff::sides::Sides;
-use crate::diff::{Effect, Finding, json};
+use crate::diff::{Effect, Finding};
 
 pub const REMEDIATE: &str = "cluster.x-k8s.io/remediate-machine";
 pub const SKIP_REMEDIATION: &str = "cluster.x-k8s.io/skip-remediation";
@@ -54,16 +55,16 @@ pub fn judge(role: &Role, sides: Sides<&Rendered>) -> Judgement {
 }
 
 fn fails_healthy_machines(check: &Value) -> bool {
-    let nodes = json::items(check, "/spec/checks/unhealthyNodeConditions");
-    let machines = json::items(check, "/spec/checks/unhealthyMachineConditions");
+    let nodes = json::items(check, "spec.checks.unhealthyNodeConditions");
+    let machines = json::items(check, "spec.checks.unhealthyMachineConditions");
     lists_any(nodes, &HEALTHY_NODE) || lists_any(machines, &HEALTHY_MACHINE)
 }
 
 fn lists_any(conditions: &[Value], wanted: &[(&str, &str)]) -> bool {
     conditions.iter().any(|condition| {
         let listed = (
-            json::text(condition, "/type"),
-            json::text(condition, "/status"),
+            json::text(condition, "type"),
+            json::text(condition, "status"),
         );
         wanted.contains(&listed)
     })
@@ -74,11 +75,11 @@ fn lists_any(conditions: &[Value], wanted: &[(&str, &str)]) -> bool {
 pub fn remediation_by_annotation(owner: &Role, side: &Rendered) -> Option<Judgement> {
     let (machines, health) = match owner {
         Role::Worker(kind, name, _) => (
-            "/spec/template",
+            "spec.template",
             Role::Worker(*kind, name.clone(), Some(Part::Health)),
         ),
         _ => (
-            "/spec/machineTemplate",
+            "spec.machineTemplate",
             Role::ControlPlane(Some(Part::Health)),
         ),
     };
@@ -94,7 +95,7 @@ pub fn remediation_by_annotation(owner: &Role, side: &Rendered) -> Option<Judgem
     };
     // `isAllowedRemediation` stops when more machines are unhealthy than `triggerIf` allows, and a
     // remediation template leaves the work to another controller.
-    if !json::at(check, "/spec/remediation").is_null() {
+    if !json::at(check, "spec.remediation").is_null() {
         return Some(Judgement::unknown(format!(
             "{owner}: its machines have {REMEDIATE}, and its health check's remediation decides whether they are replaced"
         )));

@@ -14,22 +14,22 @@ const CERTIFICATES_EXPIRY: &str = "machine.cluster.x-k8s.io/certificates-expiry"
 /// A field of an object's own `metadata`.
 pub fn of_object(role: &Role, difference: &Difference) -> Option<Judgement> {
     let path = &difference.path;
-    if path.is_under("/metadata/name") {
+    if path.is_under("metadata.name") {
         return Some(Judgement::unknown(format!(
             "{role}: the Cluster now refers to it by another name"
         )));
     }
-    if !path.is_under_any(&["/metadata/labels", "/metadata/annotations"]) {
+    if !path.is_under_any(&["metadata.labels", "metadata.annotations"]) {
         return None;
     }
     // No controller of Cluster API runs a template, and its own metadata reaches no machine.
     if role.stays_a_template() {
         return Some(Judgement::in_place());
     }
-    if path.entry_of("/metadata/labels") == Some(WATCH_FILTER) {
+    if path.entry_of("metadata.labels") == Some(WATCH_FILTER) {
         return Some(other_controller(role, WATCH_FILTER));
     }
-    Some(match path.entry_of("/metadata/annotations") {
+    Some(match path.entry_of("metadata.annotations") {
         // The end of the Cluster's pause concerns every pool, so `doubts` has it.
         Some(PAUSED) if difference.new.is_none() && *role != Role::Cluster => unpaused(role),
         Some(MANAGED_BY) => other_controller(role, MANAGED_BY),
@@ -37,12 +37,12 @@ pub fn of_object(role: &Role, difference: &Difference) -> Option<Judgement> {
     })
 }
 
-/// A field of the metadata that a control plane or pool gives its machines, which it has `at` this pointer.
+/// A field of the metadata that a control plane or pool gives its machines, which it has `at` this path.
 pub fn of_machines(subject: &Subject, at: &str, difference: &Difference) -> Option<Judgement> {
     if !difference.path.is_under(at) {
         return None;
     }
-    let annotation = difference.path.entry_of(&format!("{at}/annotations"));
+    let annotation = difference.path.entry_of(&format!("{at}.annotations"));
     Some(match (annotation, &difference.new) {
         (Some(health::REMEDIATE), Some(_)) | (Some(health::SKIP_REMEDIATION), None) => {
             health::remediation_by_annotation(subject.role, subject.sides.new)

@@ -58,7 +58,7 @@ impl Subject<'_> {
         if let Some(judgement) = replicas::judge(self, difference) {
             return Some(provider::or_worse(self, difference, judgement));
         }
-        if difference.path.is_under("/metadata") {
+        if difference.path.is_under("metadata") {
             let judgement = metadata::of_object(self.role, difference)?;
             return Some(provider::or_worse(self, difference, judgement));
         }
@@ -66,7 +66,7 @@ impl Subject<'_> {
             return Some(self.other_api_version());
         }
         if self.role.stays_a_template() {
-            let rotates = difference.path.is_under("/spec");
+            let rotates = difference.path.is_under("spec");
             return rotates.then(|| provider::of_rotation(self, difference));
         }
         match self.role {
@@ -86,7 +86,7 @@ impl Subject<'_> {
     }
 
     fn control_plane(&self, difference: &Difference) -> Option<Judgement> {
-        let of_metadata = metadata::of_machines(self, "/spec/machineTemplate/metadata", difference);
+        let of_metadata = metadata::of_machines(self, "spec.machineTemplate.metadata", difference);
         let Some(rollout) = &self.kubeadm else {
             let of_provider = provider::of_object(self, difference);
             return Some(

@@ -5,6 +5,7 @@
 
 mod verdict;
 
+use capiwasm_manifest::json;
 use capiwasm_profile::{Anchor, Answer, Changed, Effect as Said, Judge, Update};
 use capiwasm_protocol::WorkerKind::MachinePool;
 use capiwasm_protocol::{Part, Role};
@@ -12,7 +13,6 @@ use capiwasm_topology::provider::{names_of, spec_keys, spec_of};
 
 use super::{Judgement, Subject};
 use crate::diff::fields::Difference;
-use crate::diff::json;
 use crate::diff::stored::Stored;
 
 /// An object of a provider, with the rules for its update.
@@ -33,7 +33,7 @@ impl<'a> Provider<'a> {
     }
 
     fn kind(&self) -> &str {
-        json::text(&self.stored.objects.new, "/kind")
+        json::text(&self.stored.objects.new, "kind")
     }
 
     fn answer(&self, update: Update, changed: Option<Changed>) -> Option<Answer> {
@@ -62,7 +62,7 @@ pub fn others_of(role: &Role, differences: &[Difference]) -> Vec<Role> {
 
 /// Only the topology controller reads a Cluster's topology.
 fn reaches_providers(difference: &Difference) -> bool {
-    difference.path.is_under("/spec") && !difference.path.is_under("/spec/topology")
+    difference.path.is_under("spec") && !difference.path.is_under("spec.topology")
 }
 
 impl Subject<'_> {

@@ -1,13 +1,14 @@
 //! Machines that are deleted because a control plane or pool gets smaller.
 
+use capiwasm_manifest::json;
 use capiwasm_protocol::Role;
-use capiwasm_topology::Rendered;
+use capiwasm_topology::{AUTOSCALER_MAX, Rendered};
 
 use super::{Judgement, Subject};
 use crate::diff::fields::Difference;
-use crate::diff::machines::{AUTOSCALER_MAX, SCALED_ELSEWHERE, Size};
+use crate::diff::machines::{SCALED_ELSEWHERE, Size};
 use crate::diff::sides::Sides;
-use crate::diff::{Effect, Finding, Machines, json};
+use crate::diff::{Effect, Finding, Machines};
 
 /// What an update does to the number of machines.
 pub enum Resize {
@@ -27,7 +28,7 @@ impl Resize {
     /// For a control plane or pool that both sides have.
     pub fn of(owner: &Role, sides: Sides<&Rendered>) -> Self {
         let Sides { old, new } = sides.map(|side| Size::of(owner, &side.objects));
-        let replicas = sides.map(|side| json::at(&side.objects[owner], "/spec/replicas"));
+        let replicas = sides.map(|side| json::at(&side.objects[owner], "spec.replicas"));
         if !replicas.old.is_null() && replicas.new.is_null() && old != Size::Hosted {
             return Self::without_replicas(owner, sides, old, new);
         }
@@ -111,8 +112,8 @@ fn exceeds(size: Size, limit: u64) -> bool {
 
 /// `None` unless the field is one that sets the size.
 pub fn judge(subject: &Subject, difference: &Difference) -> Option<Judgement> {
-    let annotation = difference.path.entry_of("/metadata/annotations");
-    let sets_size = difference.path.is_under("/spec/replicas")
+    let annotation = difference.path.entry_of("metadata.annotations");
+    let sets_size = difference.path.is_under("spec.replicas")
         || matches!(annotation, Some(AUTOSCALER_MAX | SCALED_ELSEWHERE));
     let has_machines = matches!(
         subject.role,

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeSet;
 
+use capiwasm_manifest::json;
 use capiwasm_protocol::{Part, Role, WorkerKind};
 use capiwasm_topology::{Cluster, Rendered};
 
@@ -11,7 +12,7 @@ use super::Judgement;
 use crate::diff::fields::Difference;
 use crate::diff::live::is_behind;
 use crate::diff::sides::Sides;
-use crate::diff::{Effect, Finding, json};
+use crate::diff::{Effect, Finding};
 
 pub const PAUSED: &str = "cluster.x-k8s.io/paused";
 const DEFER_UPGRADE: &str = "topology.cluster.x-k8s.io/defer-upgrade";
@@ -78,7 +79,7 @@ fn why_no_rollout_starts(owner: &Role, side: &Rendered) -> Option<&'static str> 
     if json::annotation(object, PAUSED).is_some() {
         // See `EnsurePausedCondition`.
         Some("it is paused, so its machines are replaced only when it is unpaused")
-    } else if is_deployment && json::text(object, "/spec/rollout/strategy/type") == ON_DELETE {
+    } else if is_deployment && json::text(object, "spec.rollout.strategy.type") == ON_DELETE {
         // See `rolloutOnDelete`.
         Some("its strategy is OnDelete, so each machine is replaced only when someone deletes it")
     } else {

@@ -32,10 +32,10 @@ pub fn faults(kind: Kind, version: Version, object: &Value) -> Vec<Fault> {
     }
     let typed = typed(kind, object);
     let mut faults = Vec::new();
-    for (pointer, rules) in rules_of(kind) {
-        let part = typed.pointer(pointer).unwrap_or(&Value::Null);
+    for (place, rules) in rules_of(kind) {
+        let part = json::at(&typed, place);
         for (path, fault) in rules.iter().flat_map(|rule| rule(part)) {
-            let path = json::pointer_path(pointer).join(&path);
+            let path = json::field_path(place).join(&path);
             faults.push(match version {
                 Version::V1Beta1 => (v1beta1_path(kind, path), fault),
                 Version::V1Beta2 => (path, fault),
@@ -45,7 +45,7 @@ pub fn faults(kind: Kind, version: Version, object: &Value) -> Vec<Fault> {
     faults
 }
 
-/// What each kind's `ValidateCreate` calls, by the JSON pointer of the part that it is given.
+/// What each kind's `ValidateCreate` calls, by the path of the part that it is given.
 fn rules_of(kind: Kind) -> Vec<(&'static str, &'static [Rule])> {
     const TEMPLATE: &[Rule] = &[template_metadata_is_valid];
     let mut rules = vec![(kind.config(), config::RULES)];
@@ -54,9 +54,9 @@ fn rules_of(kind: Kind) -> Vec<(&'static str, &'static [Rule])> {
         rules.push((spec, control_plane::RULES));
     }
     match kind {
-        Kind::ControlPlane => rules.push(("/spec", control_plane::RULES_WITHOUT_TEMPLATE)),
+        Kind::ControlPlane => rules.push(("spec", control_plane::RULES_WITHOUT_TEMPLATE)),
         Kind::ControlPlaneTemplate | Kind::ConfigTemplate => {
-            rules.push(("/spec/template", TEMPLATE));
+            rules.push(("spec.template", TEMPLATE));
         }
         Kind::Config => {}
     }

@@ -85,7 +85,7 @@ fn immutable_part(template: &Value) -> Value {
 /// Leaves out the defaults that `ApplyPreviousKubeadmConfigDefaults` fills in on both sides of a
 /// comparison, and each parent that holds nothing else.
 pub fn drop_previous_defaults(kind: Kind, object: &mut Value) {
-    let config = kind.config()[1..].replace('/', ".");
+    let config = kind.config();
     #[rustfmt::skip]
     let defaults = [
         ("format", "cloud-config"),

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Bound::{Included, Unbounded};
 
 use capiwasm_manifest::Diagnostic;
+use capiwasm_manifest::json::identity;
 use capiwasm_protocol::{Part, Role};
 use serde_json::Value;
 
@@ -113,11 +114,6 @@ fn absent_from<'a>(
     items
         .filter(|item| !present.contains(identity(item)))
         .collect()
-}
-
-/// An item with the same `name` or `path` is that item, edited: a user, a flag or a file.
-fn identity(item: &Value) -> &Value {
-    item.get("name").or(item.get("path")).unwrap_or(item)
 }
 
 /// Who wrote what an `add` dropped.

@@ -1,26 +1,6 @@
-//! Reading and editing objects that nothing has validated.
+//! Edits of objects that nothing has validated.
 
 use serde_json::{Map, Value};
-
-/// A string, or nothing.
-pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-/// A string that is not empty.
-pub fn some_text(value: &Value) -> Option<&str> {
-    value.as_str().filter(|text| !text.is_empty())
-}
-
-/// The items of a list, or none.
-pub fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// The members of a map, or none.
-pub fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    value.as_object().into_iter().flatten()
-}
 
 /// A scalar as it is printed.
 pub fn printed(value: &Value) -> String {
@@ -33,8 +13,8 @@ pub fn printed(value: &Value) -> String {
 
 /// A map of those of these members that are there.
 pub fn only(object: &Value, keys: &[&str]) -> Value {
-    let kept =
-        members(object).filter(|(key, member)| keys.contains(&key.as_str()) && !member.is_null());
+    let members = object.as_object().into_iter().flatten();
+    let kept = members.filter(|(key, member)| keys.contains(&key.as_str()) && !member.is_null());
     let kept = kept.map(|(key, member)| (key.clone(), member.clone()));
     Value::Object(kept.collect())
 }
@@ -60,7 +40,11 @@ pub fn merge(earlier: &mut Value, later: &Value) {
 
 /// Adds items to the list under `key`, which need not be there.
 pub fn append(object: &mut Map<String, Value>, key: &str, more: impl IntoIterator<Item = Value>) {
-    let mut list = object.get(key).map(items).unwrap_or_default().to_vec();
+    let mut list = object
+        .get(key)
+        .and_then(Value::as_array)
+        .cloned()
+        .unwrap_or_default();
     list.extend(more);
     if !list.is_empty() {
         object.insert(key.into(), list.into());

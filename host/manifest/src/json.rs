@@ -1,25 +1,78 @@
-//! Fields of a JSON value, addressed by keys joined with dots.
+//! Reads and edits the fields of a JSON value that nothing has validated.
+//!
+//! A path is keys joined with dots, such as `spec.topology.version`. Every crate writes a field that
+//! it knows by name in this way. A key that contains a dot, as an annotation's does, cannot be part
+//! of such a path: use [`annotation`] or a [`FieldPath`]. JSON pointers are only for JSON patches.
 
-use capiwasm_manifest::FieldPath;
 use serde_json::{Map, Value};
+
+use crate::FieldPath;
 
 /// A field that cannot be set, because something above it is not an object.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0} cannot be set, because a field above it is not an object")]
 pub struct NotAnObject(String);
 
+/// The field at `path`, if there is one.
 pub fn get<'a>(value: &'a Value, path: &str) -> Option<&'a Value> {
     path.split('.').try_fold(value, |value, key| value.get(key))
 }
 
+/// As [`get`], for editing.
 pub fn get_mut<'a>(value: &'a mut Value, path: &str) -> Option<&'a mut Value> {
     path.split('.')
         .try_fold(value, |value, key| value.get_mut(key))
 }
 
+/// The field at `path`, or null.
+pub fn at<'a>(value: &'a Value, path: &str) -> &'a Value {
+    get(value, path).unwrap_or(&Value::Null)
+}
+
 /// The string at `path`, or `""`.
 pub fn text<'a>(value: &'a Value, path: &str) -> &'a str {
-    get(value, path).and_then(Value::as_str).unwrap_or_default()
+    at(value, path).as_str().unwrap_or_default()
+}
+
+/// The string at `path`, unless it is empty. To a Go program, an empty string is one that is not set.
+pub fn some_text<'a>(value: &'a Value, path: &str) -> Option<&'a str> {
+    at(value, path).as_str().filter(|text| !text.is_empty())
+}
+
+/// The strings in the list at `path`. An item of another type reads as `""`.
+pub fn texts<'a>(value: &'a Value, path: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    let list = items(value, path).iter();
+    list.map(|item| item.as_str().unwrap_or_default())
+}
+
+/// The members of the object at `path`, or none.
+pub fn members<'a>(
+    value: &'a Value,
+    path: &str,
+) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
+    at(value, path).as_object().into_iter().flatten()
+}
+
+/// The values directly inside an object or a list.
+pub fn children(value: &Value) -> impl Iterator<Item = &Value> {
+    let members = value.as_object().into_iter().flat_map(Map::values);
+    members.chain(value.as_array().into_iter().flatten())
+}
+
+/// An annotation of an object, or of anything else that has `metadata`.
+pub fn annotation<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
+    object["metadata"]["annotations"][key].as_str()
+}
+
+/// The API group of an object, or of a reference to one. That of the core kinds is `""`.
+pub fn group(object: &Value) -> &str {
+    let api_version = text(object, "apiVersion");
+    api_version.split_once('/').map_or("", |(group, _)| group)
+}
+
+/// What tells an item of a list from the others: its `name`, else its `path`, else all of it.
+pub fn identity(item: &Value) -> &Value {
+    item.get("name").or(item.get("path")).unwrap_or(item)
 }
 
 /// The list at `path`, or an empty one.
@@ -29,6 +82,7 @@ pub fn items<'a>(value: &'a Value, path: &str) -> &'a [Value] {
         .map_or(&[], Vec::as_slice)
 }
 
+/// As [`items`], for editing.
 pub fn items_mut<'a>(value: &'a mut Value, path: &str) -> &'a mut [Value] {
     get_mut(value, path)
         .and_then(Value::as_array_mut)
@@ -53,6 +107,7 @@ pub fn object<'a>(
     members.ok_or_else(|| NotAnObject(path.to_owned()))
 }
 
+/// Sets a field, and makes its parents if they are missing or null.
 pub fn set(value: &mut Value, path: &str, new: Value) -> Result<(), NotAnObject> {
     let (parent, key) = path.rsplit_once('.').unwrap_or(("", path));
     let parent = object(value, parent).map_err(|_| NotAnObject(path.to_owned()))?;
@@ -60,12 +115,18 @@ pub fn set(value: &mut Value, path: &str, new: Value) -> Result<(), NotAnObject>
     Ok(())
 }
 
+/// Removes a field and returns it. Its parents stay, even if they are empty now.
 pub fn take(value: &mut Value, path: &str) -> Option<Value> {
     let (parent, key) = match path.rsplit_once('.') {
         Some((parent, key)) => (get_mut(value, parent)?, key),
         None => (value, path),
     };
     parent.as_object_mut()?.remove(key)
+}
+
+/// Removes the field, and then each parent that this leaves empty.
+pub fn remove(value: &mut Value, path: &str) {
+    remove_if(value, path, |_| true);
 }
 
 /// Removes the field if `condition` holds, and then each parent that this leaves empty.
@@ -78,6 +139,7 @@ pub fn remove_if(value: &mut Value, path: &str, condition: impl Fn(&Value) -> bo
     }
 }
 
+/// Whether it is an empty object, list or string.
 pub fn is_empty(value: &Value) -> bool {
     match value {
         Value::Object(members) => members.is_empty(),
@@ -87,19 +149,16 @@ pub fn is_empty(value: &Value) -> bool {
     }
 }
 
+/// Removes all other members of an object.
 pub fn retain_keys(value: &mut Value, keys: &[&str]) {
     if let Some(members) = value.as_object_mut() {
         members.retain(|key, _| keys.contains(&key.as_str()));
     }
 }
 
+/// The same field as a [`FieldPath`].
 pub fn field_path(path: &str) -> FieldPath {
     FieldPath::keys(path.split('.'))
-}
-
-/// The path of a JSON pointer that has only plain keys.
-pub fn pointer_path(pointer: &str) -> FieldPath {
-    FieldPath::keys(pointer.split('/').skip(1))
 }
 
 /// `path` with `from` at its start replaced by `to`.
