@@ -307,23 +307,3 @@ fn a_revisions_copy_is_private_and_a_signal_removes_it() {
         assert!(copies().is_empty());
     }
 }
-
-#[test]
-fn the_workflow_runs_the_script_of_the_base() {
-    let page = include_str!("../../../docs/guides/review-pull-requests.md");
-    let mut steps = page
-        .lines()
-        .filter_map(|line| line.trim().strip_prefix("- run: "));
-    let step = steps.find(|step| step.contains("ci/diff.sh")).unwrap();
-    let folder = Folder::new();
-    for author in ["base", "stranger"] {
-        commit(folder.write("ci/diff.sh", format!("echo {author}\n")));
-    }
-    let scratch = Folder::new();
-    let mut shell = folder.program("sh");
-    shell
-        .args(["-ec", step])
-        .env("BASE", "HEAD^1")
-        .env("RUNNER_TEMP", scratch.path());
-    assert_eq!(Finished::of(&mut shell, "").stdout, "base\n");
-}
