@@ -2,7 +2,7 @@
 CARGO_FLAGS := --release --locked
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/capiwasm
-TOOL_PATH := $(subst $() ,:,$(addprefix $(TOOLS)/,kubernetes/bin builders/bin oras/bin python/bin cargo-component/bin providers/bin prometheus/usr/bin docker-registry/usr/bin))
+TOOL_PATH := $(subst $() ,:,$(addprefix $(TOOLS)/,kubernetes/bin builders/bin oras/bin crane/bin bubblewrap/bin python/bin cargo-component/bin providers/bin prometheus/usr/bin docker-registry/usr/bin))
 
 export CAPIWASM := $(TARGET)/release/capiwasm
 # Lets clippy and the build share one build of the bundled plugins.
@@ -15,8 +15,14 @@ SHARED_TAG := $(if $(CAPIWASM_SHARED),shared)
 SEEDS := 600
 # How many of them are also predicted with `live:` as the old side.
 LIVE_SEEDS := 150
+# The languages in which `make check-dist` builds a plugin.
+LANGUAGES := go
+# Set only on the command line, so that a variable of the shell pushes nothing.
+IMAGE :=
+# Where `make check-git-install` compiles. A second run finds the dependencies there.
+INSTALL_TARGET := $(TARGET)/git-install
 
-.PHONY: build setup demo test interop verify verify-providers lint generate dist check-dist fuzz bench soak
+.PHONY: build setup demo test interop verify verify-providers lint advisories generate dist image check-dist check-git-install fuzz bench soak
 .NOTPARALLEL:
 
 build: setup ## Build target/release/capiwasm
@@ -35,10 +41,12 @@ interop: build ## Test against Go and a real Cluster API
 	@scripts/setup.sh interop
 	cd guest/go && go test ./...
 	cd guest/python && $(TOOLS)/python/bin/pytest --quiet
+	$(TOOLS)/python/bin/pytest --quiet action
 	$(GO_TEST) -tags "$(SHARED_TAG)" -timeout 30m ./...
 
-verify: build verify-providers ## Run the slow checks, and record tests/rollouts again
+verify: build verify-providers check-git-install ## Run the slow checks, and record tests/rollouts again
 	@scripts/setup.sh verify
+	$(MAKE) check-dist LANGUAGES="go rust"
 	$(GO_TEST) -tags "verify $(SHARED_TAG)" -timeout 60m -run '^TestVerify' ./authoring ./controller ./policies
 	$(GO_TEST) -tags verify -timeout 60m ./upgrade
 	cd tests/interop/userdata && PATH="$(TOOLS)/readers/bin:$(TOOL_PATH):$$PATH" go test -vet=off -count=1
@@ -61,6 +69,7 @@ verify-providers: setup ## Record tests/providers again; WEBHOOKS takes the flag
 lint: setup ## Check formatting, and run every linter
 	@scripts/setup.sh lint
 	cargo fmt --all --check
+	$(TOOLS)/cargo-deny/bin/cargo-deny --locked --workspace check licenses sources
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	cargo clippy $(CARGO_FLAGS) -p capiwasm -p capiwasm-sdk -p capiwasm-fuzz --no-default-features --bins -- -D warnings
 	! gofmt -l $$(git ls-files '*.go') | grep .
@@ -73,8 +82,13 @@ lint: setup ## Check formatting, and run every linter
 	$(TOOLS)/python/bin/ruff format --check $$(git ls-files '*.py')
 	$(TOOLS)/python/bin/ruff check
 	cd guest/python && $(TOOLS)/python/bin/mypy
+	$(TOOLS)/python/bin/mypy --strict action/review.py
 	$(TOOLS)/shellcheck/bin/shellcheck .ci/run scripts/*.sh
 	$(TOOLS)/actionlint/bin/actionlint -shellcheck=$(TOOLS)/shellcheck/bin/shellcheck .github/workflows/*.yml
+
+advisories: ## Look for security advisories against our dependencies; needs the internet
+	@scripts/setup.sh cargo-deny
+	$(TOOLS)/cargo-deny/bin/cargo-deny --locked --workspace check advisories
 
 generate: setup ## Rewrite the generated pages of docs/
 	UPDATE_DOCS=1 cargo test $(CARGO_FLAGS) --test e2e --test webhooks generated_
@@ -82,8 +96,19 @@ generate: setup ## Rewrite the generated pages of docs/
 dist: build ## Pack the binary into dist/capiwasm-VERSION-TARGET.tar.gz
 	@scripts/dist.sh dist
 
-check-dist: build ## Make that archive, then install and use it away from the checkout
-	@archive=$$(scripts/dist.sh dist) && scripts/check-dist.sh "$$archive"
+image: build ## Build the container image into dist/; with IMAGE=REGISTRY/REPOSITORY:TAG, also push it
+ifdef IMAGE
+	@scripts/setup.sh crane
+	@archive=$$(scripts/image.sh dist) && PATH="$(TOOL_PATH):$$PATH" scripts/push-image.sh "$(IMAGE)" "$$archive"
+else
+	@scripts/image.sh dist
+endif
+
+check-dist: build ## Make the archive, then install and use it away from the checkout
+	@archive=$$(scripts/dist.sh dist) && scripts/check-dist.sh "$$archive" $(LANGUAGES)
+
+check-git-install: setup ## Install the last commit with `cargo install --git`, and use it away from the checkout
+	@scripts/check-git-install.sh $(INSTALL_TARGET) go rust
 
 fuzz: ## Fuzz what we parse ourselves; FUZZ takes [SECONDS] [TARGET]
 	@scripts/fuzz.sh $(FUZZ)

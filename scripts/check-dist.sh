@@ -1,61 +1,42 @@
 #!/bin/sh
-# Installs an archive as docs/install.md says, and uses it away from the checkout. Usage: check-dist.sh ARCHIVE
+# Installs an archive as docs/install.md says, and uses it away from the checkout. Each LANGUAGE is one to build a plugin in.
+# Usage: check-dist.sh ARCHIVE LANGUAGE...
 set -eu
+# shellcheck source=scripts/common.sh
+. "$(dirname "$0")/common.sh"
 
-checkout=$(cd "$(dirname "$0")/.." && pwd -P)
-archive=${1:?usage: check-dist.sh ARCHIVE}
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-trap 'exit 130' INT TERM
-
-fail() {
-  echo "error: $*" >&2
-  exit 1
-}
-
-# Runs a command with an empty home folder, and none of our variables or toolchains.
-as_new_user() {
-  env -i HOME="$work/home" PATH="$work/home/.local/bin:/usr/bin:/bin" CAPIWASM=capiwasm "$@"
-}
-
-mkdir "$work/home" "$work/download" "$work/plugins" "$work/demo"
+[ $# -ge 2 ] || fail "usage: check-dist.sh ARCHIVE LANGUAGE..."
+archive=$1
+shift
+generated=$(cd "$(dirname "$capiwasm")" && pwd -P)/build
+work_in "${TMPDIR:-/tmp}"
+mkdir "$work/home" "$work/download"
 cp "$archive" "$archive.sha256" "$work/download"
 unpacked=$work/download/$(basename "$archive" .tar.gz)
 
 echo "== Verify and install"
 cd "$work/download"
-as_new_user sh -ec "$(awk '/^```sh$/ { show = 1; next } show && /^```$/ { exit } show' "$checkout/docs/install.md")"
+steps=$(awk '/^```sh$/ { show = 1; next } show && /^```$/ { exit } show' "$checkout/docs/install.md")
+env -i HOME="$work/home" PATH="$work/home/.local/bin:/usr/bin:/bin" sh -ec "$steps"
 cd "$unpacked"
-sha256sum -c SHA256SUMS
+shasum -a 256 -c SHA256SUMS
 cmp LICENSE "$checkout/LICENSE"
 grep -A 3 '^==== wasmtime v' THIRD-PARTY-LICENSES | grep 'Apache License'
-as_new_user bash -c '. completions/capiwasm.bash && complete -p capiwasm'
-
-echo "== Serve, render and diff"
-tar -C "$checkout" -cf - scripts/demo.sh policies/kubeadm/example examples/fleet | tar -C "$work/demo" -xf -
-as_new_user "$work/demo/scripts/demo.sh" >"$work/demo.txt"
-grep 'byte for byte' "$work/demo.txt"
-grep 'Replaces [0-9]* machines' "$work/demo.txt"
-
-echo "== Scaffold"
-cd "$work/plugins"
-for language in rust go; do
-  as_new_user capiwasm new "in-$language" --lang "$language"
+# One crate of the binary, and one that only the bundled plugins have.
+for crate in wasmtime wit-bindgen; do
+  grep -Eq "\"pkg:cargo/$crate@.*\"content\": \"[0-9a-f]{64}\"" capiwasm.cdx.json || fail "the SBOM lacks $crate"
 done
-cmp in-rust/sdk/wit/plugin.wit "$checkout/wit/plugin.wit"
-cmp in-go/sdk/plugin.go "$checkout/guest/go/plugin.go"
+PATH=$work/home/.local/bin:$PATH bash -c '. completions/capiwasm.bash && complete -p capiwasm'
 
-echo "== Look for the checkout's path"
-! find . -type l | grep . || fail "\`new\` wrote links"
-! grep -rlF "$checkout" . || fail "\`new\` wrote the checkout's path"
+echo "== Look for paths of the build machine"
+LC_ALL=C tr -c '[:print:]' '\n' <capiwasm | grep -F -e "$checkout" >"$work/strings" || true
 # A panic in a dependency names its source file, which is never opened, and may be generated.
-cd "$checkout"
-generated=$(realpath -m "${CARGO_TARGET_DIR:-target}/release/build")
-! tr -c '[:print:]' '\n' <"$unpacked/capiwasm" | grep -F "$checkout" |
-  awk -v checkout="$checkout" -v generated="$generated/" -v crates="${CARGO_HOME:-$HOME/.cargo}/registry/" '{
+! awk -v checkout="$checkout" -v generated="$generated/" -v crates="${CARGO_HOME:-$HOME/.cargo}/registry/" '{
     for (rest = $0; (at = index(rest, checkout)); rest = substr(rest, at + 1)) {
       path = substr(rest, at)
       if (index(path, generated) != 1 && index(path, crates) != 1) print substr(path, 1, 200)
     }
-  }' | grep . || fail "the binary holds the checkout's path"
+  }' "$work/strings" | grep . || fail "the binary contains the checkout's path"
+
+"$checkout/scripts/check-installed.sh" "$work/home/.local/bin" "$@"
 echo "$archive works without the checkout."

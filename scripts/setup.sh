@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing, outside the checkout. Usage: setup.sh wasm|lint|interop|verify
+# Installs what is missing, outside the checkout. Usage: setup.sh oldest-rust|wasm|crane|cargo-deny|lint|interop|verify
 set -eu
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/capiwasm
@@ -20,6 +20,13 @@ conda() {
   echo "Installing $* into $prefix" >&2
   rm -rf "$prefix"
   "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2
+}
+
+# For workflows, since it changes rustup's default.
+oldest_rust() {
+  version=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)
+  rustup toolchain install "$version" --profile minimal --component clippy,rustfmt
+  rustup default "$version"
 }
 
 wasm() {
@@ -46,7 +53,16 @@ python_tools() {
   "$prefix/bin/pip" install --quiet --disable-pip-version-check --requirement guest/python/requirements.txt
 }
 
+crane() {
+  conda crane crane crane=0.21
+}
+
+cargo_deny() {
+  conda cargo-deny cargo-deny cargo-deny=0.19
+}
+
 lint() {
+  cargo_deny
   python_tools
   cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
   cargo fmt --version >/dev/null 2>&1 || rustup component add rustfmt
@@ -91,6 +107,8 @@ interop() {
   python_tools
   conda builders flux kustomize=5.8 kubernetes-helm=4.2 flux=2.8
   conda oras oras oras=1
+  crane
+  conda bubblewrap bwrap bubblewrap=0.11
   debian prometheus promtool
   debian docker-registry docker-registry
 }
@@ -108,9 +126,12 @@ verify() {
 }
 
 case ${1:-} in
+  oldest-rust) oldest_rust ;;
   wasm) wasm ;;
+  crane) crane ;;
+  cargo-deny) cargo_deny ;;
   lint) lint ;;
   interop) interop ;;
   verify) verify ;;
-  *) fail "usage: setup.sh wasm|lint|interop|verify" ;;
+  *) fail "usage: setup.sh oldest-rust|wasm|crane|cargo-deny|lint|interop|verify" ;;
 esac

@@ -4,8 +4,8 @@ name: ci
 on:
   push:
     branches: [main]
-    tags: ["v*"]
   pull_request:
+  workflow_call:
 
 permissions:
   contents: read
@@ -17,7 +17,6 @@ concurrency:
 jobs:
   # One job, since every step needs the same long build.
   check:
-    # The archive needs the glibc of this system, or a later one.
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     steps:
@@ -25,10 +24,9 @@ jobs:
         with:
           persist-credentials: false
       - name: Install the oldest Rust that is supported
-        run: |
-          version=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)
-          rustup toolchain install "$version" --profile minimal --component clippy,rustfmt
-          rustup default "$version"
+        run: scripts/setup.sh oldest-rust
+      - name: Allow user namespaces, in which a test runs the image
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - uses: Swatinem/rust-cache@v2
       - uses: actions/setup-go@v6
         with:
@@ -42,8 +40,3 @@ jobs:
       - run: make check-dist
       - run: make lint
       - run: make interop
-      - uses: actions/upload-artifact@v4
-        with:
-          name: dist
-          path: dist/capiwasm-*
-          if-no-files-found: error
