@@ -55,7 +55,7 @@ func TestBuildRefusesWhatClusterAPIWould(t *testing.T) {
 func TestTheGoSDKPageIsOneWorkingPlugin(t *testing.T) {
 	t.Parallel()
 	source := "package main\nimport (\"testing\"; \"capiwasm\"; \"capiwasm/plugintest\")\n"
-	for _, rest := range strings.Split(folder("../../../docs").read(t, "go-sdk.md"), "\n```go\n")[1:] {
+	for _, rest := range strings.Split(folder("../../../docs/reference").read(t, "go-sdk.md"), "\n```go\n")[1:] {
 		block, _, _ := strings.Cut(rest, "```")
 		source += block
 	}

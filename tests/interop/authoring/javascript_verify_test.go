@@ -20,7 +20,7 @@ func firstBlock(t *testing.T, page, language string) string {
 }
 
 func TestVerifyTheJavaScriptSection(t *testing.T) {
-	_, section, _ := strings.Cut(folder("../../../docs").read(t, "plugin-contract.md"), "## A plugin in JavaScript")
+	_, section, _ := strings.Cut(folder("../../../docs/reference").read(t, "plugin-contract.md"), "## A plugin in JavaScript")
 	plugin := folder(t.TempDir())
 	must(t, os.CopyFS(plugin.path("wit"), os.DirFS("../../../wit")))
 	plugin.write(t, "plugin.js", firstBlock(t, section, "js"))

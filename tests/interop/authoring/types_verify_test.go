@@ -9,7 +9,7 @@ import (
 
 func TestVerifyAPluginImportsClusterAPIsTypes(t *testing.T) {
 	const example = "../gosdk/example"
-	_, rest, _ := strings.Cut(folder("../../../docs").read(t, "go-types.md"), "```go\n")
+	_, rest, _ := strings.Cut(folder("../../../docs/reference").read(t, "go-types.md"), "```go\n")
 	if shown, _, _ := strings.Cut(rest, "```"); !strings.HasSuffix(folder(example).read(t, "main.go"), shown) {
 		t.Error("the page does not show the plugin that is built here")
 	}

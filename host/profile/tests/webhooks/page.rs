@@ -16,7 +16,10 @@ const PAGE: &str = "docs/reference/providers.md";
 const INTRODUCTION: &str = "<!-- Generated: `make generate` rewrites this page. -->
 # Providers
 
-capiwasm bundles a [profile](profiles.md) for each of these providers. To pin a release, use the provider's name under `providers`.
+capiwasm has a bundled [profile](profiles.md) for each of the providers below, which tells it what the provider does with
+a change. To [pin the release that you run](profiles.md#which-profile-applies), use the name in the first column. The
+evidence says whether the profile was [tested](#tested-profiles) against the provider's code, or only
+[read](#read-profiles) from its source.
 
 | Provider | Releases | Evidence | Written from | Kinds, each with its template |
 |---|---|---|---|---|
@@ -25,22 +28,25 @@ capiwasm bundles a [profile](profiles.md) for each of these providers. To pin a 
 const TESTED: &str = "
 ## Tested profiles
 
-For a `tested` profile, the provider's own webhooks are served to a real API server, with the provider's default feature gates and
-with GKE on. Each leaf of each kind above is then set, changed and removed: in the template, and for a cluster, a control plane or a
-pool also in the object. The profile must refuse the same updates and fill in the same defaults, no more and no fewer. For k3s, the
-provider's own comparison also says which updates replace machines.
-[`tests/providers`](../tests/providers/README.md) has the results, and `make verify` records them again.
+A `tested` profile is compared with the provider's own webhooks, running behind a real API server with the provider's
+default feature gates and with GKE turned on. The test sets, changes and removes every *leaf*, which is a field that has
+no fields below it. It does this in each template, and for a cluster, a control plane or a pool, also in the object.
+
+The profile must reject exactly the same updates as the webhooks, and fill in exactly the same defaults. For k3s, it must
+also agree with the provider's own code about which updates replace machines.
+[`tests/providers`](../../tests/providers/README.md) has the results, and `make verify` records them again.
 
 | Provider | Leaves | Set, changed and removed | Tried in part | Not tried | Updates compared | Of those, refused |
 |---|---|---|---|---|---|---|
 ";
 
 const LIMITS: &str = "
-A leaf is tried in part if it is required, if it allows only one value, or if it is valid only together with a field beside it.
+A leaf can be tried only in part if it is required, allows only one value, or is valid only together with another field.
 
-No controller that needs a cloud runs in these tests. So apart from k3s's rollouts, what a profile says is applied in place, ignored,
-restarted or replaced was read from the provider's source. A profile also does not repeat all that a webhook checks in a single
-object, such as the form of a name, and it does not know that `60s` and `1m` are the same value.
+These tests run no controller that needs a cloud. Except for k3s's rollouts, whether a change is applied in place, is
+ignored, restarts processes or replaces machines was therefore read from the provider's source. A profile also does not
+repeat every check that a webhook makes on a single object, such as the format of a name, and it does not know that `60s`
+and `1m` are the same value.
 
 ### Leaves that were not tried
 
@@ -97,7 +103,7 @@ fn profile_row(profile: &Profile) -> String {
     let kinds: BTreeSet<_> = profile.kinds().map(|(kind, _)| kind).collect();
     let kinds = Vec::from_iter(kinds).join(", ");
     format!(
-        "| [{provider}](../profiles/{provider}.yaml) | `{versions}` | {evidence} | `{source}` | {kinds} |\n"
+        "| [{provider}](../../profiles/{provider}.yaml) | `{versions}` | {evidence} | `{source}` | {kinds} |\n"
     )
 }
 
