@@ -74,7 +74,7 @@ fn generated_plugin_pages_are_current() {
             "markdown",
         ]);
         let usage = format!(
-            "\nA variable from which no safe patch follows is refused whatever the rules' levels, and that message may have an id of its own.\n\
+            "\nIf a value would give an unsafe patch, the plugin rejects the Cluster. Turning rules off does not change this, and the message may have an id that is not listed here.\n\
              \n## Use\n\nIts source is `builtin:{name}@{version}`. [`policies/{name}/example`](../../../policies/{name}/example) \
              has a class and a Cluster that use it.\n"
         );
@@ -191,7 +191,7 @@ fn the_readme_shows_the_example_plugin_as_it_is() {
 
 #[test]
 fn every_limit_is_listed_with_its_default() {
-    let page = fs::read_to_string(checkout("docs/reference/sandbox.md")).unwrap();
+    let page = fs::read_to_string(checkout("docs/reference/config.md")).unwrap();
     for (name, default) in serde_json::to_value(Limits::default())
         .unwrap()
         .as_object()

@@ -1,4 +1,4 @@
-//! One test for each row of `docs/concepts/differences.md` that is about the engine.
+//! One test for each item of `docs/concepts/differences.md` that is about the engine.
 
 use std::fs;
 use std::path::Path;
@@ -19,20 +19,18 @@ fn probing(value_from: &str) -> Case {
 }
 
 #[test]
-fn every_row_of_the_page_names_a_test_that_exists() {
+fn every_item_of_the_page_names_a_test_that_exists() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let read = |path: &str| fs::read_to_string(root.join(path)).unwrap();
     let page = read("docs/concepts/differences.md");
-    let (tables, _) = page.split_once("## How the rest").unwrap();
-    let rows = tables.lines().filter(|line| line.starts_with("| "));
-    let tests: Vec<_> = rows
-        .map(|row| row.rsplit('|').nth(1).unwrap().trim())
-        .filter(|test| *test != "Test")
-        .collect();
-    assert!(!tests.is_empty());
-    for test in tests {
+    let differences: Vec<_> = page.split("\n- ").skip(1).collect();
+    assert!(!differences.is_empty());
+    for difference in differences {
+        let test = difference
+            .split_once("<!-- test: ")
+            .and_then(|(_, comment)| comment.split_once(" -->"));
+        let (test, _) = test.unwrap_or_else(|| panic!("no test is named for: {difference}"));
         let (file, name) = test.split_once(": ").unwrap_or(("differences.rs", test));
-        let (file, name) = (file.trim_matches('`'), name.trim_matches(['`', '"']));
         let source = if file.starts_with("tests/") {
             read(file)
         } else {
