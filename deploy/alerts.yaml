@@ -1,5 +1,5 @@
 # Prometheus alert rules for capiwasm. They expect the scrape job to be named capiwasm, with one
-# target for each Pod. docs/guides/run-in-a-cluster.md says what to do about each.
+# target for each Pod. docs/reference/deployment.md says what to do about each.
 groups:
   - name: capiwasm
     rules:

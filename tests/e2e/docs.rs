@@ -1,11 +1,13 @@
 //! The docs are true: generated pages are current, shown commands run, and links lead somewhere.
 
-use std::path::{Path, PathBuf};
+mod commands;
+
+use std::path::PathBuf;
 use std::{env, fs};
 
 use capiwasm_sandbox::Limits;
 
-use crate::support::{Finished, Folder, checkout};
+use crate::support::{Folder, checkout};
 use crate::usage;
 
 const GENERATED: &str = "<!-- Generated: `make generate` rewrites this page. -->\n";
@@ -48,22 +50,6 @@ fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
         .collect()
 }
 
-/// A line of `...` stands for any lines.
-fn matches(expected: &[&str], actual: &[&str]) -> bool {
-    match expected {
-        [] => actual.is_empty(),
-        [dots, rest @ ..] if dots.trim() == "..." => {
-            (0..=actual.len()).any(|skipped| matches(rest, &actual[skipped..]))
-        }
-        [line, rest @ ..] => {
-            actual
-                .first()
-                .is_some_and(|first| first.trim_end() == *line)
-                && matches(rest, &actual[1..])
-        }
-    }
-}
-
 #[test]
 fn generated_plugin_pages_are_current() {
     for (name, version, _) in capiwasm_bundled::PLUGINS {
@@ -103,56 +89,6 @@ fn generated_command_reference_is_current() {
     );
 }
 
-#[test]
-fn shown_commands_give_the_shown_output() {
-    let binary = Path::new(env!("CARGO_BIN_EXE_capiwasm"));
-    let path = format!(
-        "{}:{}",
-        binary.parent().unwrap().display(),
-        env::var("PATH").unwrap()
-    );
-    let mut wrong = Vec::new();
-    for (page, text) in pages() {
-        let folder = Folder::new();
-        Finished::of(
-            folder
-                .program("cp")
-                .arg("-R")
-                .args(["examples", "policies"].map(checkout))
-                .arg("."),
-            "",
-        )
-        .expect(0, &[]);
-        for block in blocks(&text, "console") {
-            for entry in format!("\n{}", block.replace("\\\n", ""))
-                .split("\n$ ")
-                .skip(1)
-            {
-                let (command, expected) = entry.split_once('\n').unwrap_or((entry, ""));
-                let run = Finished::of(
-                    folder
-                        .program("sh")
-                        .args(["-c", command])
-                        .env("PATH", &path),
-                    "",
-                );
-                let [expected, actual] =
-                    [expected, &run.stdout].map(|text| text.trim_end().lines().collect::<Vec<_>>());
-                // A refusal may be what is shown, but not one that shows nothing.
-                if !matches(&expected, &actual) || run.status != 0 && actual.is_empty() {
-                    wrong.push(format!(
-                        "{}: $ {command}\n{}{}",
-                        page.display(),
-                        run.stdout,
-                        run.stderr
-                    ));
-                }
-            }
-        }
-    }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-}
-
 /// Whether GitHub gives one of the page's headings this anchor.
 fn has_anchor(page: &str, anchor: &str) -> bool {
     let headings = page.lines().filter(|line| line.starts_with('#'));
@@ -178,6 +114,20 @@ fn links_lead_somewhere() {
                 }
             };
             assert!(is_there, "{} links to {target}", page.display());
+        }
+    }
+}
+
+#[test]
+fn the_start_page_lists_every_page() {
+    let docs = checkout("docs");
+    let start = fs::read_to_string(docs.join("README.md")).unwrap();
+    for (page, _) in pages() {
+        if let Ok(name) = page.strip_prefix(&docs)
+            && name != "README.md"
+        {
+            let link = format!("]({})", name.display());
+            assert!(start.contains(&link), "docs/README.md lacks {link}");
         }
     }
 }

@@ -29,6 +29,7 @@ import (
 
 // installation is the output of `capiwasm manifests`, as the API server stored it.
 type installation struct {
+	printed    string
 	objects    []*harness.Object
 	client     client.Client
 	deployment appsv1.Deployment
@@ -43,7 +44,7 @@ func install(t *testing.T, arguments ...string) *installation {
 	command.Args, command.Stderr = append(command.Args, arguments...), os.Stderr
 	printed, err := command.Output()
 	must(t, err)
-	in := &installation{objects: harness.ParseManifests(t, string(printed))}
+	in := &installation{printed: string(printed), objects: harness.ParseManifests(t, string(printed))}
 	for _, object := range in.objects {
 		options := []client.ApplyOption{client.FieldOwner("kubectl")}
 		if object.GetKind() == "ExtensionConfig" {
@@ -128,6 +129,7 @@ func TestManifestsInstallARestrictedServerThatClusterAPIDiscovers(t *testing.T) 
 	must(t, err)
 	expectMentions(t, metrics, fmt.Sprintf(`capiwasm_patch_digest_info{plugin="kubeadm",digest=%q} 1`, settings["capiwasm/patch-digest.kubeadm"]))
 	expectEqual(t, "first handler", extension.Status.Handlers[0].Name, "kubeadm-generate.capiwasm")
+	in.followTheGuide(t)
 }
 
 func TestManifestsWithARegistrySecretAreRestrictedToo(t *testing.T) {

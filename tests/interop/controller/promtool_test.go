@@ -69,5 +69,5 @@ func TestPromtoolAcceptsTheMetricsAndAlertsAndDocsAgreeWithThem(t *testing.T) {
 	alerts := read(deployFolder + "alerts.yaml")
 	expectMentions(t, metrics, captured(`(capiwasm_\w+)`, alerts)...)
 	expectMentions(t, read("../../../docs/reference/serve.md"), captured(`# TYPE (\w+)`, metrics)...)
-	expectMentions(t, read("../../../docs/guides/run-in-a-cluster.md"), captured(`alert: (\w+)`, alerts)...)
+	expectMentions(t, read("../../../docs/reference/deployment.md"), captured(`alert: (\w+)`, alerts)...)
 }

@@ -8,14 +8,14 @@ import (
 	"testing"
 )
 
-// Each section of the guide starts in a committed copy of the example that it links to.
+// Each section about a tool starts in a committed copy of the example that it links to.
 func TestTheGuideShowsWhatItsCommandsPrint(t *testing.T) {
 	page, err := os.ReadFile(filepath.Join(checkout, "docs/guides/review-your-fleet.md"))
 	must(t, err)
-	link := regexp.MustCompile(`\(\.\./examples/repositories/(\w+)\)`)
+	link := regexp.MustCompile(`\(\.\./\.\./examples/repositories/(\w+)\)`)
 	block := regexp.MustCompile("(?s)```shell-session(\n.*?)```")
 	shown := 0
-	for _, section := range strings.Split(string(page), "\n## ") {
+	for _, section := range strings.Split(string(page), "\n### ") {
 		session := block.FindStringSubmatch(section)
 		if session == nil {
 			continue
