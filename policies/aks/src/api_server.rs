@@ -83,17 +83,26 @@ pub fn validate(control_plane: &Resource) -> Result {
 }
 
 fn is_zone_id(id: &str, only_public_cloud: bool) -> bool {
-    let is_zone = |name: &str| {
-        matches!(
-            name.splitn(3, '.').collect::<Vec<_>>()[..],
-            ["private" | "privatelink", location, domain]
-                if syntax::is_word(location, "") && (domain == "azmk8s.io" || !only_public_cloud)
-        )
-    };
-    let is_subzone =
-        |(sub, zone): (&str, &str)| sub.len() <= 32 && syntax::is_word(sub, "-") && is_zone(zone);
-    id.split_once("privatednszones/")
-        .is_some_and(|(_, name)| is_zone(name) || name.split_once('.').is_some_and(is_subzone))
+    id.split_once("privatednszones/").is_some_and(|(_, name)| {
+        is_zone(name, only_public_cloud) || is_subzone(name, only_public_cloud)
+    })
+}
+
+/// AKS writes its record only into `private.LOCATION.DOMAIN` or `privatelink.LOCATION.DOMAIN`.
+/// Azure's other clouds have domains of their own.
+fn is_zone(name: &str, only_public_cloud: bool) -> bool {
+    matches!(
+        name.splitn(3, '.').collect::<Vec<_>>()[..],
+        ["private" | "privatelink", location, domain]
+            if syntax::is_word(location, "") && (domain == "azmk8s.io" || !only_public_cloud)
+    )
+}
+
+/// AKS also allows one short label in front of such a zone.
+fn is_subzone(name: &str, only_public_cloud: bool) -> bool {
+    name.split_once('.').is_some_and(|(label, zone)| {
+        label.len() <= 32 && syntax::is_word(label, "-") && is_zone(zone, only_public_cloud)
+    })
 }
 
 #[cfg(test)]

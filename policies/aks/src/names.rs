@@ -44,14 +44,13 @@ pub fn validate(topology: &Topology, control_plane: &Resource) -> Result {
     }
 
     let shortest = control_plane.api.pick(2, 1);
-    let fits = |prefix| syntax::is_name(prefix, "-", shortest..=54);
     let allowed = format_args!("{shortest} to 54 letters, digits or inner hyphens");
     match control_plane.get("dnsPrefix")? {
-        Some(prefix) if !fits(prefix) => {
+        Some(prefix) if !is_dns_prefix(prefix, shortest) => {
             let why = format_args!("{prefix:?} must have {allowed}");
             control_plane.report(DNS_PREFIX, "dnsPrefix", why);
         }
-        None if control_plane.is_managed() && !fits(name) => {
+        None if control_plane.is_managed() && !is_dns_prefix(name, shortest) => {
             let why = format_args!(
                 "defaults to the name of the control plane of {cluster:?} ({} characters), \
                  but must have {allowed}; set aks.dnsPrefix",
@@ -62,6 +61,11 @@ pub fn validate(topology: &Topology, control_plane: &Resource) -> Result {
         _ => {}
     }
     Ok(())
+}
+
+/// The prefix starts the API server's host name, and AKS adds a suffix to it within one DNS label.
+fn is_dns_prefix(prefix: &str, shortest: usize) -> bool {
+    syntax::is_name(prefix, "-", shortest..=54)
 }
 
 #[cfg(test)]

@@ -94,14 +94,16 @@ pub fn apply(config: &PoolConfig, editor: &mut Editor) -> Result {
     }
     match api {
         Api::Managed => editor.set_list("taints", &config.taints),
-        Api::Aso => {
-            let text = |Taint { key, value, effect }: &Taint| format!("{key}={value}:{effect}");
-            editor.set_list(
-                "nodeTaints",
-                &Vec::from_iter(config.taints.iter().map(text)),
-            )
-        }
+        Api::Aso => editor.set_list(
+            "nodeTaints",
+            &Vec::from_iter(config.taints.iter().map(taint_text)),
+        ),
     }
+}
+
+/// ASO passes on Azure's own form, in which a taint is one string.
+fn taint_text(Taint { key, value, effect }: &Taint) -> String {
+    format!("{key}={value}:{effect}")
 }
 
 pub fn is_system(pool: &Resource) -> Result<bool> {

@@ -39,11 +39,7 @@ pub fn validate(pools: &[Resource]) -> Result {
             Some("Windows") => 6,
             _ => 12,
         };
-        let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-        if name.len() > longest
-            || !name.starts_with(|c: char| c.is_ascii_lowercase())
-            || !name.chars().all(is_allowed)
-        {
+        if !is_pool_name(name, longest) {
             let why = format_args!(
                 "the pool name {name:?} must be a lowercase letter, then lowercase letters and \
                  digits, {longest} at most in all; set aksPool.name"
@@ -72,6 +68,15 @@ pub fn validate(pools: &[Resource]) -> Result {
         }
     }
     Ok(())
+}
+
+/// AKS builds the names of a pool's scale set and nodes from this one, so it allows little.
+fn is_pool_name(name: &str, longest: usize) -> bool {
+    name.len() <= longest
+        && name.starts_with(|c: char| c.is_ascii_lowercase())
+        && name
+            .chars()
+            .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
 }
 
 #[cfg(test)]

@@ -69,22 +69,24 @@ pub fn validate(pool: &Resource) -> Result {
 /// The value of a Kubernetes Quantity. CAPZ stores a template's `0.05` as `50m`.
 fn quantity(text: &str) -> Option<f64> {
     let number = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
-    let power = |prefix: &str| {
-        ["", "k", "M", "G", "T", "P", "E"]
-            .iter()
-            .position(|p| *p == prefix)
-    };
     let factor = match &text[number.len()..] {
         "n" => 1e-9,
         "u" => 1e-6,
         "m" => 1e-3,
         "Ki" => 1024.0,
         suffix => match suffix.strip_suffix('i') {
-            Some(prefix) => 1024_f64.powi(power(prefix).filter(|&power| power > 1)? as i32),
-            None => 1000_f64.powi(power(suffix)? as i32),
+            Some(prefix) => 1024_f64.powi(power_of(prefix).filter(|&power| power > 1)? as i32),
+            None => 1000_f64.powi(power_of(suffix)? as i32),
         },
     };
     Some(number.parse::<f64>().ok()? * factor)
+}
+
+/// The power of 1000, or of 1024, that a prefix stands for. Kubernetes writes `k` but `Ki`.
+fn power_of(prefix: &str) -> Option<usize> {
+    ["", "k", "M", "G", "T", "P", "E"]
+        .iter()
+        .position(|known| *known == prefix)
 }
 
 #[cfg(test)]

@@ -4,8 +4,10 @@ use std::ops::RangeInclusive;
 
 /// Whether `text` is not empty, and has only ASCII letters, digits and `punctuation`.
 pub fn is_word(text: &str, punctuation: &str) -> bool {
-    let is_allowed = |c: char| c.is_ascii_alphanumeric() || punctuation.contains(c);
-    !text.is_empty() && text.chars().all(is_allowed)
+    !text.is_empty()
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || punctuation.contains(c))
 }
 
 /// Whether `text` is such a word, of an allowed `length`, with no punctuation at either end.

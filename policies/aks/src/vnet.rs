@@ -70,12 +70,8 @@ impl Vnet {
 pub fn validate(control_plane: &Resource) -> Result {
     let vnet = control_plane.at("virtualNetwork")?;
     let subnet = vnet.at("subnet")?;
-    let range = |parent: &Field, default: &str| match parent.text("cidrBlock")? {
-        None => default.parse::<Cidr>().map(Some),
-        Some(_) => parent.parse(SUBNET_INSIDE, "cidrBlock"),
-    };
-    let inner = range(&subnet, DEFAULT_SUBNET_CIDR)?;
-    if let Some((outer, inner)) = range(&vnet, DEFAULT_CIDR)?.zip(inner)
+    let inner = range_or(&subnet, DEFAULT_SUBNET_CIDR)?;
+    if let Some((outer, inner)) = range_or(&vnet, DEFAULT_CIDR)?.zip(inner)
         && !outer.contains(inner)
     {
         let why = format_args!("the subnet {inner} must lie wholly in the VNet {outer}");
@@ -85,6 +81,15 @@ pub fn validate(control_plane: &Resource) -> Result {
         validate_endpoint(&endpoint, inner)?;
     }
     Ok(())
+}
+
+/// The provider's default counts too, since a range that is set may not fit one that is left out.
+/// A range that does not parse is reported, and gives `None`.
+fn range_or(parent: &Field, default: &str) -> Result<Option<Cidr>> {
+    match parent.text("cidrBlock")? {
+        None => default.parse().map(Some),
+        Some(_) => parent.parse(SUBNET_INSIDE, "cidrBlock"),
+    }
 }
 
 fn validate_endpoint(endpoint: &Field, subnet: Option<Cidr>) -> Result {

@@ -3,8 +3,6 @@
 //! With as many zones as its capacity, in order, this is the provider's own default layout, so a
 //! cluster that has that can move to the plugin.
 
-use std::collections::BTreeMap;
-
 use capiwasm_sdk::prelude::*;
 
 use crate::network::{SUBNETS, VPC_ID, VPC_RANGE};
@@ -23,7 +21,6 @@ pub struct Plan {
 impl Plan {
     /// `spec` is the template's, which may prefer public subnets.
     pub fn new(vpc: Cidr, capacity: u32, spec: &Field) -> Result<Self> {
-        let bits_for = |parts: u64| parts.next_power_of_two().trailing_zeros() as u8;
         let large_prefix = vpc.prefix_len() + bits_for(u64::from(capacity) + 1);
         Ok(Self {
             vpc,
@@ -43,6 +40,11 @@ impl Plan {
                 .subnet(self.small_prefix, index)
         }
     }
+}
+
+/// How much longer a prefix gets when its range is split. A CIDR splits only into powers of two.
+fn bits_for(parts: u64) -> u8 {
+    parts.next_power_of_two().trailing_zeros() as u8
 }
 
 pub fn subnet_id(cluster: &str, zone: &str, is_public: bool) -> String {
@@ -77,20 +79,18 @@ pub fn apply(config: &Config, cluster: &str, template: &mut Template) -> Result 
     }
 
     let is_ipv6 = spec.has("network.vpc.ipv6")?.then_some(true);
-    let subnet = |index, zone: &str, is_public, tags: &BTreeMap<_, _>| {
-        json!({
-            "id": subnet_id(cluster, zone, is_public),
-            "availabilityZone": zone,
-            "cidrBlock": plan.range(index, is_public),
-            "isPublic": is_public,
-            "isIpv6": is_ipv6,
-            "tags": (!tags.is_empty()).then_some(tags),
-        })
-    };
     let mut subnets = Vec::new();
     for (index, zone) in (0..).zip(&config.zones) {
-        subnets.push(subnet(index, zone, true, &config.public_tags));
-        subnets.push(subnet(index, zone, false, &config.private_tags));
+        for (is_public, tags) in [(true, &config.public_tags), (false, &config.private_tags)] {
+            subnets.push(json!({
+                "id": subnet_id(cluster, zone, is_public),
+                "availabilityZone": zone,
+                "cidrBlock": plan.range(index, is_public),
+                "isPublic": is_public,
+                "isIpv6": is_ipv6,
+                "tags": (!tags.is_empty()).then_some(tags),
+            }));
+        }
     }
     template.set(VPC_RANGE, vpc)?;
     template.set(SUBNETS, subnets)

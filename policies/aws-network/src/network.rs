@@ -28,26 +28,30 @@ pub struct Subnet<'a> {
     pub is_public: Option<bool>,
 }
 
+impl<'a> Subnet<'a> {
+    /// The provider creates a private subnet unless told otherwise. In an existing VPC it looks the
+    /// answer up in AWS, which a plugin cannot.
+    fn read(field: Field<'a>, is_in_existing_vpc: bool) -> Result<Self> {
+        let by_default = (!is_in_existing_vpc).then_some(false);
+        Ok(Self {
+            id: field.text("id")?.unwrap_or_default(),
+            range: field.text("cidrBlock")?,
+            zone: field.text("availabilityZone")?,
+            is_public: field.get("isPublic")?.or(by_default),
+            field,
+        })
+    }
+}
+
 impl<'a> Network<'a> {
     pub fn of(template: &'a Template) -> Result<Self> {
         let spec = template.at("")?;
         let existing = spec.text(VPC_ID)?;
-        let subnet = |field: Field<'a>| {
-            Ok(Subnet {
-                id: field.text("id")?.unwrap_or_default(),
-                range: field.text("cidrBlock")?,
-                zone: field.text("availabilityZone")?,
-                is_public: field
-                    .get("isPublic")?
-                    .or(existing.is_none().then_some(false)),
-                field,
-            })
-        };
         Ok(Self {
             subnets: spec
                 .items(SUBNETS)?
                 .into_iter()
-                .map(subnet)
+                .map(|field| Subnet::read(field, existing.is_some()))
                 .collect::<Result<_>>()?,
             is_eks: template.is(EKS)?,
             existing,

@@ -68,12 +68,11 @@ pub fn validate(spec: &Field, layout: &Layout) -> Result {
     let mut candidates = layout
         .with_role(CONTROL_PLANE)
         .chain(layout.with_role(CLUSTER));
-    let holds_address = |range: &String| match (range.parse::<Cidr>(), address.parse::<IpAddr>()) {
-        (Ok(range), Ok(address)) => range.contains(address),
-        _ => false,
-    };
     if let Some(subnet) = candidates.next()
-        && !subnet.ranges.iter().any(holds_address)
+        && !subnet
+            .ranges
+            .iter()
+            .any(|range| is_in_range(address, range))
     {
         let default = if frontends.is_empty() { "default " } else { "" };
         let why = format_args!(
@@ -84,6 +83,14 @@ pub fn validate(spec: &Field, layout: &Layout) -> Result {
         balancer.report(IN_SUBNET, "frontendIPs", why);
     }
     Ok(())
+}
+
+/// Text that does not parse is in no range, since Azure could not assign it either.
+fn is_in_range(address: &str, range: &str) -> bool {
+    match (range.parse::<Cidr>(), address.parse::<IpAddr>()) {
+        (Ok(range), Ok(address)) => range.contains(address),
+        _ => false,
+    }
 }
 
 #[cfg(test)]

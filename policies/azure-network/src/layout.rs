@@ -36,9 +36,8 @@ impl<'a> Layout<'a> {
         for entry in spec.items(SUBNETS)? {
             subnets.push(Subnet::read(entry, "", "")?);
         }
-        let has = |subnets: &[Subnet], role| subnets.iter().any(|subnet| subnet.role == role);
         for (role, needed) in [(CONTROL_PLANE, has_control_plane), (NODE, true)] {
-            if needed && !has(&subnets, role) && !has(&subnets, CLUSTER) {
+            if needed && !is_served(role, &subnets) {
                 subnets.push(Subnet {
                     field: spec.at(SUBNETS)?,
                     name: None,
@@ -90,6 +89,13 @@ impl<'a> Layout<'a> {
     pub fn listed(&self) -> impl Iterator<Item = &Subnet<'a>> {
         self.subnets.iter().filter(|subnet| subnet.name.is_some())
     }
+}
+
+/// The provider adds a subnet for a role that has none. One with the role `cluster` serves both.
+fn is_served(role: &str, subnets: &[Subnet]) -> bool {
+    subnets
+        .iter()
+        .any(|subnet| subnet.role == role || subnet.role == CLUSTER)
 }
 
 impl<'a> Subnet<'a> {

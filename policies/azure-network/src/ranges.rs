@@ -38,10 +38,15 @@ pub fn validate(topology: &Topology, spec: &Field, layout: &Layout) -> Result {
         }
     }
 
-    let describe = |index: usize| ranges[index].1.describe(ranges[index].0);
     for (inner, outer) in Cidr::overlapping(ranges.iter().map(|(range, _)| *range)) {
-        let why = format_args!("{} must not overlap {}", describe(inner), describe(outer));
-        ranges[inner].1.report_ranges(DISJOINT, why);
+        let (range, subnet) = ranges[inner];
+        let (other_range, other) = ranges[outer];
+        let why = format_args!(
+            "{} must not overlap {}",
+            subnet.describe(range),
+            other.describe(other_range)
+        );
+        subnet.report_ranges(DISJOINT, why);
     }
 
     let network = &topology.cluster()?.network;
@@ -64,8 +69,10 @@ fn vnet_ranges(spec: &Field) -> Result<Vec<Cidr>> {
     if blocks.is_empty() {
         return Ok(vec!["10.0.0.0/8".parse()?]);
     }
-    let parse = |block: &Field| block.parse(INSIDE, "").transpose();
-    blocks.iter().filter_map(parse).collect()
+    blocks
+        .iter()
+        .filter_map(|block| block.parse(INSIDE, "").transpose())
+        .collect()
 }
 
 #[cfg(test)]

@@ -27,6 +27,13 @@ struct Domain {
     control_plane: Option<bool>,
 }
 
+impl Domain {
+    /// The provider reads a `controlPlane` that is left out as false.
+    fn is_excluded(&self) -> bool {
+        self.control_plane != Some(true)
+    }
+}
+
 pub fn apply(config: &Config, template: &mut Template) -> Result {
     let mut domains = BTreeMap::new();
     for zone in &config.exclude_control_plane_zones {
@@ -56,12 +63,10 @@ pub fn validate(spec: &Field) -> Result {
         };
         spec.report(rule, PATH, format_args!("the zone {zone:?} {why}"));
     }
-    let is_excluded = |zone| {
-        domains
-            .get(zone)
-            .is_some_and(|own| own.control_plane != Some(true))
-    };
-    if ["1", "2", "3"].into_iter().all(is_excluded) {
+    if ["1", "2", "3"]
+        .into_iter()
+        .all(|zone| domains.get(zone).is_some_and(Domain::is_excluded))
+    {
         let why = "the zones 1, 2 and 3 are all excluded; leave one for the control plane";
         spec.report(NONE_LEFT, PATH, why);
     }

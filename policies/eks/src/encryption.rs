@@ -5,9 +5,13 @@ use capiwasm_sdk::prelude::*;
 use crate::variable::Config;
 
 pub fn apply(config: &Config, template: &mut Template) -> Result {
-    let encryption = |key| json!({"provider": key, "resources": ["secrets"]});
     template.merge(
         "encryptionConfig",
-        config.kms_key_arn.as_ref().map(encryption),
+        config.kms_key_arn.as_deref().map(encryption_with),
     )
+}
+
+/// Secrets are the only resource that EKS accepts here.
+fn encryption_with(key: &str) -> Value {
+    json!({"provider": key, "resources": ["secrets"]})
 }

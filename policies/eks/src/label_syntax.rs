@@ -34,11 +34,14 @@ fn is_name(text: &str) -> bool {
 }
 
 fn is_domain(text: &str) -> bool {
-    let is_lowercase = |byte: &u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
     text.len() <= 253
         && text
             .split('.')
-            .all(|part| is_word(part, is_lowercase, b"-"))
+            .all(|part| is_word(part, is_lowercase_or_digit, b"-"))
+}
+
+fn is_lowercase_or_digit(byte: &u8) -> bool {
+    byte.is_ascii_lowercase() || byte.is_ascii_digit()
 }
 
 /// Whether `text` is all letters, but for `punctuation` away from its ends.

@@ -8,7 +8,6 @@ use crate::{MACHINE, unsupported};
 pub const ROOT_VOLUME: Rule = Rule::error("EKS09b", "A root volume has at least 8 GiB.");
 
 pub fn apply(node: &Node, template: &mut Template) -> Result {
-    let tokens = |required| if required { "required" } else { "optional" };
     let fields = [
         ("instanceType", json!(node.instance_type)),
         ("iamInstanceProfile", json!(node.iam_instance_profile)),
@@ -16,7 +15,7 @@ pub fn apply(node: &Node, template: &mut Template) -> Result {
         ("rootVolume.size", json!(node.root_volume_gib)),
         (
             "instanceMetadataOptions.httpTokens",
-            json!(node.require_imdsv2.map(tokens)),
+            json!(node.require_imdsv2.map(http_tokens)),
         ),
     ];
     for (path, value) in fields {
@@ -26,6 +25,15 @@ pub fn apply(node: &Node, template: &mut Template) -> Result {
         template.set(path, value)?;
     }
     Ok(())
+}
+
+/// EC2 has no switch named IMDSv2: requiring session tokens is what turns version 1 off.
+fn http_tokens(requires_imdsv2: bool) -> &'static str {
+    if requires_imdsv2 {
+        "required"
+    } else {
+        "optional"
+    }
 }
 
 pub fn validate(machine: &Template) -> Result {

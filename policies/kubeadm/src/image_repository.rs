@@ -10,9 +10,6 @@ pub fn apply(config: &Config, template: &mut Template) -> Result {
         return Ok(());
     };
     let mut parts = repository.split('/');
-    let is_path_part = |part: &str| {
-        !part.is_empty() && syntax::only(part, "._-") && !part.contains(char::is_uppercase)
-    };
     if !(parts.next().is_some_and(syntax::is_host_and_port) && parts.all(is_path_part)) {
         let why = format_args!(
             "{repository:?} must be a registry and an optional path, such as registry.example.com/k8s"
@@ -23,6 +20,11 @@ pub fn apply(config: &Config, template: &mut Template) -> Result {
         &kubeadm::path(template, "clusterConfiguration.imageRepository")?,
         repository,
     )
+}
+
+/// A container runtime refuses an image name with an empty part or a capital letter.
+fn is_path_part(part: &str) -> bool {
+    !part.is_empty() && syntax::only(part, "._-") && !part.contains(char::is_uppercase)
 }
 
 #[cfg(test)]

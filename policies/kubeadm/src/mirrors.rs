@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use capiwasm_sdk::prelude::*;
 use capiwasm_user_data::Finding;
 
-use crate::syntax::{self, CheckUrl};
+use crate::syntax::{self, Urls};
 use crate::variable::SecretKey;
 
 pub const LOGIN: Rule = Rule::error(
@@ -37,7 +37,7 @@ fn every_registry() -> String {
     EVERY_REGISTRY.into()
 }
 
-pub fn files(mirrors: &[Mirror], check_url: CheckUrl) -> Result<Vec<kubeadm::File>> {
+pub fn files(mirrors: &[Mirror], urls: &mut Urls) -> Result<Vec<kubeadm::File>> {
     let (mut files, mut registries) = (Vec::new(), BTreeSet::new());
     for (index, mirror) in mirrors.iter().enumerate() {
         let (field, registry) = (
@@ -60,7 +60,7 @@ pub fn files(mirrors: &[Mirror], check_url: CheckUrl) -> Result<Vec<kubeadm::Fil
         }
         let directory = format!("/etc/containerd/certs.d/{registry}");
         let ca_path = format!("{directory}/ca.crt");
-        let hosts = mirror.hosts(&field, &ca_path, check_url)?;
+        let hosts = mirror.hosts(&field, &ca_path, urls)?;
         // As with the proxy's file: a URL may hold a password.
         files
             .push(kubeadm::File::new(format!("{directory}/hosts.toml"), hosts).permissions("0640"));
@@ -93,7 +93,7 @@ pub fn find_logins(mirrors: &[Mirror]) -> Vec<Finding> {
 
 impl Mirror {
     /// With no `server` key, containerd falls back to the registry, and knows where Docker Hub is.
-    fn hosts(&self, field: &str, ca_path: &str, check_url: CheckUrl) -> Result<String> {
+    fn hosts(&self, field: &str, ca_path: &str, urls: &mut Urls) -> Result<String> {
         if self.endpoints.is_empty() {
             return Err(syntax::refuse(field, "needs at least one endpoint"));
         }
@@ -104,7 +104,7 @@ impl Mirror {
             if !seen.insert(endpoint) {
                 return Err(syntax::refuse(&field, "repeats an earlier endpoint"));
             }
-            let url = check_url(field, endpoint)?;
+            let url = urls.check(field, endpoint)?;
             let mut table =
                 format!("[host.\"{endpoint}\"]\n  capabilities = [\"pull\", \"resolve\"]\n");
             if url.is_https && self.ca_secret.is_some() {

@@ -20,26 +20,18 @@ pub struct Node<'a> {
 
 impl<'a> Node<'a> {
     pub fn new(config: &'a Config, platform: &proxy::Platform) -> Result<Self> {
-        let mut fields_with_credentials = Vec::new();
-        let mut check_url = |field: String, text: &str| {
-            let url = syntax::Url::parse(text)
-                .ok_or_else(|| syntax::refuse(&field, syntax::NOT_A_URL))?;
-            if url.has_credentials {
-                fields_with_credentials.push(field);
-            }
-            Ok(url)
-        };
+        let mut urls = syntax::Urls::default();
         let mut files = Vec::new();
         if let Some(proxy) = &config.proxy {
-            files.extend(proxy.files(platform, &mut check_url)?);
+            files.extend(proxy.files(platform, &mut urls)?);
         }
-        files.extend(mirrors::files(&config.registry_mirrors, &mut check_url)?);
+        files.extend(mirrors::files(&config.registry_mirrors, &mut urls)?);
         ntp::check(&config.ntp_servers)?;
         Ok(Self {
             config,
             files,
             users: users::entries(&config.users)?,
-            fields_with_credentials,
+            fields_with_credentials: urls.fields_with_credentials,
         })
     }
 

@@ -8,9 +8,6 @@ pub const COUNT: Rule = Rule::error("KUB04g", "A template has at most 100 NTP se
 pub const LENGTH: Rule = Rule::error("KUB04h", "An NTP server has 1 to 512 characters.");
 
 pub fn check(servers: &[String]) -> Result {
-    let is_server = |server: &str| {
-        (syntax::is_ip(server) || syntax::is_host_name(server)) && syntax::is_plain_yaml(server)
-    };
     match servers.iter().find(|server| !is_server(server)) {
         Some(server) => Err(syntax::refuse(
             "kubeadm.ntpServers",
@@ -18,6 +15,11 @@ pub fn check(servers: &[String]) -> Result {
         )),
         None => Ok(()),
     }
+}
+
+/// The bootstrap provider writes a server into cloud-init's YAML without quotes.
+fn is_server(server: &str) -> bool {
+    (syntax::is_ip(server) || syntax::is_host_name(server)) && syntax::is_plain_yaml(server)
 }
 
 pub fn apply(servers: &[String], template: &mut Template) -> Result {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use capiwasm_sdk::builtin::Cluster;
 use capiwasm_sdk::prelude::*;
 
-use crate::syntax::{self, CheckUrl};
+use crate::syntax::{self, Urls};
 
 const RESTART: [&str; 2] = ["systemctl daemon-reload", "systemctl restart containerd"];
 const METADATA_SERVICE: &str = "169.254.169.254";
@@ -52,14 +52,14 @@ impl Platform {
 }
 
 impl Proxy {
-    pub fn files(&self, platform: &Platform, check_url: CheckUrl) -> Result<[kubeadm::File; 2]> {
+    pub fn files(&self, platform: &Platform, urls: &mut Urls) -> Result<[kubeadm::File; 2]> {
         if self.http.is_none() && self.https.is_none() {
             return Err(syntax::refuse("kubeadm.proxy", "set http, https or both"));
         }
         let mut unit = String::from("[Service]\n");
         for (scheme, url) in [("http", &self.http), ("https", &self.https)] {
             if let Some(url) = url {
-                check_url(format!("kubeadm.proxy.{scheme}"), url)?;
+                urls.check(format!("kubeadm.proxy.{scheme}"), url)?;
                 unit += &environment(&format!("{scheme}_proxy"), url);
             }
         }

@@ -21,12 +21,6 @@ const PATH: &str = "clusterConfiguration.apiServer.certSANs";
 pub fn apply(config: &Config, template: &mut Template) -> Result {
     let mut added = BTreeSet::new();
     added.extend(config.extra_sans.iter().map(String::as_str));
-    let is_dns_name = |name: &str| {
-        name.strip_prefix("*.")
-            .unwrap_or(name)
-            .split('.')
-            .all(syntax::is_label)
-    };
     if let Some(name) = added
         .iter()
         .find(|name| !syntax::is_ip(name) && !is_dns_name(name))
@@ -46,6 +40,14 @@ pub fn apply(config: &Config, template: &mut Template) -> Result {
     }
     let names: Value = existing.into_iter().chain(added).collect();
     template.set(&path, names)
+}
+
+/// kubeadm refuses any other name in `certSANs`. It allows a wildcard only as the first label.
+fn is_dns_name(name: &str) -> bool {
+    name.strip_prefix("*.")
+        .unwrap_or(name)
+        .split('.')
+        .all(syntax::is_label)
 }
 
 pub fn validate(config: &Field) -> Result {

@@ -6,11 +6,25 @@ use std::net::{IpAddr, Ipv6Addr};
 use capiwasm_sdk::prelude::*;
 
 /// It does not quote the URL, which may hold a password.
-pub const NOT_A_URL: &str = "must be an http:// or https:// URL with no query or fragment; \
+const NOT_A_URL: &str = "must be an http:// or https:// URL with no query or fragment; \
     percent-encode spaces, quotes, backslashes and braces";
 
-/// Parses the URL of a field, and notes any credentials in it.
-pub type CheckUrl<'a> = &'a mut dyn FnMut(String, &str) -> Result<Url>;
+/// The URLs of one variable.
+#[derive(Default)]
+pub struct Urls {
+    pub fields_with_credentials: Vec<String>,
+}
+
+impl Urls {
+    /// Parses the URL of a field. Credentials in it work, so they are only noted, for a warning.
+    pub fn check(&mut self, field: String, text: &str) -> Result<Url> {
+        let url = Url::parse(text).ok_or_else(|| refuse(&field, NOT_A_URL))?;
+        if url.has_credentials {
+            self.fields_with_credentials.push(field);
+        }
+        Ok(url)
+    }
+}
 
 /// The error for a value that cannot be written safely. It is no rule, so that none can silence it.
 pub fn refuse(field: &str, why: impl Display) -> Error {
@@ -29,11 +43,6 @@ impl Url {
         let (scheme, rest) = text.split_once("://")?;
         let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
         let (credentials, host) = authority.rsplit_once('@').unwrap_or(("", authority));
-        let is_encoded = |part: &str| {
-            let is_escape =
-                |rest: &str| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
-            only(part, "-._~!$&()*+,;=:@/%") && part.split('%').skip(1).all(is_escape)
-        };
         let valid = matches!(scheme, "http" | "https")
             && is_host_and_port(host)
             && is_encoded(credentials)
@@ -44,6 +53,15 @@ impl Url {
             has_path: path.contains(|c| c != '/'),
         })
     }
+}
+
+/// Whether all that could end a quoted string or start a Jinja tag is percent-encoded.
+fn is_encoded(part: &str) -> bool {
+    only(part, "-._~!$&()*+,;=:@/%") && part.split('%').skip(1).all(starts_with_hex_byte)
+}
+
+fn starts_with_hex_byte(text: &str) -> bool {
+    text.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2
 }
 
 /// Whether `text` has only ASCII letters, digits and `punctuation`.
@@ -78,7 +96,6 @@ pub fn is_ip(text: &str) -> bool {
 
 /// `host` or `host:port`, with an IPv6 address in brackets.
 pub fn is_host_and_port(text: &str) -> bool {
-    let is_port = |port: &str| only(port, "") && port.parse::<u16>().is_ok_and(|port| port > 0);
     let host = text
         .rsplit_once(':')
         .filter(|(_, port)| is_port(port))
@@ -90,6 +107,11 @@ pub fn is_host_and_port(text: &str) -> bool {
         Some(address) => address.parse::<Ipv6Addr>().is_ok(),
         None => is_host_name(host),
     }
+}
+
+/// Rust's parser alone would also take `+80`.
+fn is_port(text: &str) -> bool {
+    only(text, "") && text.parse::<u16>().is_ok_and(|port| port > 0)
 }
 
 /// Whether `text` survives being written unquoted into YAML and read as a Jinja template, which
@@ -118,11 +140,12 @@ pub fn is_plain_block(text: &str) -> bool {
 
 /// Whether `text` has no tag of Jinja, and nothing that YAML refuses or takes for a line break.
 fn is_inert_line(text: &str) -> bool {
-    let is_special = |c: char| {
-        c.is_control() && c != '\t'
-            || matches!(c, '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}')
-    };
-    !text.contains(is_special) && !["{{", "{%", "{#"].iter().any(|tag| text.contains(tag))
+    !text.contains(is_special_in_yaml) && !["{{", "{%", "{#"].iter().any(|tag| text.contains(tag))
+}
+
+/// cloud-init reads YAML 1.1, which breaks lines at U+2028 and U+2029 too, and refuses the others.
+fn is_special_in_yaml(c: char) -> bool {
+    c.is_control() && c != '\t' || matches!(c, '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}')
 }
 
 #[cfg(test)]

@@ -52,7 +52,8 @@ pub struct User {
 /// The entries of `users`, in the form that the templates have.
 pub fn entries(users: &[User]) -> Result<Vec<Value>> {
     let mut names = BTreeSet::new();
-    let entry = |(index, user): (usize, &User)| {
+    let mut entries = Vec::new();
+    for (index, user) in users.iter().enumerate() {
         let field = format!("kubeadm.users[{index}]");
         if !names.insert(user.name.clone()) {
             return Err(syntax::refuse(
@@ -60,9 +61,9 @@ pub fn entries(users: &[User]) -> Result<Vec<Value>> {
                 format_args!("{:?} has an earlier entry", user.name),
             ));
         }
-        user.entry(&field)
-    };
-    users.iter().enumerate().map(entry).collect()
+        entries.push(user.entry(&field)?);
+    }
+    Ok(entries)
 }
 
 impl User {
