@@ -4,6 +4,7 @@
 //! their labels differ. So that part is parsed once for all of them, and the whole object only for
 //! a path that starts at the root.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -29,12 +30,18 @@ enum Edited {
     Nothing,
     Inner {
         /// `spec.template.spec`, or null.
-        inner: Value,
+        inner: Rc<Value>,
+        /// The patch for that, while it is shared with other templates.
+        patch: Option<Option<Rc<str>>>,
         /// The object with that in it, once the plugin has read from the root.
         object: OnceCell<Value>,
     },
     Object(Value),
 }
+
+/// What an edit made of a spec, for other templates that have that spec. It is `None` if the edit
+/// wrote nothing.
+pub(crate) struct SharedEdit(Option<(Rc<Value>, Option<Rc<str>>)>);
 
 impl Body {
     pub(crate) fn new(host: Rc<dyn Host>, specs: Rc<ParseCache<Value>>, index: usize) -> Self {
@@ -53,7 +60,7 @@ impl Body {
         match (path.strip_prefix('.'), &self.edited) {
             (Some(path), _) => path::find(Some(self.edited_object()?), path),
             (None, Edited::Nothing) => path::find(self.original_inner()?, path),
-            (None, Edited::Inner { inner, .. }) => path::find(Some(inner), path),
+            (None, Edited::Inner { inner, .. }) => path::find(Some(&**inner), path),
             (None, Edited::Object(object)) => path::find(Some(object), &path::absolute(path)),
         }
     }
@@ -69,7 +76,8 @@ impl Body {
         match &self.edited {
             Edited::Nothing if is_below => {
                 self.edited = Edited::Inner {
-                    inner: self.original_inner()?.cloned().unwrap_or_default(),
+                    inner: Rc::new(self.original_inner()?.cloned().unwrap_or_default()),
+                    patch: None,
                     object: OnceCell::new(),
                 }
             }
@@ -78,14 +86,57 @@ impl Body {
             _ => self.edited = Edited::Object(self.edited_object()?.clone()),
         }
         match &mut self.edited {
-            Edited::Inner { inner, .. } => edit(inner, path),
+            Edited::Inner { inner, patch, .. } => {
+                *patch = None;
+                edit(Rc::make_mut(inner), path)
+            }
             Edited::Object(object) => edit(object, &path::absolute(path)),
             Edited::Nothing => unreachable!("a copy was just made"),
         }
     }
 
+    pub(crate) fn is_edited(&self) -> bool {
+        !matches!(self.edited, Edited::Nothing)
+    }
+
+    /// The edits so far, unless they may depend on more of the object than its spec.
+    pub(crate) fn share(&mut self) -> Result<Option<SharedEdit>> {
+        if self.object.get().is_some() {
+            return Ok(None);
+        }
+        let shared = match &self.edited {
+            Edited::Nothing => SharedEdit(None),
+            Edited::Inner { inner, .. } => {
+                SharedEdit(Some((Rc::clone(inner), self.derive_patch()?.map(Rc::from))))
+            }
+            Edited::Object(_) => return Ok(None),
+        };
+        self.adopt(&shared);
+        Ok(Some(shared))
+    }
+
+    /// Takes the edits that were made to another template with the same spec.
+    pub(crate) fn adopt(&mut self, shared: &SharedEdit) {
+        if let Some((inner, patch)) = &shared.0 {
+            self.edited = Edited::Inner {
+                inner: Rc::clone(inner),
+                patch: Some(patch.clone()),
+                object: OnceCell::new(),
+            };
+        }
+    }
+
     /// The patch that the edits amount to, if they changed anything.
-    pub(crate) fn patch(&self) -> Result<Option<String>> {
+    pub(crate) fn patch(&self) -> Result<Option<Cow<'_, str>>> {
+        Ok(match &self.edited {
+            Edited::Inner {
+                patch: Some(patch), ..
+            } => patch.as_deref().map(Cow::Borrowed),
+            _ => self.derive_patch()?.map(Cow::Owned),
+        })
+    }
+
+    fn derive_patch(&self) -> Result<Option<String>> {
         Ok(match &self.edited {
             Edited::Nothing => None,
             Edited::Object(object) => patch::between(&[], self.original_object()?, object),
@@ -101,10 +152,10 @@ impl Body {
         match &self.edited {
             Edited::Nothing => self.original_object(),
             Edited::Object(object) => Ok(object),
-            Edited::Inner { inner, object } => match object.get() {
+            Edited::Inner { inner, object, .. } => match object.get() {
                 Some(object) => Ok(object),
                 None => {
-                    let merged = with_inner(self.original_object()?.clone(), inner.clone())?;
+                    let merged = with_inner(self.original_object()?.clone(), Value::clone(inner))?;
                     Ok(object.get_or_init(|| merged))
                 }
             },

@@ -16,7 +16,7 @@ pub mod bindings {
 }
 
 pub(crate) use bindings::capiwasm::plugin1_0_0::host as imports;
-use bindings::capiwasm::plugin1_1_0::{patcher, review};
+use bindings::capiwasm::plugin1_1_0::{patcher, review, templates};
 use bindings::exports::capiwasm::plugin1_0_0 as exports;
 
 /// Makes a [`Plugin`] the one that this crate's WebAssembly component exports.
@@ -182,6 +182,23 @@ pub(crate) fn variable_names(host: &dyn Host, template: Option<usize>) -> Option
         imported.patcher.as_ref()?,
         template,
     ))
+}
+
+pub(crate) fn builtin_at(host: &dyn Host, template: usize, path: &str) -> Option<String> {
+    #[cfg(not(target_arch = "wasm32"))]
+    if let Some(recorder) = (host as &dyn Any).downcast_ref::<crate::testing::Recorder>() {
+        return recorder.builtin_at(template, path);
+    }
+    templates::builtin_at(&Imported::of(host)?.templates[template], path)
+}
+
+pub(crate) fn first_alike(host: &dyn Host) -> Vec<u32> {
+    #[cfg(not(target_arch = "wasm32"))]
+    if let Some(recorder) = (host as &dyn Any).downcast_ref::<crate::testing::Recorder>() {
+        return recorder.first_alike();
+    }
+    let imported = Imported::of(host).expect("a host is imported or a fixture's");
+    templates::first_alike(&imported.topology)
 }
 
 impl Host for Imported {

@@ -55,6 +55,7 @@ pub mod log;
 mod patch;
 mod path;
 mod plugin;
+mod reuse;
 mod rule;
 mod schema;
 mod template;

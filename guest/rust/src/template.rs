@@ -7,8 +7,9 @@ use serde_json::Value;
 
 use crate::body::Body;
 use crate::builtin::{self, Machines};
-use crate::host::{Host, ParseCache};
-use crate::{Error, Field, Kind, Result, Rule, field, path};
+use crate::host::{self, Host, ParseCache};
+use crate::reuse::{Question, Reads};
+use crate::{Error, Field, Kind, Result, Rule, component, field, path};
 
 /// One template of the topology. Its body is fetched when it is first read.
 ///
@@ -33,6 +34,7 @@ pub struct Template {
     kind: OnceCell<String>,
     machines: OnceCell<Result<Option<Box<Machines>>>>,
     pub(crate) body: Body,
+    pub(crate) reads: Reads,
 }
 
 impl Template {
@@ -45,6 +47,7 @@ impl Template {
             api_version: OnceCell::new(),
             kind: OnceCell::new(),
             machines: OnceCell::new(),
+            reads: Reads::default(),
         }
     }
 
@@ -108,6 +111,45 @@ impl Template {
         }
     }
 
+    /// [`Machines::version`] alone, which pools can share in [`edit_each`](crate::Topology::edit_each).
+    /// A plugin that calls this needs contract 1.1.0.
+    pub fn version(&self) -> Result<Option<String>> {
+        self.first_builtin(&[
+            "machineDeployment.version",
+            "machinePool.version",
+            "controlPlane.version",
+        ])
+    }
+
+    /// [`Machines::class`] alone, on the same terms as [`version`](Self::version).
+    pub fn worker_class(&self) -> Result<Option<String>> {
+        self.first_builtin(&["machineDeployment.class", "machinePool.class"])
+    }
+
+    fn first_builtin(&self, paths: &[&'static str]) -> Result<Option<String>> {
+        for &path in paths {
+            let json = component::builtin_at(&*self.host, self.index, path);
+            self.reads.note(Question::Builtin(path), json.as_deref());
+            if let Some(json) = json {
+                return host::parse(&json).map_err(|error| error.within(path).within(self.role()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The JSON that an edit would get.
+    pub(crate) fn ask(&self, question: Question) -> Option<String> {
+        match question {
+            Question::Variable(name) => self.host.variable(name, Some(self.index)),
+            Question::Builtin(path) => component::builtin_at(&*self.host, self.index, path),
+        }
+    }
+
+    /// Whether the plugin has read something that no other template has.
+    pub(crate) fn is_identified(&self) -> bool {
+        self.role.get().is_some() || self.machines.get().is_some()
+    }
+
     /// The value at `path`, as any type that serde reads: `&str`, `bool`, `Vec<&str>`, a struct.
     pub fn get<'a, T: Deserialize<'a>>(&'a self, path: &str) -> Result<Option<T>> {
         field::decode(self.find(path)?).map_err(|error| self.error(path, error))
@@ -134,6 +176,7 @@ impl Template {
     /// Reports that the value at `path` breaks `rule`. The host adds the rule, role and path, so
     /// `message` says only what is wrong and what is allowed.
     pub fn report(&self, rule: Rule, path: &str, message: impl Display) {
+        self.reads.forbid_sharing();
         self.host.report(
             rule.id(),
             Some(self.index),

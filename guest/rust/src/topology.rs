@@ -30,6 +30,10 @@ impl Topology {
         }
     }
 
+    pub(crate) fn host(&self) -> &dyn Host {
+        &*self.host
+    }
+
     /// The Cluster's builtin variables: its name, version and networks.
     pub fn cluster(&self) -> Result<Rc<Cluster>> {
         self.cluster

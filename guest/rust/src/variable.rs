@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::host::{self, Host, ParseCache};
+use crate::reuse::Question;
 use crate::{Error, Result, Rule, Template, component, schema};
 
 /// A variable that Clusters may set. Its schema, defaults and descriptions come from a Rust type
@@ -86,7 +87,7 @@ impl Variables {
         &self,
         template: &Template,
     ) -> Result<Option<Rc<T>>> {
-        self.get(Some(template.index))
+        self.get(Some(template))
             .map_err(|error| error.within(template.role()))
     }
 
@@ -104,6 +105,7 @@ impl Variables {
     /// The names of the variables that the control plane or pool of `template` overrides, sorted.
     /// A plugin that calls this needs contract 1.1.0.
     pub fn overridden_for(&self, template: &Template) -> Vec<String> {
+        template.reads.forbid_sharing();
         component::variable_names(&*self.host, Some(template.index)).unwrap_or_default()
     }
 
@@ -113,7 +115,10 @@ impl Variables {
             .report(rule.id(), None, field, &message.to_string());
     }
 
-    fn get<T: DeserializeOwned + 'static>(&self, template: Option<usize>) -> Result<Option<Rc<T>>> {
+    fn get<T: DeserializeOwned + 'static>(
+        &self,
+        template: Option<&Template>,
+    ) -> Result<Option<Rc<T>>> {
         let declared = self
             .declared
             .iter()
@@ -124,11 +129,14 @@ impl Variables {
                 type_name::<T>()
             )));
         };
-        let Some(json) = self
-            .host
-            .variable(variable.name, template)
-            .filter(|json| json != "null")
-        else {
+        let index = template.map(|template| template.index);
+        let json = self.host.variable(variable.name, index);
+        if let Some(template) = template {
+            template
+                .reads
+                .note(Question::Variable(variable.name), json.as_deref());
+        }
+        let Some(json) = json.filter(|json| json != "null") else {
             return Ok(None);
         };
         match cache.get(json, |json| Ok(Rc::new(host::parse::<T>(json)?))) {

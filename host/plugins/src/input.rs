@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use capiwasm_protocol::{Cause, Failure, Item, Request, Role, Variable};
 use capiwasm_sandbox::{Template, Topology};
+use foldhash::fast::RandomState;
 
 /// The longest uid or pool name. Each patch or finding has a copy, and real ones have at most 63 bytes.
 const MAX_NAME_BYTES: usize = 512;
@@ -45,7 +46,7 @@ impl<'a> Items<'a> {
 
     /// A patch finds its template by uid.
     pub fn check_uids(&self) -> Result<(), Failure> {
-        let mut seen = HashSet::with_capacity(self.0.len() + 1);
+        let mut seen = HashSet::with_capacity_and_hasher(self.0.len() + 1, RandomState::default());
         seen.insert("");
         match self.0.iter().find(|(_, item)| !seen.insert(&item.uid)) {
             Some((role, _)) => Err(bad_request(format!(
@@ -56,22 +57,22 @@ impl<'a> Items<'a> {
     }
 
     /// Without user variables: Cluster API sends validation those of another patch.
-    pub fn topology(&self, request: &Request) -> Topology {
-        let template = |(role, item): &(Role, &Item)| Template {
-            role: role.clone(),
-            holder: item.holder_reference.owned(),
-            object: item.object.owned(),
-            builtin: item.builtin().unwrap_or("{}").to_owned(),
+    pub fn topology<'b>(&'b self, request: &'b Request) -> Topology<'b> {
+        let templates = self.0.iter().map(|(role, item)| Template {
+            role,
+            holder: &item.holder_reference,
+            object: &item.object,
+            builtin: item.builtin().unwrap_or("{}"),
             overrides: BTreeMap::new(),
-        };
+        });
         Topology {
-            builtin: request.builtin().unwrap_or("{}").to_owned(),
+            builtin: request.builtin().unwrap_or("{}"),
             variables: BTreeMap::new(),
-            templates: self.0.iter().map(template).collect(),
+            templates: templates.collect(),
         }
     }
 
-    pub fn topology_with_variables(&self, request: &Request) -> Topology {
+    pub fn topology_with_variables<'b>(&'b self, request: &'b Request) -> Topology<'b> {
         let mut topology = self.topology(request);
         topology.variables = user_values(&request.variables);
         for (template, (_, item)) in topology.templates.iter_mut().zip(&self.0) {
@@ -91,10 +92,10 @@ fn check_names(role: &Role, item: &Item) -> Result<(), Failure> {
     Ok(())
 }
 
-fn user_values(variables: &[Variable]) -> BTreeMap<String, String> {
+fn user_values<'a>(variables: &'a [Variable]) -> BTreeMap<&'a str, &'a str> {
     let own = variables
         .iter()
         .filter(|variable| variable.name != "builtin");
-    own.map(|variable| (variable.name.to_string(), variable.value.text().to_owned()))
+    own.map(|variable| (&*variable.name, variable.value.text()))
         .collect()
 }

@@ -102,17 +102,12 @@ impl LoadedPlugin {
         let mut outcome = self
             .plugin
             .generate(self.call(request), items.topology_with_variables(request));
-        let (patches, topologies) = (
-            mem::take(&mut outcome.output.patches),
-            mem::take(&mut outcome.topologies),
-        );
+        let patches = mem::take(&mut outcome.output.patches);
         Ok(self.answer(
             outcome,
             &roles(&[&items]),
             || request.cluster(),
-            |(), reports| {
-                patches::checked(version, &items, &topologies[0].templates, patches, reports)
-            },
+            |(), reports| patches::checked(version, &items, patches, reports),
         ))
     }
 

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use capiwasm_protocol::{
-    CapiVersion, Json, Operation, Patch, PatchError, PatchType, Patcher, Role,
+    CapiVersion, Item, Json, Operation, Patch, PatchError, PatchType, Patcher, Role,
 };
-use capiwasm_sandbox::{self as sandbox, Report, Template};
+use capiwasm_sandbox::{self as sandbox, Report};
+use foldhash::fast::RandomState;
 use serde_json::Value;
 
 use crate::input::Items;
@@ -34,14 +35,13 @@ struct Trial {
 pub(crate) fn checked(
     version: CapiVersion,
     items: &Items,
-    templates: &[Template],
     mut patches: Vec<sandbox::Patch>,
     reports: &mut Vec<Report>,
 ) -> Result<Vec<Patch>, String> {
     patches.sort_by_key(|patch| patch.template);
     let mut patcher = Patcher::default();
     // The pools of a class share their specs, and mostly get the same patch.
-    let mut tried: HashMap<_, Trial> = HashMap::new();
+    let mut tried: HashMap<_, Trial, RandomState> = HashMap::default();
     for patches in patches.chunk_by(|a, b| a.template == b.template) {
         let position = patches[0].template;
         let (role, item) = &items.0[position];
@@ -62,7 +62,7 @@ pub(crate) fn checked(
                     dropped: Vec::new(),
                     only_needs_spec: true,
                 },
-                _ => try_out(&mut patcher, version, role, &templates[position], patches)?,
+                _ => try_out(&mut patcher, version, role, item, patches)?,
             };
             trial.dropped.truncate(room);
             trial.dropped.shrink_to_fit();
@@ -91,13 +91,14 @@ fn try_out(
     patcher: &mut Patcher,
     version: CapiVersion,
     role: &Role,
-    template: &Template,
+    item: &Item,
     patches: &[sandbox::Patch],
 ) -> Result<Trial, String> {
-    let json = template.object.to_json();
+    let json = item.object.to_json();
+    let builtin = item.builtin().unwrap_or("{}");
     let patch_texts = patches.iter().map(|patch| patch.text.as_str());
     if !tree_size::fit(
-        [json.as_str(), &json, &template.builtin]
+        [json.as_str(), &json, builtin]
             .into_iter()
             .chain(patch_texts),
         MAX_TRIAL_BYTES,
@@ -115,7 +116,7 @@ fn try_out(
     let mut patched = before.clone();
     let only_needs_spec = apply(patcher, &mut patched, patches).map_err(does_not_apply)?;
     Ok(Trial {
-        dropped: dropped_changes(version, role, &template.builtin, &before, &patched),
+        dropped: dropped_changes(version, role, builtin, &before, &patched),
         only_needs_spec,
     })
 }
@@ -145,7 +146,7 @@ fn apply(
 
 #[cfg(test)]
 mod tests {
-    use capiwasm_protocol::{HolderReference, Object};
+    use capiwasm_protocol::{HolderReference, Object, Variable};
     use serde_json::json;
 
     use super::*;
@@ -153,12 +154,16 @@ mod tests {
     #[test]
     fn the_quick_way_passes_only_what_the_full_trial_passes() {
         let spec = json!({"template": {"spec": {"a": {"0": [1, {}]}, "rollout": {"after": 1}, "machineTemplate": {}}}});
-        let template = Template {
-            role: Role::Infrastructure,
-            holder: HolderReference::default(),
-            object: Object::from(&json!({"spec": spec})).owned(),
-            builtin: json!({"controlPlane": {"version": "v1", "machineTemplate": {}}}).to_string(),
-            overrides: Default::default(),
+        let template = json!({"spec": spec});
+        let builtin = json!({"controlPlane": {"version": "v1", "machineTemplate": {}}});
+        let item = Item {
+            uid: "".into(),
+            holder_reference: HolderReference::default(),
+            object: Object::from(&template),
+            variables: vec![Variable {
+                name: "builtin".into(),
+                value: Json::from(&builtin),
+            }],
         };
         let keys = [
             "a",
@@ -204,7 +209,7 @@ mod tests {
                         &mut Patcher::default(),
                         CapiVersion::V1_13,
                         &role,
-                        &template,
+                        &item,
                         &[patch],
                     );
                     assert!(

@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 
-use base64::display::Base64Display;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::ser::{Formatter, Serializer};
@@ -19,7 +18,9 @@ struct Go;
 
 impl Formatter for Go {
     fn write_byte_array<W: ?Sized + Write>(&mut self, out: &mut W, bytes: &[u8]) -> io::Result<()> {
-        write!(out, "\"{}\"", Base64Display::new(bytes, &BASE64_STANDARD))
+        out.write_all(b"\"")?;
+        out.write_all(BASE64_STANDARD.encode(bytes).as_bytes())?;
+        out.write_all(b"\"")
     }
 
     /// Cluster API compares a variable's `default`, `example` and `enum` with the class's as text.
@@ -28,6 +29,14 @@ impl Formatter for Go {
         out: &mut W,
         mut text: &str,
     ) -> io::Result<()> {
+        // Nearly every text is a key or a uid, which this settles many bytes at a time.
+        let may_be_escaped = |byte| matches!(byte, b'<' | b'>' | b'&' | 0x80..);
+        if !text
+            .bytes()
+            .fold(false, |found, byte| found | may_be_escaped(byte))
+        {
+            return out.write_all(text.as_bytes());
+        }
         let is_escaped =
             |(_, found): &(usize, char)| matches!(found, '<' | '>' | '&' | '\u{2028}' | '\u{2029}');
         while let Some((at, found)) = text.char_indices().find(is_escaped) {

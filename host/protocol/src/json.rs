@@ -22,11 +22,6 @@ impl Json<'_> {
     pub fn borrowed(&self) -> Json<'_> {
         Json(Cow::Borrowed(&self.0))
     }
-
-    /// A copy that outlives the request.
-    pub fn owned(&self) -> Json<'static> {
-        Json(Cow::Owned(self.0.as_ref().to_owned()))
-    }
 }
 
 impl From<&Value> for Json<'_> {

@@ -14,6 +14,7 @@ mod patch_digest;
 mod request;
 mod role;
 mod upgrade;
+mod value_at;
 mod version;
 pub mod wire;
 
@@ -26,4 +27,5 @@ pub use patch_digest::patch_digest_key;
 pub use request::{ClusterName, HolderReference, Item, Metadata, Object, Request, Variable};
 pub use role::{Part, Role, UnknownRole, WorkerKind};
 pub use upgrade::{UpgradePlan, UpgradeRequest};
+pub use value_at::value_at;
 pub use version::CapiVersion;

@@ -98,19 +98,6 @@ pub struct HolderReference<'a> {
     pub field_path: Cow<'a, str>,
 }
 
-impl HolderReference<'_> {
-    /// A copy that outlives the request.
-    pub fn owned(&self) -> HolderReference<'static> {
-        HolderReference {
-            api_version: self.api_version.to_string().into(),
-            kind: self.kind.to_string().into(),
-            namespace: self.namespace.to_string().into(),
-            name: self.name.to_string().into(),
-            field_path: self.field_path.to_string().into(),
-        }
-    }
-}
-
 /// A template, less all that the API server or a controller writes (`uid`, `status` and so on):
 /// a patch that depended on those could not be predicted offline.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -252,23 +239,6 @@ impl Item<'_> {
 }
 
 impl Object<'_> {
-    /// A copy that outlives the request.
-    pub fn owned(&self) -> Object<'static> {
-        let text = |text: &str| Cow::Owned(text.to_owned());
-        let metadata = &self.metadata;
-        Object {
-            api_version: text(&self.api_version),
-            kind: text(&self.kind),
-            metadata: Metadata {
-                name: text(&metadata.name),
-                namespace: text(&metadata.namespace),
-                labels: metadata.labels.as_ref().map(Json::owned),
-                annotations: metadata.annotations.as_ref().map(Json::owned),
-            },
-            spec: self.spec.as_ref().map(Json::owned),
-        }
-    }
-
     /// Its JSON.
     pub fn to_json(&self) -> String {
         // Growing to the size of a large spec would take twice the memory.

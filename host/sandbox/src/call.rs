@@ -1,5 +1,6 @@
 //! One call: a fresh instance, its budget, and what became of it.
 
+use std::mem;
 use std::time::Instant;
 
 use capiwasm_protocol::{LogLine, Usage};
@@ -36,8 +37,6 @@ pub struct Outcome<T> {
     pub result: Result<T, CallError>,
     /// Its patches and findings, even if it then failed.
     pub output: Output,
-    /// The call's topologies, handed back.
-    pub topologies: Vec<Topology>,
     /// What it used.
     pub usage: Usage,
     /// What it logged and printed.
@@ -129,6 +128,12 @@ impl Plugin {
             Some(deadline) if deadline < own_deadline => (deadline, CallError::CallerTimeout),
             _ => (own_deadline, Exceeded::Deadline(limits.deadline).into()),
         };
+        // SAFETY: wasmtime wants a store's data to be static, and that would mean copying the
+        // request. The store is made and dropped in this function, also on a panic,
+        // and all that leaves it is owned: host functions copy what they give the guest.
+        #[allow(unsafe_code)]
+        let topologies =
+            unsafe { mem::transmute::<Vec<Topology<'_>>, Vec<Topology<'static>>>(topologies) };
         let mut store = self.store(Exchange::new(topologies, call), deadline);
         let mut out_of_fuel = Exceeded::StartFuel(limits.start_fuel);
         let mut fuel_used = 0;
@@ -176,7 +181,6 @@ impl Plugin {
         Outcome {
             result,
             output: exchange.output,
-            topologies: exchange.topologies,
             usage,
             logs: log.finish(limits),
         }

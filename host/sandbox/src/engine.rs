@@ -19,6 +19,9 @@ pub(crate) const TICK: Duration = Duration::from_millis(25);
 /// Far more calls than can run at once. Each slot costs address space, not memory.
 const POOL_SLOTS: u32 = 1024;
 
+/// Several times what a component at the limit of `tableElements` needs.
+const MAX_INSTANCE_BYTES: usize = 16 << 20;
+
 /// How a linear memory lies in the address space. Compiled code depends on it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Layout {
@@ -47,10 +50,14 @@ static POOLED: LazyLock<Option<Arc<Runtime>>> = LazyLock::new(|| {
         .max_tables_per_component(tables)
         .total_tables(POOL_SLOTS * tables)
         .table_elements(limits.table_elements)
+        // An instance has some bytes for each function, and Go with Kubernetes' types has enough to
+        // pass the default of 1 MiB. These two are checks, and reserve nothing.
+        .max_core_instance_size(MAX_INSTANCE_BYTES)
+        .max_component_instance_size(MAX_INSTANCE_BYTES)
         // Zeroing pages is cheaper than giving them back and faulting them in again. This much
         // holds a call for thousands of pools.
         .linear_memory_keep_resident(16 << 20)
-        .table_keep_resident(64 << 10)
+        .table_keep_resident(limits.table_elements * size_of::<usize>())
         .pagemap_scan(Enabled::Auto)
         .max_unused_warm_slots(8);
     Runtime::new(config(Layout::Wide, limits.stack).allocation_strategy(pool)).ok()

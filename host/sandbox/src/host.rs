@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use capiwasm_protocol::{HolderReference, Json, Object, PatchType, Role};
-use serde_json::value::RawValue;
+use capiwasm_protocol::{HolderReference, Json, Object, PatchType, Role, value_at};
+use foldhash::fast::RandomState;
 use wasmtime::Result;
 use wasmtime::component::{HasSelf, Linker, Resource};
 
@@ -32,30 +32,31 @@ const ENTRY_BYTES: usize = 128;
 /// Making a handle, or an entry of a list or a map, takes about as long as this many instructions.
 const FUEL_PER_ENTRY: usize = 50;
 
-/// One Cluster's templates, as a plugin sees them. Values are JSON text.
+/// One Cluster's templates, as a plugin sees them. It borrows from the request, and values are
+/// JSON text.
 #[derive(Clone, Debug, Default)]
-pub struct Topology {
+pub struct Topology<'a> {
     /// The Cluster's builtin variables.
-    pub builtin: String,
+    pub builtin: &'a str,
     /// The Cluster's values, by name.
-    pub variables: BTreeMap<String, String>,
+    pub variables: BTreeMap<&'a str, &'a str>,
     /// In the order of their roles.
-    pub templates: Vec<Template>,
+    pub templates: Vec<Template<'a>>,
 }
 
 /// One template, as a plugin sees it.
 #[derive(Clone, Debug)]
-pub struct Template {
+pub struct Template<'a> {
     /// Its role.
-    pub role: Role,
+    pub role: &'a Role,
     /// The object and field that refer to it.
-    pub holder: HolderReference<'static>,
+    pub holder: &'a HolderReference<'a>,
     /// The template itself, which is written as JSON only if the plugin asks for all of it.
-    pub object: Object<'static>,
+    pub object: &'a Object<'a>,
     /// The JSON of its own builtin variables.
-    pub builtin: String,
+    pub builtin: &'a str,
     /// The JSON of the values that replace the Cluster's, by name.
-    pub overrides: BTreeMap<String, String>,
+    pub overrides: BTreeMap<&'a str, &'a str>,
 }
 
 /// What a plugin handed to the host, unchecked. A template is known by its position in the call's
@@ -95,7 +96,8 @@ pub struct Report {
 /// The input and the output of one call.
 #[derive(Default)]
 pub(crate) struct Exchange {
-    pub topologies: Vec<Topology>,
+    /// They are not really static: see `Plugin::run`.
+    topologies: Vec<Topology<'static>>,
     pub settings: String,
     pub cost: Option<String>,
     pub output: Output,
@@ -104,7 +106,7 @@ pub(crate) struct Exchange {
 }
 
 impl Exchange {
-    pub fn new(topologies: Vec<Topology>, call: Call) -> Self {
+    pub fn new(topologies: Vec<Topology<'static>>, call: Call) -> Self {
         Self {
             topologies,
             settings: call.settings,
@@ -123,7 +125,7 @@ pub(crate) fn add_to_linker(linker: &mut Linker<State>) -> Result<()> {
 
 impl State {
     /// A guest cannot forge a handle, so each is one that this call gave out.
-    fn template(&self, handle: &Resource<contract::Template>) -> &Template {
+    fn template(&self, handle: &Resource<contract::Template>) -> &Template<'_> {
         let mut templates = self
             .exchange
             .topologies
@@ -227,7 +229,7 @@ impl contract::HostTemplate for State {
     }
 
     fn builtin(&mut self, this: Resource<contract::Template>) -> Result<String> {
-        self.copy_out(&self.template(&this).builtin)
+        self.copy_out(self.template(&this).builtin)
     }
 
     fn drop(&mut self, _: Resource<contract::Template>) -> Result<()> {
@@ -238,7 +240,7 @@ impl contract::HostTemplate for State {
 
 impl contract::HostTopology for State {
     fn builtin(&mut self, this: Resource<contract::Topology>) -> Result<String> {
-        self.copy_out(&self.exchange.topologies[this.rep() as usize].builtin)
+        self.copy_out(self.exchange.topologies[this.rep() as usize].builtin)
     }
 
     fn templates(
@@ -270,10 +272,10 @@ impl contract::HostPatcher for State {
         of: Option<Resource<contract::Template>>,
     ) -> Result<Option<String>> {
         self.meter.charge_call(name.len());
-        let overridden = of.and_then(|template| self.template(&template).overrides.get(&name));
-        let value = overridden.or_else(|| self.exchange.topologies[0].variables.get(&name));
-        self.meter.charge(value.map_or(0, String::len));
-        Ok(value.cloned())
+        let overridden = of.and_then(|template| self.template(&template).overrides.get(&*name));
+        let value = overridden.or_else(|| self.exchange.topologies[0].variables.get(&*name));
+        self.meter.charge(value.map_or(0, |value| value.len()));
+        Ok(value.map(|&value| value.to_owned()))
     }
 
     fn json_patch(
@@ -316,7 +318,7 @@ impl patcher::Host for State {
 
 impl templates::Host for State {
     fn holder(&mut self, of: Resource<contract::Template>) -> Result<String> {
-        self.copy_out(&serde_json::to_string(&self.template(&of).holder)?)
+        self.copy_out(&serde_json::to_string(self.template(&of).holder)?)
     }
 
     fn builtin_at(
@@ -324,22 +326,15 @@ impl templates::Host for State {
         of: Resource<contract::Template>,
         path: String,
     ) -> Result<Option<String>> {
-        self.meter.charge_call(path.len());
-        let mut value = self.template(&of).builtin.as_str();
-        for key in path.split('.') {
-            self.meter.charge(value.len());
-            let Some(found) = member(value, key) else {
-                return Ok(None);
-            };
-            value = found;
-        }
-        Ok(Some(value.to_owned()))
+        let variables = self.template(&of).builtin;
+        self.meter.charge_call(path.len() + variables.len());
+        Ok(value_at(variables, &path).map(str::to_owned))
     }
 
     fn first_alike(&mut self, cluster: Resource<contract::Topology>) -> Result<Vec<u32>> {
         self.meter.charge_call(0);
         let templates = &self.exchange.topologies[cluster.rep() as usize].templates;
-        let mut first = HashMap::new();
+        let mut first = HashMap::with_hasher(RandomState::default());
         let mut positions = Vec::with_capacity(templates.len());
         for (position, Template { object, .. }) in (0..).zip(templates) {
             let spec = object.spec.as_ref().map(Json::text);
@@ -352,12 +347,6 @@ impl templates::Host for State {
         }
         Ok(positions)
     }
-}
-
-/// The text of an object's member, unless that is absent or null.
-fn member<'a>(object: &'a str, key: &str) -> Option<&'a str> {
-    let members: BTreeMap<String, Option<&RawValue>> = serde_json::from_str(object).ok()?;
-    members.get(key)?.map(RawValue::get)
 }
 
 impl review::Host for State {

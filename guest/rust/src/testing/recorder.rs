@@ -75,6 +75,22 @@ impl Recorder {
             .variable_names(template.map(|index| self.roles[index].as_str()))
     }
 
+    pub(crate) fn builtin_at(&self, template: usize, path: &str) -> Option<String> {
+        let builtin = self.fixture.builtin_of(&self.roles[template]);
+        let value = path.split('.').fold(&builtin, |value, key| &value[key]);
+        (!value.is_null()).then(|| value.to_string())
+    }
+
+    pub(crate) fn first_alike(&self) -> Vec<u32> {
+        let mut first = BTreeMap::new();
+        let mut positions = Vec::new();
+        for index in 0..self.roles.len() {
+            let key = (self.api_version(index), self.kind(index), self.spec(index));
+            positions.push(*first.entry(key).or_insert(index as u32));
+        }
+        positions
+    }
+
     fn body(&self, template: usize) -> &Value {
         &self.fixture.objects[&self.roles[template]]
     }

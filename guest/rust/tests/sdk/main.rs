@@ -5,6 +5,7 @@ mod edit;
 mod hooks;
 mod kubeadm;
 mod policy;
+mod reuse;
 mod schema;
 mod values;
 

@@ -51,7 +51,7 @@ impl Plugin for Quickstart {
     ];
 
     fn generate(topology: &mut Topology, variables: &Variables) -> Result {
-        for template in topology.templates_mut() {
+        topology.edit_each(|template| {
             if template.is(CLUSTER)? {
                 if let Some(repository) = variables.for_template::<ImageRepository>(template)? {
                     template.set("loadBalancer.imageRepository", &repository.0)?;
@@ -74,8 +74,8 @@ impl Plugin for Quickstart {
             } else if template.is(MACHINE_POOL)? {
                 template.set("template.customImage", node_image(template)?)?;
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 }
 
@@ -141,8 +141,8 @@ fn node_image(template: &Template) -> Result<String> {
 
 /// The machines' Kubernetes version, in the characters that a tag or a label allows.
 fn tag(template: &Template) -> Result<String> {
-    let machines = template
-        .machines()?
+    let version = template
+        .version()?
         .ok_or_else(|| template.error("", "has no Kubernetes version"))?;
-    Ok(machines.version.replace('+', "_"))
+    Ok(version.replace('+', "_"))
 }
