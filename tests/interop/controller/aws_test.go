@@ -121,8 +121,8 @@ func checkNoSubnetFight(t *testing.T, ns *harness.Namespace, role string) *harne
 	for i, reconcile := range ns.ForceReconciles(exampleCluster, 20) {
 		expectMentions(t, strings.Join(reconcile.Calls, " "), "aws-network-generate", "aws-network-validate")
 		// The first may take back a share in fields that both sides now have the same value for.
-		if i > 0 && len(reconcile.Applied) > 0 {
-			t.Errorf("reconcile %d still applies a %s", i+1, reconcile.Applied[0].GetKind())
+		if i > 0 && len(reconcile.Changed) > 0 {
+			t.Errorf("reconcile %d still changes %v", i+1, reconcile.Changed)
 		}
 	}
 	now := ns.Objects(exampleCluster)[role]

@@ -32,7 +32,7 @@ func TestScaffoldedGoPluginPatchesACluster(t *testing.T) {
 		at(objects["MachineDeployment/md-0/bootstrap"], "spec.template.spec.joinConfiguration.nodeRegistration.kubeletExtraArgs"),
 		value(t, `[{name: max-pods, value: "100"}, {name: v, value: "2"}]`))
 	for _, reconcile := range ns.ForceReconciles("shop", 3) {
-		expectEqual(t, "objects applied again", reconcile.Applied, nil)
+		expectEqual(t, "objects changed again", reconcile.Changed, nil)
 	}
 
 	// The webhook enforces the schema that the struct's tags gave.

@@ -33,6 +33,28 @@ func TestHarnessFindsEachRoleAsFirstApplied(t *testing.T) {
 	expectEqual(t, "roles found in a list", harness.ByRole(t, "demo", slices.Collect(maps.Values(sent))), sent)
 }
 
+func TestHarnessSeesAnApplyChangeItsObject(t *testing.T) {
+	t.Parallel()
+	ns := management.Namespace(t)
+	objects := harness.ReadManifests(t, "testdata/inline.yaml")
+	ns.MustApply(harness.ServerSide, objects...)
+	ns.Settle("demo")
+	settled := len(ns.Reconciles("demo"))
+
+	cluster := firstOfKind(t, "Cluster", objects)
+	set(t, cluster, "spec.topology.controlPlane.metadata.labels.tier", "gold")
+	ns.MustApply(harness.ServerSide, cluster)
+	ns.Settle("demo")
+	var changed []string
+	for _, reconcile := range ns.Reconciles("demo")[settled:] {
+		changed = append(changed, reconcile.Changed...)
+	}
+	controlPlane := ns.Objects("demo")["control-plane"]
+	if !slices.Contains(changed, controlPlane.GetKind()+" "+controlPlane.GetName()) {
+		t.Errorf("the applies changed only %v", changed)
+	}
+}
+
 // Only a client-side apply takes away the old default that the webhook wrote into the Cluster.
 func TestHarnessSeesANewDefaultRollMachines(t *testing.T) {
 	t.Parallel()

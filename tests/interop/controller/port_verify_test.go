@@ -87,7 +87,7 @@ func TestVerifyAPortedExtensionRotatesNoTemplate(t *testing.T) {
 		if !slices.Contains(reconcile.Calls, "quickstart-generate."+plugin.Name) {
 			t.Errorf("the controller called %v, and not the plugin", reconcile.Calls)
 		}
-		expectEqual(t, "objects applied again", reconcile.Applied, nil)
+		expectEqual(t, "objects changed again", reconcile.Changed, nil)
 	}
 	expectEqual(t, "the Cluster's objects", fingerprints(ns.Objects("shop")), fingerprints(objects))
 	expectEqual(t, "what is replaced", ns.Replaced("shop"), nil)

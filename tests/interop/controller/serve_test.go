@@ -155,7 +155,7 @@ func TestTwentyReconcilesRotateNoTemplate(t *testing.T) {
 
 	for _, reconcile := range forced {
 		expectEqual(t, "calls", reconcile.Calls, []string{"kubeadm-generate." + e.extension, "kubeadm-validate." + e.extension})
-		expectEqual(t, "objects applied", reconcile.Applied, nil)
+		expectEqual(t, "objects changed", reconcile.Changed, nil)
 	}
 	expectEqual(t, "objects", fingerprints(e.Objects(exampleCluster)), before)
 	expectEqual(t, "replaced", e.Replaced(exampleCluster), nil)

@@ -3,6 +3,7 @@ package harness
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"strconv"
@@ -26,6 +27,9 @@ type Reconcile struct {
 	Calls []string
 	// Applied are the bodies of the server-side applies that the API server accepted, in order. Dry runs are left out.
 	Applied []*Object
+	// Changed are the kinds and names of those that changed their object. The controller also applies what changes
+	// nothing, when another controller writes between the two dry runs that it compares.
+	Changed []string
 
 	cluster client.ObjectKey
 	// revision is the resourceVersion of the Cluster that it started from.
@@ -40,6 +44,8 @@ type observer struct {
 	reconciles []*Reconcile
 	// registered has the names of the ExtensionConfigs whose handlers can be called.
 	registered sync.Map
+	// ownership has, by uid, the topology controller's entry of managedFields after its last apply.
+	ownership sync.Map
 }
 
 // begin notes a reconcile at its first read of the Cluster. It ends when controller-runtime cancels its context.
@@ -151,9 +157,45 @@ func (o *observer) transport(next http.RoundTripper) http.RoundTripper {
 		again := request.Clone(request.Context())
 		again.Body = io.NopCloser(bytes.NewReader(body))
 		response, err := next.RoundTrip(again)
-		if err == nil && response.StatusCode < http.StatusMultipleChoices {
-			o.update(request.Context(), func(r *Reconcile) { r.Applied = append(r.Applied, applied) })
+		if err != nil || response.StatusCode >= http.StatusMultipleChoices {
+			return response, err
 		}
-		return response, err
+		stored, err := peek(response)
+		if err != nil {
+			return nil, err
+		}
+		isChanged := o.wasChanged(stored)
+		o.update(request.Context(), func(r *Reconcile) {
+			r.Applied = append(r.Applied, applied)
+			if isChanged {
+				r.Changed = append(r.Changed, applied.GetKind()+" "+applied.GetName())
+			}
+		})
+		return response, nil
 	})
+}
+
+// peek decodes a response, and leaves its body to be read again.
+func peek(response *http.Response) (*Object, error) {
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		return nil, err
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	stored := &Object{}
+	return stored, stored.UnmarshalJSON(body)
+}
+
+// wasChanged says whether the apply that returned this object changed it. The API server moves the time of a manager's
+// entry only then. That time is in seconds, and the generation tells a change of the spec within one.
+func (o *observer) wasChanged(stored *Object) bool {
+	now := fmt.Sprint(stored.GetGeneration())
+	for _, entry := range stored.GetManagedFields() {
+		if entry.Manager == topologyFieldManager && entry.Subresource == "" {
+			now += fmt.Sprint(entry.Time, entry.FieldsV1)
+		}
+	}
+	before, _ := o.ownership.Swap(stored.GetUID(), now)
+	return before != now
 }
