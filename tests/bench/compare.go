@@ -1,10 +1,12 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"log"
 	"reflect"
+	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 )
@@ -77,6 +79,29 @@ func comparePeer() {
 	if *chart != "" {
 		drawChart(*chart, bars)
 	}
+}
+
+// measureBounds gives the two ends for a Rust plugin: pools that share no edit, and a hook that does nothing at all.
+func measureBounds() {
+	heading("Rust plugins at best and at worst (CPU in ms on 16 connections: ours / the peer's, then how many times less)",
+		"Call", "2 pools", "20 pools", "200 pools")
+	var differing, empty []string
+	for _, s := range sizes {
+		body, different := s.request(), withDifferentPools(s.request())
+		// The plugin has no validation, so that hook costs what every call must: the exchange, the request and an instance.
+		forValidation := bytes.Replace(body, []byte("GeneratePatchesRequest"), []byte("ValidateTopologyRequest"), 1)
+		assertSameAsPeer(*rustPlugin, different)
+		differing = append(differing, timesLessCPU(different, different))
+		empty = append(empty, timesLessCPU(forValidation, body))
+	}
+	row("No two templates are alike | %s", strings.Join(differing, " | "))
+	row("A hook that does nothing, beside the peer's whole job | %s", strings.Join(empty, " | "))
+}
+
+func timesLessCPU(ourBody, theirBody []byte) string {
+	both := measure(load{serving(*rustPlugin), "quickstart", ourBody, 16}, load{startPeer, "quickstart", theirBody, 16})
+	ours, theirs := ms(both[0].cpu), ms(both[1].cpu)
+	return pair(ours, theirs, theirs/ours)
 }
 
 func pair(ours, theirs, ratio float64) string {

@@ -21,11 +21,19 @@ type caller struct {
 	response   bytes.Buffer
 }
 
+// route is that of the plugin's handler for this request, which is for GeneratePatches unless it says otherwise.
+func route(plugin string, body []byte) string {
+	if bytes.Contains(body, []byte(`"ValidateTopologyRequest"`)) {
+		return "validatetopology/" + plugin + "-validate"
+	}
+	return "generatepatches/" + plugin + "-generate"
+}
+
 func dial(s *server, plugin string, body []byte) *caller {
 	_, config := certificates()
 	connection := must(tls.Dial("tcp", s.address, config))
-	head := fmt.Sprintf("POST /hooks.runtime.cluster.x-k8s.io/v1alpha1/generatepatches/%s-generate?timeout=10s HTTP/1.1\r\n"+
-		"Host: %s\r\nContent-Length: %d\r\n\r\n", plugin, s.address, len(body))
+	head := fmt.Sprintf("POST /hooks.runtime.cluster.x-k8s.io/v1alpha1/%s?timeout=10s HTTP/1.1\r\n"+
+		"Host: %s\r\nContent-Length: %d\r\n\r\n", route(plugin, body), s.address, len(body))
 	return &caller{connection: connection, reader: bufio.NewReaderSize(connection, 16<<10), request: append([]byte(head), body...)}
 }
 

@@ -25,7 +25,7 @@ var (
 	shared     = flag.String("shared", os.Getenv("CAPIWASM_SHARED"), "reference data, to use its recorded requests and class in place of our own")
 	duration   = flag.Duration("duration", 3*time.Second, "how long each measurement of a server lasts")
 	chart      = flag.String("chart", "", "where to draw the comparison, as SVG")
-	only       = flag.String("only", "", "run only these parts, with commas: peer,go,scaling,plugins,start,offline,policies,authoring")
+	only       = flag.String("only", "", "run only these parts, with commas: peer,bounds,go,scaling,plugins,start,offline,policies,authoring")
 )
 
 // scratch holds certificates, fleets and the cache of compiled plugins.
@@ -43,7 +43,7 @@ func main() {
 	for _, part := range []struct {
 		name string
 		run  func()
-	}{{"peer", comparePeer}, {"go", compareGo}, {"scaling", scalePools}, {"plugins", measurePlugins}, {"start", measureStart}, {"offline", measureOffline}, {"policies", measurePolicies}, {"authoring", measureAuthoring}} {
+	}{{"peer", comparePeer}, {"bounds", measureBounds}, {"go", compareGo}, {"scaling", scalePools}, {"plugins", measurePlugins}, {"start", measureStart}, {"offline", measureOffline}, {"policies", measurePolicies}, {"authoring", measureAuthoring}} {
 		if *only == "" || slices.Contains(strings.Split(*only, ","), part.name) {
 			part.run()
 		}
