@@ -5,6 +5,7 @@ go 1.26.0
 require sigs.k8s.io/cluster-api-provider-aws/v2 v2.11.1
 
 require (
+	capiwasm v0.0.0
 	capiwasm/serve v0.0.0
 	k8s.io/apimachinery v0.34.10
 )
@@ -84,3 +85,5 @@ require (
 )
 
 replace capiwasm/serve => ../serve
+
+replace capiwasm => ../../../../../guest/go
