@@ -62,6 +62,6 @@ fn rule_blames_its_field(path: &str) {
     if let Ok(variable) = Variable::compile(&definition) {
         let violations = variable.validate(&json!({}), None);
         assert_eq!(violations.len(), 1);
-        assert!(!violations[0].path.0.is_empty());
+        assert!(!violations[0].path.is_root());
     }
 }

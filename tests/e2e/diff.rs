@@ -1,5 +1,6 @@
 //! `capiwasm diff`.
 
+mod contract;
 mod documents;
 mod git;
 mod history;

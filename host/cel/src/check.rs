@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use capiwasm_gostd::regexp;
-use capiwasm_gostd::suggest::closest;
+use capiwasm_gostd::suggest::did_you_mean;
 
 use super::ast::{Access, Entry, Expr, Kind, Literal, Loop, LoopKind};
 use super::types::{self, Type};
@@ -48,7 +48,7 @@ fn mismatch(expr: &Expr, wanted: &Type<'_>, found: &Type<'_>) -> Mistake {
 fn undeclared<'a>(name: &str, offset: usize, known: impl Iterator<Item = &'a str>) -> Mistake {
     let message = format!("undeclared reference to '{name}' (in container '')");
     Mistake {
-        suggestion: closest(name, known),
+        suggestion: did_you_mean(name, known).map(String::from),
         ..Mistake::new(offset, message)
     }
 }
@@ -172,7 +172,8 @@ impl<'s> Checker<'s> {
         let definitions = self.definitions.iter().flatten();
         let Some((_, found)) = definitions.clone().rfind(|(known, _)| *known == name) else {
             return Err(Mistake {
-                suggestion: closest(name, definitions.map(|(known, _)| *known)),
+                suggestion: did_you_mean(name, definitions.map(|(known, _)| *known))
+                    .map(String::from),
                 ..Mistake::new(offset, format!("undefined field '{name}'"))
             });
         };
@@ -364,13 +365,7 @@ fn select<'s>(operand: &Type<'s>, field: &str, access: Access, offset: usize) ->
                         .into_iter()
                         .map(escape::field_for)
                         .collect();
-                    let suggestion = closest(
-                        field,
-                        known
-                            .iter()
-                            .map(String::as_str)
-                            .filter(|known| *known != field),
-                    );
+                    let suggestion = did_you_mean(field, &known).cloned();
                     Mistake {
                         suggestion,
                         ..Mistake::new(offset, format!("undefined field '{field}'"))

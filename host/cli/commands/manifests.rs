@@ -2,6 +2,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use capiwasm_gostd::names::is_dns_label;
 use capiwasm_install::{DEFAULT_NAMESPACE, Install, read_certificates};
 use capiwasm_manifest::{Error, Input, to_json, to_yaml};
 use capiwasm_project::Config;
@@ -144,14 +145,7 @@ fn name(text: &str) -> Result<String, String> {
 }
 
 fn label<const MAX_LENGTH: usize>(text: &str) -> Result<String, String> {
-    let is_word = |word: &str| {
-        word.bytes()
-            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9'))
-    };
-    if (1..=MAX_LENGTH).contains(&text.len())
-        && text.split('-').all(is_word)
-        && text.trim_matches('-') == text
-    {
+    if text.len() <= MAX_LENGTH && is_dns_label(text) {
         Ok(text.to_owned())
     } else {
         Err(format!(

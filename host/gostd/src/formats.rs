@@ -30,8 +30,8 @@ pub fn check_for(format: &str) -> Option<fn(&str) -> bool> {
         "date" => |text| time::date(text).is_some(),
         "duration" => |text| time::loose_duration(text).is_some(),
         "datetime" => is_date_time,
-        "k8sshortname" => |text| text.len() <= 63 && names::has_label_syntax(text),
-        "k8slongname" => |text| names::dns1123_subdomain(text).is_empty(),
+        "k8sshortname" => names::is_dns_label,
+        "k8slongname" => names::is_dns_subdomain,
         _ => return None,
     })
 }

@@ -1,11 +1,12 @@
 //! The parts of Go's standard library, and of Kubernetes' own, that decide what is accepted and printed.
 //!
-//! Templates, schemas and CEL share them. Each gives Go's answer, or says that it cannot.
+//! Each gives Go's answer, or says that it cannot. [`suggest`] is the one module that imitates
+//! nothing: it is here because every crate that reports a mistyped name depends on this one.
 
 pub mod float;
 pub mod formats;
 pub mod names;
-mod net;
+pub mod net;
 pub mod regexp;
 pub mod strconv;
 pub mod suggest;

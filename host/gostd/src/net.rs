@@ -12,12 +12,23 @@ pub(crate) fn sloppy_ip(text: &str) -> Option<IpAddr> {
         .ok()
 }
 
+/// Whether `net.ParseCIDR` accepts the text.
+pub fn is_cidr(text: &str) -> bool {
+    is_cidr_with(text, |address| address.parse().ok())
+}
+
+/// The same for an address that may be [sloppy](sloppy_ip).
 pub(crate) fn is_sloppy_cidr(text: &str) -> bool {
+    is_cidr_with(text, sloppy_ip)
+}
+
+fn is_cidr_with(text: &str, parse_ip: fn(&str) -> Option<IpAddr>) -> bool {
     let Some((address, bits)) = text.split_once('/') else {
         return false;
     };
     let max_bits = if address.contains(':') { 128 } else { 32 };
-    sloppy_ip(address).is_some()
+    // Rust's parser of numbers accepts a plus sign, and Go's here does not.
+    parse_ip(address).is_some()
         && !bits.starts_with('+')
         && bits.parse::<u8>().is_ok_and(|bits| bits <= max_bits)
 }

@@ -1,13 +1,32 @@
-//! Suggestions for mistyped names in schemas and expressions.
+//! Suggestions for mistyped names.
 
-/// The candidate of which `name` looks like a misspelling.
-pub fn closest<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<String> {
-    // Comparing is quadratic, and nobody mistypes a name this long by hand.
-    const LONGEST: usize = 64;
+/// Longer names are not typed by hand, and comparing them costs the square of their length.
+const MAX_NAME_BYTES: usize = 256;
+
+/// The candidate that `name` is most likely a typo of, if any is close.
+///
+/// One character in three may be wrong, and case does not count. The answer does not depend on the
+/// order of the candidates.
+pub fn did_you_mean<S: AsRef<str>>(
+    name: &str,
+    candidates: impl IntoIterator<Item = S>,
+) -> Option<S> {
+    if name.len() > MAX_NAME_BYTES {
+        return None;
+    }
+    let lowercase = name.to_lowercase();
+    let length = name.chars().count();
+    let tolerance = length.max(3) / 3;
     candidates
-        .filter(|candidate| candidate.len().max(name.len()) <= LONGEST)
-        .map(|candidate| (strsim::osa_distance(name, candidate), candidate))
-        .filter(|(distance, _)| *distance <= (name.len() + 1) / 3)
-        .min()
-        .map(|(_, candidate)| candidate.to_owned())
+        .into_iter()
+        .filter(|candidate| candidate.as_ref() != name)
+        .filter(|candidate| candidate.as_ref().len() <= MAX_NAME_BYTES)
+        .filter(|candidate| candidate.as_ref().chars().count().abs_diff(length) <= tolerance)
+        .map(|candidate| {
+            let distance = strsim::osa_distance(&lowercase, &candidate.as_ref().to_lowercase());
+            (distance, candidate)
+        })
+        .filter(|(distance, _)| *distance <= tolerance)
+        .min_by(|a, b| (a.0, a.1.as_ref()).cmp(&(b.0, b.1.as_ref())))
+        .map(|(_, candidate)| candidate)
 }

@@ -5,7 +5,8 @@ use chrono::{DateTime, FixedOffset, NaiveDate, NaiveTime};
 use crate::strconv::split_sign;
 use crate::{fixed_regex, is_match};
 
-const SECOND: u64 = 1_000_000_000;
+/// A second, in nanoseconds.
+pub const SECOND: u64 = 1_000_000_000;
 
 /// Midnight UTC of a day written as `2006-01-02`.
 pub fn date(text: &str) -> Option<DateTime<FixedOffset>> {
@@ -37,13 +38,10 @@ const UNITS: [(&[&str], i64); 8] = [
 ];
 
 fn unit_length(name: &str) -> Option<i64> {
-    let is_named = |names: &[&str]| {
+    let (_, length) = UNITS.iter().find(|(names, _)| {
         names.contains(&name) || names.last().is_some_and(|last| name.starts_with(last))
-    };
-    UNITS
-        .iter()
-        .find(|(names, _)| is_named(names))
-        .map(|(_, length)| *length)
+    })?;
+    Some(*length)
 }
 
 /// The `duration` format: Go's, or any text with a count and a unit in it, such as `3 days`.
@@ -68,8 +66,11 @@ pub fn duration(text: &str) -> Option<i64> {
         taken
     }
     let (negative, mut rest) = split_sign(text);
-    if matches!(rest, "" | "0") {
-        return rest.parse().ok();
+    match rest {
+        "" => return None,
+        // Only zero needs no unit.
+        "0" => return Some(0),
+        _ => {}
     }
     let mut total = 0_i128;
     while !rest.is_empty() {
@@ -91,6 +92,17 @@ pub fn duration(text: &str) -> Option<i64> {
             + part_of(unit, fraction);
     }
     i64::try_from(if negative { -total } else { total }).ok()
+}
+
+/// `Duration.String` of a whole number of seconds, such as `1m30s` or `2h0m0s`.
+pub fn format_seconds(seconds: i64) -> String {
+    let sign = if seconds < 0 { "-" } else { "" };
+    let seconds = seconds.unsigned_abs();
+    match (seconds / 3600, seconds / 60 % 60, seconds % 60) {
+        (0, 0, s) => format!("{sign}{s}s"),
+        (0, m, s) => format!("{sign}{m}m{s}s"),
+        (h, m, s) => format!("{sign}{h}h{m}m{s}s"),
+    }
 }
 
 /// `0.fraction` of `unit`, rounded as Go does it: in floating point, from the digits that fit 63 bits.

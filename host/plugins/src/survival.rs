@@ -1,5 +1,11 @@
-//! Which changes to a template Cluster API drops without a word.
+//! Finds the changes of a plugin's patch that Cluster API silently drops. See [`carried`].
 
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use capiwasm_manifest::FieldPath;
+use capiwasm_protocol::carried::{self, Restored};
 use capiwasm_protocol::{CapiVersion, Role};
 use serde_json::Value;
 
@@ -8,52 +14,20 @@ pub(crate) const DROPPED_CHANGE: &str = "dropped-change";
 
 pub(crate) const SPEC: &str = "/spec/template/spec";
 
-/// The topology controller restores these on the control plane, if they had a value. Beside each
-/// is the builtin variable that shows that the topology gives it one.
-const RESTORED: [(&str, Option<&str>); 16] = [
-    ("/version", Some("/controlPlane/version")),
-    ("/replicas", Some("/controlPlane/replicas")),
-    ("/rollout/after", None),
-    (
-        "/machineTemplate/metadata",
-        Some("/controlPlane/machineTemplate"),
-    ),
-    (
-        "/machineTemplate/infrastructureRef",
-        Some("/controlPlane/machineTemplate"),
-    ),
-    (
-        "/machineTemplate/spec/infrastructureRef",
-        Some("/controlPlane/machineTemplate"),
-    ),
-    ("/machineTemplate/readinessGates", None),
-    ("/machineTemplate/spec/readinessGates", None),
-    ("/machineTemplate/taints", None),
-    ("/machineTemplate/spec/taints", None),
-    ("/machineTemplate/nodeDrainTimeout", None),
-    ("/machineTemplate/nodeVolumeDetachTimeout", None),
-    ("/machineTemplate/nodeDeletionTimeout", None),
-    (
-        "/machineTemplate/spec/deletion/nodeDrainTimeoutSeconds",
-        None,
-    ),
-    (
-        "/machineTemplate/spec/deletion/nodeVolumeDetachTimeoutSeconds",
-        None,
-    ),
-    (
-        "/machineTemplate/spec/deletion/nodeDeletionTimeoutSeconds",
-        None,
-    ),
-];
-
 /// The restored fields that a change at this pointer into the spec may touch, and for each whether
 /// the topology may give it a value.
 pub(crate) fn restored_near(changed: &str) -> impl Iterator<Item = (&'static str, bool)> {
-    let near = RESTORED
+    static FIELDS: LazyLock<Vec<(String, bool)>> = LazyLock::new(|| {
+        let fields = carried::OF_CONTROL_PLANE.iter().map(|field| {
+            let parent = field.parent["spec".len()..].replace('.', "/");
+            (format!("{parent}/{}", field.key), field.builtin.is_some())
+        });
+        fields.collect()
+    });
+    FIELDS
         .iter()
-        .filter(move |(field, _)| field.starts_with(changed) || changed.starts_with(field));
-    near.map(|(field, source)| (*field, source.is_some()))
+        .map(|(pointer, has_source)| (pointer.as_str(), *has_source))
+        .filter(move |(pointer, _)| pointer.starts_with(changed) || changed.starts_with(pointer))
 }
 
 /// The fields, as dotted paths, whose change will not reach the Cluster's objects.
@@ -64,46 +38,70 @@ pub(crate) fn dropped_changes(
     before: &Value,
     after: &Value,
 ) -> Vec<String> {
-    let mut kept = vec![SPEC];
-    if version >= CapiVersion::V1_14 {
-        kept.extend([
-            "/spec/template/metadata/labels",
-            "/spec/template/metadata/annotations",
-        ]);
-        if role.stays_a_template() {
-            kept.extend(["/metadata/labels", "/metadata/annotations"]);
-        }
-    }
-    let mut dropped = Vec::new();
-    changes_outside(&kept, String::new(), before, after, &mut dropped);
-    if *role == Role::ControlPlane(None) {
-        let (before, after) = (at(before, SPEC), at(after, SPEC));
-        let builtin = || serde_json::from_str::<Value>(builtin).unwrap_or_default();
-        for (field, source) in RESTORED {
-            let old = at(before, field);
-            let had_a_value =
-                || !old.is_null() || source.is_some_and(|source| !at(&builtin(), source).is_null());
-            if old != at(after, field) && had_a_value() {
-                dropped.push(format!("{SPEC}{field}"));
-            }
-        }
-    }
-    dropped
+    let copied: Vec<_> = carried::copied(role, version)
+        .map(|field| format!("/{}", field.from.replace('.', "/")))
+        .collect();
+    let mut pointers = Vec::new();
+    changes_outside(&copied, String::new(), before, after, &mut pointers);
+    let not_copied = pointers
         .iter()
-        .map(|pointer| pointer.trim_start_matches('/').replace('/', "."))
+        .map(|pointer| pointer.trim_start_matches('/').replace('/', "."));
+    not_copied
+        .chain(undone_changes(version, role, builtin, before, after))
         .collect()
 }
 
-/// What is at a pointer that has no escapes, or null.
-fn at<'a>(value: &'a Value, pointer: &str) -> &'a Value {
-    pointer
-        .split('/')
-        .skip(1)
-        .fold(value, |parent, key| &parent[key])
+/// The changed fields that the controller copies to the object, and then restores.
+fn undone_changes(
+    version: CapiVersion,
+    role: &Role,
+    builtin: &str,
+    before: &Value,
+    after: &Value,
+) -> Vec<String> {
+    let builtin = LazyCell::new(|| serde_json::from_str::<Value>(builtin).unwrap_or_default());
+    let object: &[&str] = if role.stays_a_template() {
+        &[]
+    } else {
+        &["spec", "template"]
+    };
+    let mut undone = Vec::new();
+    for field in carried::restored(role, version) {
+        let keys = object
+            .iter()
+            .copied()
+            .chain(field.parent.split('.'))
+            .chain([field.key]);
+        let old = at(before, keys.clone());
+        let new = at(after, keys.clone());
+        if old == new || is_left_out_of_metadata(&field, new) {
+            continue;
+        }
+        // A control plane's template does not show the values that the topology gives its object.
+        let had_a_value = !old.is_null()
+            || field
+                .builtin
+                .is_some_and(|path| !at(&builtin, path.split('.')).is_null());
+        if had_a_value {
+            undone.push(FieldPath::keys(keys).to_string());
+        }
+    }
+    undone
 }
 
+/// A patch that sets all labels or annotations at once does not mean to remove the controller's.
+fn is_left_out_of_metadata(field: &Restored, new: &Value) -> bool {
+    field.parent.starts_with("metadata.") && new.is_null()
+}
+
+/// What is at these keys, or null.
+fn at<'v, 'k>(value: &'v Value, keys: impl Iterator<Item = &'k str>) -> &'v Value {
+    keys.fold(value, |parent, key| &parent[key])
+}
+
+/// Adds the pointer of each change at or below `pointer` that is not within one of `kept`.
 fn changes_outside(
-    kept: &[&str],
+    kept: &[String],
     pointer: String,
     before: &Value,
     after: &Value,
@@ -113,13 +111,13 @@ fn changes_outside(
         path.strip_prefix(&pointer)
             .is_some_and(|rest| rest.starts_with('/'))
     });
-    if kept.contains(&pointer.as_str()) {
+    if kept.contains(&pointer) {
         // Removing a kept field whole leaves the unpatched value.
         if after.is_null() && !before.is_null() {
             dropped.push(pointer);
         }
     } else if leads_to_kept && (after.is_object() || after.is_null()) {
-        let keys: std::collections::BTreeSet<_> = [before, after]
+        let keys: BTreeSet<_> = [before, after]
             .into_iter()
             .filter_map(Value::as_object)
             .flat_map(|object| object.keys())
@@ -213,5 +211,37 @@ mod tests {
             dropped(CapiVersion::V1_14, "control-plane", json!({}), after),
             ["spec.template.spec.version"]
         );
+    }
+
+    /// `updateDesiredState` lists only `spec.machineTemplate.spec.taints` in v1.13.4, and both paths in v1.14.2.
+    #[test]
+    fn taints_of_contract_v1beta1_are_restored_from_v1_14() {
+        let with = |key| json!({"spec": {"template": {"spec": {"machineTemplate": {"taints": [{"key": key}]}}}}});
+        let check = |version| dropped(version, "control-plane", with("a"), with("b"));
+        assert_eq!(check(CapiVersion::V1_13), [""; 0]);
+        assert_eq!(
+            check(CapiVersion::V1_14),
+            ["spec.template.spec.machineTemplate.taints"]
+        );
+    }
+
+    /// See `alwaysPreserveLabelsAndAnnotations` in v1.14.2.
+    #[test]
+    fn the_controllers_own_labels_are_restored() {
+        let with = |labels| json!({"metadata": {"labels": labels}});
+        let before = with(json!({"cluster.x-k8s.io/cluster-name": "shop"}));
+        let check = |labels| {
+            dropped(
+                CapiVersion::V1_14,
+                "MachineDeployment/a/machine",
+                before.clone(),
+                with(labels),
+            )
+        };
+        assert_eq!(
+            check(json!({"cluster.x-k8s.io/cluster-name": "other"})),
+            [r#"metadata.labels["cluster.x-k8s.io/cluster-name"]"#]
+        );
+        assert_eq!(check(json!({"team": "a"})), [""; 0]);
     }
 }

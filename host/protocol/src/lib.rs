@@ -5,6 +5,7 @@
 
 mod answer;
 mod bounded;
+pub mod carried;
 mod extension;
 mod go_json;
 mod hook;

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use capiwasm_gostd::names::is_dns_label;
 use capiwasm_protocol::wire::Response;
 use serde::Deserialize;
 
@@ -49,14 +50,6 @@ pub fn fault(handlers: &[Advertised]) -> Option<String> {
         };
         Some(format!("its handler {:?} {fault}", handler.name))
     })
-}
-
-fn is_dns_label(name: &str) -> bool {
-    (1..=63).contains(&name.len())
-        && name.trim_matches('-') == name
-        && name
-            .bytes()
-            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 
 #[cfg(test)]

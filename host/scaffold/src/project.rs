@@ -2,6 +2,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use capiwasm_authoring::Language;
+use capiwasm_gostd::names::is_dns1035_label;
 
 use crate::embedded::{COMMON_TEMPLATES, GO_TEMPLATES, PYTHON_TEMPLATES, RUST_TEMPLATES};
 use crate::{ScaffoldError, sdk};
@@ -28,14 +29,9 @@ pub fn create(folder: &Path, language: Language) -> Result<(), ScaffoldError> {
 }
 
 fn check_name(name: &str) -> Result<(), ScaffoldError> {
-    let allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
     if name == "sdk" {
         Err(ScaffoldError::TakenName)
-    } else if name.len() <= MAX_NAME_LENGTH
-        && name.bytes().all(allowed)
-        && name.starts_with(|first: char| first.is_ascii_lowercase())
-        && !name.ends_with('-')
-    {
+    } else if name.len() <= MAX_NAME_LENGTH && is_dns1035_label(name) {
         Ok(())
     } else {
         Err(ScaffoldError::BadName(name.into()))

@@ -1,11 +1,12 @@
 //! The schema of one version of a CRD.
 
+use capiwasm_manifest::FieldPath;
 use serde_json::Value;
 
 use crate::decode::{CRD_SCHEMA, Decoder};
 use crate::path::Trail;
 use crate::schema::Schema;
-use crate::{Path, Reason, Violation, defaults, depth, lists, metadata, openapi, prune, rules};
+use crate::{Reason, Violation, defaults, depth, lists, metadata, openapi, prune, rules};
 
 /// What the API server does to a custom resource: [`prune`](Self::prune), then
 /// [`apply_defaults`](Self::apply_defaults), then [`validate`](Self::validate).
@@ -20,7 +21,7 @@ impl CrdSchema {
     pub fn compile(schema: &Value) -> Result<Self, Vec<Violation>> {
         let (decoded, _) = Decoder::run(CRD_SCHEMA, schema)?;
         let mut schema = Schema::read(&decoded, &Trail::Root)?;
-        // Without this, a missing schema would prune every field in silence.
+        // Without this, a missing schema would prune every field silently.
         if schema.r#type != "object" && !schema.preserves_unknown {
             return Err(vec![Violation::invalid(
                 &Trail::Root.key("type"),
@@ -34,7 +35,7 @@ impl CrdSchema {
 
     /// Removes the fields that the schema does not know, and returns their paths. Also removes,
     /// without reporting them, nulls that are neither nullable nor about to be defaulted.
-    pub fn prune(&self, object: &mut Value) -> Vec<Path> {
+    pub fn prune(&self, object: &mut Value) -> Vec<FieldPath> {
         if depth::check(object).is_err() {
             // `validate` refuses it.
             return Vec::new();

@@ -1,11 +1,12 @@
 //! Reads JSON as Go reads it into a struct: unknown keys, nulls and zero values vanish, and a
 //! value of the wrong type is an error.
 
+use capiwasm_manifest::FieldPath;
 use serde_json::{Map, Value};
 
 use crate::path::Trail;
 use crate::violation::stop_at;
-use crate::{Path, Reason, Violation, depth, metadata, numbers};
+use crate::{Reason, Violation, depth, metadata, numbers};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Shape {
@@ -100,13 +101,16 @@ fn rule_keyword(key: &str) -> Option<Shape> {
 
 #[derive(Default)]
 pub(crate) struct Decoder {
-    ignored: Vec<Path>,
+    ignored: Vec<FieldPath>,
     found: Vec<Violation>,
 }
 
 impl Decoder {
     /// What is left of `value`, and the paths of its unknown keys.
-    pub(crate) fn run(shape: Shape, value: &Value) -> Result<(Value, Vec<Path>), Vec<Violation>> {
+    pub(crate) fn run(
+        shape: Shape,
+        value: &Value,
+    ) -> Result<(Value, Vec<FieldPath>), Vec<Violation>> {
         depth::check(value)?;
         let mut decoder = Self::default();
         let decoded = decoder.decode(shape, value, &Trail::Root);

@@ -22,6 +22,6 @@ mod variable;
 mod violation;
 
 pub use crd::CrdSchema;
-pub use path::{Path, Segment};
+pub use path::as_printed;
 pub use variable::Variable;
 pub use violation::{Reason, Violation};

@@ -1,18 +1,11 @@
 //! The parts of an object that no schema describes: `apiVersion`, `kind` and `metadata`.
 
-use capiwasm_gostd::names;
+use capiwasm_gostd::names::{self, MAX_ANNOTATION_BYTES};
 use serde_json::Value;
 
 use crate::path::Trail;
 use crate::schema::Schema;
 use crate::{Reason, Violation};
-
-/// Whether `ObjectMeta` has a field of this name.
-pub(crate) fn is_field(key: &str) -> bool {
-    const FIELDS: &str = "name generateName namespace selfLink uid resourceVersion generation creationTimestamp \
-        deletionTimestamp deletionGracePeriodSeconds labels annotations ownerReferences finalizers managedFields";
-    FIELDS.split(' ').any(|field| field == key)
-}
 
 /// Checks an object and the resources embedded in it.
 pub(crate) fn check(schema: &Schema, value: &Value, at: &Trail<'_>, found: &mut Vec<Violation>) {
@@ -55,7 +48,6 @@ pub(crate) fn check_labels(labels: &Value, at: &Trail<'_>, found: &mut Vec<Viola
 }
 
 pub(crate) fn check_annotations(annotations: &Value, at: &Trail<'_>, found: &mut Vec<Violation>) {
-    const MAX_BYTES: usize = 256 << 10;
     let mut bytes = 0;
     for (key, text) in entries(annotations, at, found) {
         let faults = names::qualified_name(&key.to_lowercase());
@@ -66,8 +58,8 @@ pub(crate) fn check_annotations(annotations: &Value, at: &Trail<'_>, found: &mut
         );
         bytes += key.len() + text.len();
     }
-    if bytes > MAX_BYTES {
-        found.push(Violation::too_long(at, MAX_BYTES as i64));
+    if bytes > MAX_ANNOTATION_BYTES {
+        found.push(Violation::too_long(at, MAX_ANNOTATION_BYTES as i64));
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::correlate::{OldItems, unchanged};
 use crate::numbers::{self, Fault};
-use crate::path::Trail;
+use crate::path::{Trail, as_printed};
 use crate::schema::{Additional, Schema};
 use crate::{Reason, Violation};
 
@@ -46,7 +46,7 @@ impl Outcome {
     fn name(&self, at: &Trail<'_>) -> String {
         match at {
             Trail::Root => String::new(),
-            _ => format!("{}{}", self.name_prefix, at.path()),
+            _ => format!("{}{}", self.name_prefix, as_printed(&at.path())),
         }
     }
 

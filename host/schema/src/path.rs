@@ -1,34 +1,22 @@
 //! Where something is in a JSON document.
 
-use std::fmt;
+use capiwasm_manifest::{FieldPath, Segment};
 
-/// One step into a JSON value.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Segment {
-    /// A member of an object.
-    Key(String),
-    /// An item of an array.
-    Index(usize),
-}
-
-/// The way from a document's root to a value. It prints as `a.b[0].c`, and as nothing when empty.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Path(pub Vec<Segment>);
-
-impl fmt::Display for Path {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (position, segment) in self.0.iter().enumerate() {
-            match segment {
-                Segment::Key(key) if position == 0 => f.write_str(key)?,
-                Segment::Key(key) => write!(f, ".{key}")?,
-                Segment::Index(index) => write!(f, "[{index}]")?,
-            }
+/// A path as the API server's validator prints it: `a.b[0].c`, with no key in quotes, and nothing
+/// for the root.
+pub fn as_printed(path: &FieldPath) -> String {
+    let mut text = String::new();
+    for (position, segment) in path.segments().iter().enumerate() {
+        match segment {
+            Segment::Key(key) if position == 0 => text += key,
+            Segment::Key(key) => text += &format!(".{key}"),
+            Segment::Index(index) => text += &format!("[{index}]"),
         }
-        Ok(())
     }
+    text
 }
 
-/// A [`Path`] kept on the stack of a walk, so that only a fault pays for building one.
+/// A [`FieldPath`] kept on the stack of a walk, so that only a fault pays for building one.
 #[derive(Clone, Copy)]
 pub(crate) enum Trail<'a> {
     Root,
@@ -45,14 +33,14 @@ impl<'a> Trail<'a> {
         Self::Index(self, index)
     }
 
-    pub(crate) fn path(&self) -> Path {
+    pub(crate) fn path(&self) -> FieldPath {
         let (parent, last) = match self {
-            Self::Root => return Path::default(),
+            Self::Root => return FieldPath::root(),
             Self::Key(parent, key) => (parent, Segment::Key((*key).to_owned())),
             Self::Index(parent, index) => (parent, Segment::Index(*index)),
         };
         let mut path = parent.path();
-        path.0.push(last);
+        path.push(last);
         path
     }
 }

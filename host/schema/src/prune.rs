@@ -1,13 +1,14 @@
 //! Finds the fields that a schema does not know.
 
+use capiwasm_gostd::names::METADATA_FIELDS;
+use capiwasm_manifest::{FieldPath, Segment};
 use serde_json::Value;
 
 use crate::path::Trail;
 use crate::schema::Schema;
-use crate::{Path, Segment, metadata};
 
 /// The paths of unknown fields, in key order.
-pub(crate) fn unknown_fields(schema: &Schema, value: &Value) -> Vec<Path> {
+pub(crate) fn unknown_fields(schema: &Schema, value: &Value) -> Vec<FieldPath> {
     let mut found = Vec::new();
     walk(Some(schema), false, value, &Trail::Root, &mut found);
     found
@@ -18,7 +19,7 @@ fn walk(
     in_preserved_list: bool,
     value: &Value,
     at: &Trail<'_>,
-    found: &mut Vec<Path>,
+    found: &mut Vec<FieldPath>,
 ) {
     let preserves = in_preserved_list || schema.is_some_and(|schema| schema.preserves_unknown);
     match value {
@@ -33,7 +34,7 @@ fn walk(
                             .into_iter()
                             .flat_map(|fields| fields.keys());
                         found.extend(
-                            keys.filter(|key| !metadata::is_field(key))
+                            keys.filter(|key| !METADATA_FIELDS.contains(&key.as_str()))
                                 .map(|key| at.key(key).path()),
                         );
                     }
@@ -59,8 +60,8 @@ fn walk(
 }
 
 /// Removes a field that [`unknown_fields`] found in `value`.
-pub(crate) fn remove(value: &mut Value, field: &Path) {
-    let Some((Segment::Key(name), way)) = field.0.split_last() else {
+pub(crate) fn remove(value: &mut Value, field: &FieldPath) {
+    let Some((Segment::Key(name), way)) = field.segments().split_last() else {
         return;
     };
     let parent = way.iter().try_fold(value, |value, segment| match segment {

@@ -262,10 +262,9 @@ fn broken(
     {
         violation = violation.of(value);
     }
-    violation
-        .path
-        .0
-        .extend(resolve_field_path(&rule.field_path, schema).unwrap_or_default());
+    for segment in resolve_field_path(&rule.field_path, schema).unwrap_or_default() {
+        violation.path.push(segment);
+    }
     violation
 }
 

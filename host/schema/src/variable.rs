@@ -5,15 +5,16 @@ mod sizes;
 mod structural;
 
 use capiwasm_gostd::strconv;
-use capiwasm_gostd::suggest::closest;
+use capiwasm_gostd::suggest::did_you_mean;
+use capiwasm_manifest::{FieldPath, Segment};
 use serde_json::{Value, json};
 
 use crate::decode::{Decoder, VARIABLE};
-use crate::path::Trail;
+use crate::path::{Trail, as_printed};
 use crate::rules::Ratchet;
 use crate::schema::Schema;
 use crate::violation::stop_at;
-use crate::{Path, Reason, Segment, Violation, defaults, depth, numbers, openapi, prune, rules};
+use crate::{Reason, Violation, defaults, depth, numbers, openapi, prune, rules};
 
 /// A variable definition that Cluster API admits.
 ///
@@ -21,7 +22,7 @@ use crate::{Path, Reason, Segment, Violation, defaults, depth, numbers, openapi,
 #[derive(Debug)]
 pub struct Variable {
     canonical: Value,
-    ignored: Vec<Path>,
+    ignored: Vec<FieldPath>,
     schema: Schema,
 }
 
@@ -89,7 +90,7 @@ impl Variable {
     }
 
     /// Keys of the definition that Cluster API does not know and drops, such as `nullable`.
-    pub fn ignored(&self) -> &[Path] {
+    pub fn ignored(&self) -> &[FieldPath] {
         &self.ignored
     }
 
@@ -138,7 +139,7 @@ impl Variable {
     fn unknown_fields(&self, value: &Value) -> Option<Violation> {
         let fields = prune::unknown_fields(&self.schema, value);
         let path = fields.first()?.clone();
-        let names: Vec<_> = fields.iter().map(Path::to_string).collect();
+        let names: Vec<_> = fields.iter().map(as_printed).collect();
         let detail = format!(
             "failed validation: {} field(s) are not specified in the variable schema of variable {}",
             strconv::quoted(&names.join(",")),
@@ -153,8 +154,8 @@ impl Variable {
         })
     }
 
-    fn suggest(&self, unknown: &Path) -> Option<String> {
-        let (Segment::Key(name), way) = unknown.0.split_last()? else {
+    fn suggest(&self, unknown: &FieldPath) -> Option<String> {
+        let (Segment::Key(name), way) = unknown.segments().split_last()? else {
             return None;
         };
         let parent = way
@@ -163,7 +164,7 @@ impl Variable {
                 Segment::Key(key) => schema.member(key),
                 Segment::Index(_) => schema.items.as_deref(),
             })?;
-        closest(name, parent.properties.keys().map(String::as_str))
+        did_you_mean(name, parent.properties.keys()).cloned()
     }
 }
 

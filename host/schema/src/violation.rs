@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use capiwasm_gostd::suggest::closest;
+use capiwasm_gostd::suggest::did_you_mean;
 use capiwasm_gostd::{float, strconv};
+use capiwasm_manifest::FieldPath;
 use serde_json::Value;
 
-use crate::Path;
-use crate::path::Trail;
+use crate::path::{Trail, as_printed};
 
 /// The class of a [`Violation`]. All but the last are the API server's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,7 +54,7 @@ impl fmt::Display for Reason {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Violation {
     /// Where, from the root of what was passed in. A missing field's path names that field.
-    pub path: Path,
+    pub path: FieldPath,
     /// The class of the fault.
     pub reason: Reason,
     /// The offending value as the API server prints it, if it does. It may be a secret.
@@ -93,7 +93,10 @@ impl Violation {
         let quoted: Vec<_> = names.clone().map(strconv::quoted).collect();
         let detail = format!("supported values: {}", quoted.join(", "));
         Self {
-            suggestion: value.as_str().and_then(|name| closest(name, names)),
+            suggestion: value
+                .as_str()
+                .and_then(|name| did_you_mean(name, names))
+                .map(String::from),
             ..Self::new(at, Reason::NotSupported, detail).of(value)
         }
     }
@@ -123,7 +126,7 @@ impl Violation {
 
     /// Moves a violation that was found in a part of a document to where that part is.
     pub(crate) fn below(mut self, at: &Trail<'_>) -> Self {
-        self.path.0.splice(..0, at.path().0);
+        self.path = at.path().join(&self.path);
         self
     }
 
@@ -141,8 +144,8 @@ impl Violation {
 
 impl fmt::Display for Violation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !self.path.0.is_empty() {
-            write!(f, "{}: ", self.path)?;
+        if !self.path.is_root() {
+            write!(f, "{}: ", as_printed(&self.path))?;
         }
         f.write_str(&self.message())
     }

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use capiwasm_manifest::{Diagnostic, FieldPath};
 use capiwasm_profile as profile;
 use capiwasm_protocol::Role;
-use capiwasm_schema::{Path, Reason, Violation};
+use capiwasm_schema::{Reason, Violation};
 use serde_json::Value;
 
 use crate::api::{self, split_api_version};
@@ -163,7 +163,7 @@ impl Rules<'_> {
                 Reason::Unchecked => Objection::Unchecked(violation.message()),
                 _ => Objection::Refused(violation.message()),
             };
-            found.push((api::field_path_of(&violation.path), objection));
+            found.push((violation.path, objection));
         }
         let is_refusal =
             |(_, objection): &(_, Objection)| matches!(objection, Objection::Refused(_));
@@ -173,8 +173,8 @@ impl Rules<'_> {
             let faults = kubeadm::faults(kind, version, object).into_iter();
             found.extend(faults.map(|(path, fault)| (path, Objection::Refused(fault))));
         }
-        let unknown = unknown.iter().map(api::field_path_of);
         unknown
+            .into_iter()
             .map(|path| (path, Objection::Unknown))
             .chain(found)
             .collect()
@@ -261,14 +261,14 @@ pub fn fill_defaults(kind: profile::Kind, object: &mut Value) -> Vec<(FieldPath,
 }
 
 /// The keys of a map that should have been a list or a string are no faults of their own.
-fn drop_keys_of_mistyped(unknown: &mut Vec<Path>, violations: &[Violation]) {
+fn drop_keys_of_mistyped(unknown: &mut Vec<FieldPath>, violations: &[Violation]) {
     let mistyped: HashSet<_> = violations
         .iter()
         .filter(|violation| violation.reason == Reason::TypeInvalid)
-        .map(|violation| violation.path.0.as_slice())
+        .map(|violation| violation.path.segments())
         .collect();
     unknown.retain(|path| {
-        let parent = path.0.split_last().map(|(_, parent)| parent);
+        let parent = path.segments().split_last().map(|(_, parent)| parent);
         parent.is_none_or(|parent| !mistyped.contains(parent))
     });
 }

@@ -39,7 +39,6 @@ mod upgrade;
 
 use capiwasm_manifest::json;
 
-pub use api::duration::{format_seconds, parse_seconds};
 pub use api::version::parse_version;
 pub use api::{AUTOSCALER_MAX, AUTOSCALER_MIN};
 pub use class::{Class, ClassName, ExternalPatch, Patch};

@@ -4,7 +4,7 @@ use capiwasm_manifest::FieldPath;
 use capiwasm_schema::CrdSchema;
 use serde_json::Value;
 
-use crate::{api, json};
+use crate::json;
 
 /// The fields below `spec` that are null, though they are not nullable and have no default.
 ///
@@ -19,7 +19,7 @@ pub fn not_allowed<'a>(object: &Value, schema: impl FnOnce() -> &'a CrdSchema) -
     }
     let mut pruned = object.clone();
     let unknown = schema().prune(&mut pruned);
-    let unknown: Vec<_> = unknown.iter().map(api::field_path_of).collect();
+
     nulls.retain(|path| {
         let is_unknown = |field: &FieldPath| path.segments().starts_with(field.segments());
         path.get(&pruned).is_none() && !unknown.iter().any(is_unknown)

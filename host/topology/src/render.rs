@@ -12,7 +12,7 @@ use crate::cluster::{admission, variables};
 use crate::desired::Drafts;
 use crate::patching::{self, Templates};
 use crate::{
-    Class, Cluster, Environment, ExternalPatch, Observed, Provenance, Refusal, Report, api,
+    Class, Cluster, Doubt, Environment, ExternalPatch, Observed, Provenance, Refusal, Report, api,
     applying, desired, json,
 };
 
@@ -49,6 +49,34 @@ impl Rendered {
     /// Whether nothing is known that could make the controller's result differ.
     pub fn is_exact(&self) -> bool {
         self.report.doubts.is_empty()
+    }
+
+    /// Whether the control planes of two renders have the same machine settings under either contract.
+    ///
+    /// The objects alone do not show that: a patch that the controller undoes under one contract takes
+    /// effect under the other. So the patched templates are compared too.
+    pub fn has_same_machine_settings(&self, other: &Self) -> bool {
+        self.machine_settings().eq(other.machine_settings())
+    }
+
+    /// The fields of `machineTemplate` in the patched template and then in the object. `metadata` is
+    /// left out, since both contracts have it at the same path.
+    fn machine_settings(&self) -> impl Iterator<Item = Vec<(&String, &Value)>> {
+        let role = Role::ControlPlane(None);
+        let item = self
+            .templates
+            .position(&role)
+            .map(|position| &self.templates.items[position]);
+        let patched =
+            item.and_then(|item| json::get(&item.template, "spec.template.spec.machineTemplate"));
+        let object = self
+            .objects
+            .get(&role)
+            .and_then(|object| json::get(object, "spec.machineTemplate"));
+        [patched, object].into_iter().map(|settings| {
+            let fields = settings.and_then(Value::as_object).into_iter().flatten();
+            fields.filter(|(key, _)| *key != "metadata").collect()
+        })
     }
 
     /// Refuses the Cluster if it breaks a [rule](crate::Rule) whose level is `error`.
@@ -220,6 +248,11 @@ fn try_render(
         strictness,
     };
 
+    if let Some(warning) = &class.contract_warning
+        && desired::depends_on_contract(&context)
+    {
+        report.doubt(Doubt::GuessedContract, warning.clone());
+    }
     let mut drafts = desired::build(&context, written.value())
         .map_err(|problem| report.add(problem))
         .ok()?;

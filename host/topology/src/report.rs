@@ -42,6 +42,8 @@ pub enum Doubt {
     FailedDefault,
     /// A template is written in another API version than the class refers to.
     UnconvertedTemplate,
+    /// The control plane has machine settings, and nothing says which contract decides their paths.
+    GuessedContract,
     /// The controller itself does not give the same result every time.
     Unstable,
 }

@@ -25,6 +25,8 @@ pub enum Rule {
     UnknownField,
     /// An object has values that its provider's profile says are refused.
     RefusedValue,
+    /// The control plane's fields depend on its contract, which neither a CRD nor a profile gives.
+    GuessedContract,
     /// An update changes a field that the provider never applies to what is running.
     IgnoredChange,
     /// An update restarts processes or Pods.
@@ -33,7 +35,7 @@ pub enum Rule {
 
 impl Rule {
     /// Every rule.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::NoValue,
         Self::BadFormat,
         Self::BracesInValue,
@@ -42,6 +44,7 @@ impl Rule {
         Self::DiscardedPatch,
         Self::UnknownField,
         Self::RefusedValue,
+        Self::GuessedContract,
         Self::IgnoredChange,
         Self::RestartingChange,
     ];
@@ -57,6 +60,7 @@ impl Rule {
             Self::DiscardedPatch => "discarded-patch",
             Self::UnknownField => "unknown-field",
             Self::RefusedValue => "refused-value",
+            Self::GuessedContract => "guessed-contract",
             Self::IgnoredChange => "ignored-change",
             Self::RestartingChange => "restarting-change",
         }

@@ -1,5 +1,7 @@
 //! Go's `time.Duration`, in nanoseconds.
 
+use capiwasm_gostd::time::{self, SECOND};
+
 use super::call::Parameter::Any;
 use super::call::{Call, Function, fixed};
 use super::math::saturating_decimal;
@@ -11,7 +13,6 @@ pub const FUNCTIONS: &[Function] = &[
     fixed("durationRound", &[Any], round),
 ];
 
-const SECOND: u64 = 1_000_000_000;
 const MINUTE: u64 = 60 * SECOND;
 const HOUR: u64 = 60 * MINUTE;
 const DAY: u64 = 24 * HOUR;
@@ -23,23 +24,15 @@ fn from_seconds(call: &Call) -> Result<Value> {
         Value::Int64(seconds) => *seconds,
         _ => 0,
     };
-    let Some(nanoseconds) = seconds.checked_mul(SECOND as i64) else {
+    if seconds.checked_mul(SECOND as i64).is_none() {
         return refuse("a duration of more than 292 years, which overflows in Go");
-    };
-    let length = nanoseconds.unsigned_abs();
-    let mut text = String::from(if seconds < 0 { "-" } else { "" });
-    if length >= HOUR {
-        text += &format!("{}h", length / HOUR);
     }
-    if length >= MINUTE {
-        text += &format!("{}m", length % HOUR / MINUTE);
-    }
-    Ok(format!("{text}{}s", length % MINUTE / SECOND).into())
+    Ok(time::format_seconds(seconds).into())
 }
 
 fn round(call: &Call) -> Result<Value> {
     let length = match &call[0] {
-        Value::String(_) => capiwasm_gostd::time::duration(call.text(0)?).unwrap_or(0),
+        Value::String(_) => time::duration(call.text(0)?).unwrap_or(0),
         Value::Int64(nanoseconds) => *nanoseconds,
         Value::Time(_) => return refuse("`durationRound` of a time: it reads the clock"),
         _ => 0,

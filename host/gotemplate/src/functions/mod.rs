@@ -37,6 +37,7 @@ use crate::Dialect;
 use crate::error::{Fault, Result};
 use crate::value::Value;
 use capiwasm_gostd::strconv::quoted;
+use capiwasm_gostd::suggest::did_you_mean;
 
 pub const FLOAT_HELP: &str =
     "every number in a variable is a float64: convert it, as in `(int .replicas)`";
@@ -100,14 +101,7 @@ fn advice(name: &str, table: &Table) -> Option<String> {
         return Some("naming templates have Go's own functions only, not Sprig's".into());
     }
     refused::why_absent(name).or_else(|| {
-        // Comparing takes long, and no function has a name of half this length.
-        if name.len() > 64 {
-            return None;
-        }
-        let distance =
-            |known: &str| strsim::osa_distance(&known.to_lowercase(), &name.to_lowercase());
-        let nearest = table.keys().min_by_key(|known| distance(known))?;
-        (distance(nearest) <= name.len() / 3).then(|| format!("did you mean `{nearest}`?"))
+        did_you_mean(name, table.keys()).map(|meant| format!("did you mean `{meant}`?"))
     })
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use capiwasm_gostd::names::{is_dns_label, is_dns_subdomain};
 use capiwasm_manifest::{Diagnostic, Placed};
 use capiwasm_oci::Digest;
 use capiwasm_protocol::Hook;
@@ -76,14 +77,6 @@ impl Problems {
 
 fn names_clusters(pattern: &str) -> bool {
     pattern.split_once('/').is_some_and(|(namespace, name)| {
-        is_dns_label(namespace) && (name == "*" || name.split('.').all(is_dns_label))
+        is_dns_label(namespace) && (name == "*" || is_dns_subdomain(name))
     })
-}
-
-fn is_dns_label(text: &str) -> bool {
-    let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
-    (1..=63).contains(&text.len())
-        && text.bytes().all(allowed)
-        && !text.starts_with('-')
-        && !text.ends_with('-')
 }

@@ -55,6 +55,10 @@ impl Doubts {
                     self.weigh_assumptions(sides, judged);
                     continue;
                 }
+                Doubt::GuessedContract => {
+                    self.weigh_guessed_contract(sides);
+                    continue;
+                }
                 Doubt::FailedDefault => "a profile's default cannot be computed",
                 Doubt::UnconvertedTemplate => {
                     "a template is written in another API version than its class refers to"
@@ -70,6 +74,20 @@ impl Doubts {
                 let why = format!("on one side only, {why}");
                 self.about_all(sides.old, Finding::unknown(why));
             }
+        }
+    }
+
+    /// The contract decides only where a control plane's machine settings go, so the guess matters only if they change.
+    fn weigh_guessed_contract(&mut self, sides: Sides<&Rendered>) {
+        let why = "the control plane's contract is a guess";
+        let help = "pass the provider's release manifest with --crds, or set the kind's `contract` in a profile";
+        self.findings
+            .push(Finding::warning(format!("the result is not exact: {why}")).help(help));
+        if !sides.old.has_same_machine_settings(sides.new) {
+            let role = Role::ControlPlane(None);
+            let finding =
+                Finding::unknown(format!("{role}: its machine settings change, and {why}"));
+            self.about(role, finding.help(help));
         }
     }
 

@@ -1,8 +1,8 @@
 //! A rule's `fieldPath`, such as `.limits['example.com/gpu']`.
 
 use capiwasm_gostd::strconv;
+use capiwasm_manifest::Segment;
 
-use crate::Segment;
 use crate::schema::Schema;
 
 pub(crate) fn resolve(mut rest: &str, mut schema: &Schema) -> Result<Vec<Segment>, String> {

@@ -1,6 +1,7 @@
 //! What the tables cannot show: what we add to Kubernetes' answers, and where we differ from it.
 
-use capiwasm_schema::{CrdSchema, Path, Reason, Segment, Variable};
+use capiwasm_manifest::FieldPath;
+use capiwasm_schema::{CrdSchema, Reason, Variable, as_printed};
 use serde_json::{Value, json};
 
 use super::{assert_says, compile, compile_rule, verdict};
@@ -25,10 +26,7 @@ fn a_violation_has_the_path_and_the_value_of_the_part_at_fault() {
     let list = json!({"type": "array", "items": {"type": "string", "enum": ["north"]}});
     let variable = compile(json!({"type": "object", "additionalProperties": list})).unwrap();
     let found = variable.validate(&json!({"a.b": ["nroth"], "secret": []}), None);
-    assert_eq!(
-        found[0].path,
-        Path(vec![Segment::Key("a.b".into()), Segment::Index(0)])
-    );
+    assert_eq!(found[0].path, FieldPath::keys(["a.b"]).index(0));
     assert_eq!(
         found[0].message(),
         r#"Unsupported value: "nroth": supported values: "north""#
@@ -60,7 +58,7 @@ fn definitions_are_compared_without_unknown_keys_and_empty_values() {
         variable
             .ignored()
             .iter()
-            .map(Path::to_string)
+            .map(as_printed)
             .collect::<Vec<_>>(),
         ["schema.openAPIV3Schema.nullable"]
     );
@@ -190,7 +188,7 @@ fn of_metadata_only_unknown_fields_labels_and_annotations_are_checked() {
         schema
             .prune(&mut object)
             .iter()
-            .map(Path::to_string)
+            .map(as_printed)
             .collect::<Vec<_>>(),
         ["metadata.label"]
     );

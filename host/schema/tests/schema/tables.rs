@@ -1,6 +1,6 @@
 //! The tables are written by `tests/interop/schema`.
 
-use capiwasm_schema::{CrdSchema, Path, Variable, Violation};
+use capiwasm_schema::{CrdSchema, Variable, Violation, as_printed};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -123,7 +123,7 @@ impl Mismatches {
     fn faults(&mut self, input: &str, ours: &[Violation], theirs: &[Fault]) {
         let ours = ours
             .iter()
-            .map(|violation| (violation.path.to_string(), violation.message()));
+            .map(|violation| (as_printed(&violation.path), violation.message()));
         self.compare(input, comparable(ours), comparable(theirs.iter().cloned()));
     }
 
@@ -231,11 +231,7 @@ fn resources_fare_as_in_the_api_server() {
                 .unwrap();
         for (old, given, outcome) in row.cases() {
             let (input, mut object) = (format!("{given} after {old:?}"), resource(given));
-            let pruned: Vec<_> = schema
-                .prune(&mut object)
-                .iter()
-                .map(Path::to_string)
-                .collect();
+            let pruned: Vec<_> = schema.prune(&mut object).iter().map(as_printed).collect();
             mismatches.compare(&input, &pruned, &outcome.pruned);
             schema.apply_defaults(&mut object);
             mismatches.compare(

@@ -1,5 +1,6 @@
 //! Checks of the settings that a class and a topology both have for the control plane and pools.
 
+use capiwasm_gostd::names;
 use serde_json::Value;
 
 use super::{Field, syntax};
@@ -74,7 +75,7 @@ pub fn taint_fault(key: &str) -> Option<String> {
         Some(("node-role.kubernetes.io", "master")) => {
             "this taint is obsolete since Kubernetes 1.24, and not allowed"
         }
-        _ if syntax::is_qualified_name(key) => return None,
+        _ if names::is_qualified_name(key) => return None,
         _ => return Some(format!("a key must be {}", syntax::KEY_RULE)),
     };
     Some(fault.into())

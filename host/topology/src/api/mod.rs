@@ -9,20 +9,18 @@ pub mod syntax;
 pub mod version;
 
 use capiwasm_protocol::WorkerKind;
+pub use capiwasm_protocol::carried::{
+    CLONED_FROM_GROUP_KIND, CLONED_FROM_NAME, CLUSTER_NAME_LABEL, OWNED_LABEL, pool_label,
+};
 
 pub use resource::{Field, Resource};
-pub use shape::{
-    field_path_of, is_converted_from_v1beta1, null_fields, suggest_field, template_ref_faults,
-};
+pub use shape::{is_converted_from_v1beta1, null_fields, suggest_field, template_ref_faults};
 
 pub const GROUP: &str = "cluster.x-k8s.io";
 pub const API_VERSION: &str = "cluster.x-k8s.io/v1beta2";
 pub const V1BETA1: &str = "cluster.x-k8s.io/v1beta1";
 
-pub const CLUSTER_NAME_LABEL: &str = "cluster.x-k8s.io/cluster-name";
-pub const OWNED_LABEL: &str = "topology.cluster.x-k8s.io/owned";
-pub const CLONED_FROM_NAME: &str = "cluster.x-k8s.io/cloned-from-name";
-pub const CLONED_FROM_GROUP_KIND: &str = "cluster.x-k8s.io/cloned-from-groupkind";
+pub const UPGRADE_STEP: &str = "topology.internal.cluster.x-k8s.io/upgrade-step";
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 pub const CONVERSION_DATA: &str = "cluster.x-k8s.io/conversion-data";
 
@@ -36,14 +34,6 @@ pub const AUTOSCALER_SIZES: [&str; 2] = [AUTOSCALER_MIN, AUTOSCALER_MAX];
 pub const SECTIONS: [&str; 2] = ["labels", "annotations"];
 
 pub const WORKER_KINDS: [WorkerKind; 2] = [WorkerKind::MachineDeployment, WorkerKind::MachinePool];
-
-/// The label that holds a pool's name in the topology.
-pub fn pool_label(kind: WorkerKind) -> &'static str {
-    match kind {
-        WorkerKind::MachineDeployment => "topology.cluster.x-k8s.io/deployment-name",
-        WorkerKind::MachinePool => "topology.cluster.x-k8s.io/pool-name",
-    }
-}
 
 /// The list of such pools in a class's `spec` and in a topology.
 pub fn pool_list(kind: WorkerKind) -> &'static str {

@@ -2,32 +2,15 @@
 
 use std::sync::{LazyLock, OnceLock};
 
+use capiwasm_gostd::names::METADATA_FIELDS;
 use capiwasm_manifest::{Diagnostic, FieldPath, Segment};
-use capiwasm_schema::{self as schema, CrdSchema, Reason};
+use capiwasm_schema::{CrdSchema, Reason};
 use serde_json::{Value, json};
 
 use super::{Resource, split_api_version};
 use crate::{Report, json, nulls};
 
 const VERSIONS: [&str; 2] = ["v1beta1", "v1beta2"];
-
-const METADATA_FIELDS: [&str; 15] = [
-    "name",
-    "generateName",
-    "namespace",
-    "selfLink",
-    "uid",
-    "resourceVersion",
-    "generation",
-    "creationTimestamp",
-    "deletionTimestamp",
-    "deletionGracePeriodSeconds",
-    "labels",
-    "annotations",
-    "ownerReferences",
-    "finalizers",
-    "managedFields",
-];
 
 struct Shape {
     source: Value,
@@ -80,11 +63,7 @@ pub fn admit(resource: &mut Resource, report: &mut Report) {
 
     json::take(&mut resource.value, "status");
     let metadata = json::take(&mut resource.value, "metadata").filter(Value::is_object);
-    let unknown: Vec<_> = compiled
-        .prune(&mut resource.value)
-        .iter()
-        .map(field_path_of)
-        .collect();
+    let unknown = compiled.prune(&mut resource.value);
     compiled.apply_defaults(&mut resource.value);
     let mut violations = compiled.validate(&resource.value, None);
     resource.value["metadata"] = metadata.unwrap_or_else(|| json!({}));
@@ -117,7 +96,7 @@ pub fn admit(resource: &mut Resource, report: &mut Report) {
         report.add(problem);
     }
     for violation in violations {
-        let path = field_path_of(&violation.path);
+        let path = violation.path.clone();
         // The webhook gives a variable without a value its default before the schema is checked.
         let is_unset_variable = violation.reason == Reason::Required
             && path.segments().last() == Some(&Segment::from("value"));
@@ -167,7 +146,7 @@ pub fn template_ref_faults(reference: &Value) -> Vec<(FieldPath, String)> {
         .validate(&object, None)
         .iter()
         .filter_map(|violation| {
-            let path = json::rebase(&field_path_of(&violation.path), &spec, &root)?;
+            let path = json::rebase(&violation.path, &spec, &root)?;
             Some((path, violation.message()))
         })
         .collect()
@@ -193,12 +172,4 @@ fn schema_at<'a>(schema: &'a Value, path: &[Segment]) -> Option<&'a Value> {
                 .or(schema.get("additionalProperties")),
             Segment::Index(_) => schema.get("items"),
         })
-}
-
-pub fn field_path_of(path: &schema::Path) -> FieldPath {
-    let segment = |segment: &schema::Segment| match segment {
-        schema::Segment::Key(key) => Segment::Key(key.clone()),
-        schema::Segment::Index(index) => Segment::Index(*index),
-    };
-    path.0.iter().map(segment).collect()
 }

@@ -6,6 +6,7 @@ mod pool;
 use std::collections::HashMap;
 use std::fmt::Display;
 
+use capiwasm_gostd::names;
 use capiwasm_manifest::{Diagnostic, FieldPath};
 use capiwasm_protocol::Role;
 use serde_json::Value;
@@ -184,7 +185,7 @@ impl Checker<'_> {
         let mut faults: Vec<_> = faults
             .map(|(path, fault)| (at.join(&path), fault))
             .collect();
-        if !syntax::is_subdomain(self.draft.name()) {
+        if !names::is_dns_subdomain(self.draft.name()) {
             faults.push((
                 at.key("name"),
                 format!("{:?} must be {}", self.draft.name(), syntax::SUBDOMAIN_RULE),

@@ -1,5 +1,6 @@
 //! What a pool's own webhook and CRD refuse, and those of Cluster and class let through.
 
+use capiwasm_gostd::names;
 use capiwasm_manifest::FieldPath;
 use capiwasm_protocol::WorkerKind;
 use serde_json::Value;
@@ -50,7 +51,7 @@ fn rollout_without_room(pool: &Value) -> Option<Fault> {
 fn name_unfit_for_a_label(pool: &Value) -> Option<Fault> {
     let at = "metadata.name";
     let fault = format!("must be a label value: {}", syntax::LABEL_VALUE_RULE);
-    (!syntax::is_label_value(json::text(pool, at))).then(|| (json::field_path(at), fault))
+    (!names::is_label_value(json::text(pool, at))).then(|| (json::field_path(at), fault))
 }
 
 fn forbidden_taints(kind: WorkerKind, pool: &Value) -> Option<Fault> {

@@ -10,7 +10,7 @@ mod selector;
 mod templates;
 pub(crate) mod variables;
 
-use capiwasm_manifest::{Document, FieldPath, Location};
+use capiwasm_manifest::{Diagnostic, Document, FieldPath, Location};
 use capiwasm_profile::Profiles;
 use capiwasm_protocol::{ClusterName, WorkerKind};
 use serde_json::Value;
@@ -35,6 +35,8 @@ pub struct Class {
     pub(crate) control_plane: Named,
     pub(crate) control_plane_machine: Option<Resource>,
     contract: Contract,
+    /// If the contract is a guess, the warning for each Cluster whose objects depend on it.
+    pub(crate) contract_warning: Option<Diagnostic>,
     pub(crate) pools: Vec<PoolClass>,
     pub(crate) variables: Definitions,
     patches: Vec<Patch>,
@@ -117,7 +119,7 @@ impl Class {
         let control_plane_machine = spec
             .find("controlPlane.machineInfrastructure")
             .and_then(|holder| template(holder, report));
-        let contract = Contract::of(
+        let (contract, contract_warning) = Contract::of(
             &spec.get("controlPlane.templateRef"),
             &environment.crds,
             &profiles,
@@ -150,6 +152,7 @@ impl Class {
             control_plane: control_plane?,
             control_plane_machine,
             contract,
+            contract_warning,
             pools,
             variables,
             patches,

@@ -1,5 +1,6 @@
 //! The names of a Cluster's objects.
 
+use capiwasm_gostd::names;
 use capiwasm_gotemplate::{self as gotemplate, Dialect, Template};
 use capiwasm_protocol::{ClusterName, Role, WorkerKind};
 use serde_json::{Map, json};
@@ -39,7 +40,7 @@ impl Naming {
             Ok((naming.name(&cluster, &role)?, naming))
         });
         match tried {
-            Ok((sample, naming)) if syntax::is_subdomain(&sample) => return Some(naming),
+            Ok((sample, naming)) if names::is_dns_subdomain(&sample) => return Some(naming),
             Ok((sample, _)) => report.add(field.error(format_args!(
                 "gives names like {sample:?}, but a name must be {}",
                 syntax::SUBDOMAIN_RULE

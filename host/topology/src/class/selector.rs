@@ -1,11 +1,12 @@
 //! Which templates a definition of an inline patch applies to.
 
+use capiwasm_gostd::names;
 use capiwasm_manifest::Diagnostic;
 use capiwasm_protocol::{Role, WorkerKind};
 use serde_json::Value;
 
 use super::pools_of;
-use crate::api::{self, Field, syntax};
+use crate::api::{self, Field};
 use crate::{Report, json};
 
 #[derive(Debug, PartialEq)]
@@ -75,7 +76,7 @@ impl Selector {
         let stem = pattern.strip_prefix('*').or(pattern.strip_suffix('*'));
         if pattern.contains('*')
             && (stem.is_none_or(|stem| stem.contains('*'))
-                || !syntax::is_qualified_name(&pattern.replace('*', "a")))
+                || !names::is_qualified_name(&pattern.replace('*', "a")))
         {
             return Some(name.error("a selector's name may have one `*`, at its start or end, and must otherwise be a valid name"));
         }

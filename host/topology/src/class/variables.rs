@@ -8,7 +8,7 @@ use capiwasm_schema::{Variable, Violation};
 use serde_json::Value;
 
 use super::patch::{Body, Patch};
-use crate::api::{self, Field};
+use crate::api::Field;
 use crate::{Report, json};
 
 #[derive(Debug, Default)]
@@ -35,7 +35,7 @@ impl Definitions {
             match Variable::compile(field.value) {
                 Ok(variable) => {
                     for keyword in variable.ignored() {
-                        let keyword = field.below(&api::field_path_of(keyword));
+                        let keyword = field.below(keyword);
                         report.add(
                             keyword
                                 .warning("Cluster API does not know this keyword, and ignores it"),
@@ -46,9 +46,7 @@ impl Definitions {
                 Err(violations) => report
                     .diagnostics
                     .extend(violations.iter().map(|violation| {
-                        let problem = field
-                            .below(&api::field_path_of(&violation.path))
-                            .error(violation.message());
+                        let problem = field.below(&violation.path).error(violation.message());
                         with_suggestion(
                             problem.note(format!("in the definition of the variable {name:?}")),
                             violation,

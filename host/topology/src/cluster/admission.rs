@@ -1,5 +1,6 @@
 //! The webhook's checks of a new Cluster, other than those of its variables.
 
+use capiwasm_gostd::{names, net};
 use capiwasm_protocol::{CapiVersion, Role, WorkerKind};
 use serde_json::Value;
 
@@ -14,7 +15,7 @@ pub fn check(cluster: &Cluster, capi: CapiVersion, report: &mut Report) {
     if cluster.topology().value.is_null() {
         return report.add(cluster.topology().error("is required"));
     }
-    if !syntax::is_label_value(&cluster.name().name) {
+    if !names::is_label_value(&cluster.name().name) {
         let rule = syntax::LABEL_VALUE_RULE;
         report.add(resource.field("metadata.name").error(format_args!(
             "a Cluster's name must be a label value: {rule}"
@@ -27,7 +28,7 @@ pub fn check(cluster: &Cluster, capi: CapiVersion, report: &mut Report) {
         for block in resource
             .field(network)
             .items()
-            .filter(|block| !syntax::is_cidr(block.as_str()))
+            .filter(|block| !net::is_cidr(block.as_str()))
         {
             report.add(block.error(format_args!("{} is not a CIDR block", block.value)));
         }

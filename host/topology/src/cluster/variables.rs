@@ -7,7 +7,7 @@ use capiwasm_protocol::Role;
 use capiwasm_schema::Variable;
 use serde_json::{Value, json};
 
-use crate::api::{self, Field};
+use crate::api::Field;
 use crate::class::variables::{Definitions, with_suggestion};
 use crate::{Cluster, Report};
 
@@ -114,14 +114,14 @@ fn validate(
     report: &mut Report,
 ) {
     for violation in variable.validate(value, old) {
-        let path = api::field_path_of(&violation.path);
+        let path = &violation.path;
         let message = format!(
             "variable {}: {}",
-            FieldPath::keys([variable.name()]).join(&path),
+            FieldPath::keys([variable.name()]).join(path),
             violation.message()
         );
         report.add(with_suggestion(
-            Diagnostic::error(message).at(written.below(&path).location()),
+            Diagnostic::error(message).at(written.below(path).location()),
             &violation,
         ));
     }

@@ -1,5 +1,6 @@
 //! The control plane and its machine template.
 
+use capiwasm_gostd::time::format_seconds;
 use capiwasm_manifest::Diagnostic;
 use capiwasm_protocol::{CapiVersion, Part, Role};
 use serde_json::{Value, json};
@@ -7,13 +8,31 @@ use serde_json::{Value, json};
 use super::Builder;
 use super::draft::Draft;
 use super::settings::{Settings, TIMEOUTS};
-use crate::api::{SECTIONS, duration};
+use crate::api::SECTIONS;
 use crate::class::Contract;
 use crate::class::naming::Naming;
+use crate::render::Context;
 use crate::{Source, json};
 
 const ROLE: Role = Role::ControlPlane(None);
 const MACHINE_METADATA: &str = "spec.machineTemplate.metadata";
+
+/// Whether the controller sets any field of the control plane whose path depends on its contract.
+pub fn depends_on_contract(context: &Context) -> bool {
+    let settings = Settings {
+        class: &context.class.value()["spec"]["controlPlane"],
+        topology: &context.cluster.value()["spec"]["topology"]["controlPlane"],
+    };
+    context.class.control_plane_machine.is_some()
+        || settings.get("readinessGates").is_some()
+        || settings.get("deletion").is_some()
+        || settings.get("taints").is_some() && taints_follow_contract(context)
+}
+
+/// v1.13.4 puts taints at the path of contract v1beta2, whatever the control plane's contract is.
+fn taints_follow_contract(context: &Context) -> bool {
+    context.environment.capi_version >= CapiVersion::V1_14
+}
 
 impl Builder<'_> {
     pub(super) fn control_plane(&mut self, topology: &Value) -> Result<(), Diagnostic> {
@@ -76,27 +95,20 @@ impl Builder<'_> {
         }
     }
 
+    /// See `computeControlPlane`. It sets these even if the control plane has no machine template.
     fn machine_settings(&self, settings: Settings, draft: &mut Draft) {
         let contract = self.context.class.contract();
-        let at = |contract, field| match contract {
-            Contract::V1Beta1 => format!("spec.machineTemplate.{field}"),
-            Contract::V1Beta2 => format!("spec.machineTemplate.spec.{field}"),
-        };
-        settings.copy("readinessGates", draft, &at(contract, "readinessGates"));
-        // v1.13 puts taints at the newer contract's path whatever the contract.
-        let is_v1_13 = self.context.environment.capi_version == CapiVersion::V1_13;
         settings.copy(
-            "taints",
+            "readinessGates",
             draft,
-            &at(
-                if is_v1_13 {
-                    Contract::V1Beta2
-                } else {
-                    contract
-                },
-                "taints",
-            ),
+            &contract.machine_setting("readinessGates"),
         );
+        let of_taints = if taints_follow_contract(self.context) {
+            contract
+        } else {
+            Contract::V1Beta2
+        };
+        settings.copy("taints", draft, &of_taints.machine_setting("taints"));
         for timeout in TIMEOUTS {
             let field = format!("deletion.{timeout}Seconds");
             let Some((seconds, source)) = settings.get(&field) else {
@@ -104,12 +116,12 @@ impl Builder<'_> {
             };
             match (contract, seconds.as_i64()) {
                 (Contract::V1Beta1, Some(seconds)) => draft.set(
-                    &at(contract, timeout),
-                    duration::format_seconds(seconds),
+                    &contract.machine_setting(timeout),
+                    format_seconds(seconds),
                     source,
                 ),
                 _ => draft.set(
-                    &format!("spec.machineTemplate.spec.{field}"),
+                    &Contract::V1Beta2.machine_setting(&field),
                     seconds.clone(),
                     source,
                 ),

@@ -12,17 +12,16 @@ use capiwasm_manifest::{Diagnostic, FieldPath};
 use capiwasm_protocol::{CapiVersion, Role};
 use serde_json::{Value, json};
 
+pub use control_plane::depends_on_contract;
 use draft::Draft;
 pub use pool::reference_field;
 
-use crate::api::{self, Resource, split_api_version};
+use crate::api::{self, Resource, UPGRADE_STEP, split_api_version};
 use crate::class::naming::Naming;
 use crate::cluster::variables::pairs;
 use crate::provenance::{Action, for_each_leaf};
 use crate::render::Context;
 use crate::{Source, json};
-
-const UPGRADE_STEP: &str = "topology.internal.cluster.x-k8s.io/upgrade-step";
 
 pub type Drafts = BTreeMap<Role, Draft>;
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::{PoisonError, RwLock};
 
+use capiwasm_gostd::names;
 use capiwasm_protocol::CapiVersion;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -62,7 +63,7 @@ fn without_own_names(machine_template: &Value) -> Value {
     }
     for field in ["infrastructureRef.name", "spec.infrastructureRef.name"] {
         if let Some(name) = json::get_mut(&mut machine_template, field)
-            && name.as_str().is_some_and(syntax::is_subdomain)
+            && name.as_str().is_some_and(names::is_dns_subdomain)
         {
             *name = "valid".into();
         }

@@ -4,8 +4,9 @@
 //! keeps an empty list, which is not nil, and `false` behind a pointer. A field that the Go types
 //! lack stays as it is, since a user's own CRD may have it.
 
+use capiwasm_gostd::time;
 use capiwasm_manifest::FieldPath;
-use chrono::{DateTime, SecondsFormat, Utc};
+use chrono::SecondsFormat;
 use serde_json::Value;
 
 use super::facts::{Facts, Field, Fields, Text};
@@ -177,7 +178,7 @@ impl Text {
     fn canonical(self, value: &Value) -> Option<String> {
         match self {
             Self::Time => {
-                let time = parse_time(value.as_str()?)?;
+                let time = time::timestamp(value.as_str()?)?.to_utc();
                 Some(time.to_rfc3339_opts(SecondsFormat::Secs, true))
             }
             Self::Quantity => value.as_i64().map(|number| number.to_string()),
@@ -190,7 +191,7 @@ impl Text {
             Self::Duration if parse_seconds(text).is_none() => {
                 Some("must be a duration as Go writes it, such as `90s` or `1h30m`")
             }
-            Self::Time if parse_time(text).is_none() => {
+            Self::Time if time::timestamp(text).is_none() => {
                 Some("must be a time such as 2030-01-31T12:00:00Z")
             }
             Self::Token if !is_bootstrap_token(text) => {
@@ -199,12 +200,6 @@ impl Text {
             _ => None,
         }
     }
-}
-
-/// Go takes `T` and `Z` only as capitals.
-fn parse_time(text: &str) -> Option<DateTime<Utc>> {
-    let time = DateTime::parse_from_rfc3339(text).ok()?;
-    (!text.contains(['t', 'z', ' '])).then(|| time.to_utc())
 }
 
 /// See `NewBootstrapTokenString`.

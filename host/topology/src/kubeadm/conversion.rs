@@ -5,12 +5,13 @@
 
 use std::collections::HashMap;
 
+use capiwasm_gostd::time::format_seconds;
 use capiwasm_manifest::FieldPath;
 use serde_json::{Map, Value, json};
 
 use super::codec::Codec;
 use super::{Kind, Version};
-use crate::api::duration::{format_seconds, parse_seconds};
+use crate::api::duration::parse_seconds;
 use crate::api::split_api_version;
 use crate::json;
 

@@ -8,14 +8,9 @@ use serde_json::Value;
 
 use super::ObjectKey;
 use crate::api::{self, WORKER_KINDS, split_api_version};
+use crate::class::Contract;
 use crate::desired::reference_field;
 use crate::{Cluster, Fleet, Refusal, RenderOptions, Rendered, json};
-
-/// Where a control plane names its machine template, under each contract.
-const MACHINE_REFERENCES: [&str; 2] = [
-    "spec.machineTemplate.spec.infrastructureRef",
-    "spec.machineTemplate.infrastructureRef",
-];
 
 #[derive(Debug, Default)]
 pub struct Made {
@@ -88,7 +83,9 @@ impl Made {
         if let Some(owner) =
             finder.follow(Role::ControlPlane(None), cluster, "spec.controlPlaneRef")
         {
-            for reference in MACHINE_REFERENCES {
+            // The real object has only the field of its own contract.
+            for reference in [Contract::V1Beta2, Contract::V1Beta1].map(Contract::machine_reference)
+            {
                 finder.follow(Role::ControlPlane(Some(Part::Machine)), owner, reference);
             }
             finder.health_check(Role::ControlPlane(Some(Part::Health)), owner);

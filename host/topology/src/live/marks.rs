@@ -42,7 +42,7 @@ const OF_CONTROLLERS: [&str; 5] = [
     api::OWNED_LABEL,
     "runtime.cluster.x-k8s.io/pending-hooks",
     "runtime.cluster.x-k8s.io/ok-to-delete",
-    "topology.internal.cluster.x-k8s.io/upgrade-step",
+    api::UPGRADE_STEP,
 ];
 
 /// The object of Flux, Argo CD or Helm that applied a stored object.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use capiwasm_manifest::{FieldPath, Segment};
+use capiwasm_protocol::carried::{self, Copied, Restored};
 use capiwasm_protocol::{CapiVersion, Role};
 use serde_json::Value;
 
@@ -10,55 +11,12 @@ use super::editor::Change;
 use super::items::Item;
 use crate::desired::draft::Draft;
 use crate::provenance::{Action, Write};
-use crate::{Outcome, PatchReport, Source, api, json};
-
-/// Fields of a template, and of the object made from it. Up to v1.13, only the first is copied.
-const TO_OBJECT: &[(&str, &str)] = &[
-    ("spec.template.spec", "spec"),
-    ("spec.template.metadata.labels", "metadata.labels"),
-    ("spec.template.metadata.annotations", "metadata.annotations"),
-];
-
-/// Likewise for the Cluster's copy of a template.
-const TO_TEMPLATE: &[(&str, &str)] = &[
-    ("spec.template.spec", "spec.template.spec"),
-    (
-        "spec.template.metadata.labels",
-        "spec.template.metadata.labels",
-    ),
-    (
-        "spec.template.metadata.annotations",
-        "spec.template.metadata.annotations",
-    ),
-    ("metadata.labels", "metadata.labels"),
-    ("metadata.annotations", "metadata.annotations"),
-];
-
-/// Fields of the control plane that get back the value that they had before the patches, if any.
-const CONTROL_PLANE_KEEPS: [&str; 16] = [
-    "spec.version",
-    "spec.replicas",
-    "spec.rollout.after",
-    "spec.machineTemplate.metadata",
-    "spec.machineTemplate.infrastructureRef",
-    "spec.machineTemplate.readinessGates",
-    "spec.machineTemplate.nodeDrainTimeout",
-    "spec.machineTemplate.nodeVolumeDetachTimeout",
-    "spec.machineTemplate.nodeDeletionTimeout",
-    "spec.machineTemplate.spec.infrastructureRef",
-    "spec.machineTemplate.spec.readinessGates",
-    "spec.machineTemplate.spec.taints",
-    "spec.machineTemplate.spec.deletion.nodeDrainTimeoutSeconds",
-    "spec.machineTemplate.spec.deletion.nodeVolumeDetachTimeoutSeconds",
-    "spec.machineTemplate.spec.deletion.nodeDeletionTimeoutSeconds",
-    // From v1.14.
-    "spec.machineTemplate.taints",
-];
+use crate::{Outcome, PatchReport, Source, json};
 
 /// What the controller takes from one patched template.
 pub struct Carried {
-    /// The fields that it copies, as keys joined with dots: in the template, and in the object.
-    pub copied: &'static [(&'static str, &'static str)],
+    /// The fields that it copies.
+    pub copied: Vec<Copied>,
     /// The fields of the object that it puts back afterwards.
     pub kept: Vec<Kept>,
 }
@@ -75,36 +33,12 @@ pub struct Kept {
 impl Carried {
     /// `draft` is the object before the patches.
     pub fn of(role: &Role, draft: &Draft, capi: CapiVersion) -> Self {
-        let mut copied = if role.stays_a_template() {
-            TO_TEMPLATE
-        } else {
-            TO_OBJECT
-        };
-        let mut keeps: &[&str] = if *role == Role::ControlPlane(None) {
-            &CONTROL_PLANE_KEEPS
-        } else {
-            &[]
-        };
-        if capi == CapiVersion::V1_13 {
-            copied = &copied[..1];
-            keeps = &keeps[..keeps.len().saturating_sub(1)];
-        }
-        let labels = [api::CLUSTER_NAME_LABEL, api::OWNED_LABEL]
-            .into_iter()
-            .chain(api::WORKER_KINDS.map(api::pool_label));
-        let annotations = [api::CLONED_FROM_NAME, api::CLONED_FROM_GROUP_KIND]
-            .map(|key| ("metadata.annotations", key));
-        let keeps = keeps
-            .iter()
-            .filter_map(|field| field.rsplit_once('.'))
-            .chain(labels.map(|key| ("metadata.labels", key)))
-            .chain(annotations);
-        let kept = keeps.filter_map(|(parent, key)| {
+        let kept = carried::restored(role, capi).filter_map(|Restored { parent, key, .. }| {
             let value = json::get(&draft.value, parent)?.get(key)?.clone();
             Some(Kept { parent, key, value })
         });
         Self {
-            copied,
+            copied: carried::copied(role, capi).collect(),
             kept: kept.collect(),
         }
     }
@@ -116,16 +50,19 @@ impl Carried {
         };
         let key = in_spec.split_once('/').map_or(in_spec, |(key, _)| key);
         *role == Role::ControlPlane(None)
-            && CONTROL_PLANE_KEEPS
-                .iter()
-                .any(|kept| kept["spec.".len()..].starts_with(key))
+            && carried::OF_CONTROL_PLANE.iter().any(|field| {
+                let outermost = field.parent.split('.').nth(1).unwrap_or(field.key);
+                outermost == key
+            })
     }
 
     pub fn copy_back(&self, item: &Item, draft: &mut Draft, patches: &mut [PatchReport]) {
         let copied: Vec<(&str, &str, &Value)> = self
             .copied
             .iter()
-            .filter_map(|(from, to)| Some((*from, *to, json::get(&item.template, from)?)))
+            .filter_map(|field| {
+                Some((field.from, field.to, json::get(&item.template, field.from)?))
+            })
             .collect();
         for (_, to, value) in &copied {
             draft.put(to, (*value).clone());

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use capiwasm_topology::{Crds, Doubt};
 
-use crate::support::{Case, documents, field, says, yaml};
+use crate::support::{Case, documents, field, other_doubts, says, yaml};
 
 const SPEC: &str = "{type: object, required: [region], properties: {
     region: {type: string, enum: [north, south]},
@@ -48,7 +48,7 @@ fn patches_see_a_templates_defaults() {
         field(&rendered, "infrastructure /spec/bastion/enabled"),
         true
     );
-    assert!(rendered.is_exact() && rendered.report.diagnostics.is_empty());
+    assert!(other_doubts(&rendered).is_empty() && rendered.report.diagnostics.is_empty());
 }
 
 #[test]
@@ -82,12 +82,8 @@ fn a_result_that_its_crd_refuses_names_the_patch() {
         "set by patch",
         "--assume-defaults",
     ]);
-    assert!(
-        !lacking
-            .with(|environment| environment.assume_defaults = true)
-            .render()
-            .is_exact()
-    );
+    let assuming = lacking.with(|environment| environment.assume_defaults = true);
+    assert_eq!(other_doubts(&assuming.render()), [&Doubt::AssumedDefault]);
 }
 
 #[test]
@@ -128,7 +124,10 @@ fn a_required_field_that_a_webhook_may_fill_in_must_be_assumed() {
     says(&rendered.report, &["is taken to be filled in"]);
     // One warning, although three pools have a copy of the template.
     assert_eq!(
-        (rendered.report.warnings().count(), rendered.is_exact()),
+        (
+            rendered.report.warnings().count(),
+            other_doubts(&rendered).is_empty()
+        ),
         (1, false)
     );
 }
@@ -152,7 +151,7 @@ fn an_assumed_default_takes_the_place_of_a_null() {
         field(&rendered, "infrastructure /spec/bastion"),
         &yaml("enabled: true")
     );
-    assert!(!rendered.is_exact());
+    assert!(!other_doubts(&rendered).is_empty());
 }
 
 #[test]
@@ -176,9 +175,11 @@ fn the_crds_labels_decide_the_contract() {
         ),
         "1m30s"
     );
+    assert!(rendered.is_exact());
     let seconds = "control-plane /spec/machineTemplate/spec/deletion/nodeDrainTimeoutSeconds";
     let rendered = labelled("{cluster.x-k8s.io/provider: sample}").render();
     assert_eq!(field(&rendered, seconds), 90);
+    assert!(rendered.report.doubts.contains(&Doubt::GuessedContract));
     labelled("{cluster.x-k8s.io/v1beta1: v1beta1}")
         .refused(&["no contract label", "lists v1beta2"]);
     let rendered =
@@ -220,13 +221,12 @@ fn assumed_defaults_let_each_kind_of_operation_pass() {
         &yaml("{bastion: {enabled: true}, zones: [a]}")
     );
     assert_eq!(
-        (rendered.report.warnings().count(), rendered.is_exact()),
+        (
+            rendered.report.warnings().count(),
+            other_doubts(&rendered).is_empty()
+        ),
         (3, false)
     );
-    assert!(
-        Case::every_setting()
-            .with(|environment| environment.assume_defaults = true)
-            .render()
-            .is_exact()
-    );
+    let complete = Case::every_setting().with(|environment| environment.assume_defaults = true);
+    assert!(other_doubts(&complete.render()).is_empty());
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use capiwasm_protocol::Hook;
 use capiwasm_topology::{Doubt, RenderOptions};
 
-use crate::support::{Case, EXTERNAL_PATCH, Fake, field, says, yaml};
+use crate::support::{Case, EXTERNAL_PATCH, Fake, field, other_doubts, says, yaml};
 
 fn probing(value_from: &str) -> Case {
     let operation =
@@ -172,10 +172,7 @@ fn a_template_of_another_version_is_not_converted() {
         )
         .render();
     assert_eq!(rendered.objects, Case::every_setting().render().objects);
-    assert_eq!(
-        Vec::from_iter(&rendered.report.doubts),
-        [&Doubt::UnconvertedTemplate]
-    );
+    assert_eq!(other_doubts(&rendered), [&Doubt::UnconvertedTemplate]);
     says(&rendered.report, &["only its provider can convert it"]);
 }
 

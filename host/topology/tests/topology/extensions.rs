@@ -4,7 +4,7 @@ use capiwasm_protocol::{Answer, Cause, Finding, Hook, Level, Patch, PatchType};
 use capiwasm_topology::{Doubt, Outcome, RenderOptions};
 use serde_json::Value;
 
-use crate::support::{Case, EXTERNAL_PATCH, Fake, field, says, yaml};
+use crate::support::{Case, EXTERNAL_PATCH, Fake, field, other_doubts, says, yaml};
 
 const ZONE: &str =
     "{name: zone, required: false, schema: {openAPIV3Schema: {type: string, default: a}}}";
@@ -207,7 +207,7 @@ fn findings_become_errors_and_warnings() {
     .0
     .render();
     says(&rendered.report, &["warning: N1: too small"]);
-    assert!(rendered.is_exact());
+    assert!(other_doubts(&rendered).is_empty());
 
     let refused = Answer {
         findings: vec![finding(Level::Error, "N2")],

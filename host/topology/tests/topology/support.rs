@@ -4,7 +4,9 @@ use std::sync::{Arc, Mutex};
 
 use capiwasm_manifest::{Document, FieldPath, Input, Loader, Segment};
 use capiwasm_protocol::{Answer, Extension, Hook, Operation, Patch, Patcher, Request, wire};
-use capiwasm_topology::{Environment, Fleet, Refusal, RenderOptions, Rendered, Report, Rule};
+use capiwasm_topology::{
+    Doubt, Environment, Fleet, Refusal, RenderOptions, Rendered, Report, Rule,
+};
 use serde_json::Value;
 
 pub fn cases(path: &str) -> PathBuf {
@@ -153,6 +155,14 @@ pub fn says(report: &Report, words: &[&str]) {
     for word in words {
         assert!(text.contains(word), "no {word:?} in:\n{text}");
     }
+}
+
+/// The doubts of a render, other than that about the contract of the sample control plane, which has no profile.
+pub fn other_doubts(rendered: &Rendered) -> Vec<&Doubt> {
+    let doubts = rendered.report.doubts.iter();
+    doubts
+        .filter(|doubt| **doubt != Doubt::GuessedContract)
+        .collect()
 }
 
 /// The value at `ROLE POINTER`, or null.

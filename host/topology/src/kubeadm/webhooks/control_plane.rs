@@ -4,6 +4,7 @@
 //! Its rule for `version` is not here. The Cluster's webhook has the same rule, and no patch can
 //! change the field.
 
+use capiwasm_gostd::names;
 use serde_json::Value;
 
 use super::{Rule, fault_if, has, item_field, metadata_faults};
@@ -211,7 +212,7 @@ fn machine_names_are_valid(spec: &Value) -> Vec<Fault> {
         return Vec::new();
     };
     let fault = match sample_machine_name(template) {
-        Ok(name) if syntax::is_subdomain(&name) => return Vec::new(),
+        Ok(name) if names::is_dns_subdomain(&name) => return Vec::new(),
         Ok(name) => format!(
             "gives names like {name:?}, but a name must be {}",
             syntax::SUBDOMAIN_RULE

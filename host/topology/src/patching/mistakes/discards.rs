@@ -46,8 +46,8 @@ fn first_discarded(
     let mut copied = carried
         .copied
         .iter()
-        .map(|(from, _)| pointer::of_keys(from));
-    let Some(target) = pointer::in_object(at, carried.copied) else {
+        .map(|field| pointer::of_keys(field.from));
+    let Some(target) = pointer::in_object(at, &carried.copied) else {
         if let Some(Value::Object(_)) = after
             && copied.any(|from| pointer::below(&from, at).is_some())
         {
@@ -103,7 +103,7 @@ fn warning(finished: &Finished, write: &Write, discarded: Discarded) -> Diagnost
         ),
         Discarded::NotCopied(at) => {
             let copied = finished.carried.copied.iter();
-            let copied: Vec<_> = copied.map(|(from, _)| pointer::of_keys(from)).collect();
+            let copied: Vec<_> = copied.map(|field| pointer::of_keys(field.from)).collect();
             let copied = copied.join(", ");
             (at, format!("the controller takes only changes within {copied}"))
         }

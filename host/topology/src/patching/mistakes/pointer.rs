@@ -1,5 +1,6 @@
 //! JSON pointers, as text.
 
+use capiwasm_protocol::carried::Copied;
 use serde_json::Value;
 
 /// As [`Value::pointer`], which allocates twice for each segment. This runs for every operation.
@@ -30,8 +31,8 @@ pub fn below<'a>(pointer: &'a str, parent: &str) -> Option<&'a str> {
 }
 
 /// Where the field at `pointer` of a template is in its object, if the controller copies it.
-pub fn in_object(pointer: &str, copied: &[(&str, &str)]) -> Option<String> {
+pub fn in_object(pointer: &str, copied: &[Copied]) -> Option<String> {
     copied
         .iter()
-        .find_map(|(from, to)| Some(of_keys(to) + below(pointer, &of_keys(from))?))
+        .find_map(|field| Some(of_keys(field.to) + below(pointer, &of_keys(field.from))?))
 }

@@ -130,7 +130,7 @@ impl Loss {
             // That is how a patch fills in a template's placeholder.
             return Vec::new();
         }
-        let Some(target) = pointer::in_object(&self.pointer, finished.carried.copied) else {
+        let Some(target) = pointer::in_object(&self.pointer, &finished.carried.copied) else {
             return Vec::new();
         };
         let last = pointer::get(finished.object, &target);
