@@ -6,7 +6,7 @@ use super::Value;
 /// Nothing for a call whose work is a fair price.
 pub(super) fn call(name: &str, args: &[Value]) -> usize {
     use Value::{Format, List, String as Text};
-    let characters = |text: &str| text.chars().count();
+
     let (left, right) = match (name, args) {
         ("sort" | "distinct", [List(list)]) => {
             return all_pairs(list.items.len(), list.items.first());
@@ -16,16 +16,18 @@ pub(super) fn call(name: &str, args: &[Value]) -> usize {
         }
         ("sets.equivalent", [List(left), List(right)]) => (2 * left.items.len(), right.items.len()),
         ("@in", [_, List(list)]) => (1, list.items.len()),
-        ("contains", [Text(text), Text(part)]) => {
-            (characters(text).div_ceil(10), characters(part).div_ceil(10))
+        ("contains", [Text(text), Text(part)]) => (scan(text, 0), scan(part, 0)),
+        ("validate", [Format(format), Text(text)]) => {
+            (scan(text, 1), pattern_length(format).div_ceil(4))
         }
-        ("validate", [Format(format), Text(text)]) => (
-            (characters(text) + 1).div_ceil(10),
-            pattern_length(format).div_ceil(4),
-        ),
         _ => return 0,
     };
     left.saturating_mul(right)
+}
+
+/// The price of reading a text and `extra` characters more: `StringTraversalCostFactor` is a tenth for each.
+fn scan(text: &str, extra: usize) -> usize {
+    (text.chars().count() + extra).div_ceil(10)
 }
 
 /// For sorting `count` items, or dropping their duplicates.

@@ -1,15 +1,18 @@
 //! The type checker. It stops at the first mistake.
 
+mod loops;
+
 use std::collections::{HashMap, HashSet};
 
 use capiwasm_gostd::regexp;
 use capiwasm_gostd::suggest::did_you_mean;
 
-use super::ast::{Access, Entry, Expr, Kind, Literal, Loop, LoopKind};
+use super::ast::{Access, Entry, Expr, Kind, Literal};
 use super::types::{self, Type};
 use super::value::Value;
 use super::{
-    Budget, DEFINITIONS, Failure, MAX_NESTING, Mistake, escape, library, signatures, with_stack,
+    Budget, DEFINITIONS, Failure, MAX_NESTING, Mistake, Shape, escape, library, signatures,
+    with_stack,
 };
 
 type Checked<'s> = Result<Type<'s>, Mistake>;
@@ -206,6 +209,7 @@ impl<'s> Checker<'s> {
         }
     }
 
+    /// The type of a literal's items. Kubernetes turns on `ValidateHomogeneousAggregateLiterals`.
     fn common_type(&mut self, items: impl Iterator<Item = (&'s Expr, bool)>) -> Checked<'s> {
         let mut common = Type::OPEN;
         for (item, is_optional) in items {
@@ -294,95 +298,41 @@ impl<'s> Checker<'s> {
         }
         Ok(())
     }
-
-    fn each(&mut self, each: &'s Loop, offset: usize) -> Checked<'s> {
-        let Loop {
-            kind,
-            range,
-            variables,
-            filter,
-            body,
-        } = each;
-        let (key, item, single) = if matches!(kind, LoopKind::OptMap | LoopKind::OptFlatMap) {
-            (Type::DYN, Type::DYN, self.inside_optional(range)?)
-        } else {
-            let found = self.check(range)?;
-            match found.parts() {
-                ("list", [item]) => (Type::INT, item.clone(), item.clone()),
-                ("map", [key, value]) if *kind != LoopKind::SortBy => {
-                    (key.clone(), value.clone(), key.clone())
-                }
-                ("dyn" | "?", _) => (Type::DYN, Type::DYN, Type::DYN),
-                _ => {
-                    let message = format!(
-                        "expression of type '{found}' cannot be range of a comprehension (must be list, map, or dynamic)"
-                    );
-                    return Err(Mistake::new(range.offset, message));
-                }
-            }
-        };
-        let outer = self.variables.len();
-        let bound = if variables.len() == 1 {
-            vec![single.clone()]
-        } else {
-            vec![key.clone(), item]
-        };
-        self.variables
-            .extend(variables.iter().map(String::as_str).zip(bound));
-        if let Some(filter) = filter {
-            self.expect(filter, &Type::BOOL)?;
-        }
-        let result = match kind {
-            LoopKind::All | LoopKind::Exists | LoopKind::ExistsOne => {
-                self.expect(body, &Type::BOOL).map(|_| Type::BOOL)?
-            }
-            LoopKind::Filter => self.expect(body, &Type::BOOL).map(|_| Type::list(single))?,
-            LoopKind::ToList => Type::list(self.check(body)?),
-            LoopKind::ToMap => Type::map(key, self.check(body)?),
-            LoopKind::ToEntries => self.expect(body, &Type::map(Type::OPEN, Type::OPEN))?,
-            LoopKind::SortBy => resolve("sort", true, &[Type::list(self.check(body)?)], offset)
-                .map(|_| Type::list(single))?,
-            LoopKind::OptMap => Type::optional(self.check(body)?),
-            LoopKind::OptFlatMap => Type::optional(self.inside_optional(body)?),
-        };
-        self.variables.truncate(outer);
-        Ok(result)
-    }
 }
 
+/// The type of `operand.field`. Once a step is optional, so are all that follow it.
 fn select<'s>(operand: &Type<'s>, field: &str, access: Access, offset: usize) -> Checked<'s> {
     let (operand, is_optional) = match operand.parts() {
         ("optional_type", [inner]) => (inner, true),
         _ => (operand, access == Access::Optional),
     };
-    let found =
-        match (operand, operand.parts()) {
-            (Type::Object(schema), _) => types::field(*schema, field)
-                .and_then(Type::of)
-                .ok_or_else(|| {
-                    let known: Vec<_> = schema
-                        .property_names()
-                        .into_iter()
-                        .map(escape::field_for)
-                        .collect();
-                    let suggestion = did_you_mean(field, &known).cloned();
-                    Mistake {
-                        suggestion,
-                        ..Mistake::new(offset, format!("undefined field '{field}'"))
-                    }
-                })?,
-            (_, ("map", [_, value])) => value.clone(),
-            (_, ("dyn" | "?", _)) => Type::DYN,
-            _ => {
-                return Err(Mistake::new(
-                    offset,
-                    format!("type '{operand}' does not support field selection"),
-                ));
-            }
-        };
-    Ok(match access {
-        Access::Presence => Type::BOOL,
-        _ if is_optional => Type::optional(found),
-        _ => found,
+    let found = match (operand, operand.parts()) {
+        (Type::Object(schema), _) => types::field(*schema, field)
+            .and_then(Type::of)
+            .ok_or_else(|| undefined_field(*schema, field, offset))?,
+        (_, ("map", [_, value])) => value.clone(),
+        (_, ("dyn" | "?", _)) => Type::DYN,
+        _ => {
+            return Err(Mistake::new(
+                offset,
+                format!("type '{operand}' does not support field selection"),
+            ));
+        }
+    };
+    if access == Access::Presence {
+        return Ok(Type::BOOL);
+    }
+    Ok(if is_optional {
+        Type::optional(found)
+    } else {
+        found
     })
+}
+
+fn undefined_field(object: &dyn Shape, field: &str, offset: usize) -> Mistake {
+    let known = object.property_names().into_iter().map(escape::field_for);
+    Mistake {
+        suggestion: did_you_mean(field, known),
+        ..Mistake::new(offset, format!("undefined field '{field}'"))
+    }
 }

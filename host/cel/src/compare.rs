@@ -67,20 +67,17 @@ impl Value {
     }
 
     fn partial_order(&self, other: &Self, budget: &mut Budget) -> Evaluated<Option<Ordering>> {
-        let mut bytewise = |ours: &[u8], theirs: &[u8]| {
-            budget.spend_on_text(ours.len().min(theirs.len()))?;
-            Ok(Some(ours.cmp(theirs)))
-        };
         Ok(match (self, other) {
             (Self::String(ours), Self::String(theirs)) => {
-                bytewise(ours.as_bytes(), theirs.as_bytes())?
+                bytewise(ours.as_bytes(), theirs.as_bytes(), budget)?
             }
-            (Self::Bytes(ours), Self::Bytes(theirs)) => bytewise(ours, theirs)?,
+            (Self::Bytes(ours), Self::Bytes(theirs)) => bytewise(ours, theirs, budget)?,
             (Self::Bool(ours), Self::Bool(theirs)) => Some(ours.cmp(theirs)),
             (Self::Duration(ours), Self::Duration(theirs)) => Some(ours.cmp(theirs)),
             (Self::Timestamp(ours), Self::Timestamp(theirs)) => Some(ours.cmp(theirs)),
             (Self::Quantity(ours), Self::Quantity(theirs)) => Some(ours.nanos.cmp(&theirs.nanos)),
             (Self::Semver(ours), Self::Semver(theirs)) => Some(ours.cmp_precedence(theirs)),
+            // Not as doubles, which cannot tell large integers apart.
             (Self::Int(_) | Self::Uint(_), Self::Int(_) | Self::Uint(_)) => {
                 Some(self.as_whole_number().cmp(&other.as_whole_number()))
             }
@@ -92,7 +89,13 @@ impl Value {
     }
 }
 
+fn bytewise(ours: &[u8], theirs: &[u8], budget: &mut Budget) -> Evaluated<Option<Ordering>> {
+    budget.spend_on_text(ours.len().min(theirs.len()))?;
+    Ok(Some(ours.cmp(theirs)))
+}
+
 impl List {
+    /// The order of the items does not count in a list of type `set` or `map`.
     fn equals(&self, other: &Self, budget: &mut Budget) -> Evaluated<bool> {
         if self.items.len() != other.items.len() {
             return Ok(false);

@@ -167,8 +167,8 @@ impl<'s> Estimator<'s> {
     }
 }
 
+/// See `EstimateCallCost` in Kubernetes' CEL library, and `functionCost` in cel-go's checker.
 fn call<'s>(name: &str, args: &[Estimate<'s>]) -> Estimate<'s> {
-    let scan = |size: u64| size.div_ceil(10);
     let (cost, size) = match (name, args) {
         ("_?_:_", [condition, then, otherwise]) => {
             return Estimate::default()
@@ -202,4 +202,9 @@ fn call<'s>(name: &str, args: &[Estimate<'s>]) -> Estimate<'s> {
         },
         |sum, arg| sum.plus(arg.cost),
     )
+}
+
+/// The cost of reading a text once: `StringTraversalCostFactor` is a tenth for each byte.
+fn scan(size: u64) -> u64 {
+    size.div_ceil(10)
 }

@@ -1,8 +1,10 @@
 //! Walks a checked expression.
 
+mod loops;
+
 use std::collections::BTreeMap;
 
-use super::ast::{Access, Entry, Expr, Kind, Loop, LoopKind};
+use super::ast::{Access, Entry, Expr, Kind};
 use super::check::Notes;
 use super::environment::Definition;
 use super::trace::Trace;
@@ -22,14 +24,6 @@ pub(super) struct Evaluator<'a> {
     /// The result of each definition that was read so far.
     pub known: &'a mut [Option<Evaluated>],
     pub trace: Option<&'a mut Trace>,
-}
-
-/// An index or key, and the item or value at it. A loop with one variable binds `single`.
-struct Turn<'r> {
-    range: &'r Value,
-    key: Value,
-    item: Value,
-    single: Value,
 }
 
 /// `||` over `terms` if `decisive` is true, and `&&` if not. A decisive term overrules errors.
@@ -175,6 +169,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn call(&mut self, name: &str, args: &'a [Expr], offset: usize) -> Evaluated {
+        // These three are lazy: they evaluate only the argument that they need.
         match (name, args) {
             ("_?_:_", [condition, then, otherwise]) => {
                 let chosen = if self.eval(condition)?.as_bool()? {
@@ -219,126 +214,6 @@ impl<'a> Evaluator<'a> {
             }
         }
     }
-
-    fn each(&mut self, each: &'a Loop) -> Evaluated {
-        let range = self.eval(&each.range)?;
-        let turn = |key, item: &Value| Turn {
-            range: &range,
-            key,
-            item: item.clone(),
-            single: item.clone(),
-        };
-        match (&range, each.kind) {
-            (Value::Optional(None), LoopKind::OptMap | LoopKind::OptFlatMap) => Ok(range.clone()),
-            (Value::Optional(Some(inner)), LoopKind::OptFlatMap) => {
-                self.within(each, &turn(Value::Null, inner), &each.body)
-            }
-            (Value::Optional(Some(inner)), LoopKind::OptMap) => Ok(Value::optional(Some(
-                self.within(each, &turn(Value::Null, inner), &each.body)?,
-            ))),
-            (_, LoopKind::OptMap | LoopKind::OptFlatMap) => Err(Failure::no_overload()),
-            (Value::List(list), _) => self.fold(
-                each,
-                (0..)
-                    .zip(&list.items)
-                    .map(|(index, item)| turn(Value::Int(index), item)),
-            ),
-            (Value::Map(map), _) => {
-                let visible = map
-                    .entries
-                    .iter()
-                    .filter(|(_, value)| !matches!(value, Value::Hidden(_)));
-                self.fold(
-                    each,
-                    visible.map(|(key, value)| Turn {
-                        single: key.into(),
-                        ..turn(key.into(), value)
-                    }),
-                )
-            }
-            _ => Err(mismatch::of_range(&range)),
-        }
-    }
-
-    /// Evaluates `expr` with the loop's variables bound.
-    fn within(&mut self, each: &'a Loop, turn: &Turn<'_>, expr: &'a Expr) -> Evaluated {
-        self.budget.spend(1)?;
-        if let Some(trace) = &mut self.trace {
-            trace.record(turn.range, &turn.key, Access::Plain);
-        }
-        let outer = self.variables.len();
-        let values = if each.variables.len() == 1 {
-            [&turn.single; 2]
-        } else {
-            [&turn.key, &turn.item]
-        };
-        self.variables.extend(
-            each.variables
-                .iter()
-                .map(String::as_str)
-                .zip(values.into_iter().cloned()),
-        );
-        let value = self.eval(expr);
-        self.variables.truncate(outer);
-        value
-    }
-
-    fn fold<'r>(&mut self, each: &'a Loop, turns: impl Iterator<Item = Turn<'r>>) -> Evaluated {
-        if matches!(each.kind, LoopKind::All | LoopKind::Exists) {
-            return decide(
-                each.kind == LoopKind::Exists,
-                turns.map(|turn| self.within(each, &turn, &each.body)),
-            );
-        }
-        let mut results = Vec::new();
-        for turn in turns {
-            if let Some(filter) = &each.filter
-                && !self.within(each, &turn, filter)?.as_bool()?
-            {
-                continue;
-            }
-            let result = self.within(each, &turn, &each.body)?;
-            if !matches!(each.kind, LoopKind::Filter | LoopKind::ExistsOne) || result.as_bool()? {
-                results.push((turn, result));
-            }
-        }
-        let results = results.into_iter();
-        match each.kind {
-            LoopKind::ExistsOne => Ok(Value::Bool(results.len() == 1)),
-            LoopKind::Filter => Ok(Value::list(results.map(|(turn, _)| turn.single))),
-            LoopKind::SortBy => {
-                let pairs: Vec<_> = results.map(|(turn, key)| (key, turn.single)).collect();
-                let charge = charges::all_pairs(pairs.len(), pairs.first().map(|(key, _)| key));
-                self.budget
-                    .spend_at_least(charge, |budget| library::sort_by_key(pairs, budget))
-            }
-            LoopKind::ToMap => {
-                let entries = results.map(|(turn, value)| Ok((Key::of(&turn.key)?, value)));
-                Ok(Value::map(entries.collect::<Evaluated<_>>()?, false))
-            }
-            LoopKind::ToEntries => self.merge(results.map(|(_, map)| map)),
-            _ => Ok(Value::list(results.map(|(_, item)| item))),
-        }
-    }
-
-    fn merge(&mut self, maps: impl Iterator<Item = Value>) -> Evaluated {
-        let mut merged = BTreeMap::new();
-        for map in maps {
-            let Value::Map(map) = map else {
-                return Err(Failure::no_overload());
-            };
-            self.budget.spend(map.entries.len())?;
-            for (key, value) in &map.entries {
-                if merged.insert(key.clone(), value.clone()).is_some() {
-                    return fail(format!(
-                        "insert failed: key {} already exists",
-                        library::to_text(&key.into())?
-                    ));
-                }
-            }
-        }
-        Ok(Value::map(merged, false))
-    }
 }
 
 /// `a.b` and `a[b]`. Once a step is optional, so are all that follow it.
@@ -361,9 +236,13 @@ fn look_up(operand: &Value, key: &Value, access: Access) -> Evaluated {
         }
         Some(_) => (None, "no such key"),
     };
+    if access == Access::Presence {
+        return Ok(Value::Bool(found.is_some()));
+    }
+    if is_optional {
+        return Ok(Value::optional(found));
+    }
     match found {
-        _ if access == Access::Presence => Ok(Value::Bool(found.is_some())),
-        _ if is_optional => Ok(Value::optional(found)),
         Some(found) => Ok(found),
         None => fail(format!("{complaint}: {}", library::to_text(key)?)),
     }

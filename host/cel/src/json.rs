@@ -46,7 +46,6 @@ impl Value {
 
     /// The value as JSON, if it is made of JSON's types alone.
     pub fn to_json(&self) -> Evaluated<Json> {
-        let no_form = |what: &str| Failure::Error(format!("{what} cannot be written as JSON"));
         Ok(match self {
             Self::Null => Json::Null,
             Self::Bool(truth) => (*truth).into(),
@@ -76,7 +75,7 @@ impl Value {
         let converted = match (json, schema.r#type) {
             (Json::Null, _) => schema.nullable.then_some(Self::Null),
             (Json::String(text), _) if schema.int_or_string => Some(Self::text(text)),
-            _ if schema.int_or_string => json.as_i64().map(Self::Int),
+            (number, _) if schema.int_or_string => number.as_i64().map(Self::Int),
             (_, "integer") => json.as_i64().map(Self::Int),
             (_, "number") => json.as_f64().map(Self::Double),
             (_, "boolean") => json.as_bool().map(Self::Bool),
@@ -92,13 +91,10 @@ impl Value {
             }),
             (Json::Object(members), "object") => {
                 let is_object = schema.values.is_none();
-                let convert = |name: &str, member: &Json| match shape.member(name) {
-                    _ if is_object && member.is_null() => Self::Hidden("null".into()),
-                    Some(schema) if has_type(schema) => Self::from_shaped(schema, member),
-                    _ => Self::Hidden(member.to_string().into()),
-                };
+
                 let entries = members.iter().map(|(name, member)| {
-                    (Key::String(name.as_str().into()), convert(name, member))
+                    let member = Self::from_member(shape.member(name), member, is_object);
+                    (Key::String(name.as_str().into()), member)
                 });
                 Some(Self::map(entries.collect(), is_object))
             }
@@ -113,6 +109,17 @@ impl Value {
             };
             Self::Invalid(why.into())
         })
+    }
+
+    /// A rule cannot see a member that has no type, or a null field of an object. A map's value may be null.
+    fn from_member(shape: Option<&dyn Shape>, member: &Json, is_in_object: bool) -> Self {
+        if is_in_object && member.is_null() {
+            return Self::Hidden("null".into());
+        }
+        match shape {
+            Some(shape) if has_type(shape) => Self::from_shaped(shape, member),
+            _ => Self::Hidden(member.to_string().into()),
+        }
     }
 
     fn from_string(format: &str, text: &str) -> Option<Self> {
@@ -132,4 +139,8 @@ impl Value {
             _ => Some(Self::text(text)),
         }
     }
+}
+
+fn no_form(what: &str) -> Failure {
+    Failure::Error(format!("{what} cannot be written as JSON"))
 }

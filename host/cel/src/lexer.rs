@@ -41,6 +41,10 @@ fn span(text: &str, belongs: impl Fn(&u8) -> bool) -> usize {
     text.bytes().take_while(belongs).count()
 }
 
+fn count_digits(text: &str, radix: u32) -> usize {
+    span(text, |byte| char::from(*byte).is_digit(radix))
+}
+
 fn token(text: &str) -> Result<(Token<'_>, usize), &'static str> {
     if span(text.strip_prefix('.').unwrap_or(text), u8::is_ascii_digit) > 0 {
         return number(text).ok_or("invalid number");
@@ -77,14 +81,14 @@ fn number(text: &str) -> Option<(Token<'static>, usize)> {
     } else {
         (0, 10)
     };
-    let digits = |from: usize| span(&text[from..], |byte| char::from(*byte).is_digit(radix));
-    let whole = start + digits(start);
+    let whole = start + count_digits(&text[start..], radix);
+    // A point and then an exponent, each only if digits follow it: `1.max()` calls a method.
     let mut end = whole;
     for markers in [&["."][..], &["e+", "e-", "E+", "E-", "e", "E"]] {
         if let Some(marker) = markers
             .iter()
             .find(|marker| radix == 10 && text[end..].starts_with(**marker))
-            && let count @ 1.. = digits(end + marker.len())
+            && let count @ 1.. = count_digits(&text[end + marker.len()..], radix)
         {
             end += marker.len() + count;
         }
@@ -114,6 +118,7 @@ fn quoted(text: &str, is_raw: bool, is_bytes: bool) -> Option<(Literal, usize)> 
         rest = &rest[character.len_utf8()..];
         match character {
             '\n' | '\r' if quote.len() == 1 => return None,
+            // Within triple quotes, every kind of line break becomes a line feed.
             '\r' if rest.starts_with('\n') => continue,
             '\r' => character = '\n',
             '\\' if !is_raw => {

@@ -114,23 +114,26 @@ impl<'a> Parser<'a> {
         function("_?_:_", vec![condition, then, self.expression()?], offset)
     }
 
+    /// A chain of `||` if `decisive` is true, and of `&&` if not. It is one node, so that its length adds no depth.
     fn logic(&mut self, decisive: bool) -> Parsed {
-        let term = |parser: &mut Self| {
-            if decisive {
-                parser.logic(false)
-            } else {
-                parser.binary(0)
-            }
-        };
-        let mut terms = vec![term(self)?];
+        let mut terms = vec![self.logic_term(decisive)?];
         let offset = self.offset();
         while self.take(if decisive { "||" } else { "&&" }).is_some() {
-            terms.push(term(self)?);
+            terms.push(self.logic_term(decisive)?);
         }
         if terms.len() == 1 {
             Ok(terms.remove(0))
         } else {
             node(Kind::Logic { decisive, terms }, offset)
+        }
+    }
+
+    /// `&&` binds more tightly than `||`.
+    fn logic_term(&mut self, is_of_or: bool) -> Parsed {
+        if is_of_or {
+            self.logic(false)
+        } else {
+            self.binary(0)
         }
     }
 
@@ -160,6 +163,7 @@ impl<'a> Parser<'a> {
         } else {
             "-"
         };
+        // As in cel-go, pairs of the operator cancel out, whatever the operand's type.
         let mut is_applied = false;
         while !self.is_at_negative_number() && self.take(symbol).is_some() {
             is_applied = !is_applied;
@@ -172,6 +176,7 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// The sign belongs to the literal, or the least int64 could not be written.
     fn is_at_negative_number(&self) -> bool {
         matches!(
             self.tokens[self.next..],

@@ -84,10 +84,14 @@ impl Program {
                 "expression is longer than {MAX_SOURCE} characters"
             )));
         }
-        let locate = |mistake| CompileError::at(source, mistake);
-        let expr = parser::parse(source).map_err(locate)?;
+
+        let expr = parser::parse(source).map_err(|mistake| CompileError::at(source, mistake))?;
         let mut checker = Checker::new(variables, definitions);
-        let found = read_type(&checker.check(&expr).map_err(locate)?);
+        let found = read_type(
+            &checker
+                .check(&expr)
+                .map_err(|mistake| CompileError::at(source, mistake))?,
+        );
         let notes = checker.notes;
         Ok((Self { expr, notes }, found))
     }

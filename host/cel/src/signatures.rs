@@ -21,6 +21,7 @@ static SIGNATURES: LazyLock<BTreeMap<&str, Vec<Signature>>> = LazyLock::new(|| {
         let (result, choices) = result.split_once(" for ").unwrap_or((result, "T"));
         let count = args.split_whitespace().count();
         for choice in choices.split(' ') {
+            // A last argument that ends in `?` gives one signature without it, and one with it.
             for count in count - usize::from(args.ends_with('?'))..=count {
                 let args = args.trim_end_matches('?').split_whitespace().take(count);
                 table
@@ -53,6 +54,7 @@ fn read(text: &'static str, choice: &'static str) -> Type<'static> {
 }
 
 pub(super) fn named(name: &str) -> impl Iterator<Item = &'static Signature> + use<> {
+    // The four comparisons have the same signatures, so the table lists only one.
     let name = if matches!(name, "_<=_" | "_>_" | "_>=_") {
         "_<_"
     } else {

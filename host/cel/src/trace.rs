@@ -78,6 +78,7 @@ impl Trace {
     }
 }
 
+/// Notes where each list and map within `value` is.
 fn locate(
     value: &Value,
     variable: usize,
@@ -90,21 +91,21 @@ fn locate(
     places
         .entry(identity)
         .or_insert_with(|| (variable, path.clone()));
-    let mut enter = |step, child| {
-        path.push(step);
-        locate(child, variable, path, places);
-        path.pop();
-    };
+
     match value {
         Value::List(list) => {
             for (index, item) in list.items.iter().enumerate() {
-                enter(Step::Index(index), item);
+                path.push(Step::Index(index));
+                locate(item, variable, path, places);
+                path.pop();
             }
         }
         Value::Map(map) => {
             for (key, member) in &map.entries {
                 if let Key::String(name) = key {
-                    enter(Step::Key(name.to_string()), member);
+                    path.push(Step::Key(name.to_string()));
+                    locate(member, variable, path, places);
+                    path.pop();
                 }
             }
         }

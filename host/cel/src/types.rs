@@ -50,8 +50,10 @@ impl<'s> Type<'s> {
 
     pub(super) fn of(schema: &'s dyn Shape) -> Option<Self> {
         let form = schema.form();
+        if form.int_or_string {
+            return Some(Self::DYN);
+        }
         Some(match (form.r#type, form.format) {
-            _ if form.int_or_string => Self::DYN,
             ("array", _) => Self::list(Self::of(form.items?)?),
             ("object", _) => match form.values {
                 Some(values) => Self::map(Self::STRING, Self::of(values)?),
@@ -97,12 +99,6 @@ impl<'s> Type<'s> {
 
     /// The type that covers both, if one can be used where the other is wanted.
     pub(super) fn join(&self, other: &Self) -> Option<Self> {
-        let is_nullable = |name| {
-            !matches!(
-                name,
-                "bool" | "int" | "uint" | "double" | "string" | "bytes" | "list" | "map" | "type"
-            )
-        };
         match (self.parts(), other.parts()) {
             (("?", _), _) => Some(other.clone()),
             (_, ("?", _)) => Some(self.clone()),
@@ -135,6 +131,14 @@ impl<'s> Type<'s> {
             }
         }
     }
+}
+
+/// Whether `null` may stand for a value of the type. See `isLegacyNullable` in cel-go.
+fn is_nullable(name: &str) -> bool {
+    !matches!(
+        name,
+        "bool" | "int" | "uint" | "double" | "string" | "bytes" | "list" | "map" | "type"
+    )
 }
 
 impl PartialEq for Type<'_> {

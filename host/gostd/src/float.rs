@@ -95,15 +95,17 @@ pub fn format(number: f64, verb: char, precision: Option<usize>) -> Result<Strin
 
 /// `number` as `%v` shows it.
 pub fn text(number: f64) -> String {
-    match number {
-        _ if number.is_nan() => "NaN".into(),
-        f64::INFINITY => "+Inf".into(),
-        f64::NEG_INFINITY => "-Inf".into(),
-        _ if number.is_sign_negative() => format!("-{}", text(-number)),
-        _ => compact(&Digits::shortest(number), 6),
+    if number.is_nan() {
+        return "NaN".into();
     }
+    if number.is_infinite() {
+        return if number > 0.0 { "+Inf" } else { "-Inf" }.into();
+    }
+    let sign = if number.is_sign_negative() { "-" } else { "" };
+    sign.to_owned() + &compact(&Digits::shortest(number.abs()), 6)
 }
 
+/// `%g`: the scientific form for an exponent below -4, or from `first_scientific` on.
 fn compact(digits: &Digits, first_scientific: i32) -> String {
     if (-4..first_scientific).contains(&digits.exponent) {
         digits.plain()

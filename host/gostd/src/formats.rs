@@ -1,10 +1,11 @@
-//! The string formats that the API server checks.
+//! The string formats that the API server checks. See `strfmt` in kube-openapi.
 
 use crate::url::Url;
 use crate::{is_match, names, net, time};
 
 /// The check of a format, if the API server knows it.
 pub fn check_for(format: &str) -> Option<fn(&str) -> bool> {
+    // The registry ignores hyphens in a name, so `date-time` and `datetime` are one format.
     Some(match format.replace('-', "").as_str() {
         "bsonobjectid" => |text| is_match!("^[0-9a-fA-F]{24}$", text),
         "uri" => |text| Url::parse_request(text).is_some(),
@@ -54,16 +55,17 @@ fn is_hostname(text: &str) -> bool {
 
 /// The digits that hold a UUID's version and variant.
 fn uuid_marks(text: &str) -> Option<(u32, u32)> {
-    let digit = |index| {
-        text.chars()
-            .filter_map(|digit| digit.to_digit(16))
-            .nth(index)
-    };
-    let is_uuid = is_match!(
+    if !is_match!(
         "^[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}$",
         text
-    );
-    digit(12).zip(digit(16)).filter(|_| is_uuid)
+    ) {
+        return None;
+    }
+    let digits: Vec<_> = text
+        .chars()
+        .filter_map(|digit| digit.to_digit(16))
+        .collect();
+    Some((digits[12], digits[16]))
 }
 
 fn isbn_symbols(text: &str) -> String {
@@ -111,18 +113,19 @@ fn is_credit_card(text: &str) -> bool {
 }
 
 fn is_rgb_color(text: &str) -> bool {
-    let is_channel = |channel: &str| {
-        let channel = channel.trim_ascii();
-        channel
-            .parse::<u8>()
-            .is_ok_and(|level| level.to_string() == channel)
-    };
     let channels = text
         .strip_prefix("rgb(")
         .and_then(|rest| rest.strip_suffix(')'));
     channels.is_some_and(|channels| {
         channels.split(',').count() == 3 && channels.split(',').all(is_channel)
     })
+}
+
+/// A number up to 255, with no sign or leading zero.
+fn is_channel(text: &str) -> bool {
+    let text = text.trim_ascii();
+    text.parse::<u8>()
+        .is_ok_and(|level| level.to_string() == text)
 }
 
 fn is_base64(text: &str) -> bool {

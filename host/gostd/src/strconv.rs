@@ -34,12 +34,9 @@ pub fn parse_float(text: &str) -> Result<Option<f64>> {
     let text = text.to_ascii_lowercase();
     let (negative, unsigned) = split_sign(&text);
     let is_hex = unsigned.starts_with("0x");
-    let is_digit = |c: char| c.is_digit(if is_hex { 16 } else { 10 });
-    let separates_digits = |(at, _)| {
-        (unsigned[..at].ends_with(is_digit) || &unsigned[..at] == "0x")
-            && unsigned[at + 1..].starts_with(is_digit)
-    };
-    if !unsigned.match_indices('_').all(separates_digits) || unsigned.starts_with(['+', '-']) {
+    if !underscores_separate_digits(unsigned, if is_hex { 16 } else { 10 })
+        || unsigned.starts_with(['+', '-'])
+    {
         return Ok(None);
     }
     let magnitude = match unsigned.replace('_', "").as_str() {
@@ -54,19 +51,28 @@ pub fn parse_float(text: &str) -> Result<Option<f64>> {
     Ok(magnitude.map(|magnitude| if negative { -magnitude } else { magnitude }))
 }
 
+/// Whether each `_` of a number without a sign stands between digits, or after `0x`. See `underscoreOK`.
+pub fn underscores_separate_digits(text: &str, radix: u32) -> bool {
+    text.match_indices('_').all(|(at, _)| {
+        let (before, after) = (&text[..at], &text[at + 1..]);
+        (before.ends_with(|c: char| c.is_digit(radix)) || before == "0x")
+            && after.starts_with(|c: char| c.is_digit(radix))
+    })
+}
+
 fn parse_hex_float(text: &str) -> Result<Option<f64>> {
     let Some((mantissa, exponent)) = text.split_once('p') else {
         return Ok(None);
     };
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let digits = [whole, fraction].concat();
-    let all_digits =
-        |text: &str, radix| !text.is_empty() && text.chars().all(|c| c.is_digit(radix));
+
     if !all_digits(&digits, 16) || !all_digits(split_sign(exponent).1, 10) {
         return Ok(None);
     }
     match (u64::from_str_radix(&digits, 16), exponent.parse::<i32>()) {
         (Ok(mantissa), Ok(exponent @ -900..=900)) if fraction.len() <= 16 => {
+            // Within these bounds the power of two is a normal float, so only the mantissa is rounded.
             let exponent = exponent - 4 * fraction.len() as i32;
             Ok(Some(
                 mantissa as f64 * f64::from_bits(((exponent + 1023) as u64) << 52),
@@ -74,6 +80,10 @@ fn parse_hex_float(text: &str) -> Result<Option<f64>> {
         }
         _ => refuse("a hexadecimal float this long, large or small"),
     }
+}
+
+fn all_digits(text: &str, radix: u32) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_digit(radix))
 }
 
 /// `Quote` and `QuoteRune`, or with `ascii_only` their `ToASCII` forms.

@@ -66,6 +66,7 @@ pub fn split(text: &str, form: Form) -> Result<Parts<'_>, &'static str> {
     if let Some(after) = path.strip_prefix("//")
         && (!scheme.is_empty() || (form == Form::Reference && !after.starts_with('/')))
     {
+        // Without a scheme, `//a` names a host only in a reference, and `///a` never does.
         let authority;
         (authority, parts.path) = after.split_at(after.find('/').unwrap_or(after.len()));
         (parts.userinfo, parts.host) = authority.rsplit_once('@').unwrap_or(("", authority));
@@ -112,10 +113,11 @@ pub fn escape(bytes: &[u8], plain: &str) -> String {
 
 /// The bytes that `text` stands for, unless a `%` lacks its two digits.
 pub fn unescape(text: &str) -> Option<Vec<u8>> {
-    let is_escape = |after: &str| {
-        let digits = after.as_bytes().get(..2);
-        digits.is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit))
-    };
-    let is_valid = text.split('%').skip(1).all(is_escape);
+    let is_valid = text.split('%').skip(1).all(starts_with_hex_byte);
     is_valid.then(|| percent_decode_str(text).collect())
+}
+
+fn starts_with_hex_byte(text: &str) -> bool {
+    let digits = text.as_bytes().get(..2);
+    digits.is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit))
 }

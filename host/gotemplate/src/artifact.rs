@@ -36,15 +36,12 @@ impl Artifact {
     pub fn is_in(&self, text: &str) -> bool {
         let wanted = self.text.to_ascii_lowercase();
         let in_json = wanted.replace('<', r"\u003c").replace('>', r"\u003e");
-        let contains = |text: &str| {
-            let text = text.to_ascii_lowercase();
-            text.contains(&wanted) || text.contains(&in_json)
-        };
-        contains(text)
-            || text
-                .split(|c: char| !c.is_ascii_alphanumeric() && !"+/".contains(c))
-                .filter_map(decode_word)
-                .any(|decoded| contains(&decoded))
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"+/".contains(c));
+        let decoded = words
+            .filter_map(decode_word)
+            .map(|word| word.to_ascii_lowercase());
+        let mut forms = std::iter::once(text.to_ascii_lowercase()).chain(decoded);
+        forms.any(|form| form.contains(&wanted) || form.contains(&in_json))
     }
 }
 

@@ -69,21 +69,29 @@ impl Template {
         &self,
         data: &serde_json::Map<String, serde_json::Value>,
     ) -> Result<Rendered, Error> {
-        let run = |context: &Context| {
-            let root = self.reads.import(context, data);
-            let root = root.map_err(|fault| fault.at(&self.tree.source, 0))?;
-            eval::run(&self.tree, context, root)
-        };
         let budget = Budget::default();
         let context = Context::new(&budget, KeyOrder::default());
-        let text = run(&context)?;
-        let warnings = context.order.warnings(&self.tree.source, &text, run);
+        let text = self.run(&context, data)?;
+        let warnings = context
+            .order
+            .warnings(&self.tree.source, &text, |context| self.run(context, data));
         let artifacts = context.artifacts.take(&self.tree.source);
         Ok(Rendered {
             text,
             warnings,
             artifacts,
         })
+    }
+
+    /// Each run imports the data again, since a template may change its dicts.
+    fn run(
+        &self,
+        context: &Context,
+        data: &serde_json::Map<String, serde_json::Value>,
+    ) -> Result<String, Error> {
+        let root = self.reads.import(context, data);
+        let root = root.map_err(|fault| fault.at(&self.tree.source, 0))?;
+        eval::run(&self.tree, context, root)
     }
 
     /// The paths into the data that the template may read, such as `["builtin", "cluster", "name"]`.

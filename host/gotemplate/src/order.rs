@@ -53,13 +53,7 @@ impl KeyOrder {
     ) -> Vec<Warning> {
         // One budget for all trials. A call that it leaves untried is warned about.
         let budget = Budget::default();
-        let differs = |trial| {
-            let order = Self {
-                trial: Some(trial),
-                ..Self::default()
-            };
-            !run(&Context::new(&budget, order)).is_ok_and(|other| other == text)
-        };
+
         let mut warnings = Vec::new();
         for (&offset, &(function, size)) in self.calls.borrow().iter() {
             let trials = (0..size.min(ROTATIONS)).flat_map(|rotation| {
@@ -70,7 +64,10 @@ impl KeyOrder {
                 })
             });
             // The first is key order itself.
-            if trials.skip(1).any(differs) {
+            let mut results = trials
+                .skip(1)
+                .map(|trial| run(&Context::new(&budget, Self::for_trial(trial))));
+            if !results.all(|result| result.is_ok_and(|other| other == text)) {
                 warnings.push(Warning {
                     position: Position::of(source, offset),
                     message: format!(
@@ -81,5 +78,12 @@ impl KeyOrder {
             }
         }
         warnings
+    }
+
+    fn for_trial(trial: Trial) -> Self {
+        Self {
+            trial: Some(trial),
+            ..Self::default()
+        }
     }
 }

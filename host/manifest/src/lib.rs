@@ -6,6 +6,7 @@
 mod diagnostic;
 mod document;
 mod error;
+mod exposure;
 mod field_path;
 mod file;
 pub mod json;
@@ -23,6 +24,7 @@ mod yaml;
 pub use diagnostic::{Diagnostic, Label, Level};
 pub use document::Document;
 pub use error::{Error, ErrorKind};
+pub use exposure::may_expose_secret;
 pub use field_path::{FieldPath, Segment};
 pub use file::{MAX_INPUT_BYTES, read_stream, read_text, write_atomically};
 pub use load::{
@@ -33,7 +35,7 @@ pub use load::{
 pub use location::Location;
 pub use origin::{Delivered, Origin};
 pub use own_format::{Placed, parse_own_format};
-pub use secret_names::{may_expose_secret, names_a_secret};
+pub use secret_names::names_a_secret;
 pub use suggest::{did_you_mean, nearby};
 pub use terminal::{escape_json, terminal_safe, terminal_safe_lines, to_json};
 pub use variables::{Piece, SUBSTITUTION_NOTE, Substitution, Variables, is_field_name, mark};

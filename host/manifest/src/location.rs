@@ -2,12 +2,10 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde::Serialize;
 
-use crate::secret_names::may_assign_secret;
+use crate::exposure::{may_assign_secret, may_hold_login};
 use crate::terminal::acts_on_terminal;
 use crate::terminal_safe;
 
@@ -72,7 +70,7 @@ impl Location {
         }
         let (before, rest) = line_around(text, span.start, CONTEXT_BYTES);
         let (marked, after) = rest.split_at(rest.floor_char_boundary(span.len()));
-        let printable = |part: &str| part.replace(|c| c != '\t' && acts_on_terminal(c), "\u{fffd}");
+
         self.excerpt = Some(Box::new(Excerpt {
             before: printable(before),
             marked: printable(marked),
@@ -80,6 +78,11 @@ impl Location {
         }));
         self
     }
+}
+
+/// One character takes the place of each control, and not an escape, so that the columns stay right.
+fn printable(text: &str) -> String {
+    text.replace(|c| c != '\t' && acts_on_terminal(c), "\u{fffd}")
 }
 
 /// The line of `offset` before it and from it on, at most `reach` bytes of each.
@@ -91,16 +94,6 @@ fn line_around(text: &str, offset: usize, reach: usize) -> (&str, &str) {
         before.rsplit('\n').next().unwrap_or_default(),
         rest.lines().next().unwrap_or_default(),
     )
-}
-
-/// Whether an `@` follows a scheme or `USER:`, other than that of a digest or a bundled plugin's version.
-pub(crate) fn may_hold_login(line: &str) -> bool {
-    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        [r"@sha256:|builtin:[a-z0-9-]+@", r"://.*@|:[^[:space:]]*@"]
-            .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
-    });
-    let [harmless, login] = &*PATTERNS;
-    login.is_match(&harmless.replace_all(line, ""))
 }
 
 impl fmt::Display for Location {

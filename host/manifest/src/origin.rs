@@ -137,15 +137,20 @@ impl Origin {
         } = &*self.document;
         let outline = outline.get_or_init(|| Outline::of(&source.text()[span.clone()]));
         let object = outline.nearest(self.item.segments());
-        let in_source = |inner: &Range<usize>| span.start + inner.start..span.start + inner.end;
+        // An excerpt stays within its own item, since the next one in a list may be a Secret.
         let within = if self.item.is_root() {
             span.clone()
         } else {
-            in_source(&object.span)
+            shifted(&object.span, span.start)
         };
         source.locate(
-            in_source(&object.nearest(path.segments()).mark),
+            shifted(&object.nearest(path.segments()).mark, span.start),
             (!self.secret).then_some(within),
         )
     }
+}
+
+/// A span within a document, as a span of the file in which the document starts at `start`.
+fn shifted(span: &Range<usize>, start: usize) -> Range<usize> {
+    start + span.start..start + span.end
 }

@@ -1,16 +1,15 @@
 //! capiwasm's own files, which are typed, unlike manifests: the config and test suites.
 
 mod limits;
+mod placed;
 
-use std::borrow::Cow;
 use std::cell::RefCell;
-use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use serde_saphyr::{Spanned, UserMessageFormatter};
+use serde_saphyr::UserMessageFormatter;
+
+pub use placed::Placed;
 
 use crate::yaml::{Fault, odd_space};
 use crate::{Diagnostic, Error, Location};
@@ -60,49 +59,57 @@ pub fn parse_own_format<T: DeserializeOwned>(name: &str, text: &str) -> Result<T
     FILE.set(Some(file.clone()));
     let parsed = parse(text);
     FILE.set(None);
-    let documents: Vec<T> = parsed.map_err(|error| {
-        let location = error
-            .location()
-            .map_or_else(|| Location::new(name, 1, 1), |place| file.locate(place));
-        if let Some(problem) = limits::passed(name, &error) {
-            return Error::unreadable(problem.at(location));
-        }
-        let line =
-            |error: &serde_saphyr::Error| error.location().map_or(1, |at| at.line() as usize);
-        let failing_line = |text: &str| parse::<T>(text).err().as_deref().map(line);
-        if let Some(Fault { message, offset }) = odd_space::cause(text, line(&error), failing_line)
-        {
-            let location = Location::in_text(name, text, offset..offset);
-            return Error::unreadable(Diagnostic::error(message).at(location));
-        }
-        let message = serde_saphyr::MessageFormatter::format_message(&UserMessageFormatter, &error)
-            .into_owned();
-        let diagnostic = Diagnostic::error(message).at(location);
-        Error::unreadable(match &*error {
-            serde_saphyr::Error::SerdeUnknownField {
-                field: given,
-                expected,
-                ..
-            }
-            | serde_saphyr::Error::SerdeUnknownVariant {
-                variant: given,
-                expected,
-                ..
-            } => diagnostic.suggest(given, expected),
-            _ => diagnostic,
-        })
-    })?;
+    let documents: Vec<T> =
+        parsed.map_err(|error| Error::unreadable(explain::<T>(&file, &error)))?;
     let count = documents.len();
     documents
         .into_iter()
         .next()
         .filter(|_| count == 1)
         .ok_or_else(|| {
-            let problem = format!("{name} must hold one YAML document, and has {count}");
+            let problem = format!("{name} must contain exactly one YAML document, but has {count}");
             Error::unreadable(
                 Diagnostic::error(problem).help("a file of this kind starts with `version: 1`"),
             )
         })
+}
+
+/// Why a file is not a `T`. A limit or an odd space is a better explanation than the parser's own.
+fn explain<T: DeserializeOwned>(file: &File, error: &serde_saphyr::Error) -> Diagnostic {
+    use serde_saphyr::Error::{SerdeUnknownField, SerdeUnknownVariant};
+
+    let File { name, text, .. } = file;
+    let location = error
+        .location()
+        .map_or_else(|| Location::new(name, 1, 1), |place| file.locate(place));
+    if let Some(problem) = limits::passed(name, error) {
+        return problem.at(location);
+    }
+    let odd_space = odd_space::cause(text, line_of(error), |text| {
+        parse::<T>(text).err().as_deref().map(line_of)
+    });
+    if let Some(Fault { message, offset }) = odd_space {
+        return Diagnostic::error(message).at(Location::in_text(name, text, offset..offset));
+    }
+    let message = serde_saphyr::MessageFormatter::format_message(&UserMessageFormatter, error);
+    let problem = Diagnostic::error(message).at(location);
+    match error {
+        SerdeUnknownField {
+            field: given,
+            expected,
+            ..
+        }
+        | SerdeUnknownVariant {
+            variant: given,
+            expected,
+            ..
+        } => problem.suggest(given, expected),
+        _ => problem,
+    }
+}
+
+fn line_of(error: &serde_saphyr::Error) -> usize {
+    error.location().map_or(1, |at| at.line() as usize)
 }
 
 fn parse<T: DeserializeOwned>(text: &str) -> Result<Vec<T>, Box<serde_saphyr::Error>> {
@@ -114,72 +121,4 @@ fn parse<T: DeserializeOwned>(text: &str) -> Result<Vec<T>, Box<serde_saphyr::Er
         budget: limits::budget()
     };
     serde_saphyr::from_multiple_with_options(text, options).map_err(Box::new)
-}
-
-/// A value that remembers where [`parse_own_format`] read it, for errors that are found later.
-#[derive(Clone, Debug, Default)]
-pub struct Placed<T> {
-    value: T,
-    place: Option<(Arc<File>, serde_saphyr::Location)>,
-}
-
-impl<T> Placed<T> {
-    /// Where it was read, unless it came from no file.
-    pub fn location(&self) -> Option<Location> {
-        self.place.as_ref().map(|(file, place)| file.locate(*place))
-    }
-
-    /// A value that was derived from this one, and so has its place.
-    pub fn with<U>(&self, value: U) -> Placed<U> {
-        let place = self.place.clone();
-        Placed { value, place }
-    }
-}
-
-impl<T> From<T> for Placed<T> {
-    fn from(value: T) -> Self {
-        Self { value, place: None }
-    }
-}
-
-impl<T> Deref for Placed<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.value
-    }
-}
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Placed<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Spanned {
-            value, referenced, ..
-        } = Spanned::deserialize(deserializer)?;
-        Ok(Self {
-            value,
-            place: FILE
-                .with_borrow(Clone::clone)
-                .map(|file| (file, referenced)),
-        })
-    }
-}
-
-impl<T: Serialize> Serialize for Placed<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.value.serialize(serializer)
-    }
-}
-
-impl<T: JsonSchema> JsonSchema for Placed<T> {
-    fn inline_schema() -> bool {
-        true
-    }
-
-    fn schema_name() -> Cow<'static, str> {
-        T::schema_name()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        generator.subschema_for::<T>()
-    }
 }

@@ -72,6 +72,7 @@ pub fn names_a_secret(name: &str) -> bool {
         }
         previous = c;
     }
+    // From the last word back, past those that say only how the value is written.
     for start in word_starts.into_iter().rev() {
         let unnumbered = joined.trim_end_matches(|c: char| c.is_ascii_digit());
         let word = unnumbered.get(start..).unwrap_or_default();
@@ -82,44 +83,6 @@ pub fn names_a_secret(name: &str) -> bool {
             return false;
         }
         joined.truncate(start);
-    }
-    false
-}
-
-/// Whether another program's message may quote a Secret, a login or the value of such a name.
-pub fn may_expose_secret(text: &str) -> bool {
-    let mut lines = text.lines().zip([""].into_iter().chain(text.lines()));
-    crate::source::may_hold_secret(text)
-        || lines.any(|(line, above)| {
-            crate::location::may_hold_login(line) || may_assign_secret(above, line)
-        })
-}
-
-/// Whether a line writes out the value of such a name. The text need not be valid YAML.
-pub(crate) fn may_assign_secret(line_above: &str, line: &str) -> bool {
-    static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
-        [
-            r#"([[:word:]-]+)["']?[ \t]*[:=][ \t]*["']?[^ \t"'${]"#,
-            r#"name["']?:[ \t]*["']?([[:word:]-]+)"#,
-            r#"value["']?:[ \t]*["']?[^ \t"'$]"#,
-        ]
-        .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
-    });
-    let [assignment, entry_name, entry_value] = &*PATTERNS;
-    let is_secret_entry = finds_secret_name(entry_name, line)
-        || !entry_name.is_match(line) && finds_secret_name(entry_name, line_above);
-    finds_secret_name(assignment, line) || is_secret_entry && entry_value.is_match(line)
-}
-
-/// Whether the pattern's group is anywhere the name of a secret.
-fn finds_secret_name(pattern: &Regex, line: &str) -> bool {
-    let mut from = 0;
-    while let Some(name) = pattern.captures_at(line, from).and_then(|all| all.get(1)) {
-        if names_a_secret(name.as_str()) {
-            return true;
-        }
-        // The next name may start within this match, as in `env: TOKEN=x`.
-        from = name.end();
     }
     false
 }

@@ -2,11 +2,11 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
-use regex::Regex;
 use serde_json::Value;
 
+use crate::exposure::may_hold_secret;
 use crate::location::Position;
 use crate::variables::{self, Refusal, Substituted};
 use crate::{Diagnostic, Error, Location, Substitution, Variables};
@@ -43,22 +43,22 @@ impl Source {
             Err(refusal) => refusal,
         };
         let shown = (!may_hold_secret(&self.written)).then_some(0..self.written.len());
-        let locate = |span| self.locate_written(span, shown.clone());
+
         let diagnostics = match refusal {
             Refusal::Invalid(fault) => vec![
                 Diagnostic::error(fault.message)
-                    .at(locate(fault.offset..fault.offset + "${".len()))
-                    .help("write `$${` for a `${` that is no variable"),
+                    .at(self.locate_written(fault.offset..fault.offset + "${".len(), shown))
+                    .help("to write a literal `${`, use `$${`"),
             ],
-            Refusal::Unset(unset) => {
-                let diagnostic = |(name, span): (String, _)| {
+            Refusal::Unset(unset) => unset
+                .into_iter()
+                .map(|(name, span)| {
                     Diagnostic::error(format!("the variable {name} is not set"))
-                        .at(locate(span))
+                        .at(self.locate_written(span, shown.clone()))
                         .help(format!("add `{name}=...` to the env file"))
                         .suggest(&name, variables.names_near(&name))
-                };
-                unset.into_iter().map(diagnostic).collect()
-            }
+                })
+                .collect(),
         };
         Err(Error {
             kind: crate::ErrorKind::Refused,
@@ -83,11 +83,17 @@ impl Source {
 
     /// What was written for a span of [the text](Self::text).
     pub fn as_written(&self, span: Range<usize>) -> &str {
-        let span = match &self.substituted {
+        self.written
+            .get(self.written_span(span))
+            .unwrap_or(&self.written)
+    }
+
+    /// The bytes of the written text that a span of the parsed text came from.
+    fn written_span(&self, span: Range<usize>) -> Range<usize> {
+        match &self.substituted {
             Some(substituted) => substituted.rewritten.original(span),
             None => span,
-        };
-        self.written.get(span).unwrap_or(&self.written)
+        }
     }
 
     /// Whether nothing was substituted, though the line of `offset` has a `${`.
@@ -105,11 +111,8 @@ impl Source {
                 .get(within.clone())
                 .is_some_and(|text| !may_hold_secret(text))
         });
-        let as_written = |span| match &self.substituted {
-            Some(substituted) => substituted.rewritten.original(span),
-            None => span,
-        };
-        self.locate_written(as_written(span), within.map(as_written))
+        let within = within.map(|within| self.written_span(within));
+        self.locate_written(self.written_span(span), within)
     }
 
     fn locate_written(&self, span: Range<usize>, within: Option<Range<usize>>) -> Location {
@@ -118,6 +121,7 @@ impl Source {
         let Some(within) = within.filter(|within| within.contains(&span.start)) else {
             return location;
         };
+        // The excerpt of a list's item starts at its dash, so that the columns stay right.
         let start = self.written[..within.start]
             .trim_end_matches([' ', '-'])
             .len();
@@ -128,23 +132,23 @@ impl Source {
     }
 
     fn position(&self, offset: usize) -> Position {
-        let text = &self.written;
-        let between =
-            |start, end| &text[text.floor_char_boundary(start)..text.floor_char_boundary(end)];
         let positions = self.positions.get_or_init(|| {
-            let advance = |position: &mut Position, start| {
-                Some(std::mem::replace(
-                    position,
-                    position.after(between(start, start + STRIDE)),
-                ))
-            };
-            (0..=text.len())
-                .step_by(STRIDE)
-                .scan(Position::START, advance)
-                .collect()
+            let mut position = Position::START;
+            let mut positions = Vec::new();
+            for start in (0..=self.written.len()).step_by(STRIDE) {
+                positions.push(position);
+                position = position.after(self.written_between(start, start + STRIDE));
+            }
+            positions
         });
-        let stride = offset.min(text.len()) / STRIDE;
-        positions[stride].after(between(stride * STRIDE, offset))
+        let stride = offset.min(self.written.len()) / STRIDE;
+        positions[stride].after(self.written_between(stride * STRIDE, offset))
+    }
+
+    /// Either end may fall within a character, or past the end of the text.
+    fn written_between(&self, start: usize, end: usize) -> &str {
+        let text = &self.written;
+        &text[text.floor_char_boundary(start)..text.floor_char_boundary(end)]
     }
 }
 
@@ -154,16 +158,4 @@ impl fmt::Debug for Source {
             .field("name", &self.name)
             .finish_non_exhaustive()
     }
-}
-
-/// Judges by the text, so it also finds a Secret that is broken or that another object embeds.
-pub(crate) fn may_hold_secret(text: &str) -> bool {
-    static SIGNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        [
-            r"kind[^[:word:]]+Secret(List)?(?-u:\b)",
-            r"(?-u:\b)(data|stringData)(?-u:\b)",
-        ]
-        .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
-    });
-    SIGNS.iter().all(|sign| sign.is_match(text))
 }

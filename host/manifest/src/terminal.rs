@@ -29,20 +29,23 @@ pub fn to_json(value: &impl Serialize) -> String {
 
 /// The same JSON value, with `\uXXXX` for the controls that JSON allows in a string as they are.
 pub fn escape_json(json: &str) -> Cow<'_, str> {
-    // Below U+0020, JSON has only the white space between its tokens.
-    let needs_escape = |c: char| c > ' ' && acts_on_terminal(c);
-    if !json.contains(needs_escape) {
+    if !json.contains(is_raw_in_json) {
         return Cow::Borrowed(json);
     }
     let mut safe = String::with_capacity(json.len());
     for c in json.chars() {
-        if needs_escape(c) {
+        if is_raw_in_json(c) {
             safe += &format!("\\u{:04x}", u32::from(c));
         } else {
             safe.push(c);
         }
     }
     Cow::Owned(safe)
+}
+
+/// A control that JSON leaves unescaped. Below U+0020, it has only the white space between its tokens.
+fn is_raw_in_json(c: char) -> bool {
+    c > ' ' && acts_on_terminal(c)
 }
 
 /// Controls, separators of lines and paragraphs, and all of Unicode's `Bidi_Control`.

@@ -62,17 +62,20 @@ impl CrdSchema {
         let schema = &self.0;
         let mut found = openapi::validate(schema, object, old);
         metadata::check(schema, object, &Trail::Root, &mut found);
+        // An object that already has duplicates anywhere may keep them, and gain more.
         let mut duplicates = lists::duplicates(schema, object);
         if !duplicates.is_empty() && old.is_none_or(|old| lists::duplicates(schema, old).is_empty())
         {
             found.append(&mut duplicates);
         }
-        // Rules rely on the shape that the schema promises.
-        let keeps_shape =
-            |violation: &Violation| matches!(violation.reason, Reason::Invalid | Reason::Duplicate);
-        if found.iter().all(keeps_shape) {
+        if !found.iter().any(blocks_rules) {
             found.extend(rules::validate(schema, object, old, rules::Ratchet::On));
         }
         found
     }
+}
+
+/// See `hasBlockingErr`. CEL rules rely on the types and sizes that the schema promises.
+fn blocks_rules(violation: &Violation) -> bool {
+    !matches!(violation.reason, Reason::Invalid | Reason::Duplicate)
 }

@@ -196,11 +196,14 @@ impl Decoder {
     }
 }
 
+/// Whether Go's `omitempty` leaves the keyword out when it writes the schema again.
 fn is_zero(key: &str, shape: Shape, value: &Value) -> bool {
     // These are pointers in Go, so an empty schema is still a schema.
     let is_pointer = matches!(key, "items" | "additionalProperties" | "not");
+    if is_pointer || matches!(shape, Shape::Any) {
+        return false;
+    }
     match value {
-        _ if is_pointer || matches!(shape, Shape::Any) => false,
         Value::Bool(flag) => !flag,
         Value::String(text) => text.is_empty(),
         Value::Array(items) => items.is_empty(),

@@ -53,12 +53,10 @@ fn check(schema: &Schema, items: &[Value], at: &Trail<'_>, found: &mut Vec<Viola
     };
     let mut counts = HashMap::new();
     for (index, key) in keys.iter().enumerate() {
-        if *counts
-            .entry(key)
-            .and_modify(|count| *count += 1)
-            .or_insert(1_usize)
-            == 2
-        {
+        let count = counts.entry(key).or_insert(0_usize);
+        *count += 1;
+        // The API server reports each duplicate once, at its second occurrence.
+        if *count == 2 {
             found.push(Violation::new(&at.index(index), Reason::Duplicate, "").of(key));
         }
     }

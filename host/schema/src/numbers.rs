@@ -59,67 +59,111 @@ pub(crate) enum Fault {
     Keyword(String),
 }
 
+/// See `numberValidator` in kube-openapi.
 pub(crate) fn check(schema: &Schema, number: &Number) -> Vec<Fault> {
-    let float = number.as_f64().unwrap_or_default();
     let mut faults = Vec::new();
-    let digits = number
-        .as_i64()
-        .map_or_else(|| float.to_string(), |integer| integer.to_string());
+    let digits = match number.as_i64() {
+        Some(integer) => integer.to_string(),
+        None => number.as_f64().unwrap_or_default().to_string(),
+    };
     if !fits(schema, &digits) {
         faults.push(Fault::Range("Checked"));
     }
-    let keywords = [
-        ("MultipleOf", schema.multiple_of, None),
-        (
-            "Minimum boundary",
-            schema.minimum,
-            Some((Ordering::Greater, "greater", schema.exclusive_minimum)),
-        ),
-        (
-            "Maximum boundary",
-            schema.maximum,
-            Some((Ordering::Less, "less", schema.exclusive_maximum)),
-        ),
-    ];
-    for (name, operand, bound) in keywords {
-        let Some(operand) = operand else { continue };
-        let operand_fits = fits(schema, &operand.to_string());
-        if !operand_fits {
-            faults.push(Fault::Range(name));
+    if let Some(factor) = schema.multiple_of {
+        let pair = Pair::new(schema, number, factor, "MultipleOf", &mut faults);
+        if !pair.is_multiple() {
+            faults.push(Fault::Keyword(format!(
+                "should be a multiple of {}",
+                pair.printed_operand()
+            )));
         }
-        // Against an integer, the API server cuts the fraction off the keyword's number.
-        let integers = number
-            .as_i64()
-            .filter(|_| operand_fits)
-            .map(|integer| (integer, operand as i64));
-        let printed =
-            integers.map_or_else(|| float::text(operand), |(_, operand)| operand.to_string());
-        if let Some((wanted, word, exclusive)) = bound {
-            let order = integers.map_or(float.partial_cmp(&operand), |(a, b)| Some(a.cmp(&b)));
-            if order != Some(wanted) && (exclusive || order != Some(Ordering::Equal)) {
-                let or_equal = if exclusive { "" } else { " or equal to" };
-                faults.push(Fault::Keyword(format!(
-                    "should be {word} than{or_equal} {printed}"
-                )));
-            }
-        } else if !is_multiple(float, operand, integers) {
-            faults.push(Fault::Keyword(format!("should be a multiple of {printed}")));
-        }
+    }
+    if let Some(minimum) = schema.minimum {
+        let pair = Pair::new(schema, number, minimum, "Minimum boundary", &mut faults);
+        faults.extend(pair.bound_fault(Ordering::Greater, schema.exclusive_minimum));
+    }
+    if let Some(maximum) = schema.maximum {
+        let pair = Pair::new(schema, number, maximum, "Maximum boundary", &mut faults);
+        faults.extend(pair.bound_fault(Ordering::Less, schema.exclusive_maximum));
     }
     faults
 }
 
-fn is_multiple(float: f64, factor: f64, integers: Option<(i64, i64)>) -> bool {
-    match integers {
-        Some((integer, factor)) => factor > 0 && integer % factor == 0,
-        None if factor < 1.0 => factor > 0.0 && is_integral(1.0 / factor * float),
-        None => is_integral(float / factor),
+/// A value and the number of a keyword, in the type in which the API server compares them.
+#[derive(Clone, Copy)]
+enum Pair {
+    Integers { value: i64, operand: i64 },
+    Floats { value: f64, operand: f64 },
+}
+
+impl Pair {
+    /// Adds a fault under the name `keyword` if the operand itself does not fit the schema's type.
+    fn new(
+        schema: &Schema,
+        value: &Number,
+        operand: f64,
+        keyword: &'static str,
+        faults: &mut Vec<Fault>,
+    ) -> Self {
+        let operand_fits = fits(schema, &operand.to_string());
+        if !operand_fits {
+            faults.push(Fault::Range(keyword));
+        }
+        match value.as_i64() {
+            // Against an integer, the API server cuts the fraction off the keyword's number.
+            Some(value) if operand_fits => Self::Integers {
+                value,
+                operand: operand as i64,
+            },
+            _ => Self::Floats {
+                value: value.as_f64().unwrap_or_default(),
+                operand,
+            },
+        }
+    }
+
+    fn printed_operand(self) -> String {
+        match self {
+            Self::Integers { operand, .. } => operand.to_string(),
+            Self::Floats { operand, .. } => float::text(operand),
+        }
+    }
+
+    fn is_multiple(self) -> bool {
+        match self {
+            Self::Integers { value, operand } => operand > 0 && value % operand == 0,
+            // The API server multiplies by the inverse of a small factor, which rounds differently.
+            Self::Floats { value, operand } if operand < 1.0 => {
+                operand > 0.0 && is_integral(1.0 / operand * value)
+            }
+            Self::Floats { value, operand } => is_integral(value / operand),
+        }
+    }
+
+    /// `wanted` is how the value must stand to the bound.
+    fn bound_fault(self, wanted: Ordering, is_exclusive: bool) -> Option<Fault> {
+        let order = match self {
+            Self::Integers { value, operand } => Some(value.cmp(&operand)),
+            Self::Floats { value, operand } => value.partial_cmp(&operand),
+        };
+        if order == Some(wanted) || !is_exclusive && order == Some(Ordering::Equal) {
+            return None;
+        }
+        let word = if wanted.is_gt() { "greater" } else { "less" };
+        let or_equal = if is_exclusive { "" } else { " or equal to" };
+        Some(Fault::Keyword(format!(
+            "should be {word} than{or_equal} {}",
+            self.printed_operand()
+        )))
     }
 }
 
+/// Whether a number is within the range of the schema's type and format. See `IsValueValidAgainstRange`.
 fn fits(schema: &Schema, digits: &str) -> bool {
+    if schema.int_or_string {
+        return true;
+    }
     match (schema.r#type.as_str(), schema.format.as_str()) {
-        _ if schema.int_or_string => true,
         ("integer", "int32") => digits.parse::<i32>().is_ok(),
         ("integer", _) => digits.parse::<i64>().is_ok(),
         ("number", "float") => digits.parse().is_ok_and(f32::is_finite),

@@ -78,6 +78,7 @@ impl Outcome {
             Value::Null | Value::Bool(_) => {}
         }
         self.check_enum(schema, value, at);
+        // Validation ratcheting: an update may keep an invalid value as it is.
         if self.found.len() > before && old.is_some_and(|old| unchanged(schema, value, old)) {
             self.found.truncate(before);
         }
@@ -93,20 +94,14 @@ impl Outcome {
         if expected.is_empty() && format.is_empty() {
             return;
         }
-        let allows = |name| expected.split(',').any(|allowed| allowed == name);
-        let actual = numbers::type_name(value);
-        let passes = allows(actual)
-            || match actual {
-                "null" => schema.nullable || expected.is_empty(),
-                "integer" => allows("number"),
-                "number" => allows("integer") && value.as_f64().is_some_and(numbers::is_integral),
-                // A quirk of the API server: a string with a format may be an array.
-                "string" | "array" => !format.is_empty() && !allows("number") && !allows("integer"),
-                _ => false,
-            };
+        let passes = has_type(schema, expected, format, value);
         self.progress += 1 + usize::from(passes);
+        if passes {
+            return;
+        }
+        // With a format, the message names that and a Go type, in place of the two OpenAPI types.
+        let actual = numbers::type_name(value);
         match actual {
-            _ if passes => {}
             "integer" if !format.is_empty() => self.wrong_type(at, format, "int64"),
             "number" if !format.is_empty() => self.wrong_type(at, format, "float64"),
             "boolean" | "object" if !format.is_empty() => self.wrong_type(at, format, ""),
@@ -115,42 +110,24 @@ impl Outcome {
     }
 
     fn check_enum(&mut self, schema: &Schema, value: &Value, at: &Trail<'_>) {
-        // The API server converts the value to each option's Go type before comparing.
-        let equals = |option: &Value| match (value, option) {
-            (Value::Null, _) => false,
-            (Value::Number(number), Value::Number(option)) if option.is_i64() => {
-                number
-                    .as_i64()
-                    .or(number.as_f64().map(|float| float as i64))
-                    == option.as_i64()
-            }
-            (Value::Number(number), Value::Number(option)) => number.as_f64() == option.as_f64(),
-            (Value::Number(number), Value::String(option)) => {
-                let code = number
-                    .as_u64()
-                    .and_then(|code| char::from_u32(code.try_into().ok()?));
-                code.is_some_and(|code| option.chars().eq([code]))
-            }
-            _ => value == option,
-        };
-        if !schema.r#enum.is_empty() && !schema.r#enum.iter().any(equals) {
-            let text = |option: &Value| {
-                option
-                    .as_str()
-                    .map_or_else(|| option.to_string(), str::to_owned)
-            };
-            let options: Vec<_> = schema.r#enum.iter().map(text).collect();
-            self.found
-                .push(Violation::not_supported(at, value, &options));
+        if schema.r#enum.is_empty() || schema.r#enum.iter().any(|option| is_option(value, option)) {
+            return;
         }
+        let options = schema.r#enum.iter().map(|option| match option {
+            Value::String(text) => text.clone(),
+            other => other.to_string(),
+        });
+        let options: Vec<_> = options.collect();
+        self.found
+            .push(Violation::not_supported(at, value, &options));
     }
 
     fn check_string(&mut self, schema: &Schema, text: &str, value: &Value, at: &Trail<'_>) {
         self.progress += 1;
-        let length = || text.chars().count() as i64;
-        if let Some(max) = schema.max_length.filter(|max| length() > *max) {
+        // The API server stops at the first of these three that fails.
+        if let Some(max) = schema.max_length.filter(|max| length(text) > *max) {
             self.found.push(Violation::too_long(at, max));
-        } else if let Some(min) = schema.min_length.filter(|min| length() < *min) {
+        } else if let Some(min) = schema.min_length.filter(|min| length(text) < *min) {
             self.refuse(
                 at,
                 Reason::Invalid,
@@ -299,4 +276,54 @@ impl Outcome {
                 .push(Violation::new(&at.key(name), Reason::Required, ""));
         }
     }
+}
+
+/// See `typeValidator` in kube-openapi. `expected` lists the allowed types, with commas between.
+fn has_type(schema: &Schema, expected: &str, format: &str, value: &Value) -> bool {
+    let actual = numbers::type_name(value);
+    if lists(expected, actual) {
+        return true;
+    }
+    match actual {
+        "null" => schema.nullable || expected.is_empty(),
+        "integer" => lists(expected, "number"),
+        "number" => lists(expected, "integer") && value.as_f64().is_some_and(numbers::is_integral),
+        // A quirk of the API server: a string with a format may be an array.
+        "string" | "array" => {
+            !format.is_empty() && !lists(expected, "number") && !lists(expected, "integer")
+        }
+        _ => false,
+    }
+}
+
+fn lists(types: &str, name: &str) -> bool {
+    types.split(',').any(|listed| listed == name)
+}
+
+/// See `basicCommonValidator`, which converts the value to the option's Go type before it compares them.
+fn is_option(value: &Value, option: &Value) -> bool {
+    match (value, option) {
+        (Value::Null, _) => false,
+        // The conversion cuts off a fraction, so 1.5 passes for the option 1.
+        (Value::Number(number), Value::Number(option)) if option.is_i64() => {
+            number
+                .as_i64()
+                .or(number.as_f64().map(|float| float as i64))
+                == option.as_i64()
+        }
+        (Value::Number(number), Value::Number(option)) => number.as_f64() == option.as_f64(),
+        // Go converts an integer to the character with that code, so 65 passes for "A".
+        (Value::Number(number), Value::String(option)) => {
+            let code = number
+                .as_u64()
+                .and_then(|code| char::from_u32(code.try_into().ok()?));
+            code.is_some_and(|code| option.chars().eq([code]))
+        }
+        _ => value == option,
+    }
+}
+
+/// Limits count characters, though the API server's message says bytes.
+fn length(text: &str) -> i64 {
+    text.chars().count() as i64
 }

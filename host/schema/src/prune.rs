@@ -21,6 +21,7 @@ fn walk(
     at: &Trail<'_>,
     found: &mut Vec<FieldPath>,
 ) {
+    // `x-kubernetes-preserve-unknown-fields` reaches through lists, and stops at a field that has a schema.
     let preserves = in_preserved_list || schema.is_some_and(|schema| schema.preserves_unknown);
     match value {
         Value::Object(members) => {
@@ -44,8 +45,7 @@ fn walk(
                     {
                         walk(schema.member(key), false, member, &at, found);
                     }
-                    _ if preserves => {}
-                    _ => found.push(at.path()),
+                    _ => found.extend((!preserves).then(|| at.path())),
                 }
             }
         }

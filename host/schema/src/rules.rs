@@ -42,15 +42,18 @@ impl Rule {
         &self,
         owner: &Schema,
     ) -> Option<&Result<RuleProgram, CompileError>> {
-        let compile = || {
+        if self.message_expression.is_empty() {
+            return None;
+        }
+        Some(self.message_program.get_or_init(|| {
+            let field = RuleField::MessageExpression;
             RuleProgram::compile(
                 &self.message_expression,
                 owner,
                 self.optional_old_self,
-                RuleField::MessageExpression,
+                field,
             )
-        };
-        (!self.message_expression.is_empty()).then(|| self.message_program.get_or_init(compile))
+        }))
     }
 
     /// How errors refer to the rule.
@@ -137,9 +140,12 @@ impl Run {
             (Value::Object(members), _) => {
                 for (key, value) in members {
                     // The API server skips all rules within a property that CEL has no type for.
-                    let is_hidden = |property: &Schema| !cel::has_type(property);
+
                     if let Some(member) = schema.member(key)
-                        && !schema.properties.get(key).is_some_and(is_hidden)
+                        && schema
+                            .properties
+                            .get(key)
+                            .is_none_or(|property| cel::has_type(property))
                     {
                         let old = old.and_then(|old| old.get(key));
                         self.walk(
@@ -197,6 +203,7 @@ impl Run {
             } else {
                 old.clone()
             };
+            // A transition rule runs only where there is an old value.
             if program.uses_old_self() && old_self.is_none() {
                 continue;
             }
@@ -271,12 +278,18 @@ fn broken(
 /// The violation for a rule that gave no answer.
 fn failed(rule: &Rule, schema: &Schema, failure: Failure, at: &Trail<'_>) -> Violation {
     let label = rule.label();
-    let invalid = |detail| Violation::invalid(at, schema.r#type.as_str(), detail);
     match failure {
-        Failure::Error(error) if error.starts_with("no such overload") => invalid(format!(
-            "'{error}': call arguments did not match a supported operator, function or macro signature for rule: {label}"
-        )),
-        Failure::Error(error) => invalid(format!("{error} evaluating rule: {label}")),
+        Failure::Error(error) => {
+            let detail = if error.starts_with("no such overload") {
+                format!(
+                    "'{error}': call arguments did not match a supported operator, function or macro signature for rule: {label}"
+                )
+            } else {
+                format!("{error} evaluating rule: {label}")
+            };
+            // The API server shows the type here, in place of the value.
+            Violation::invalid(at, schema.r#type.as_str(), detail)
+        }
         Failure::Unsupported(what) => Violation::new(
             at,
             Reason::Unchecked,

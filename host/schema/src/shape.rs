@@ -67,6 +67,7 @@ pub(crate) fn max_occurrences(schema: &Schema) -> u64 {
     REQUEST_BYTES / (min_json_bytes(schema) + 1)
 }
 
+/// The length of the shortest JSON that fits the schema, as Kubernetes estimates it.
 fn min_json_bytes(schema: &Schema) -> u64 {
     match (schema.r#type.as_str(), schema.format.as_str()) {
         ("boolean", _) => 4,
@@ -89,8 +90,9 @@ fn min_json_bytes(schema: &Schema) -> u64 {
     }
 }
 
+/// See `SchemaDeclType` in the API server's CEL package.
 fn max_size(schema: &Schema) -> u64 {
-    let limit = |limit: Option<i64>| limit.map(|limit| limit.max(0) as u64);
+    // The two bytes are the value's own brackets or quotes.
     let room = REQUEST_BYTES - 2;
     if let Some(items) = &schema.items {
         limit(schema.max_items).unwrap_or_else(|| room / (min_json_bytes(items) + 1))
@@ -102,6 +104,7 @@ fn max_size(schema: &Schema) -> u64 {
             .iter()
             .map(|option| option.as_str().map_or(0, str::len) as u64)
             .max();
+        // A character takes up to four bytes.
         limit(schema.max_length)
             .map(|characters| characters.saturating_mul(4))
             .or(longest_option)
@@ -109,4 +112,8 @@ fn max_size(schema: &Schema) -> u64 {
     } else {
         0
     }
+}
+
+fn limit(keyword: Option<i64>) -> Option<u64> {
+    keyword.map(|limit| limit.max(0) as u64)
 }

@@ -1,6 +1,7 @@
 //! A variable definition of a `ClusterClass`.
 
 mod admit;
+mod rule_fields;
 mod sizes;
 mod structural;
 
@@ -122,6 +123,7 @@ impl Variable {
     fn check_in_stages(&self, value: &Value, old: Option<&Value>) -> Result<(), Vec<Violation>> {
         old.into_iter().chain([value]).try_for_each(depth::check)?;
         let mut found = openapi::validate(&self.schema, value, None);
+        // At the root there is no name before these words, and Cluster API cuts them off.
         for violation in &mut found {
             if let Some(detail) = violation.detail.strip_prefix(" in body ") {
                 violation.detail = detail.to_owned();
@@ -168,24 +170,18 @@ impl Variable {
     }
 }
 
+/// See `validateClusterClassVariableName`.
 fn check_name(name: &str) -> Vec<Violation> {
     let at = Trail::Root.key("name");
-    match name {
-        "" => vec![Violation::new(
-            &at,
-            Reason::Required,
-            "variable name must be defined",
-        )],
-        "builtin" => vec![Violation::invalid(
-            &at,
-            name,
-            "\"builtin\" is a reserved variable name",
-        )],
-        _ if name.contains('.') => vec![Violation::invalid(
-            &at,
-            name,
-            "variable name cannot contain \".\"",
-        )],
-        _ => Vec::new(),
-    }
+    let violation = if name.is_empty() {
+        Violation::new(&at, Reason::Required, "variable name must be defined")
+    } else if name == "builtin" {
+        Violation::invalid(&at, name, "\"builtin\" is a reserved variable name")
+    } else if name.contains('.') {
+        // A patch could not tell such a name from a path into a variable.
+        Violation::invalid(&at, name, "variable name cannot contain \".\"")
+    } else {
+        return Vec::new();
+    };
+    vec![violation]
 }

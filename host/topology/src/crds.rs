@@ -15,14 +15,14 @@ use crate::{Doubt, Environment, Report, json};
 /// The API server checks the schema after a provider's webhook, which often sets such a field.
 pub(crate) fn report_required(
     environment: &Environment,
-    problem: impl FnOnce(Level, &str) -> Diagnostic,
     report: &mut Report,
+    problem: impl FnOnce(Level, &str) -> Diagnostic,
 ) {
     // Nobody asked for installed CRDs to be checked, and their webhooks are surely there.
     if environment.assume_defaults || environment.crds.are_installed {
         let warning = problem(
             Level::Warning,
-            "is required by its CRD, and is taken to be filled in by the provider's webhook",
+            "is required by its CRD, and is assumed to be filled in by the provider's webhook",
         );
         report.doubt(Doubt::AssumedDefault, warning);
     } else {
@@ -120,8 +120,9 @@ impl Crds {
 }
 
 fn key_of(crd: &Document) -> (String, String) {
-    let text = |path| json::text(&crd.value, path).to_owned();
-    (text("spec.group"), text("spec.names.kind"))
+    let group = json::text(&crd.value, "spec.group");
+    let kind = json::text(&crd.value, "spec.names.kind");
+    (group.to_owned(), kind.to_owned())
 }
 
 impl Crd {
@@ -143,17 +144,15 @@ impl Crd {
             return Err(Diagnostic::error(problem).at(self.document.locate(&at)));
         };
         let source = &versions[index]["schema"]["openAPIV3Schema"];
-        let unusable = |violations: Vec<Violation>| {
-            let problem = Diagnostic::error(format!(
-                "the CRD of {kind} has no usable schema for {version}"
-            ));
-            let problem = problem.at(self.document.locate(&at.index(index)));
-            violations.iter().fold(problem, |problem, violation| {
-                problem.note(violation.to_string())
+        let compiled = self.schemas[index].get_or_init(|| {
+            CrdSchema::compile(source).map_err(|violations| {
+                let mut problem = Diagnostic::error(format!(
+                    "the CRD of {kind} has no usable schema for {version}"
+                ));
+                problem.notes = violations.iter().map(Violation::to_string).collect();
+                problem.at(self.document.locate(&at.index(index)))
             })
-        };
-        let compiled =
-            self.schemas[index].get_or_init(|| CrdSchema::compile(source).map_err(unusable));
+        });
         Ok(Schema {
             source,
             compiled: compiled.as_ref().map_err(Clone::clone)?,
@@ -185,6 +184,7 @@ impl Crd {
                 _ => None,
             });
         let contracts: Vec<_> = contracts.collect();
+        // A label's value cannot have a comma, so it joins its versions with `_`.
         let listing = contracts
             .iter()
             .filter(|(_, versions)| versions.split('_').any(|listed| listed == version));

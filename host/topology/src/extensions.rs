@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use capiwasm_manifest::{Diagnostic, Level};
+use capiwasm_manifest::{Diagnostic, Level, did_you_mean};
 use capiwasm_protocol::{self as protocol, Answer, Cause, Extension, Finding, Hook};
 
 use crate::api::Field;
@@ -61,52 +61,62 @@ impl Extensions {
                 "write <handler>.<ExtensionConfig name>, such as `{full_name}.capiwasm`"
             )));
         };
-        let handler = |extension: &Arc<dyn Extension>, plugin: Option<&str>| Handler {
+        let (extension, plugin) = self.provider(name, config, hook).ok_or_else(|| {
+    let problem = field.error(format_args!("no plugin or extension provides the {} handler {full_name:?}", hook.name()));
+    problem.help(match self.meant(name, config, hook) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => format!(
+            "add the plugin with --plugin or in capiwasm.yaml, or list `{config}` under `extensions` there, \
+                     with its `url` or with `skip: true`"
+        ),
+    })
+})?;
+        Ok(Handler {
             full_name: full_name.to_owned(),
             name: name.to_owned(),
             plugin: plugin.map(str::to_owned),
             extension: Arc::clone(extension),
             hook,
-        };
+        })
+    }
+
+    /// Who answers the handler `name` of the ExtensionConfig `config`, and the plugin's name if it is one.
+    fn provider(
+        &self,
+        name: &str,
+        config: &str,
+        hook: Hook,
+    ) -> Option<(&Arc<dyn Extension>, Option<&str>)> {
         if let Some(other) = self.others.get(config) {
-            return Ok(handler(other, None));
+            return Some((other, None));
         }
-        let plugins = self
+        let plugins = self.plugins.as_ref()?;
+        let plugin = plugins
+            .plugin_names()
+            .into_iter()
+            .find(|plugin| hook.handler(plugin) == name)?;
+        Some((plugins, Some(plugin)))
+    }
+
+    /// The full name of the handler that a class probably means, if nothing provides the one that it names.
+    fn meant(&self, name: &str, config: &str, hook: Hook) -> Option<String> {
+        let plugins: Vec<_> = self
             .plugins
             .iter()
-            .flat_map(|plugins| plugins.plugin_names());
-        let plugins: Vec<_> = plugins.collect();
-        let plugin = plugins.iter().find(|plugin| hook.handler(plugin) == name);
-        if let Some((extension, plugin)) = self.plugins.as_ref().zip(plugin) {
-            return Ok(handler(extension, Some(plugin)));
-        }
-        let problem = field.error(format_args!(
-            "nothing answers the {} handler {full_name:?}",
-            hook.name()
-        ));
-        let meant = match Hook::of_handler(name) {
-            Some((plugin, _)) if plugins.contains(&plugin) => {
-                Some(format!("{}.{config}", hook.handler(plugin)))
-            }
-            Some((plugin, _)) => capiwasm_manifest::did_you_mean(plugin, &plugins)
-                .map(|plugin| format!("{}.{config}", hook.handler(plugin))),
-            None => capiwasm_manifest::did_you_mean(
-                name,
-                plugins.iter().map(|plugin| hook.handler(plugin)),
-            )
-            .map(|name| format!("{name}.{config}")),
+            .flat_map(|plugins| plugins.plugin_names())
+            .collect();
+        let handler = match Hook::of_handler(name) {
+            // The plugin is right, and the handler is that of another hook.
+            Some((plugin, _)) if plugins.contains(&plugin) => Some(hook.handler(plugin)),
+            Some((plugin, _)) => did_you_mean(plugin, &plugins).map(|plugin| hook.handler(plugin)),
+            None => did_you_mean(name, plugins.iter().map(|plugin| hook.handler(plugin))),
         };
-        let meant = meant.or_else(|| {
-            capiwasm_manifest::did_you_mean(config, self.others.keys())
-                .map(|config| format!("{name}.{config}"))
-        });
-        Err(problem.help(match meant {
-            Some(meant) => format!("did you mean `{meant}`?"),
-            None => format!(
-                "add the plugin with --plugin or in capiwasm.yaml, or list `{config}` under `extensions` there, \
-                 with its `url` or with `skip: true`"
-            ),
-        }))
+        match handler {
+            Some(handler) => Some(format!("{handler}.{config}")),
+            None => {
+                did_you_mean(config, self.others.keys()).map(|config| format!("{name}.{config}"))
+            }
+        }
     }
 }
 
@@ -128,13 +138,13 @@ impl Handler {
             logs,
         } = answer;
         let name = patch.text("name");
-        let at = || patch.get("name").location();
+        let name_field = patch.get("name");
         for finding in &findings {
             let level = match finding.level {
                 protocol::Level::Error => Level::Error,
                 protocol::Level::Warning => Level::Warning,
             };
-            let location = place(finding).map_or_else(at, |field| field.location());
+            let location = place(finding).as_ref().unwrap_or(&name_field).location();
             let note = format!(
                 "reported by the plugin {:?}, for patch {name:?}",
                 finding.plugin
@@ -155,14 +165,16 @@ impl Handler {
                 Diagnostic::warning(format!(
                     "patch {name:?}: {handler} was skipped, so the result is not exact"
                 ))
-                .at(at()),
+                .at(name_field.location()),
             ),
+            // The failure would only repeat the findings.
             Err(failure)
                 if failure.cause == Cause::Refused
                     && report.has_errors()
                     && !findings.is_empty() => {}
             Err(failure) => report.add(
-                Diagnostic::error(format!("patch {name:?}: {handler} failed: {failure}")).at(at()),
+                Diagnostic::error(format!("patch {name:?}: {handler} failed: {failure}"))
+                    .at(name_field.location()),
             ),
         }
         report.calls.push(Call {

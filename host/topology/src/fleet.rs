@@ -9,8 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 use capiwasm_manifest::{Diagnostic, Document, did_you_mean};
-use capiwasm_profile::Profiles;
-use capiwasm_protocol::{CapiVersion, ClusterName};
+use capiwasm_protocol::ClusterName;
 use serde_json::Value;
 
 pub use server_side::ServerSide;
@@ -18,48 +17,7 @@ pub use server_side::ServerSide;
 use self::missing::Namesakes;
 use crate::api::{self, split_api_version};
 use crate::render::{Strictness, render};
-use crate::{
-    Class, ClassName, Cluster, Crds, Extensions, Refusal, RenderOptions, Rendered, Rules, json,
-};
-
-/// What is known of the management cluster besides its objects.
-#[derive(Clone, Debug)]
-pub struct Environment {
-    /// The release to imitate.
-    pub capi_version: CapiVersion,
-    /// The namespace of objects that have none.
-    pub namespace: String,
-    /// Providers' CRDs.
-    pub crds: Arc<Crds>,
-    /// What is known of providers' kinds.
-    pub profiles: Profiles,
-    /// Lets a patch pass, with a warning, where it needs a field that a webhook may have filled in.
-    pub assume_defaults: bool,
-    /// Sets aside all that is built in about the kinds of templates, and all profiles.
-    pub as_written: bool,
-    /// Whether a class that no Cluster uses gets a [sample](Fleet::add_samples), though others have Clusters.
-    pub sample_clusters: bool,
-    /// Who answers external patches.
-    pub extensions: Extensions,
-    /// The levels of capiwasm's own rules.
-    pub rules: Rules,
-}
-
-impl Default for Environment {
-    fn default() -> Self {
-        Self {
-            capi_version: CapiVersion::default(),
-            namespace: "default".into(),
-            crds: Arc::default(),
-            profiles: Profiles::default(),
-            assume_defaults: false,
-            as_written: false,
-            sample_clusters: false,
-            extensions: Extensions::default(),
-            rules: Rules::default(),
-        }
-    }
-}
+use crate::{Class, ClassName, Cluster, Environment, Refusal, RenderOptions, Rendered, json};
 
 /// How many documents are of no use to a render.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -79,7 +37,21 @@ pub(crate) struct TemplateKey {
     pub name: String,
 }
 
-/// Manifests, indexed. A fault in one object refuses only the Clusters that need that object.
+impl TemplateKey {
+    /// The template that a reference names, for a class in `namespace`.
+    pub fn of_reference(reference: &Value, namespace: &str) -> Self {
+        Self {
+            group: split_api_version(json::text(reference, "apiVersion"))
+                .0
+                .into(),
+            kind: json::text(reference, "kind").into(),
+            namespace: namespace.into(),
+            name: json::text(reference, "name").into(),
+        }
+    }
+}
+
+/// Manifests, indexed. An error in one object refuses only the Clusters that need that object.
 ///
 /// Each class is prepared once, when it is first needed. Clusters may be rendered from many threads.
 #[derive(Debug)]
@@ -257,23 +229,29 @@ impl Fleet {
     /// A class, admitted and with its templates and variables. `None` if there is no such class.
     pub fn class(&self, name: &ClassName) -> Option<Result<Arc<Class>, Refusal>> {
         let entry = self.classes.get(name)?;
-        let prepare = || {
-            Class::prepare(
-                only(&entry.documents, &format!("ClusterClass {name}"))?,
-                self,
-            )
-            .map(Arc::new)
-        };
-        Some(entry.prepared.get_or_init(prepare).clone())
+        let prepared = entry.prepared.get_or_init(|| {
+            let document = only(&entry.documents, &format!("ClusterClass {name}"))?;
+            Class::prepare(document, self).map(Arc::new)
+        });
+        Some(prepared.clone())
     }
 
     /// The objects that the topology controller would apply for a Cluster.
     pub fn render(&self, cluster: &Cluster, options: RenderOptions) -> Result<Rendered, Refusal> {
+        self.render_with(cluster, options, Strictness::Real)
+    }
+
+    fn render_with(
+        &self,
+        cluster: &Cluster,
+        options: RenderOptions,
+        strictness: Strictness,
+    ) -> Result<Rendered, Refusal> {
         let class = self
             .class(cluster.class_name())
             .ok_or_else(|| self.missing_class(cluster))?
             .map_err(|refusal| self.with_findings(cluster, refusal))?;
-        render(cluster, class, &self.environment, options, Strictness::Real)
+        render(cluster, class, &self.environment, options, strictness)
     }
 }
 

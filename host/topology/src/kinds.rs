@@ -157,18 +157,14 @@ impl Rules<'_> {
         }
         drop_keys_of_mistyped(&mut unknown, &violations);
         for violation in violations {
-            let objection = match violation.reason {
-                Reason::Required if self.kubeadm.is_none() => Objection::Missing,
-                Reason::Required => Objection::Refused("is required, and is not set".into()),
-                Reason::Unchecked => Objection::Unchecked(violation.message()),
-                _ => Objection::Refused(violation.message()),
-            };
+            let objection = self.objection_to(&violation);
             found.push((violation.path, objection));
         }
-        let is_refusal =
-            |(_, objection): &(_, Objection)| matches!(objection, Objection::Refused(_));
+        // A validating webhook sees only what the schema admits.
         if let Some((kind, version)) = self.kubeadm
-            && !found.iter().any(is_refusal)
+            && !found
+                .iter()
+                .any(|(_, objection)| matches!(objection, Objection::Refused(_)))
         {
             let faults = kubeadm::faults(kind, version, object).into_iter();
             found.extend(faults.map(|(path, fault)| (path, Objection::Refused(fault))));
@@ -178,6 +174,16 @@ impl Rules<'_> {
             .map(|path| (path, Objection::Unknown))
             .chain(found)
             .collect()
+    }
+
+    fn objection_to(&self, violation: &Violation) -> Objection {
+        match violation.reason {
+            // We know all that the kubeadm kinds' webhooks fill in. Another provider's may set the field.
+            Reason::Required if self.kubeadm.is_none() => Objection::Missing,
+            Reason::Required => Objection::Refused("is required, and is not set".into()),
+            Reason::Unchecked => Objection::Unchecked(violation.message()),
+            _ => Objection::Refused(violation.message()),
+        }
     }
 
     /// What [`admit`](Self::admit) would say of a rendered object. The built-in rules leave its
@@ -226,12 +232,13 @@ impl Rules<'_> {
         let Some((kind, _)) = self.kubeadm else {
             return false;
         };
-        let stored = |object: &Value| {
-            let mut object = object.clone();
-            self.schema_for(&object).compiled.prune(&mut object);
-            kubeadm::in_short(kind, &object, Version::V1Beta2)
-        };
-        stored(one) == stored(other)
+        self.as_stored(kind, one) == self.as_stored(kind, other)
+    }
+
+    fn as_stored(&self, kind: kubeadm::Kind, object: &Value) -> Value {
+        let mut object = object.clone();
+        self.schema_for(&object).compiled.prune(&mut object);
+        kubeadm::in_short(kind, &object, Version::V1Beta2)
     }
 
     /// Adds to a message about an unknown field what may have been meant.
@@ -254,9 +261,11 @@ impl Rules<'_> {
 pub fn fill_defaults(kind: profile::Kind, object: &mut Value) -> Vec<(FieldPath, Objection)> {
     let name = &kind.about().provider;
     let failures = provider::fill(kind, object).into_iter();
-    let objection = |failed| Objection::Undefaulted(format!("the profile {name} {failed}"));
     failures
-        .map(|failed| (json::field_path("spec"), objection(failed)))
+        .map(|failed| {
+            let objection = Objection::Undefaulted(format!("the profile {name} {failed}"));
+            (json::field_path("spec"), objection)
+        })
         .collect()
 }
 

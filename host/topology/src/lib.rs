@@ -22,6 +22,7 @@ mod class;
 mod cluster;
 mod crds;
 mod desired;
+mod environment;
 mod extensions;
 mod fleet;
 mod kinds;
@@ -33,6 +34,7 @@ mod patching;
 mod provenance;
 pub mod provider;
 mod render;
+mod rendered;
 mod report;
 mod rules;
 mod upgrade;
@@ -44,15 +46,17 @@ pub use api::{AUTOSCALER_MAX, AUTOSCALER_MIN};
 pub use class::{Class, ClassName, ExternalPatch, Patch};
 pub use cluster::{Apply, Cluster, Stored, StoredDefaults};
 pub use crds::Crds;
+pub use environment::Environment;
 pub use extensions::{Extensions, Handler};
-pub use fleet::{Environment, Fleet, ServerSide, Skipped};
+pub use fleet::{Fleet, ServerSide, Skipped};
 pub use live::{
     Absence, Deliverer, LiveCluster, LiveFleet, LiveUpdate, ManualEdit, ObjectKey, Observed,
     Written,
 };
 pub use outcome::{Effect, Outcome, PatchReport};
 pub use provenance::{Provenance, Source};
-pub use render::{RenderOptions, Rendered};
+pub use render::RenderOptions;
+pub use rendered::Rendered;
 pub use report::{Call, Doubt, Refusal, Report};
 pub use rules::{Rule, Rules};
 pub use upgrade::{Move, PlanError, Step};

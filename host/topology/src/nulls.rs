@@ -21,8 +21,11 @@ pub fn not_allowed<'a>(object: &Value, schema: impl FnOnce() -> &'a CrdSchema) -
     let unknown = schema().prune(&mut pruned);
 
     nulls.retain(|path| {
-        let is_unknown = |field: &FieldPath| path.segments().starts_with(field.segments());
-        path.get(&pruned).is_none() && !unknown.iter().any(is_unknown)
+        // Pruning removes unknown fields too, but those are refused for another reason.
+        let is_unknown = unknown
+            .iter()
+            .any(|field| path.segments().starts_with(field.segments()));
+        path.get(&pruned).is_none() && !is_unknown
     });
     nulls
 }

@@ -1,108 +1,20 @@
 //! Where each field came from.
 
 mod index;
+mod source;
 
 use std::collections::BTreeMap;
-use std::fmt;
+
 use std::sync::OnceLock;
 
 use capiwasm_manifest::{FieldPath, Segment};
 use capiwasm_protocol::Role;
-use serde::Serialize;
+
 use serde_json::Value;
 
+pub use self::source::Source;
+
 use self::index::Index;
-
-/// What set a field.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "camelCase", tag = "type")]
-pub enum Source {
-    /// One of the class's templates.
-    Template {
-        /// Its kind.
-        kind: String,
-        /// Its name.
-        name: String,
-    },
-    /// A field of the class, such as a timeout or a label.
-    Class,
-    /// A field of the Cluster, such as its version or a pool's replicas.
-    Cluster,
-    /// The default in a variable's definition.
-    Default {
-        /// The variable's name.
-        variable: String,
-    },
-    /// The controller itself: names, references and its own labels.
-    Controller,
-    /// An operation of an inline patch.
-    Patch {
-        /// The patch's name.
-        patch: String,
-        /// The index in its `definitions`.
-        definition: usize,
-        /// The index in that definition's `jsonPatches`.
-        operation: usize,
-        /// The variables that the value may depend on, as keys joined with dots. `""` stands for any.
-        variables: Vec<String>,
-    },
-    /// A plugin or another extension.
-    Extension {
-        /// The name of the class's patch.
-        patch: String,
-        /// The handler, as the class names it.
-        handler: String,
-        /// The plugin's name in the config, unless it is another extension.
-        #[serde(skip_serializing_if = "Option::is_none")]
-        plugin: Option<String>,
-    },
-}
-
-impl Source {
-    /// The name of the class's patch, inline or external.
-    pub fn patch(&self) -> Option<&str> {
-        match self {
-            Self::Patch { patch, .. } | Self::Extension { patch, .. } => Some(patch),
-            _ => None,
-        }
-    }
-}
-
-impl fmt::Display for Source {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Template { kind, name } => write!(f, "template {kind}/{name}"),
-            Self::Class => f.write_str("class"),
-            Self::Cluster => f.write_str("Cluster"),
-            Self::Default { variable } => write!(f, "default of {variable}"),
-            Self::Controller => f.write_str("controller"),
-            Self::Patch {
-                patch, variables, ..
-            } if variables.is_empty() => write!(f, "patch {patch}"),
-            Self::Patch {
-                patch, variables, ..
-            } => {
-                let names: Vec<_> = variables
-                    .iter()
-                    .map(|name| {
-                        if name.is_empty() {
-                            "any variable"
-                        } else {
-                            name
-                        }
-                    })
-                    .collect();
-                write!(f, "patch {patch}, from {}", names.join(", "))
-            }
-            Self::Extension {
-                patch,
-                plugin: Some(plugin),
-                ..
-            } => write!(f, "patch {patch}, by plugin {plugin}"),
-            Self::Extension { patch, handler, .. } => write!(f, "patch {patch}, by {handler}"),
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Action {
@@ -221,40 +133,52 @@ impl Provenance {
     }
 }
 
+/// What last set the field at `path`, by a pass over all writes, from the last one back.
 pub(crate) fn source_in<'a>(writes: &'a [Write], path: &FieldPath) -> Option<&'a Source> {
     let mut path = path.clone();
     let mut restored = false;
     for write in writes.iter().rev() {
-        match write.action {
-            Action::Restore => restored |= write.covers(&path),
-            _ if restored && write.source.patch().is_some() => {}
-            Action::Remove if write.shifts() => write.unshift(&mut path),
-            _ if write.covers(&path) => return Some(&write.source),
-            Action::Insert => write.unshift(&mut path),
-            Action::Set | Action::Remove => {}
+        if write.action == Action::Restore {
+            restored |= write.covers(&path);
+            continue;
+        }
+        // The controller undid this write.
+        if restored && write.source.patch().is_some() {
+            continue;
+        }
+        // After an item is removed, its index names the next one, which that write did not set.
+        let removes_item = write.action == Action::Remove && write.shifts();
+        if write.covers(&path) && !removes_item {
+            return Some(&write.source);
+        }
+        if write.shifts() {
+            write.unshift(&mut path);
         }
     }
     None
 }
 
+/// Visits every scalar, empty list and empty map. `path` is that of `value`, and is the same afterwards.
 pub(crate) fn for_each_leaf<'a>(
     value: &'a Value,
     path: &mut FieldPath,
     visit: &mut impl FnMut(&FieldPath, &'a Value),
 ) {
-    let mut descend = |segment: Segment, child| {
-        path.push(segment);
-        for_each_leaf(child, path, visit);
-        path.pop();
-    };
     match value {
-        Value::Object(members) if !members.is_empty() => members
-            .iter()
-            .for_each(|(key, child)| descend(key.as_str().into(), child)),
-        Value::Array(items) if !items.is_empty() => items
-            .iter()
-            .enumerate()
-            .for_each(|(index, child)| descend(index.into(), child)),
+        Value::Object(members) if !members.is_empty() => {
+            for (key, member) in members {
+                path.push(key.as_str());
+                for_each_leaf(member, path, visit);
+                path.pop();
+            }
+        }
+        Value::Array(items) if !items.is_empty() => {
+            for (index, item) in items.iter().enumerate() {
+                path.push(index);
+                for_each_leaf(item, path, visit);
+                path.pop();
+            }
+        }
         _ => visit(path, value),
     }
 }

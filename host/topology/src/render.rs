@@ -1,18 +1,17 @@
 //! One Cluster, from admission to the objects that the controller applies.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use capiwasm_manifest::{Diagnostic, Level, Location};
-use capiwasm_protocol::{Request, Role};
-use serde_json::{Map, Value};
+use capiwasm_protocol::Role;
+use serde_json::Value;
 
 use crate::class::naming::stand_in_uid;
 use crate::cluster::{admission, variables};
 use crate::desired::Drafts;
 use crate::patching::{self, Templates};
 use crate::{
-    Class, Cluster, Doubt, Environment, ExternalPatch, Observed, Provenance, Refusal, Report, api,
+    Class, Cluster, Doubt, Environment, Observed, Provenance, Refusal, Rendered, Report, api,
     applying, desired, json,
 };
 
@@ -26,104 +25,6 @@ pub struct RenderOptions<'a> {
     pub previous: Option<&'a Rendered>,
     /// Whether to fill in [`Rendered::provenance`] and [`Report::patches`].
     pub explain: bool,
-}
-
-/// A Cluster's objects, as the topology controller would apply them.
-#[derive(Clone, Debug)]
-pub struct Rendered {
-    /// Each object by its role, the Cluster included.
-    pub objects: BTreeMap<Role, Value>,
-    /// Warnings, calls and what each patch did.
-    pub report: Report,
-    /// Where each field came from, if an explanation was asked for.
-    pub provenance: Option<Provenance>,
-    /// What the real objects say, if the render stands for a Cluster that exists and they were read.
-    pub observed: Observed,
-    cluster: Cluster,
-    class: Arc<Class>,
-    templates: Templates,
-    uid: String,
-}
-
-impl Rendered {
-    /// Whether nothing is known that could make the controller's result differ.
-    pub fn is_exact(&self) -> bool {
-        self.report.doubts.is_empty()
-    }
-
-    /// Whether the control planes of two renders have the same machine settings under either contract.
-    ///
-    /// The objects alone do not show that: a patch that the controller undoes under one contract takes
-    /// effect under the other. So the patched templates are compared too.
-    pub fn has_same_machine_settings(&self, other: &Self) -> bool {
-        self.machine_settings().eq(other.machine_settings())
-    }
-
-    /// The fields of `machineTemplate` in the patched template and then in the object. `metadata` is
-    /// left out, since both contracts have it at the same path.
-    fn machine_settings(&self) -> impl Iterator<Item = Vec<(&String, &Value)>> {
-        let role = Role::ControlPlane(None);
-        let item = self
-            .templates
-            .position(&role)
-            .map(|position| &self.templates.items[position]);
-        let patched =
-            item.and_then(|item| json::get(&item.template, "spec.template.spec.machineTemplate"));
-        let object = self
-            .objects
-            .get(&role)
-            .and_then(|object| json::get(object, "spec.machineTemplate"));
-        [patched, object].into_iter().map(|settings| {
-            let fields = settings.and_then(Value::as_object).into_iter().flatten();
-            fields.filter(|(key, _)| *key != "metadata").collect()
-        })
-    }
-
-    /// Refuses the Cluster if it breaks a [rule](crate::Rule) whose level is `error`.
-    ///
-    /// The controller knows nothing of those rules, so the live side of an update skips this.
-    pub fn enforce_rules(self) -> Result<Self, Refusal> {
-        if self.report.has_errors() {
-            return Err(Refusal {
-                report: self.report,
-            });
-        }
-        Ok(self)
-    }
-
-    /// The Cluster as the webhook stores it, with its variables and overrides defaulted.
-    pub fn cluster(&self) -> &Cluster {
-        &self.cluster
-    }
-
-    /// Its class.
-    pub fn class(&self) -> &Arc<Class> {
-        &self.class
-    }
-
-    /// Every variable as the templates of a role see it: defaulted, overridden, and with `builtin`.
-    pub fn variables(&self, role: &Role) -> Map<String, Value> {
-        let owner = role.owner();
-        let item = self
-            .templates
-            .items
-            .iter()
-            .find(|item| item.role.owner() == owner);
-        self.templates
-            .variables(&self.cluster, item.map_or(0, |item| item.scope), |_| true)
-    }
-
-    /// The templates after all patches, with the variables and settings that `patch` is sent.
-    pub fn request(&self, patch: &ExternalPatch) -> Request<'_> {
-        self.templates
-            .request(&self.cluster, &patch.variables, &patch.settings)
-    }
-
-    /// The same with only the builtin variables, for a plugin that the class does not name.
-    pub fn request_for_policies(&self) -> Request<'_> {
-        self.templates
-            .request(&self.cluster, &BTreeSet::new(), &BTreeMap::new())
-    }
 }
 
 /// Which errors end a render.
@@ -224,6 +125,7 @@ fn try_render(
         previous.map(Rendered::cluster),
         report,
     );
+    // Even a trial cannot go on with a pool whose class does not exist.
     if fits_class {
         strictness.excuse(report);
     }
@@ -231,6 +133,7 @@ fn try_render(
 
     let stand_in = stand_in_uid(cluster.name());
     let given_uid = json::get(cluster.value(), "metadata.uid").and_then(Value::as_str);
+    // A Cluster keeps its uid through an update, so that patches which read it give the same result.
     let uid = previous
         .map(|previous| previous.uid.as_str())
         .or(given_uid)
@@ -289,20 +192,17 @@ fn try_render(
 
 /// Names the objects that hold the uid, or for which a patch computed something from it.
 fn stand_in_warning(uid: &str, drafts: &Drafts, templates: &Templates) -> Option<Diagnostic> {
-    let was_read_for = |role| {
-        let position = templates.position(role);
-        position.is_some_and(|position| templates.items[position].read_uid)
-    };
     let roles: Vec<_> = drafts
         .iter()
         .filter(|(role, draft)| {
-            was_read_for(role) || json::any_text(&draft.value, &mut |text| text.contains(uid))
+            templates.read_uid_for(role)
+                || json::any_text(&draft.value, &mut |text| text.contains(uid))
         })
         .map(|(role, _)| role.to_string())
         .collect();
     (!roles.is_empty()).then(|| {
         Diagnostic::warning(format!(
-            "builtin.cluster.uid reaches {}, and is a stand-in until the Cluster exists",
+            "builtin.cluster.uid is used in {}, and is a placeholder until the Cluster exists",
             roles.join(", ")
         ))
         .help("give the Cluster its metadata.uid, as `kubectl get` does")

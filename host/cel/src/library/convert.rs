@@ -3,18 +3,14 @@
 use capiwasm_gostd::{fixed_regex, float};
 use chrono::SecondsFormat;
 
-use super::operators::narrow;
+use super::operators::{narrow, unsigned};
 use super::{Answer, time};
 use crate::{Evaluated, Failure, Value, fail};
 
 pub(super) fn call(name: &str, args: &[Value]) -> Answer {
     use Value::{Bytes, Double, Duration, Int, Timestamp, Uint};
     let [value] = args else { return Ok(None) };
-    let unsigned = |number: i128| {
-        number
-            .try_into()
-            .or_else(|_| fail("unsigned integer overflow"))
-    };
+
     Ok(Some(match (name, value) {
         ("dyn", _) | ("duration", Duration(_)) | ("timestamp", Timestamp(_)) => value.clone(),
         ("bool" | "int" | "uint" | "double" | "bytes", _) if name == value.type_name() => {
@@ -23,6 +19,7 @@ pub(super) fn call(name: &str, args: &[Value]) -> Answer {
         ("type", _) => Value::Type(value.type_name()),
         ("string", _) => Value::text(to_text(value)?),
         ("int", Uint(number)) => Int(narrow((*number).into())?),
+        // cel-go refuses the least int64 too, since the double may have been rounded to it.
         ("int", Double(number)) if number.is_nan() || *number <= i64::MIN as f64 => {
             return fail("integer overflow");
         }
@@ -59,15 +56,7 @@ fn parse(target: &str, text: &str) -> Evaluated {
                 "double() of a hexadecimal number".to_owned(),
             ));
         }
-        ("double", _) => {
-            let in_range = |number: &f64| {
-                number.is_finite() || !text.contains(|digit: char| digit.is_ascii_digit())
-            };
-            (
-                text.parse().ok().filter(in_range).map(Value::Double),
-                target,
-            )
-        }
+        ("double", _) => (parse_double(text).map(Value::Double), target),
         ("duration", _) => (
             capiwasm_gostd::time::duration(text).map(Value::Duration),
             "google.protobuf.Duration",
@@ -84,6 +73,13 @@ fn parse(target: &str, text: &str) -> Evaluated {
         || fail(format!("type conversion error from 'string' to '{target}'")),
         Ok,
     )
+}
+
+/// Go refuses digits that overflow, where Rust gives infinity. Both read the word `inf`.
+fn parse_double(text: &str) -> Option<f64> {
+    let number: f64 = text.parse().ok()?;
+    let has_digits = text.contains(|c: char| c.is_ascii_digit());
+    (number.is_finite() || !has_digits).then_some(number)
 }
 
 /// `string(value)`.

@@ -20,6 +20,7 @@ pub(super) fn call(name: &str, args: &[Value], budget: &mut Budget) -> Answer {
             budget.spend((*count).try_into().unwrap_or(usize::MAX))?;
             Value::list((0..*count).map(Value::Int))
         }
+        // Other libraries have these. They do not read the items, so they must not be charged for them.
         ("first" | "last" | "dyn" | "type" | "optional.of", _) => return Ok(None),
         (_, [Value::List(list), rest @ ..]) => return traverse(name, &list.items, rest, budget),
         _ => return Ok(None),
@@ -30,10 +31,7 @@ pub(super) fn call(name: &str, args: &[Value], budget: &mut Budget) -> Answer {
 fn traverse(name: &str, items: &[Value], args: &[Value], budget: &mut Budget) -> Answer {
     use Value::{Bool, Int, List};
     budget.spend(items.len())?;
-    let index = |found: Option<usize>| Int(found.map_or(-1, |index| index as i64));
-    let covers = |items: &[Value], others: &[Value], budget: &mut Budget| {
-        all(others, |other| contains(items, other, budget))
-    };
+
     Ok(Some(match (name, args) {
         ("indexOf", [wanted]) => index(position(items, wanted, budget)?),
         ("lastIndexOf", [wanted]) => {
@@ -44,21 +42,7 @@ fn traverse(name: &str, items: &[Value], args: &[Value], budget: &mut Budget) ->
         })?),
         ("min", []) => extreme(name, items, Ordering::Less, budget)?,
         ("max", []) => extreme(name, items, Ordering::Greater, budget)?,
-        ("sum", [])
-            if matches!(
-                items.first(),
-                Some(
-                    Value::String(_)
-                        | Value::Bytes(_)
-                        | Value::List(_)
-                        | Value::Map(_)
-                        | Value::Bool(_)
-                        | Value::Null
-                )
-            ) =>
-        {
-            return Ok(None);
-        }
+        ("sum", []) if items.first().is_some_and(has_no_sum) => return Ok(None),
         ("sum", []) if !items.is_empty() => {
             items[1..].iter().try_fold(items[0].read()?, |sum, item| {
                 super::call("_+_", &[sum, item.read()?], budget)
@@ -103,6 +87,25 @@ fn traverse(name: &str, items: &[Value], args: &[Value], budget: &mut Budget) ->
         })?),
         _ => return Ok(None),
     }))
+}
+
+/// A position, or -1 for none.
+fn index(found: Option<usize>) -> Value {
+    Value::Int(found.map_or(-1, |index| index as i64))
+}
+
+/// Whether each of `others` is among `items`.
+fn covers(items: &[Value], others: &[Value], budget: &mut Budget) -> Evaluated<bool> {
+    all(others, |other| contains(items, other, budget))
+}
+
+/// Kubernetes has no `sum` of these types, though `+` would join some of them.
+fn has_no_sum(item: &Value) -> bool {
+    use Value::{Bool, Bytes, List, Map, Null, String};
+    matches!(
+        item,
+        String(_) | Bytes(_) | List(_) | Map(_) | Bool(_) | Null
+    )
 }
 
 fn extreme(name: &str, items: &[Value], better: Ordering, budget: &mut Budget) -> Evaluated {

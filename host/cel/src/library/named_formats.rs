@@ -1,4 +1,4 @@
-//! `format.dns1123Label().validate(text)` and its kin.
+//! `format.dns1123Label().validate(text)` and the other named formats.
 
 use capiwasm_gostd::{formats, names};
 
@@ -6,7 +6,6 @@ use super::Answer;
 use crate::Value;
 
 pub(super) fn call(name: &str, args: &[Value]) -> Answer {
-    let named = |name: &str| faults(name, "").map(|_| Value::Format(name.into()));
     Ok(match (name, args) {
         ("format.named", [Value::String(name)]) => Some(Value::optional(named(name))),
         ("validate", [Value::Format(name), Value::String(text)]) => {
@@ -21,6 +20,11 @@ pub(super) fn call(name: &str, args: &[Value]) -> Answer {
             .filter(|_| args.is_empty())
             .and_then(named),
     })
+}
+
+/// The format of this name, if there is one.
+fn named(name: &str) -> Option<Value> {
+    faults(name, "").map(|_| Value::Format(name.into()))
 }
 
 /// What is wrong with `text`, or `None` if there is no such format.

@@ -24,15 +24,7 @@ pub(super) fn call(name: &str, args: &[Value]) -> Answer {
         ("getHostname", [Value::Url(url)]) => Value::text(url.hostname_and_port().0),
         ("getPort", [Value::Url(url)]) => Value::text(url.hostname_and_port().1),
         ("getEscapedPath", [Value::Url(url)]) => Value::text(url.escaped_path()),
-        ("getQuery", [Value::Url(url)]) => {
-            let entry = |(key, values): (String, Vec<String>)| {
-                (
-                    Key::String(key.into()),
-                    Value::list(values.iter().map(Value::text)),
-                )
-            };
-            Value::map(url.query().into_iter().map(entry).collect(), false)
-        }
+        ("getQuery", [Value::Url(url)]) => query(url),
 
         ("isIP", [Text(text)]) => Bool(ip(text).is_ok()),
         ("ip", [Text(text)]) => Ip(ip(text)?),
@@ -64,6 +56,17 @@ pub(super) fn call(name: &str, args: &[Value]) -> Answer {
         ("containsCIDR", [Cidr(network), Text(text)]) => Bool(network.contains(&cidr(text)?)),
         _ => return Ok(None),
     }))
+}
+
+/// A map of lists, since a key may occur more than once.
+fn query(url: &Url) -> Value {
+    let entries = url.query().into_iter().map(|(key, values)| {
+        (
+            Key::String(key.into()),
+            Value::list(values.iter().map(Value::text)),
+        )
+    });
+    Value::map(entries.collect(), false)
 }
 
 fn is_link_local(address: &IpAddr) -> bool {

@@ -43,11 +43,9 @@ pub(super) fn call(name: &str, args: &[Value], budget: &mut Budget) -> Answer {
         ("_+_" | "_-_" | "_*_" | "_/_" | "_%_", [Int(left), Int(right)]) => {
             Int(narrow(whole(name, *left, *right)?)?)
         }
-        ("_+_" | "_-_" | "_*_" | "_/_" | "_%_", [Uint(left), Uint(right)]) => Uint(
-            whole(name, *left, *right)?
-                .try_into()
-                .or_else(|_| fail("unsigned integer overflow"))?,
-        ),
+        ("_+_" | "_-_" | "_*_" | "_/_" | "_%_", [Uint(left), Uint(right)]) => {
+            Uint(unsigned(whole(name, *left, *right)?)?)
+        }
         ("_+_", [Double(left), Double(right)]) => Double(left + right),
         ("_-_", [Double(left), Double(right)]) => Double(left - right),
         ("_*_", [Double(left), Double(right)]) => Double(left * right),
@@ -60,20 +58,29 @@ pub(super) fn narrow(number: i128) -> Evaluated<i64> {
     number.try_into().or_else(|_| fail("integer overflow"))
 }
 
+pub(super) fn unsigned(number: i128) -> Evaluated<u64> {
+    number
+        .try_into()
+        .or_else(|_| fail("unsigned integer overflow"))
+}
+
+/// Integer arithmetic in 128 bits. The caller narrows the result, and so finds any overflow.
 fn whole<T: Into<i128>>(operator: &str, left: T, right: T) -> Evaluated<i128> {
-    let (left, right) = (left.into(), right.into());
-    match operator {
-        "_+_" => Ok(left + right),
-        "_-_" => Ok(left - right),
-        "_*_" => Ok(left.saturating_mul(right)),
-        "_/_" if right == 0 => fail("division by zero"),
-        "_/_" => Ok(left / right),
-        _ if right == 0 => fail("modulus by zero"),
-        _ if (left, right) == (i64::MIN.into(), -1) => fail("integer overflow"),
+    let (left, right): (i128, i128) = (left.into(), right.into());
+    match (operator, right) {
+        ("_+_", _) => Ok(left + right),
+        ("_-_", _) => Ok(left - right),
+        ("_*_", _) => Ok(left.saturating_mul(right)),
+        ("_/_", 0) => fail("division by zero"),
+        ("_/_", _) => Ok(left / right),
+        (_, 0) => fail("modulus by zero"),
+        // The remainder would fit, but cel-go refuses it because the quotient does not.
+        (_, -1) if left == i128::from(i64::MIN) => fail("integer overflow"),
         _ => Ok(left % right),
     }
 }
 
+/// The left list's type decides: to a `set`, `+` adds only the items that it lacks.
 fn concatenate(left: &List, right: &List, budget: &mut Budget) -> Evaluated {
     if left.list_type == ListType::Map {
         return Err(Failure::Unsupported(

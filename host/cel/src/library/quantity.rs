@@ -87,12 +87,7 @@ impl Written {
             fixed_regex!(r"^([-+]?)0*([0-9]*)\.?([0-9]*)([KMGTPE]i|[numkMGTPE]?|[eE][-+]?[0-9]+)$")
                 .captures(text);
         let (_, [sign, whole, fraction, suffix]) = parts.filter(|_| !text.is_empty())?.extract();
-        let (power, binary) = match suffix.len() {
-            0 => (0, 0),
-            1 => (("num kMGTPE".find(suffix)? as i64 - 3) * 3, 0),
-            _ if suffix.ends_with('i') => (0, " KMGTPE".find(&suffix[..1])? as u32),
-            _ => (suffix[1..].parse::<i32>().ok()?.into(), 0),
-        };
+        let (power, binary) = powers_of(suffix)?;
         let digits = format!("{}{fraction}", if whole.is_empty() { "0" } else { whole });
         Some(Self {
             is_negative: sign == "-",
@@ -116,6 +111,7 @@ impl Written {
             mantissa.div_ceil(shift.unwrap_or(u128::MAX))
         };
         let nanos = i128::try_from(nanos).ok()?;
+        // `ParseQuantity` caps a binary quantity, and no other.
         let nanos = if self.binary > 0 {
             nanos.min(i128::from(i64::MAX) * UNIT)
         } else {
@@ -132,5 +128,20 @@ impl Written {
             nanos: if self.is_negative { -nanos } else { nanos },
             is_written_whole,
         })
+    }
+}
+
+/// The powers of 10 and of 1024 that a suffix stands for.
+fn powers_of(suffix: &str) -> Option<(i64, u32)> {
+    if suffix.is_empty() {
+        return Some((0, 0));
+    }
+    // Each letter is 1,000 times the one before it, and the space stands for the unit.
+    if suffix.len() == 1 {
+        return Some((("num kMGTPE".find(suffix)? as i64 - 3) * 3, 0));
+    }
+    match suffix.strip_suffix('i') {
+        Some(letter) => Some((0, " KMGTPE".find(letter)? as u32)),
+        None => Some((suffix[1..].parse::<i32>().ok()?.into(), 0)),
     }
 }

@@ -16,8 +16,10 @@ pub(super) fn call(name: &str, args: &[Value]) -> Answer {
                 _ => text.to_string(),
             };
             let version = Version::parse(&text);
+            if name == "isSemver" {
+                return Ok(Some(Value::Bool(version.is_ok())));
+            }
             match version {
-                _ if name == "isSemver" => Value::Bool(version.is_ok()),
                 Ok(version) => Value::Semver(Rc::new(version)),
                 Err(error) => {
                     return fail(
@@ -64,11 +66,6 @@ fn fault_in_numbers(text: &str) -> Option<String> {
 
 /// Drops a `v` and leading zeros, and fills in a missing minor or patch number.
 fn normalize(text: &str) -> String {
-    let without_zeros = |part: &str| match part.trim_start_matches('0') {
-        _ if part.len() <= 1 => part.to_owned(),
-        rest if rest.starts_with(|first: char| first.is_ascii_digit()) => rest.to_owned(),
-        rest => format!("0{rest}"),
-    };
     let mut parts: Vec<_> = text
         .strip_prefix('v')
         .unwrap_or(text)
@@ -77,4 +74,17 @@ fn normalize(text: &str) -> String {
         .collect();
     parts.resize(3, "0".to_owned());
     parts.join(".")
+}
+
+/// One zero stays if the number is zero, as in `00-rc`.
+fn without_zeros(part: &str) -> String {
+    if part.len() <= 1 {
+        return part.to_owned();
+    }
+    let rest = part.trim_start_matches('0');
+    if rest.starts_with(|first: char| first.is_ascii_digit()) {
+        rest.to_owned()
+    } else {
+        format!("0{rest}")
+    }
 }

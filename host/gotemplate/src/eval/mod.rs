@@ -244,9 +244,9 @@ impl<'t> Evaluator<'t> {
             Value::Missing => return Ok(Box::new(std::iter::empty())),
             Value::List(list) => {
                 let indexes = 0..list.len();
-                let turn =
-                    move |index: usize| (Value::Int(index as i64), list.items()[index].clone());
-                return Ok(Box::new(indexes.map(turn)));
+                return Ok(Box::new(indexes.map(move |index| {
+                    (Value::Int(index as i64), list.items()[index].clone())
+                })));
             }
             Value::Dict(dict) => {
                 let entries = self.context.entries(&dict)?.into_iter();

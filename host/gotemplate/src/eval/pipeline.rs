@@ -4,7 +4,7 @@ use capiwasm_gostd::strconv::quoted;
 
 use super::{Evaluator, Result};
 use crate::Dialect;
-use crate::error::ErrorKind;
+use crate::error::{self, ErrorKind};
 use crate::functions::{self, Body, Call, Function, Parameter};
 use crate::limits::{check_text, with_stack};
 use crate::syntax::{Command, Operand, Pipeline, Span, Term};
@@ -85,15 +85,12 @@ impl<'t> Evaluator<'t> {
         arguments: Arguments<'t>,
         dot: &Value,
     ) -> Result<Value> {
+        if arguments.len() > 0 && !matches!(operand.term, Term::Function(_)) {
+            let term = self.source(&operand.span);
+            return self.fail(span, format!("can't give argument to non-function {term}"));
+        }
         match &operand.term {
             Term::Function(function) => self.call(span, function, None, arguments, dot),
-            _ if arguments.len() > 0 => self.fail(
-                span,
-                format!(
-                    "can't give argument to non-function {}",
-                    self.source(&operand.span)
-                ),
-            ),
             Term::Dot => Ok(dot.clone()),
             Term::Variable(name) => Ok(self.variables[self.slot(name, span)?].1.clone()),
             Term::Pipeline(pipeline) => with_stack(|| self.pipeline(pipeline, dot)),
@@ -166,6 +163,7 @@ impl<'t> Evaluator<'t> {
         let mut values = Vec::from_iter(receiver);
         for (index, operand) in arguments.written.iter().enumerate() {
             let value = self.argument(function.parameter(index), operand, dot)?;
+            // `and` and `or` stop at the argument that decides them, so later ones cannot fail.
             if matches!(function.body, Body::FirstThatIs(truth) if truth == value.is_true()) {
                 return Ok(value);
             }
@@ -180,22 +178,13 @@ impl<'t> Evaluator<'t> {
         let Body::Run(run) = function.body else {
             return Ok(values.pop().unwrap_or(Value::Missing));
         };
-        let pay = |value: &Value| self.context.budget.spend_bytes(value.text_bytes());
+
         let call = Call {
             context: self.context,
             offset: span.start,
             arguments: &values,
         };
-        let result = values
-            .iter()
-            .try_for_each(pay)
-            .and_then(|()| run(&call))
-            .and_then(|result| {
-                if let Value::String(bytes) = &result {
-                    check_text(bytes.len())?;
-                }
-                pay(&result).map(|()| result)
-            });
+        let result = run_within_budget(&call, run);
         self.locate(
             span,
             result.map_err(|fault| match fault.kind {
@@ -223,4 +212,21 @@ impl<'t> Evaluator<'t> {
             }
         }
     }
+}
+
+/// Any function may read all of the text that it is given or returns, so each call pays for both.
+fn run_within_budget(
+    call: &Call,
+    run: impl FnOnce(&Call) -> error::Result<Value>,
+) -> error::Result<Value> {
+    let budget = call.context.budget;
+    for argument in call.arguments {
+        budget.spend_bytes(argument.text_bytes())?;
+    }
+    let result = run(call)?;
+    if let Value::String(bytes) = &result {
+        check_text(bytes.len())?;
+    }
+    budget.spend_bytes(result.text_bytes())?;
+    Ok(result)
 }

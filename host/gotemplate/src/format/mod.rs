@@ -30,11 +30,14 @@ struct Spec {
 
 impl Spec {
     fn sign(self, negative: bool) -> &'static str {
-        match self {
-            _ if negative => "-",
-            Self { plus: true, .. } => "+",
-            Self { space: true, .. } => " ",
-            _ => "",
+        if negative {
+            "-"
+        } else if self.plus {
+            "+"
+        } else if self.space {
+            " "
+        } else {
+            ""
         }
     }
 

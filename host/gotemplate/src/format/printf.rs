@@ -81,15 +81,21 @@ impl Format<'_> {
             return self.printer.write_artifact(BadVerb, "%!(NOVERB)");
         };
         self.rest = chars.as_str();
-        match self.arguments.get(self.next) {
-            _ if verb == '%' => self.printer.write("%"),
-            _ if self.bad_index => self
+        // A percent sign takes no argument, and ignores flags and a bad index.
+        if verb == '%' {
+            return self.printer.write("%");
+        }
+        if self.bad_index {
+            return self
                 .printer
-                .write_artifact(BadVerb, &format!("%!{verb}(BADINDEX)")),
+                .write_artifact(BadVerb, &format!("%!{verb}(BADINDEX)"));
+        }
+        match self.arguments.get(self.next) {
             None => self
                 .printer
                 .write_artifact(BadVerb, &format!("%!{verb}(MISSING)")),
             Some(argument) => {
+                // With `%v`, the flags `#` and `+` ask for Go's syntax and for the names of fields.
                 if verb == 'v' {
                     spec = Spec {
                         go_syntax: spec.sharp,

@@ -47,16 +47,25 @@ impl Printer<'_> {
     }
 
     pub fn argument(&mut self, value: &Value, verb: char) -> Result<()> {
+        if value.is_nil() {
+            return self.nil(verb);
+        }
         match verb {
-            'T' if value.is_nil() => self.pad("<nil>"),
             'T' => self.pad(self.truncated(value.type_name().as_bytes())),
-            'v' if value.is_nil() => {
+            'p' | 'w' => refuse(format!("the verb %{verb}")),
+            _ => self.value(value, verb, 0),
+        }
+    }
+
+    /// See `printArg`. Only `%T` is a deliberate way to print nil, so the other verbs leave an artifact.
+    fn nil(&mut self, verb: char) -> Result<()> {
+        match verb {
+            'T' => self.pad("<nil>"),
+            'v' => {
                 self.context.artifacts.note(MissingValue, "<nil>");
                 self.pad("<nil>")
             }
-            _ if value.is_nil() => self.write_artifact(MissingValue, &format!("%!{verb}(<nil>)")),
-            'p' | 'w' => refuse(format!("the verb %{verb}")),
-            _ => self.value(value, verb, 0),
+            _ => self.write_artifact(MissingValue, &format!("%!{verb}(<nil>)")),
         }
     }
 
@@ -137,11 +146,14 @@ impl Printer<'_> {
         depth: usize,
     ) -> Result<()> {
         let depth = deeper(depth)?;
-        let (name, open, separator, close) = match whole {
-            _ if self.spec.go_syntax && is_nil => (whole.type_name(), "(nil", "", ")"),
-            _ if self.spec.go_syntax => (whole.type_name(), "{", ", ", "}"),
-            Value::Dict(_) => ("map", "[", " ", "]"),
-            _ => ("", "[", " ", "]"),
+        let (name, open, separator, close) = if self.spec.go_syntax && is_nil {
+            (whole.type_name(), "(nil", "", ")")
+        } else if self.spec.go_syntax {
+            (whole.type_name(), "{", ", ", "}")
+        } else if matches!(whole, Value::Dict(_)) {
+            ("map", "[", " ", "]")
+        } else {
+            ("", "[", " ", "]")
         };
         self.write(name)?;
         self.write(open)?;
@@ -209,10 +221,11 @@ impl Printer<'_> {
             let prefix = if sharp { "0x" } else { "" };
             let mut text = String::new();
             for byte in bytes.iter().take(precision.unwrap_or(usize::MAX)) {
-                match text.is_empty() {
-                    true => text += prefix,
-                    false if space => text.extend([" ", prefix]),
-                    false => {}
+                // With the space flag, each byte gets a prefix of its own.
+                if text.is_empty() {
+                    text += prefix;
+                } else if space {
+                    text.extend([" ", prefix]);
                 }
                 text += &hex::encode([*byte]);
             }
@@ -223,14 +236,12 @@ impl Printer<'_> {
             });
         }
         let bytes = self.truncated(bytes);
-        let fits_backquotes =
-            |rune| matches!(rune, Ok(c) if c == '\t' || (c >= ' ' && !"`\x7f\u{feff}".contains(c)));
-        match verb {
-            'q' if sharp && runes(bytes).all(fits_backquotes) => {
-                self.pad([b"`", bytes, b"`"].concat())
-            }
-            _ if verb == 'q' || go_syntax => self.pad(quote(bytes, '"', plus)),
-            _ => self.pad(bytes),
+        if verb == 'q' && sharp && fits_backquotes(bytes) {
+            self.pad([b"`", bytes, b"`"].concat())
+        } else if verb == 'q' || go_syntax {
+            self.pad(quote(bytes, '"', plus))
+        } else {
+            self.pad(bytes)
         }
     }
 
@@ -306,4 +317,11 @@ impl Printer<'_> {
             [sign, &zero_filled(&digits, spec.zero_width(sign))].concat(),
         )
     }
+}
+
+/// `strconv.CanBackquote`.
+fn fits_backquotes(bytes: &[u8]) -> bool {
+    runes(bytes).all(
+        |rune| matches!(rune, Ok(c) if c == '\t' || (c >= ' ' && !"`\x7f\u{feff}".contains(c))),
+    )
 }

@@ -124,17 +124,20 @@ fn bound(index: &Value, length: usize) -> Result<usize> {
 /// Only naming templates get this one: Sprig has a `slice` of its own.
 fn slice(call: &Call) -> Result<Value> {
     let indexes = &call.arguments[1..];
+    if indexes.len() > 3 && !matches!(call[0], Value::Nil) {
+        return fail(format!("too many slice indexes: {}", indexes.len()));
+    }
     match &call[0] {
         Value::Nil => fail("slice of untyped nil"),
-        _ if indexes.len() > 3 => fail(format!("too many slice indexes: {}", indexes.len())),
         Value::String(_) if indexes.len() == 3 => fail("cannot 3-index slice a string"),
         Value::String(bytes) => {
-            let at = |which: usize, default| {
-                indexes
-                    .get(which)
-                    .map_or(Ok(default), |index| bound(index, bytes.len()))
-            };
-            let (start, end) = (at(0, 0)?, at(1, bytes.len())?);
+            let length = bytes.len();
+            let start = indexes
+                .first()
+                .map_or(Ok(0), |index| bound(index, length))?;
+            let end = indexes
+                .get(1)
+                .map_or(Ok(length), |index| bound(index, length))?;
             bytes
                 .get(start..end)
                 .map(Value::from)
@@ -170,12 +173,11 @@ fn html(c: char) -> Option<String> {
     Some(entity.into())
 }
 
+/// The escape that `JSEscape` gives a character, if any. It lets DEL through, as it does all ASCII from the space on.
 fn javascript(c: char) -> Option<String> {
-    match c {
-        '\\' | '\'' | '"' => Some(format!("\\{c}")),
-        _ if "<>&=".contains(c) || (!is_printable(c) && c != '\x7f') => {
-            Some(format!("\\u{:04X}", u32::from(c)))
-        }
-        _ => None,
+    if matches!(c, '\\' | '\'' | '"') {
+        return Some(format!("\\{c}"));
     }
+    let needs_code = "<>&=".contains(c) || (!is_printable(c) && c != '\x7f');
+    needs_code.then(|| format!("\\u{:04X}", u32::from(c)))
 }

@@ -123,7 +123,8 @@ impl Parameter {
             (Self::Map, Value::Missing) => Ok(Dict::nil().into()),
             (_, Value::Missing) => Err(Fault::execute(format!("invalid value; expected {wanted}"))
                 .help("the value is missing or null: give it a `default`, or test it with `if`")),
-            _ if self == Self::Any || value.type_name() == wanted => Ok(value),
+            (Self::Any, _) => Ok(value),
+            (_, given) if given.type_name() == wanted => Ok(value),
             _ => {
                 let got = if value.is_nil() {
                     Self::Any.type_name()
@@ -145,12 +146,13 @@ impl Parameter {
 
     /// Gives the literal `term`, which is spelled `source`, this type.
     pub fn literal(self, term: &Term, source: &str) -> Result<Value> {
+        // As in Go source, a constant such as `2.0` or `1e3` can be an integer.
         let whole = match *term {
             Term::Number(Number::Integer(integer)) => Some(integer),
             Term::Number(Number::Float(float)) if float.fract() == 0.0 => Some(float as i128),
             _ => None,
         };
-        let expected = |what| Fault::execute(format!("expected {what}; found {source}"));
+
         match (self, term) {
             (_, Term::Number(Number::Complex)) => refuse("complex numbers"),
             (Self::Any | Self::Map | Self::Semver, Term::Nil) => self.admit(Value::Missing),
@@ -163,18 +165,18 @@ impl Parameter {
                 .or_else(|_| fail(format!("{source} overflows int"))),
             (Self::Float, _) => whole
                 .map(|whole| Value::Float(whole as f64))
-                .ok_or_else(|| expected("float")),
+                .ok_or_else(|| expected("float", source)),
             (Self::Int, _) => whole
                 .and_then(|whole| whole.try_into().ok())
                 .map(Value::Int)
-                .ok_or_else(|| expected("integer")),
+                .ok_or_else(|| expected("integer", source)),
             (Self::Uint32, _) => {
                 let unsigned = whole.and_then(|whole| u64::try_from(whole).ok());
                 unsigned
                     .map(|unsigned| Value::Int((unsigned as u32).into()))
-                    .ok_or_else(|| expected("unsigned integer"))
+                    .ok_or_else(|| expected("unsigned integer", source))
             }
-            (Self::Bool | Self::Text, _) => Err(expected(self.type_name())),
+            (Self::Bool | Self::Text, _) => Err(expected(self.type_name(), source)),
             _ => fail(format!(
                 "can't handle {source} for arg of type {}",
                 self.type_name()
@@ -273,4 +275,9 @@ pub fn nil_dereference<T>() -> Result<T> {
         Fault::execute("runtime error: invalid memory address or nil pointer dereference")
             .help("an argument is missing or null: give it a `default`, or test it with `if`"),
     )
+}
+
+/// The error for a literal, spelled `source`, that cannot have a parameter's type.
+fn expected(what: &str, source: &str) -> Fault {
+    Fault::execute(format!("expected {what}; found {source}"))
 }

@@ -58,12 +58,16 @@ fn separates_words(c: char) -> bool {
     }
 }
 
+/// `swapcase`. A small letter at the start of a word gets title case, which differs from upper case for a few digraphs.
 fn swap(before: char, c: char) -> char {
-    match c {
-        _ if is_upper(c) || is_title(c) => to_lower(c),
-        _ if !is_lower(c) => c,
-        _ if before.is_whitespace() => to_title(c),
-        _ => to_upper(c),
+    if is_upper(c) || is_title(c) {
+        to_lower(c)
+    } else if !is_lower(c) {
+        c
+    } else if before.is_whitespace() {
+        to_title(c)
+    } else {
+        to_upper(c)
     }
 }
 
@@ -88,10 +92,12 @@ fn pascal_case(text: &str) -> String {
             }
         } else {
             in_capitals = (starts_word || in_capitals) && is_upper(c);
-            result.push(match c {
-                _ if starts_word => to_upper(c),
-                _ if in_capitals => to_lower(c),
-                _ => c,
+            result.push(if starts_word {
+                to_upper(c)
+            } else if in_capitals {
+                to_lower(c)
+            } else {
+                c
             });
         }
         starts_word = is_connector(c);
@@ -116,33 +122,51 @@ fn is_alphabet(c: char) -> bool {
 }
 
 /// The kind and the length of the word with which `text` starts. `first` is its first character.
+/// See `nextWord` in xstrings.
 fn first_word(text: &str, first: char) -> (Word, usize) {
     let rest = &text[first.len_utf8()..];
-    let run = |belongs: fn(char) -> bool| text.len() - rest.trim_start_matches(belongs).len();
-    let is_small = |c| is_alphabet(c) && !is_upper(c);
-    match first {
-        _ if is_connector(first) => (Word::Connector, run(is_connector)),
-        _ if is_punctuation(first) => (Word::Punctuation, run(is_punctuation)),
-        _ if is_upper(first) && rest.starts_with(is_upper) => {
-            let (capitals, after) = text.split_at(run(is_upper));
-            // In `HTTPServer`, the last capital belongs to the next word.
-            let given_up = capitals
-                .chars()
-                .last()
-                .filter(|_| after.starts_with(is_alphabet));
-            (
-                Word::Capitalized,
-                capitals.len() - given_up.map_or(0, char::len_utf8),
-            )
-        }
-        _ if is_upper(first) => (Word::Capitalized, run(is_small)),
-        _ if is_alphabet(first) => (Word::Lower, run(is_small)),
-        _ if is_number(first) => (Word::Number, run(is_number)),
-        _ => (
-            Word::Other,
-            run(|c| !(is_connector(c) || is_alphabet(c) || is_number(c) || is_punctuation(c))),
-        ),
+    if is_upper(first) && rest.starts_with(is_upper) {
+        return (Word::Capitalized, acronym_length(text));
     }
+    let (kind, belongs): (Word, fn(char) -> bool) = if is_connector(first) {
+        (Word::Connector, is_connector)
+    } else if is_punctuation(first) {
+        (Word::Punctuation, is_punctuation)
+    } else if is_upper(first) {
+        (Word::Capitalized, is_small)
+    } else if is_alphabet(first) {
+        (Word::Lower, is_small)
+    } else if is_number(first) {
+        (Word::Number, is_number)
+    } else {
+        (Word::Other, is_other)
+    };
+    (kind, text.len() - rest.trim_start_matches(belongs).len())
+}
+
+/// The capitals with which `text` starts. In `HTTPServer`, the last one belongs to the next word.
+fn acronym_length(text: &str) -> usize {
+    let after = text.trim_start_matches(is_upper);
+    let capitals = &text[..text.len() - after.len()];
+    let given_up = capitals
+        .chars()
+        .last()
+        .filter(|_| after.starts_with(is_alphabet));
+    capitals.len() - given_up.map_or(0, char::len_utf8)
+}
+
+/// Any letter but a capital, so also one of a script that has no case.
+fn is_small(c: char) -> bool {
+    is_alphabet(c) && !is_upper(c)
+}
+
+fn is_other(c: char) -> bool {
+    !(is_connector(c) || is_alphabet(c) || is_number(c) || is_punctuation(c))
+}
+
+/// Whether a word separates its neighbours already, so that no connector goes beside it.
+fn is_mark(kind: Word) -> bool {
+    kind == Word::Connector || kind == Word::Punctuation
 }
 
 fn lower_words(mut text: &str, connector: char) -> Result<Value> {
@@ -160,13 +184,17 @@ fn lower_words(mut text: &str, connector: char) -> Result<Value> {
     let mut in_numbered = words.first().is_some_and(|word| word.0 == Word::Number);
     for (index, &(kind, word)) in words.iter().enumerate() {
         if let Some(before) = index.checked_sub(1).map(|before| words[before].0) {
-            let is_mark = |kind| kind == Word::Connector || kind == Word::Punctuation;
             let next = words.get(index + 1).map(|word| word.0);
-            let (is_joined, numbered) = match kind {
-                Word::Lower | Word::Number if in_numbered => (true, true),
-                _ if is_mark(before) || is_mark(kind) => (true, kind == Word::Number),
-                Word::Number => (next != Some(Word::Lower), next == Some(Word::Lower)),
-                _ => (false, false),
+            let (is_joined, numbered) = if in_numbered && matches!(kind, Word::Lower | Word::Number)
+            {
+                (true, true)
+            } else if is_mark(before) || is_mark(kind) {
+                (true, kind == Word::Number)
+            } else if kind == Word::Number {
+                // A number ends the word before it, unless small letters follow: then it starts the next.
+                (next != Some(Word::Lower), next == Some(Word::Lower))
+            } else {
+                (false, false)
             };
             in_numbered = numbered;
             result.extend((!is_joined).then_some(connector));

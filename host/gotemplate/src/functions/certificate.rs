@@ -36,17 +36,19 @@ impl Certificate {
 }
 
 fn build(call: &Call) -> Result<Value> {
-    let decode = |index, what| {
-        // Parsing, and the arithmetic on a key, take longer than other work on text.
-        call.context.budget.spend(call.bytes(index).len())?;
-        decode_base64(call.bytes(index))
-            .or_else(|_| fail(format!("unable to decode base64 {what}")))
-    };
-    let (cert, key) = (decode(0, "certificate")?, decode(1, "private key")?);
+    let cert = decode(call, 0, "certificate")?;
+    let key = decode(call, 1, "private key")?;
     x509::check_certificate(&cert)?;
     x509::check_private_key(&key)?;
     Ok(Value::Certificate(Rc::new(Certificate {
         cert: cert.into(),
         key: key.into(),
     })))
+}
+
+/// The bytes of a base64 argument, which messages call `what`.
+fn decode(call: &Call, index: usize, what: &str) -> Result<Vec<u8>> {
+    // Parsing, and the arithmetic on a key, take longer than other work on text.
+    call.context.budget.spend(call.bytes(index).len())?;
+    decode_base64(call.bytes(index)).or_else(|_| fail(format!("unable to decode base64 {what}")))
 }

@@ -61,12 +61,17 @@ fn incompatible(left: &Value, right: &Value) -> Result<bool> {
         right.type_name()
     );
     let fault = Fault::execute(message);
-    let is_mixed = |a: &Value, b: &Value| matches!(a, Value::Float(_)) && b.integer().is_some();
+
     Err(if is_mixed(left, right) || is_mixed(right, left) {
         fault.help(FLOAT_HELP)
     } else {
         fault
     })
+}
+
+/// A variable's number is a float and a literal such as `3` is not, which is the usual cause.
+fn is_mixed(float: &Value, integer: &Value) -> bool {
+    matches!(float, Value::Float(_)) && integer.integer().is_some()
 }
 
 fn equal(left: &Value, right: &Value) -> Result<bool> {
@@ -83,17 +88,28 @@ fn equal(left: &Value, right: &Value) -> Result<bool> {
         (Value::Time(_), Value::Time(_)) => {
             refuse("the comparison of times as structs; use `.Equal`")
         }
-        _ if left.is_nil() || right.is_nil() => Ok(is_nil(left) && is_nil(right)),
-        _ if is_basic(left) || is_basic(right) => incompatible(left, right),
-        _ if left.kind() != right.kind() => fail("non-comparable types"),
-        _ if is_nil(left) || is_nil(right) || left.kind() == "struct" => {
-            Ok(is_nil(left) && is_nil(right))
-        }
-        _ => {
-            Err(Fault::execute("non-comparable type")
-                .help("compare lists and dicts with `deepEqual`"))
-        }
+        _ => equal_without_operator(left, right),
     }
+}
+
+/// What Go's `eq` says of two values that `==` cannot compare by content. The order of its tests
+/// decides which error a template gets.
+fn equal_without_operator(left: &Value, right: &Value) -> Result<bool> {
+    let are_both_nil = is_nil(left) && is_nil(right);
+    if left.is_nil() || right.is_nil() {
+        return Ok(are_both_nil);
+    }
+    if is_basic(left) || is_basic(right) {
+        return incompatible(left, right);
+    }
+    if left.kind() != right.kind() {
+        return fail("non-comparable types");
+    }
+    // Two structs that get here have different types. A nil list or dict can be compared with any other.
+    if is_nil(left) || is_nil(right) || left.kind() == "struct" {
+        return Ok(are_both_nil);
+    }
+    Err(Fault::execute("non-comparable type").help("compare lists and dicts with `deepEqual`"))
 }
 
 fn less(left: &Value, right: &Value) -> Result<bool> {
@@ -103,7 +119,7 @@ fn less(left: &Value, right: &Value) -> Result<bool> {
     match (left, right) {
         (Value::Float(left), Value::Float(right)) => Ok(left < right),
         (Value::String(left), Value::String(right)) => Ok(left < right),
-        _ if is_basic(left) && is_basic(right) && left.kind() != right.kind() => {
+        (left, right) if is_basic(left) && is_basic(right) && left.kind() != right.kind() => {
             incompatible(left, right)
         }
         _ => fail("invalid type for comparison"),
@@ -119,24 +135,26 @@ pub fn deep_equal(context: &Context, left: &Value, right: &Value, depth: usize) 
     if left.type_name() != right.type_name() || is_nil(left) != is_nil(right) {
         return Ok(false);
     }
-    let all_equal = |pairs: &mut dyn Iterator<Item = (&Value, &Value)>| {
-        let mut results =
-            pairs.map(|(left, right)| deep_equal(context, left, right, deeper(depth)?));
-        results
-            .find(|result| *result != Ok(true))
-            .unwrap_or(Ok(true))
-    };
+
     match (left, right) {
         (Value::List(left), Value::List(right)) => Ok(left.is_same(right)
             || (left.len() == right.len()
-                && all_equal(&mut left.items().iter().zip(right.items().iter()))?)),
+                && all_equal(
+                    context,
+                    left.items().iter().zip(right.items().iter()),
+                    depth,
+                )?)),
         (Value::Dict(left), Value::Dict(right)) if left.identity() == right.identity() => Ok(true),
         (Value::Dict(left), Value::Dict(right)) => {
             let (left, right) = (context.entries(left)?, context.entries(right)?);
-            let pairs = || left.iter().zip(&right);
+            let pairs = left.iter().zip(&right);
             Ok(left.len() == right.len()
-                && pairs().all(|(left, right)| left.0 == right.0)
-                && all_equal(&mut pairs().map(|(left, right)| (&left.1, &right.1)))?)
+                && pairs.clone().all(|(left, right)| left.0 == right.0)
+                && all_equal(
+                    context,
+                    pairs.map(|(left, right)| (&left.1, &right.1)),
+                    depth,
+                )?)
         }
         (Value::VersionPointer(left), Value::VersionPointer(right)) => Ok(left == right),
         _ => {
@@ -144,4 +162,18 @@ pub fn deep_equal(context: &Context, left: &Value, right: &Value, depth: usize) 
             equal(left, right)
         }
     }
+}
+
+/// For the members of two lists or dicts that are at `depth`.
+fn all_equal<'v>(
+    context: &Context,
+    pairs: impl Iterator<Item = (&'v Value, &'v Value)>,
+    depth: usize,
+) -> Result<bool> {
+    for (left, right) in pairs {
+        if !deep_equal(context, left, right, deeper(depth)?)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

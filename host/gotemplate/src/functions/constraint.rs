@@ -1,5 +1,6 @@
 //! Version constraints as Masterminds/semver 3.4.0 checks them, such as `>= 1.25-0, < 2 || 3.x`.
 
+use std::cmp::Ordering;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -19,7 +20,6 @@ struct Grammar {
 }
 
 static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
-    let compile = |pattern: String| Regex::new(&pattern).expect("the grammar is valid");
     let version = format!(r"v?{NUMBERS}(?:-{DOTTED})?(?:\+{DOTTED})?");
     let comparison = format!("{OPERATOR}{SPACE}*{version}{SPACE}*");
     Grammar {
@@ -103,27 +103,42 @@ impl Comparison {
     fn allows(&self, version: &Version) -> bool {
         let Self { bound, given, .. } = self;
         let order = version.compare(bound);
-        let order_of_first = |count: usize| version.numbers[..count].cmp(&bound.numbers[..count]);
-        let shares = |count| order.is_ge() && order_of_first(count).is_eq();
+        // `given` counts the numbers that the bound spells out, so `> 1.2` means 1.3.0 or later.
         match (self.operator.as_str(), *given) {
             ("<", _) => order.is_lt(),
             (">=" | "=>", _) => order.is_ge(),
-            (">", 1 | 2) => order_of_first(*given).is_gt(),
+            (">", 1 | 2) => self.order_of_first(version, *given).is_gt(),
             (">", _) => order.is_gt(),
             ("<=" | "=<", 3) => order.is_le(),
-            ("<=" | "=<", 1) => order_of_first(1).is_le(),
-            ("<=" | "=<", _) => order_of_first(2).is_le(),
-            ("!=", 1) => order_of_first(1).is_ne(),
-            ("!=", 2) => order_of_first(2).is_ne() || version.prerelease != bound.prerelease,
+            ("<=" | "=<", 1) => self.order_of_first(version, 1).is_le(),
+            ("<=" | "=<", _) => self.order_of_first(version, 2).is_le(),
+            ("!=", 1) => self.order_of_first(version, 1).is_ne(),
+            ("!=", 2) => {
+                self.order_of_first(version, 2).is_ne() || version.prerelease != bound.prerelease
+            }
             ("!=", _) => order.is_ne(),
-            ("^", _) if bound.numbers[0] > 0 || *given == 1 => shares(1),
-            ("^", _) if bound.numbers[1] > 0 || *given == 2 => shares(2),
-            ("^", _) => shares(3),
+            ("^", _) if bound.numbers[0] > 0 || *given == 1 => self.is_within(version, 1),
+            ("^", _) if bound.numbers[1] > 0 || *given == 2 => self.is_within(version, 2),
+            ("^", _) => self.is_within(version, 3),
             ("" | "=", 3) => order.is_eq(),
             // What is left is `~`, and equality with a wildcard.
             (_, 0 | 3) if bound.numbers == [0; 3] => order.is_ge(),
-            (_, 1) => shares(1),
-            _ => shares(2),
+            (_, 1) => self.is_within(version, 1),
+            _ => self.is_within(version, 2),
         }
     }
+
+    /// How a version stands to the bound, by the first `count` numbers alone.
+    fn order_of_first(&self, version: &Version, count: usize) -> Ordering {
+        version.numbers[..count].cmp(&self.bound.numbers[..count])
+    }
+
+    /// Whether a version is at least the bound, and has its first `count` numbers. `^` and `~` both mean that.
+    fn is_within(&self, version: &Version, count: usize) -> bool {
+        version.compare(&self.bound).is_ge() && self.order_of_first(version, count).is_eq()
+    }
+}
+
+fn compile(pattern: String) -> Regex {
+    Regex::new(&pattern).expect("the grammar is valid")
 }

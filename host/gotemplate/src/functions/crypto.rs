@@ -77,14 +77,7 @@ fn derive_password(call: &Call) -> Result<Value> {
         other => return Ok([b"cannot find password template ", other].concat().into()),
     };
     call.context.budget.spend(DERIVATION_STEPS)?;
-    let scoped = |name: &[u8]| {
-        [
-            b"com.lyndir.masterpassword",
-            &(name.len() as u32).to_be_bytes()[..],
-            name,
-        ]
-        .concat()
-    };
+
     let mut key = [0; 64];
     let cost = scrypt::Params::new(15, 8, 2).expect("the algorithm's parameters are valid");
     scrypt::scrypt(call.bytes(2), &scoped(call.bytes(3)), &cost, &mut key)
@@ -103,6 +96,12 @@ fn derive_password(call: &Call) -> Result<Value> {
         choices[usize::from(byte) % choices.len()]
     });
     Ok(password.collect::<Vec<_>>().into())
+}
+
+/// A user's or a site's name as the algorithm hashes it: after its fixed scope and the name's length.
+fn scoped(name: &[u8]) -> Vec<u8> {
+    let length = (name.len() as u32).to_be_bytes();
+    [b"com.lyndir.masterpassword", &length[..], name].concat()
 }
 
 fn characters(class: char) -> &'static str {

@@ -55,10 +55,16 @@ impl Decimal {
     /// Both coefficients at the smaller exponent, and that exponent.
     fn align(self, other: Self) -> (BigInt, BigInt, i32) {
         let exponent = self.exponent.min(other.exponent);
-        let scale = |decimal: Self| {
-            decimal.coefficient * BigInt::from(10).pow(decimal.exponent.abs_diff(exponent))
-        };
-        (scale(self), scale(other), exponent)
+        (
+            self.coefficient_at(exponent),
+            other.coefficient_at(exponent),
+            exponent,
+        )
+    }
+
+    /// The coefficient that gives the same number with an exponent that is no larger.
+    fn coefficient_at(self, exponent: i32) -> BigInt {
+        self.coefficient * BigInt::from(10).pow(self.exponent.abs_diff(exponent))
     }
 
     pub fn add(self, other: Self) -> Result<Self> {

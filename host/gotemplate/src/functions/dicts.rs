@@ -196,11 +196,13 @@ impl Merge<'_> {
                     self.dicts(inner, more, deeper(depth)?)?;
                     !old.is_true()
                 }
-                _ if !old.is_nil() && (is_struct(&old) || is_struct(&new)) => {
+                // mergo would merge the structs field by field.
+                (old, new) if !old.is_nil() && (is_struct(old) || is_struct(new)) => {
                     return refuse(
                         "a merge of a version, a time or a certificate with another value",
                     );
                 }
+                // mergo takes `false`, `0` and `""` for unset, so even `merge` replaces those.
                 _ => self.overwrites || !old.is_true(),
             };
             if replaces {
@@ -216,17 +218,19 @@ fn is_struct(value: &Value) -> bool {
 }
 
 fn deep_copy(context: &Context, value: &Value, depth: usize) -> Result<Value> {
-    let copy = |member: &Value| deep_copy(context, member, deeper(depth)?);
     match value {
         Value::List(list) if !list.is_nil => context.list(
             list.element,
-            list.items().iter().map(copy).collect::<Result<Vec<_>>>()?,
+            list.items()
+                .iter()
+                .map(|item| deep_copy(context, item, deeper(depth)?))
+                .collect::<Result<Vec<_>>>()?,
         ),
         Value::Dict(dict) if !dict.is_nil => {
             let entries = context
                 .entries(dict)?
                 .into_iter()
-                .map(|(key, member)| Ok((key, copy(&member)?)));
+                .map(|(key, member)| Ok((key, deep_copy(context, &member, deeper(depth)?)?)));
             Ok(context
                 .dict(dict.element, entries.collect::<Result<Vec<_>>>()?)?
                 .into())

@@ -42,8 +42,7 @@ fn is_newline(byte: u8) -> bool {
 
 pub fn decode_base64(text: &[u8]) -> Result<Vec<u8>, String> {
     static DECODER: LazyLock<Encoding> = LazyLock::new(|| lenient(&BASE64_NOPAD));
-    let illegal = |offset: usize| format!("illegal base64 data at input byte {offset}");
-    let is_symbol = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/';
+
     let mut rest = text
         .iter()
         .copied()
@@ -51,31 +50,41 @@ pub fn decode_base64(text: &[u8]) -> Result<Vec<u8>, String> {
         .filter(|&(_, byte)| !is_newline(byte))
         .peekable();
     let symbols: Vec<u8> = std::iter::from_fn(|| {
-        rest.next_if(|&(_, byte)| is_symbol(byte))
+        rest.next_if(|&(_, byte)| is_base64_symbol(byte))
             .map(|(_, byte)| byte)
     })
     .collect();
+    // Sprig returns the error's text as the result, so each offset must be the one of Go's `decodeQuantum`.
     match (symbols.len() % 4, rest.next()) {
         (0, None) | (3, Some((_, b'='))) => {}
         (2, Some((_, b'='))) => match rest.next() {
             Some((_, b'=')) => {}
-            Some((offset, _)) => return Err(illegal(offset - 1)),
-            None => return Err(illegal(text.len())),
+            Some((offset, _)) => return Err(illegal(64, offset - 1)),
+            None => return Err(illegal(64, text.len())),
         },
-        (unfinished, None) => return Err(illegal(text.len() - unfinished)),
-        (_, Some((offset, _))) => return Err(illegal(offset)),
+        (unfinished, None) => return Err(illegal(64, text.len() - unfinished)),
+        (_, Some((offset, _))) => return Err(illegal(64, offset)),
     }
     match rest.next() {
-        Some((offset, _)) => Err(illegal(offset)),
+        Some((offset, _)) => Err(illegal(64, offset)),
         None => DECODER
             .decode(&symbols)
-            .map_err(|error| illegal(error.position)),
+            .map_err(|error| illegal(64, error.position)),
     }
+}
+
+fn is_base64_symbol(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/'
+}
+
+/// Go's `CorruptInputError`.
+fn illegal(base: u8, offset: usize) -> String {
+    format!("illegal base{base} data at input byte {offset}")
 }
 
 fn decode_base32(text: &[u8]) -> Result<Vec<u8>, String> {
     static DECODER: LazyLock<Encoding> = LazyLock::new(|| lenient(&BASE32_NOPAD));
-    let illegal = |offset: usize| format!("illegal base32 data at input byte {offset}");
+
     let text: Vec<u8> = text
         .iter()
         .copied()
@@ -89,16 +98,16 @@ fn decode_base32(text: &[u8]) -> Result<Vec<u8>, String> {
     let unfinished = end % 8;
     match padding {
         [] if unfinished == 0 => {}
-        [] => return Err(illegal(end - unfinished)),
+        [] => return Err(illegal(32, end - unfinished)),
         [b'=', ..] if unfinished >= 2 && padding.len() <= 8 => {
             let wanted = padding
                 .get(..8 - unfinished)
-                .ok_or_else(|| illegal(text.len()))?;
+                .ok_or_else(|| illegal(32, text.len()))?;
             if let Some(stray) = wanted.iter().position(|&byte| byte != b'=') {
-                return Err(illegal(end + stray - 1));
+                return Err(illegal(32, end + stray - 1));
             }
         }
-        _ => return Err(illegal(end)),
+        _ => return Err(illegal(32, end)),
     }
-    DECODER.decode(symbols).map_err(|_| illegal(end))
+    DECODER.decode(symbols).map_err(|_| illegal(32, end))
 }

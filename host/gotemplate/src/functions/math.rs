@@ -76,15 +76,12 @@ pub fn to_int(value: &Value) -> Result<i64> {
             );
         }
         Value::String(bytes) => {
-            let text = str::from_utf8(bytes).unwrap_or_default();
-            let all_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
-            let decimal = text.split_once('.').filter(|(whole, fraction)| {
-                all_digits(split_sign(whole).1) && all_digits(fraction)
-            });
-            parse_integer(decimal.map_or(text, |(whole, _)| whole))
+            let text = without_fraction(str::from_utf8(bytes).unwrap_or_default());
+            parse_integer(text)
                 .and_then(|number| number.try_into().ok())
                 .unwrap_or(0)
         }
+
         _ => value.integer().unwrap_or(0) as i64,
     })
 }
@@ -100,11 +97,27 @@ pub fn to_float(value: &Value) -> Result<f64> {
     })
 }
 
+/// Sprig's `cast` cuts the fraction off a plain decimal before it parses the rest, so `"1.9"` is 1.
+fn without_fraction(text: &str) -> &str {
+    let Some((whole, fraction)) = text.split_once('.') else {
+        return text;
+    };
+    let mut digits = split_sign(whole).1.bytes().chain(fraction.bytes());
+    if digits.all(|byte| byte.is_ascii_digit()) {
+        whole
+    } else {
+        text
+    }
+}
+
 /// `strconv.ParseInt` in base 10 with its error ignored: 0 for bad syntax, the nearest for a huge number.
 pub fn saturating_decimal(text: &str) -> i64 {
     let (negative, digits) = split_sign(text);
+    // Rust's parser would take a second sign.
+    if digits.starts_with('+') {
+        return 0;
+    }
     let magnitude = match digits.parse::<u64>() {
-        _ if digits.starts_with('+') => 0,
         Ok(magnitude) => magnitude,
         Err(error) if *error.kind() == std::num::IntErrorKind::PosOverflow => u64::MAX,
         Err(_) => 0,

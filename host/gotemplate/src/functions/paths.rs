@@ -30,8 +30,10 @@ fn split(path: &str) -> (&str, &str) {
 }
 
 fn base(path: &str) -> &str {
+    if path.is_empty() {
+        return ".";
+    }
     match split(path.trim_end_matches('/')).1 {
-        _ if path.is_empty() => ".",
         "" => "/",
         name => name,
     }

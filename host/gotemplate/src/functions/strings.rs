@@ -185,17 +185,18 @@ fn abbreviate(text: &[u8], offset: i64, width: i64) -> Vec<u8> {
 fn wrap(mut rest: &[u8], width: i64, newline: &[u8], breaks_words: bool) -> Result<Value> {
     let newline = if newline.is_empty() { b"\n" } else { newline };
     let width = usize::try_from(width.max(1)).unwrap_or(usize::MAX);
-    let is_space = |byte: &u8| *byte == b' ';
+
     let mut wrapped = Vec::new();
     while rest.len() > width {
-        if is_space(&rest[0]) {
+        if rest[0] == b' ' {
             rest = &rest[1..];
             continue;
         }
-        let (end, next) = match rest[..=width].iter().rposition(is_space) {
+        // The line ends at its last space. A word that is longer than a line is cut, or else runs over.
+        let (end, next) = match rest[..=width].iter().rposition(|byte| *byte == b' ') {
             Some(space) => (space, space + 1),
             None if breaks_words => (width, width),
-            None => match rest.iter().position(is_space) {
+            None => match rest.iter().position(|byte| *byte == b' ') {
                 Some(space) => (space, space + 1),
                 None => break,
             },

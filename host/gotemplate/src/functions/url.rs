@@ -74,19 +74,21 @@ fn hostname(host: &str) -> Result<&str> {
     let address = name
         .strip_prefix('[')
         .and_then(|name| name.strip_suffix(']'));
-    match address {
-        Some(address) if address.parse::<Ipv6Addr>().is_ok() => Ok(address),
-        _ if name.contains(['[', ':', '%']) => refuse(
-            "a URL with an escape, a zone, or a stray colon or bracket in its host: versions of Go differ on it",
-        ),
-        _ if name
-            .bytes()
-            .all(|byte| !byte.is_ascii() || is_plain(byte, HOST)) =>
-        {
-            Ok(name)
-        }
-        _ => invalid("invalid character in host name"),
+    if let Some(address) = address.filter(|address| address.parse::<Ipv6Addr>().is_ok()) {
+        return Ok(address);
     }
+    if name.contains(['[', ':', '%']) {
+        return refuse(
+            "a URL with an escape, a zone, or a stray colon or bracket in its host: versions of Go differ on it",
+        );
+    }
+    if name
+        .bytes()
+        .any(|byte| byte.is_ascii() && !is_plain(byte, HOST))
+    {
+        return invalid("invalid character in host name");
+    }
+    Ok(name)
 }
 
 fn normalized_userinfo(userinfo: &str) -> Result<String> {
@@ -121,34 +123,17 @@ fn to_dict(call: &Call) -> Result<Value> {
 }
 
 fn join(call: &Call) -> Result<Value> {
-    let part = |key| match call.dict(0).get(key) {
-        None => Ok(String::new()),
-        Some(Value::String(bytes)) => {
-            call.context.budget.spend_bytes(bytes.len())?;
-            Ok(utf8(&bytes)?.to_owned())
-        }
-        Some(Value::Nil) => nil_dereference(),
-        Some(other) => fail(format!(
-            "unable to parse {key} key, must be of type string, but {} found",
-            other.kind()
-        )),
-    };
-    let [scheme, host, path, query, opaque, fragment, userinfo] = [
-        "scheme", "host", "path", "query", "opaque", "fragment", "userinfo",
-    ]
-    .map(part);
-    let (scheme, host, path, query, opaque, fragment, userinfo) =
-        (scheme?, host?, path?, query?, opaque?, fragment?, userinfo?);
+    let scheme = part(call, "scheme")?;
+    let host = part(call, "host")?;
+    let path = part(call, "path")?;
+    let query = part(call, "query")?;
+    let opaque = part(call, "opaque")?;
+    let fragment = part(call, "fragment")?;
+    let userinfo = part(call, "userinfo")?;
     if userinfo.contains(['/', '?', '#']) {
         return refuse("`urlJoin` with an unescaped /, ? or # in `userinfo`");
     }
-    let marked = |before: &str, part: &str, after: &str| {
-        if part.is_empty() {
-            String::new()
-        } else {
-            [before, part, after].concat()
-        }
-    };
+    // From here on, this follows `URL.String`.
     let authority =
         marked("", &normalized_userinfo(&userinfo)?, "@") + &escape(host.as_bytes(), HOST);
     let path = if path == "*" {
@@ -175,4 +160,29 @@ fn join(call: &Call) -> Result<Value> {
         marked("#", &escape(fragment.as_bytes(), FRAGMENT), ""),
     ]);
     Ok(url.into())
+}
+
+/// One string of `urlJoin`'s dict. A key that is missing counts as empty, and a null makes Sprig panic.
+fn part(call: &Call, key: &str) -> Result<String> {
+    match call.dict(0).get(key) {
+        None => Ok(String::new()),
+        Some(Value::String(bytes)) => {
+            call.context.budget.spend_bytes(bytes.len())?;
+            Ok(utf8(&bytes)?.to_owned())
+        }
+        Some(Value::Nil) => nil_dereference(),
+        Some(other) => fail(format!(
+            "unable to parse {key} key, must be of type string, but {} found",
+            other.kind()
+        )),
+    }
+}
+
+/// A part with its delimiters, or nothing if it is empty.
+fn marked(before: &str, part: &str, after: &str) -> String {
+    if part.is_empty() {
+        String::new()
+    } else {
+        [before, part, after].concat()
+    }
 }

@@ -134,9 +134,10 @@ impl Version {
                 .split('.')
                 .map(|identifier| identifier.parse().map_err(|_| identifier))
         }
-        let release = |version: &Self| (version.numbers, version.prerelease.is_empty());
-        release(self)
-            .cmp(&release(other))
+        // A release comes after its prereleases.
+        self.numbers
+            .cmp(&other.numbers)
+            .then(self.prerelease.is_empty().cmp(&other.prerelease.is_empty()))
             .then_with(|| identifiers(self).cmp(identifiers(other)))
     }
 }

@@ -156,11 +156,11 @@ impl<'a> Lexer<'a> {
                 return Err(Fault::parse("unclosed action"));
             };
             self.at += c.len_utf8();
+            if SPACE.contains(&c) {
+                (self.start, self.follows_space) = (self.at, true);
+                continue;
+            }
             match c {
-                _ if SPACE.contains(&c) => {
-                    (self.start, self.follows_space) = (self.at, true);
-                    continue;
-                }
                 '(' => parentheses += 1,
                 ')' if parentheses == 0 => return Err(Fault::parse("unexpected right paren")),
                 ')' => parentheses -= 1,
@@ -198,8 +198,9 @@ impl<'a> Lexer<'a> {
                 })
             }
             '.' | '+' | '-' | '0'..='9' => self.number().map(|()| Kind::Number),
-            _ if is_alphanumeric(first) => self.name().map(|()| Kind::Word),
-            _ if first.is_ascii_graphic() => Ok(Kind::Symbol),
+            letter if is_alphanumeric(letter) => self.name().map(|()| Kind::Word),
+            // The parser refuses those that it does not know.
+            '!'..='~' => Ok(Kind::Symbol),
             _ => Err(Fault::parse(format!(
                 "unrecognized character in action: {}",
                 describe(first)
@@ -268,19 +269,24 @@ impl<'a> Lexer<'a> {
             true if self.accept("bB") => (2, ""),
             _ => (10, "eE"),
         };
-        let digits = |radix| move |c: char| c == '_' || c.is_digit(radix);
-        self.accept_while(digits(radix));
+
+        self.accept_digits(radix);
         if self.accept(".") {
-            self.accept_while(digits(radix));
+            self.accept_digits(radix);
         }
         if self.accept(exponent) {
             self.accept("+-");
-            self.accept_while(digits(10));
+            self.accept_digits(10);
         }
         self.accept("i");
         let stray = self.rest().chars().next().filter(|&c| is_alphanumeric(c));
         self.at += stray.map_or(0, char::len_utf8);
         stray.is_none()
+    }
+
+    /// Underscores pass anywhere. Their places are checked when the number is parsed.
+    fn accept_digits(&mut self, radix: u32) {
+        self.accept_while(|c: char| c == '_' || c.is_digit(radix));
     }
 }
 

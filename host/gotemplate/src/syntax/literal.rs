@@ -1,6 +1,6 @@
 //! The values of number, character and string literals.
 
-use capiwasm_gostd::strconv::{parse_float, parse_integer, quoted};
+use capiwasm_gostd::strconv::{control_character, parse_float, parse_integer, quoted};
 
 use crate::error::{Fault, Result};
 
@@ -13,7 +13,6 @@ pub enum Number {
 }
 
 pub fn number(text: &str) -> Result<Number> {
-    let illegal = || Fault::parse(format!("illegal number syntax: {}", quoted(text)));
     if let Some(parts) = text.strip_suffix('i') {
         let splits = parts
             .match_indices(['+', '-'])
@@ -23,7 +22,7 @@ pub fn number(text: &str) -> Result<Number> {
                 return Ok(Number::Complex);
             }
         }
-        return Err(illegal());
+        return Err(illegal(text));
     }
     let is_signed = text.starts_with(['+', '-']);
     match parse_integer(text).filter(|&integer| !is_signed || i64::try_from(integer).is_ok()) {
@@ -35,9 +34,13 @@ pub fn number(text: &str) -> Result<Number> {
         None => match parse_float(text)? {
             Some(float) if text.contains(['.', 'e', 'E', 'p', 'P']) => Ok(Number::Float(float)),
             Some(_) => Err(Fault::parse(format!("integer overflow: {}", quoted(text)))),
-            None => Err(illegal()),
+            None => Err(illegal(text)),
         },
     }
+}
+
+fn illegal(number: &str) -> Fault {
+    Fault::parse(format!("illegal number syntax: {}", quoted(number)))
 }
 
 pub fn character(text: &str) -> Result<Number> {
@@ -77,22 +80,16 @@ enum Unit {
 /// Takes one character or escape sequence off `rest`.
 fn unescape(rest: &mut &str, delimiter: char) -> Result<Unit> {
     let text = *rest;
-    let code = |digits: std::ops::Range<usize>, radix| {
-        let digits = text.get(digits).filter(|digits| !digits.starts_with('+'))?;
-        u32::from_str_radix(digits, radix).ok()
-    };
-    let byte = |code: u32| u8::try_from(code).ok().map(Unit::Byte);
-    let character = |code| char::from_u32(code).map(Unit::Character);
     let mut chars = text.chars();
     let (length, unit) = match (chars.next(), chars.next()) {
-        (Some('\\'), Some('x')) => (4, code(2..4, 16).and_then(byte)),
-        (Some('\\'), Some('0'..='7')) => (4, code(1..4, 8).and_then(byte)),
-        (Some('\\'), Some('u')) => (6, code(2..6, 16).and_then(character)),
-        (Some('\\'), Some('U')) => (10, code(2..10, 16).and_then(character)),
+        (Some('\\'), Some('x')) => (4, code(text, 2..4, 16).and_then(byte)),
+        (Some('\\'), Some('0'..='7')) => (4, code(text, 1..4, 8).and_then(byte)),
+        (Some('\\'), Some('u')) => (6, code(text, 2..6, 16).and_then(rune)),
+        (Some('\\'), Some('U')) => (10, code(text, 2..10, 16).and_then(rune)),
         (Some('\\'), Some(c)) if c == '\\' || c == delimiter => (2, Some(Unit::Character(c))),
         (Some('\\'), Some(c)) => (
             2,
-            "abtnvfr".find(c).and_then(|index| byte(7 + index as u32)),
+            control_character(c).and_then(|control| byte(control.into())),
         ),
         (first, _) => (first.map_or(0, char::len_utf8), first.map(Unit::Character)),
     };
@@ -102,4 +99,19 @@ fn unescape(rest: &mut &str, delimiter: char) -> Result<Unit> {
     })?;
     *rest = &text[length..];
     Ok(unit)
+}
+
+/// The number that these bytes of an escape spell.
+fn code(text: &str, digits: std::ops::Range<usize>, radix: u32) -> Option<u32> {
+    let digits = text.get(digits).filter(|digits| !digits.starts_with('+'))?;
+    u32::from_str_radix(digits, radix).ok()
+}
+
+/// `\x` and octal escapes stand for one byte, which need not be valid UTF-8.
+fn byte(code: u32) -> Option<Unit> {
+    u8::try_from(code).ok().map(Unit::Byte)
+}
+
+fn rune(code: u32) -> Option<Unit> {
+    char::from_u32(code).map(Unit::Character)
 }

@@ -66,11 +66,15 @@ fn is_text(element: AnyRef) -> bool {
             .iter()
             .all(|byte| byte.is_ascii_alphanumeric() || b" &'()*+,-./:=?".contains(byte)),
         Tag::BmpString => {
-            let is_character = |unit: &[u8; 2]| !matches!(u16::from_be_bytes(*unit), 0xd800..=0xdfff | 0xfdd0..=0xfdef | 0xfffe..);
-            matches!(bytes.as_chunks(), (units, []) if units.iter().all(is_character))
+            matches!(bytes.as_chunks(), (units, []) if units.iter().all(is_bmp_character))
         }
         _ => false,
     }
+}
+
+/// Go refuses surrogates and noncharacters in a BMPString.
+fn is_bmp_character(unit: &[u8; 2]) -> bool {
+    !matches!(u16::from_be_bytes(*unit), 0xd800..=0xdfff | 0xfdd0..=0xfdef | 0xfffe..)
 }
 
 fn check_time(time: AnyRef) -> Option<()> {

@@ -115,23 +115,30 @@ fn name_constraint(name: AnyRef) -> Option<()> {
         Some((_, text)) => ascii(text)?,
         None => return Some(()),
     };
-    let is_address = || text.contains(':') || text.parse::<std::net::Ipv4Addr>().is_ok();
+    let may_be_address = text.contains(':') || text.parse::<std::net::Ipv4Addr>().is_ok();
     require(match text.split_once('@') {
-        Some((user, domain)) => {
-            let is_word = |word: &str| {
-                let is_plain = |c: char| c.is_ascii_alphanumeric() || "+-_".contains(c);
-                !word.is_empty() && word.chars().all(is_plain)
-            };
-            user.split('.').chain(domain.split('.')).all(is_word)
-        }
-        None if name.tag() == primitive(URI) && is_address() => false,
+        Some((user, domain)) => user
+            .split('.')
+            .chain(domain.split('.'))
+            .all(is_mailbox_word),
+        None if name.tag() == primitive(URI) && may_be_address => false,
         None => text != "." && is_domain(text.strip_prefix('.').unwrap_or(text)),
     })
 }
 
 fn is_domain(text: &str) -> bool {
-    let is_label = |label: &str| !label.is_empty() && label.chars().all(|c| c.is_ascii_graphic());
-    text.is_empty() || text.split('.').all(is_label)
+    text.is_empty()
+        || text
+            .split('.')
+            .all(|label| !label.is_empty() && label.chars().all(|c| c.is_ascii_graphic()))
+}
+
+/// Stricter than Go, so that what passes here is certain to pass there.
+fn is_mailbox_word(word: &str) -> bool {
+    !word.is_empty()
+        && word
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "+-_".contains(c))
 }
 
 fn distribution_point(point: AnyRef) -> Option<()> {

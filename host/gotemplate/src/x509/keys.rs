@@ -60,10 +60,7 @@ pub fn check_rsa(bytes: &[u8]) -> Option<()> {
     let (n, e, d, p, q, q_inverse) = (n?, e?, d?, p?, q?, q_inverse?);
     require(asn1::small(version)? == 0 && p.bits().min(q.bits()) > 64)?;
     let one = BigUint::from(1_u8);
-    let is_exponent_for = |prime: &BigUint, exponent: BigUint| {
-        let order = prime - &one;
-        exponent == &d % &order && &exponent * &e % &order == one
-    };
+
     let distance = (&p).max(&q) - (&p).min(&q);
     require(
         n.bit(0)
@@ -72,11 +69,18 @@ pub fn check_rsa(bytes: &[u8]) -> Option<()> {
             && d < n
             && d.bits() > n.bits() / 2
             && distance.bits() + 100 > n.bits() / 2
-            && is_exponent_for(&p, dp?)
-            && is_exponent_for(&q, dq?)
+            && is_crt_exponent(&dp?, &p, &d, &e)
+            && is_crt_exponent(&dq?, &q, &d, &e)
             && q_inverse < p
             && &q * &q_inverse % &p == one,
     )
+}
+
+/// Whether `exponent` is the private exponent `d` modulo `prime - 1`, and the inverse of `e` there.
+fn is_crt_exponent(exponent: &BigUint, prime: &BigUint, d: &BigUint, e: &BigUint) -> bool {
+    let one = BigUint::from(1_u8);
+    let order = prime - &one;
+    *exponent == d % &order && exponent * e % &order == one
 }
 
 /// SEC 1. A curve that PKCS #8 names around the key wins over one named within.

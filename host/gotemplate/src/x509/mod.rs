@@ -15,31 +15,33 @@ use crate::error::{Fault, Result, fail};
 
 /// Checks the first PEM block, whatever its label.
 pub fn check_certificate(text: &[u8]) -> Result<()> {
-    let unusual = |part| in_doubt("certificate", part);
-    let Some(block) = pem::first_block(text).map_err(unusual)? else {
+    let Some(block) = pem::first_block(text).map_err(|part| in_doubt("certificate", part))? else {
         return fail("unable to decode certificate");
     };
-    certificate::check(&block.bytes).map_err(unusual)
+    certificate::check(&block.bytes).map_err(|part| in_doubt("certificate", part))
 }
 
 /// Checks the first PEM block, in the format that its label names.
 pub fn check_private_key(text: &[u8]) -> Result<()> {
-    let unusual = |part| in_doubt("private key", part);
-    let invalid = |problem: &str| fail(format!("error parsing private key: {problem}"));
-    let Some(pem::Block { label, bytes }) = pem::first_block(text).map_err(unusual)? else {
-        return invalid("no PEM data in input");
+    let block = pem::first_block(text).map_err(|part| in_doubt("private key", part))?;
+    let Some(pem::Block { label, bytes }) = block else {
+        return invalid_key("no PEM data in input");
     };
     let check = match label {
         "PRIVATE KEY" => keys::check_pkcs8,
         "RSA PRIVATE KEY" => keys::check_rsa,
         "EC PRIVATE KEY" => |bytes: &[u8]| keys::check_ec(bytes, None),
         "DSA PRIVATE KEY" => keys::check_dsa,
-        _ if label.ends_with(" PRIVATE KEY") => {
-            return invalid(&format!("invalid private key type {label}"));
+        other if other.ends_with(" PRIVATE KEY") => {
+            return invalid_key(&format!("invalid private key type {label}"));
         }
-        _ => return invalid(&format!("no private key data in PEM block of type {label}")),
+        _ => return invalid_key(&format!("no private key data in PEM block of type {label}")),
     };
-    check(&bytes).ok_or_else(|| unusual("content"))
+    check(&bytes).ok_or_else(|| in_doubt("private key", "content"))
+}
+
+fn invalid_key(problem: &str) -> Result<()> {
+    fail(format!("error parsing private key: {problem}"))
 }
 
 /// The part that is at fault, for a message.

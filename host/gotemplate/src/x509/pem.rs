@@ -34,7 +34,10 @@ fn read<'a>(before_end: &'a [u8], after_end: &'a [u8]) -> Option<Block<'a>> {
 /// What follows `BEGIN` or `END`. It may be shown, so it must not be a piece of a key.
 fn label(text: &str) -> Option<&str> {
     let line = text.lines().next()?.trim_end_matches(BLANK);
-    let is_plain = |c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || c == ' ';
-    line.strip_suffix("-----")
-        .filter(|label| label.chars().all(is_plain))
+
+    line.strip_suffix("-----").filter(|label| {
+        label
+            .chars()
+            .all(|c| matches!(c, 'A'..='Z' | '0'..='9' | ' '))
+    })
 }

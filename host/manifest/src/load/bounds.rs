@@ -49,7 +49,7 @@ impl Bounds {
         let problem = if below_roots.is_empty() {
             self.problem
         } else if self.withheld.contains(&real) || below_roots.into_iter().all(is_gits_own) {
-            "belongs to the job, and files under review may not read it"
+            "belongs to the CI job, and files under review may not read it"
         } else {
             return Ok(());
         };

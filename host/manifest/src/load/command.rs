@@ -1,5 +1,6 @@
 //! The output of a program as an input.
 
+use std::fmt::Display;
 use std::io::{self, Read};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -24,23 +25,38 @@ pub(super) fn output(
     allowed: bool,
     time_limit: Duration,
 ) -> Result<String, Error> {
-    let failure = |problem: String| Diagnostic::error(format!("the command {name} {problem}"));
     if !allowed {
         return Err(Error::unreadable(
-            failure("may not run".into()).help("pass --allow-exec if you trust this config"),
+            failure(name, "may not run").help("pass --allow-exec if you trust this config"),
         ));
     }
-    let child = spawn(argv, folder)
-        .map_err(|error| Error::unreadable(failure(format!("could not start: {error}"))))?;
+    let child = spawn(argv, folder).map_err(|error| {
+        Error::unreadable(failure(name, format_args!("could not start: {error}")))
+    })?;
     let finished = finish(name, child, time_limit)?;
     if finished.status.success() {
         return Ok(finished.stdout);
     }
-    let mut diagnostic = failure(format!("failed ({})", finished.status));
+    let mut diagnostic = failure(name, format_args!("failed ({})", finished.status));
     diagnostic
         .notes
         .extend(Some(finished.stderr).filter(|stderr| !stderr.is_empty()));
     Err(Error::unreadable(diagnostic))
+}
+
+fn failure(name: &str, problem: impl Display) -> Diagnostic {
+    Diagnostic::error(format!("the command {name} {problem}"))
+}
+
+fn too_slow(name: &str, time_limit: Duration) -> Error {
+    Error::unreadable(failure(
+        name,
+        format_args!("ran past the limit of {time_limit:?}"),
+    ))
+}
+
+fn time_until(deadline: Instant) -> Duration {
+    deadline.saturating_duration_since(Instant::now())
 }
 
 /// What a program left.
@@ -57,30 +73,30 @@ pub struct Finished {
 /// Waits for a program whose output is piped, and ends it at the limits of time and size.
 pub fn finish(name: &str, child: Child, time_limit: Duration) -> Result<Finished, Error> {
     let deadline = Instant::now() + time_limit;
-    let time_left = || deadline.saturating_duration_since(Instant::now());
-    let too_slow = || {
-        let problem = format!("the command {name} ran past the limit of {time_limit:?}");
-        Error::unreadable(Diagnostic::error(problem))
-    };
 
     let mut child = Running(child);
+    // Both pipes are read at once, since a program that fills one would never close the other.
     let stream_name = name.to_owned();
     let stdout = in_background(child.0.stdout.take(), move |stdout| {
         read_stream(&stream_name, stdout)
     });
     let stderr = in_background(child.0.stderr.take(), start_of);
 
-    let stdout = stdout.recv_timeout(time_left()).map_err(|_| too_slow())??;
+    let stdout = stdout
+        .recv_timeout(time_until(deadline))
+        .map_err(|_| too_slow(name, time_limit))??;
     let status = child
         .0
-        .wait_timeout(time_left())
+        .wait_timeout(time_until(deadline))
         .ok()
         .flatten()
-        .ok_or_else(too_slow)?;
+        .ok_or_else(|| too_slow(name, time_limit))?;
     let stderr = if status.success() {
         String::new()
     } else {
-        stderr.recv_timeout(time_left()).unwrap_or_default()
+        stderr
+            .recv_timeout(time_until(deadline))
+            .unwrap_or_default()
     };
     Ok(Finished {
         status,
@@ -105,6 +121,7 @@ fn spawn(argv: &[String], folder: &Path) -> io::Result<Child> {
         .split_first()
         .ok_or_else(|| io::Error::other("it is empty"))?;
     let folder = std::path::absolute(Path::new(".").join(folder))?;
+    // Platforms differ on whether a relative program is found from our folder or from the child's.
     let program = if program.contains('/') {
         folder.join(program)
     } else {

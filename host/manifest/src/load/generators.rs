@@ -19,21 +19,12 @@ pub(super) fn refuse_helm_chart(
     canonical: &Path,
     is_folder: bool,
 ) -> Result<(), Error> {
-    let owners = |path: &Path| -> Vec<PathBuf> {
-        let parts = path
-            .ancestors()
-            .filter(|part| part.ends_with("templates") || part.ends_with("Chart.yaml"));
-        let itself = is_folder.then_some(path);
-        itself
-            .into_iter()
-            .chain(parts.filter_map(Path::parent))
-            .map(Path::to_owned)
-            .collect()
-    };
-    let mut candidates = owners(path).into_iter().chain(owners(canonical));
+    // A link may lead into a chart, or out of one.
+    let mut candidates =
+        possible_charts(path, is_folder).chain(possible_charts(canonical, is_folder));
     match candidates.find(|folder| folder.join("Chart.yaml").is_file()) {
         Some(chart) => {
-            let chart = folder_name(loader, &chart);
+            let chart = folder_name(loader, chart);
             let message = format!("{chart} is a Helm chart, not finished YAML");
             Err(Error::refused(
                 Diagnostic::error(message).help(run_instead("helm template", &chart)),
@@ -41,6 +32,15 @@ pub(super) fn refuse_helm_chart(
         }
         None => Ok(()),
     }
+}
+
+/// The folders that, if they have a `Chart.yaml`, make the path a chart or one of its unfinished parts.
+fn possible_charts(path: &Path, is_folder: bool) -> impl Iterator<Item = &Path> {
+    let parts = path
+        .ancestors()
+        .filter(|part| part.ends_with("templates") || part.ends_with("Chart.yaml"));
+    let itself = is_folder.then_some(path);
+    itself.into_iter().chain(parts.filter_map(Path::parent))
 }
 
 /// Whether kustomize takes a file of this name for a kustomization.
@@ -55,23 +55,18 @@ pub(super) fn kustomization_resources(loader: &Loader, path: &Path) -> Result<Ve
     let name = loader.name(path);
     let text = loader.read(path)?;
     let folder = path.parent().unwrap_or(path);
-    let refuse = |field: FieldPath, problem: &str| {
-        Error::refused(
-            Diagnostic::error(format!(
-                "this kustomization {problem}, so its files are not finished YAML"
-            ))
-            .at(Origin::of_text(&name, &text)
-                .without_excerpts()
-                .locate(&field))
-            .help(run_instead("kustomize build", &folder_name(loader, folder))),
-        )
-    };
     let kustomization = first_document(&text).map_err(|error| {
         let location = Location::new(&name, error.line, error.column);
         Error::refused(Diagnostic::error(format!("invalid YAML: {}", error.message)).at(location))
     })?;
     let Value::Object(fields) = &kustomization else {
-        return Err(refuse(FieldPath::root(), "is not a map"));
+        return Err(needs_build(
+            loader,
+            path,
+            &text,
+            &FieldPath::root(),
+            "is not a map",
+        ));
     };
     let mut resources = Vec::new();
     for (field, value) in fields {
@@ -83,16 +78,45 @@ pub(super) fn kustomization_resources(loader: &Loader, path: &Path) -> Result<Ve
                         .as_str()
                         .filter(|entry| folder.join(entry).exists() || !is_remote(entry));
                     let local = local.ok_or_else(|| {
-                        refuse(at.index(index), "lists a resource that is not a local path")
+                        needs_build(
+                            loader,
+                            path,
+                            &text,
+                            &at.index(index),
+                            "lists a resource that is not a local path",
+                        )
                     })?;
                     resources.push(folder.join(local));
                 }
             }
-            _ if INERT_FIELDS.contains(&field.as_str()) || is_empty(value) => {}
-            _ => return Err(refuse(at, &format!("changes its resources with `{field}`"))),
+            _ => {
+                if !INERT_FIELDS.contains(&field.as_str()) && !is_empty(value) {
+                    let problem = format!("changes its resources with `{field}`");
+                    return Err(needs_build(loader, path, &text, &at, &problem));
+                }
+            }
         }
     }
     Ok(resources)
+}
+
+/// The error for the kustomization at `path`. It shows no excerpt, since a generator may have secrets in it.
+fn needs_build(
+    loader: &Loader,
+    path: &Path,
+    text: &str,
+    field: &FieldPath,
+    problem: &str,
+) -> Error {
+    let origin = Origin::of_text(loader.name(path), text).without_excerpts();
+    let folder = folder_name(loader, path.parent().unwrap_or(path));
+    Error::refused(
+        Diagnostic::error(format!(
+            "this kustomization {problem}, so its files are not finished YAML"
+        ))
+        .at(origin.locate(field))
+        .help(run_instead("kustomize build", &folder)),
+    )
 }
 
 /// The error for a kustomization that came as a document, with no folder to follow it in.

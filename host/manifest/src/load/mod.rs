@@ -63,6 +63,7 @@ impl Loader {
         let mut may_repeat = parts.iter().any(|part| matches!(part, Ok(Part::Loaded(_))));
         let mut loaded = Loaded::default();
         let mut errors = Vec::new();
+        // The parts are finished in order, so that the same document always exhausts the reserve.
         let reserve = Reserve::full();
         for part in parts {
             match part.and_then(|part| part.finish(&reserve)) {
@@ -109,6 +110,7 @@ impl Loader {
                 Input::Path(path) => {
                     jobs.extend(walk.items(path).into_iter().map(|item| item.map(Job::Read)))
                 }
+                // A second `-` would find the stream empty.
                 Input::Stdin if std::mem::replace(&mut seen_stdin, true) => {}
                 Input::Stdin => {
                     jobs.push(Job::text("<stdin>", |name| read_stream(name, io::stdin())))
@@ -221,16 +223,12 @@ impl Loader {
 
     /// What messages call a path.
     pub fn name(&self, path: &Path) -> String {
-        let within = |(folder, shown): &(PathBuf, String)| {
-            Some(format!(
-                "{shown}{}",
-                path.strip_prefix(folder).ok()?.display()
-            ))
-        };
-        self.shown_as
-            .as_ref()
-            .and_then(within)
-            .unwrap_or_else(|| path.display().to_string())
+        if let Some((folder, shown)) = &self.shown_as
+            && let Ok(below) = path.strip_prefix(folder)
+        {
+            return format!("{shown}{}", below.display());
+        }
+        path.display().to_string()
     }
 }
 

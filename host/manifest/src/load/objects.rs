@@ -50,6 +50,10 @@ struct Sorter {
 
 impl Sorter {
     fn add(&mut self, value: Value, origin: Origin) {
+        // An empty document, as between two `---`.
+        if value.is_null() {
+            return;
+        }
         let mut document = Document { value, origin };
         if matches!(document.kind(), "Secret" | "SecretList") {
             document.origin = document.origin.without_excerpts();
@@ -60,9 +64,9 @@ impl Sorter {
             Some(Value::Array(_) | Value::Null)
         );
         match (document.api_version(), document.kind()) {
-            _ if document.value.is_null() => {}
             (_, kind) if kind.ends_with("List") && has_items => self.add_items(document),
             ("", "") => self.loaded.foreign.push(document.value),
+            // With only one of the two and no metadata, it is more likely another tool's file.
             ("", _) if has_metadata => self.lacks("apiVersion", &document),
             (_, "") if has_metadata => self.lacks("kind", &document),
             ("", _) | (_, "") => self.loaded.foreign.push(document.value),

@@ -73,6 +73,7 @@ impl<'a> Walk<'a> {
             self.parts
                 .extend(sources.into_iter().filter(|source| *source != own));
         }
+        // Now that those parts are known, the walk starts over without them.
         for path in std::mem::take(&mut self.latest) {
             self.seen.remove(&path);
         }
@@ -118,12 +119,14 @@ impl<'a> Walk<'a> {
             return Ok(Found::Next(Vec::new()));
         }
         self.loader.check_bounds(path)?;
-        let unreadable = |error| cannot_read(&self.loader.name(path), &error);
-        let is_folder = fs::metadata(path).map_err(unreadable)?.is_dir();
+
+        let is_folder = fs::metadata(path)
+            .map_err(|error| self.unreadable(path, &error))?
+            .is_dir();
         // A pipe from the shell's `<(...)` has no canonical path.
         let canonical = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let paths = if is_folder {
-            entries(path).map_err(unreadable)?
+            entries(path).map_err(|error| self.unreadable(path, &error))?
         } else {
             Vec::new()
         };
@@ -141,6 +144,7 @@ impl<'a> Walk<'a> {
             return Ok(Found::Next(Vec::new()));
         }
         generators::refuse_helm_chart(self.loader, path, &canonical, is_folder)?;
+        // A kustomization decides which of its folder's files count.
         if let Some(file) = kustomization {
             return Ok(Found::Next(vec![Step {
                 path: file.clone(),
@@ -156,6 +160,10 @@ impl<'a> Walk<'a> {
             return self.visit_kustomization(path, step.reached);
         }
         Ok(Found::Item(Item::File(step.path)))
+    }
+
+    fn unreadable(&self, path: &Path, error: &io::Error) -> Error {
+        cannot_read(&self.loader.name(path), error)
     }
 
     /// Whether it is a chart that another input builds, or one that has nothing to do with Cluster API.

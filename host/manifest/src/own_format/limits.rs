@@ -38,9 +38,9 @@ pub fn passed(name: &str, error: &Error) -> Option<Diagnostic> {
     };
     Some(match breach {
         BudgetBreach::Depth { .. } => too_deep(name),
-        BudgetBreach::Documents { .. } => {
-            Diagnostic::error(format!("{name} must hold one YAML document, and has many"))
-        }
+        BudgetBreach::Documents { .. } => Diagnostic::error(format!(
+            "{name} must contain exactly one YAML document, but has many"
+        )),
         BudgetBreach::ScalarBytes { .. }
         | BudgetBreach::CommentBytes { .. }
         | BudgetBreach::RecordedAnchorBytes { .. } => {

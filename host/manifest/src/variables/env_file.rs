@@ -42,6 +42,7 @@ fn is_blank(text: &str) -> bool {
 }
 
 fn unquoted(text: &str) -> Result<String, &'static str> {
+    // As in a shell, a `#` within a word starts no comment.
     let comment = text
         .match_indices('#')
         .map(|(at, _)| at)
@@ -64,10 +65,19 @@ fn quoted<'a>(
         let mut chars = line.chars();
         while let Some(c) = chars.next() {
             let rest = chars.as_str();
+            if c == quote {
+                return if is_blank(rest) {
+                    Ok(value)
+                } else {
+                    Err("only a comment may follow the closing quote")
+                };
+            }
+            // Within single quotes, no character is special.
+            if quote == '\'' {
+                value.push(c);
+                continue;
+            }
             match c {
-                _ if c == quote && is_blank(rest) => return Ok(value),
-                _ if c == quote => return Err("only a comment may follow the closing quote"),
-                _ if quote == '\'' => value.push(c),
                 '\\' if rest.is_empty() => continue 'lines,
                 '\\' if rest.starts_with(['"', '\\', '$', '`']) => value.extend(chars.next()),
                 '$' if rest.starts_with(['{', '(']) => return Err(NOT_EXPANDED),

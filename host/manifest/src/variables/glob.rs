@@ -16,6 +16,7 @@ enum Token {
 /// envsubst also tries to match the bytes of a character one by one. Where that could give another
 /// length, there is none.
 pub(super) fn matching_prefix(pattern: &str, text: &str, longest: bool) -> Option<usize> {
+    // For envsubst, a malformed pattern matches nothing.
     let Some(tokens) = tokens(pattern) else {
         return Some(0);
     };
@@ -34,14 +35,6 @@ pub(super) fn matching_prefix(pattern: &str, text: &str, longest: bool) -> Optio
 
 /// The lengths of the prefixes that match, rising.
 fn ends(tokens: &[Token], text: &str, may_split: bool) -> Vec<usize> {
-    // What Go may decode at a byte, and where that ends.
-    let readings = |at: usize| {
-        let whole = text.get(at..).and_then(|rest| rest.chars().next());
-        let is_part = may_split && text.as_bytes().get(at).is_some_and(|byte| !byte.is_ascii());
-        let part = is_part.then_some((char::REPLACEMENT_CHARACTER, at + 1));
-        part.into_iter()
-            .chain(whole.map(|c| (c, at + c.len_utf8())))
-    };
     let mut ends = vec![0];
     for token in tokens {
         let Some(&shortest) = ends.first() else { break };
@@ -51,7 +44,7 @@ fn ends(tokens: &[Token], text: &str, may_split: bool) -> Vec<usize> {
                 .collect(),
             Token::One { ranges, negated } => ends
                 .into_iter()
-                .flat_map(readings)
+                .flat_map(|at| readings(text, at, may_split))
                 .filter(|(c, _)| ranges.iter().any(|range| range.contains(c)) != *negated)
                 .map(|(_, end)| end)
                 .collect(),
@@ -62,11 +55,16 @@ fn ends(tokens: &[Token], text: &str, may_split: bool) -> Vec<usize> {
     ends
 }
 
+/// The characters that Go may decode at a byte, each with its end. A part of one reads as U+FFFD.
+fn readings(text: &str, at: usize, may_split: bool) -> impl Iterator<Item = (char, usize)> {
+    let whole = text.get(at..).and_then(|rest| rest.chars().next());
+    let is_part = may_split && text.as_bytes().get(at).is_some_and(|byte| !byte.is_ascii());
+    let part = is_part.then_some((char::REPLACEMENT_CHARACTER, at + 1));
+    part.into_iter()
+        .chain(whole.map(|c| (c, at + c.len_utf8())))
+}
+
 fn tokens(pattern: &str) -> Option<Vec<Token>> {
-    let literal = |c| Token::One {
-        ranges: vec![c..=c],
-        negated: false,
-    };
     let mut chars = pattern.chars();
     let mut tokens = Vec::new();
     while let Some(c) = chars.next() {
@@ -82,6 +80,13 @@ fn tokens(pattern: &str) -> Option<Vec<Token>> {
         });
     }
     Some(tokens)
+}
+
+fn literal(c: char) -> Token {
+    Token::One {
+        ranges: vec![c..=c],
+        negated: false,
+    }
 }
 
 fn class(chars: &mut Chars<'_>) -> Option<Token> {

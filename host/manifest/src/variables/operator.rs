@@ -1,5 +1,7 @@
 //! What the operators of `${...}` do in drone/envsubst, which is not always what they do in bash.
 
+use capiwasm_gostd::unicode;
+
 use super::glob;
 use crate::MAX_INPUT_BYTES;
 
@@ -14,6 +16,7 @@ pub(super) fn apply(operator: &str, value: &str, arguments: &[String]) -> Result
     let second = arguments.get(1).map(String::as_str);
     let (head, tail) = value.split_at(value.ceil_char_boundary(1));
     Ok(match (operator, second) {
+        // Unlike in bash, all five give a default.
         ("=" | ":=" | ":-" | ":?" | ":+", _) if value.is_empty() => first.to_owned(),
         (",", _) => lowercase(head) + tail,
         (",,", _) => lowercase(value),
@@ -51,23 +54,14 @@ pub(super) fn too_large() -> String {
     )
 }
 
-/// Go maps one character to one, whatever stands around it.
+/// `strings.ToLower`.
 fn lowercase(text: &str) -> String {
-    text.chars()
-        .filter_map(|c| c.to_lowercase().next())
-        .collect()
+    text.chars().map(unicode::to_lower).collect()
 }
 
+/// `strings.ToUpper`.
 fn uppercase(text: &str) -> String {
-    text.chars()
-        .filter_map(|c| {
-            if c.to_uppercase().len() == 1 {
-                c.to_uppercase().next()
-            } else {
-                Some(c)
-            }
-        })
-        .collect()
+    text.chars().map(unicode::to_upper).collect()
 }
 
 fn reversed(text: &str) -> String {

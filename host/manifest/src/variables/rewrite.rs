@@ -18,22 +18,11 @@ impl Rewritten {
     /// The bytes of the first pass's input that `span` came from. A replaced part counts whole.
     pub fn original(&self, span: Range<usize>) -> Range<usize> {
         self.passes.iter().rev().fold(span, |span, edits| {
-            let byte = |offset| match edits
-                [..edits.partition_point(|edit| edit.new.start <= offset)]
-                .last()
-            {
-                Some(edit) if offset < edit.new.end => edit.old.clone(),
-                Some(edit) => {
-                    offset - edit.new.end + edit.old.end..offset - edit.new.end + edit.old.end + 1
-                }
-                None => offset..offset + 1,
-            };
-            let start = byte(span.start).start;
-            start..if span.is_empty() {
-                start
-            } else {
-                byte(span.end - 1).end
+            let start = origin_of_byte(edits, span.start).start;
+            if span.is_empty() {
+                return start..start;
             }
+            start..origin_of_byte(edits, span.end - 1).end
         })
     }
 
@@ -45,6 +34,17 @@ impl Rewritten {
             passes: self.passes,
         }
     }
+}
+
+/// What one byte of a pass's result came from: a whole replaced part, or the byte that was copied.
+fn origin_of_byte(edits: &[Edit], offset: usize) -> Range<usize> {
+    let earlier = &edits[..edits.partition_point(|edit| edit.new.start <= offset)];
+    let copied_from = match earlier.last() {
+        Some(edit) if offset < edit.new.end => return edit.old.clone(),
+        Some(edit) => offset - edit.new.end + edit.old.end,
+        None => offset,
+    };
+    copied_from..copied_from + 1
 }
 
 /// One pass over some text, from its start to its end.

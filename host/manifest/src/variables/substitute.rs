@@ -49,14 +49,13 @@ pub(crate) fn substitute(text: &str, variables: &Variables) -> Result<Substitute
         if cursor.eat("$") {
             pass.replace(start..start + 2, "$");
         } else if cursor.eat("{") {
-            let invalid = |message: String| {
-                Refusal::Invalid(Fault::new(tidied.original(start..start).start, message))
-            };
-            let expansion = cursor.expansion(1).map_err(invalid)?;
+            let expansion = cursor
+                .expansion(1)
+                .map_err(|message| invalid(&tidied, start, message))?;
             let span = start..text.len() - cursor.rest.len();
             let end = pass.replace(span.clone(), &expansion.value);
             if end + cursor.rest.len() > MAX_INPUT_BYTES {
-                return Err(invalid(operator::too_large()));
+                return Err(invalid(&tidied, start, operator::too_large()));
             }
             if let Some(name) = cursor.sensitive.take()
                 && !expansion.value.is_empty()
@@ -84,6 +83,11 @@ pub(crate) fn substitute(text: &str, variables: &Variables) -> Result<Substitute
     } else {
         Err(Refusal::Unset(unset))
     }
+}
+
+/// A refusal of the `${` at byte `start` of the tidied text, placed in the text as it was written.
+fn invalid(tidied: &Rewritten, start: usize, message: String) -> Refusal {
+    Refusal::Invalid(Fault::new(tidied.original(start..start).start, message))
 }
 
 /// clusterctl still accepts the `${ NAME }` of its first releases.

@@ -123,7 +123,8 @@ impl Tracer<'_> {
                     self.path.pop();
                 }
             }
-            _ if real == marked => {}
+            (real, marked) if real == marked => {}
+            // A string keeps its written parts. Anything else that differs counts as supplied whole.
             _ => {
                 let pieces = real.as_str().zip(marked.as_str());
                 match pieces.and_then(|(real, marked)| self.pieces(real, marked)) {

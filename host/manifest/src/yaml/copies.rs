@@ -35,16 +35,18 @@ impl Size {
 
     /// Takes as much of `wanted` as there is, and returns the rest.
     pub fn take(&mut self, wanted: Self) -> Self {
-        let take = |left: &mut usize, wanted: usize| {
-            let taken = wanted.min(*left);
-            *left -= taken;
-            wanted - taken
-        };
         Self {
-            nodes: take(&mut self.nodes, wanted.nodes),
-            bytes: take(&mut self.bytes, wanted.bytes),
+            nodes: take_from(&mut self.nodes, wanted.nodes),
+            bytes: take_from(&mut self.bytes, wanted.bytes),
         }
     }
+}
+
+/// Returns how much of `wanted` was not there.
+fn take_from(left: &mut usize, wanted: usize) -> usize {
+    let taken = wanted.min(*left);
+    *left -= taken;
+    wanted - taken
 }
 
 /// What documents may still copy beyond their own allowance.

@@ -90,8 +90,7 @@ impl<'a> Events<'a> {
 /// Only the parser can tell such a comment from text, so each one costs another pass.
 pub(super) fn without_touching_comments(text: &str) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(text);
-    let may_touch = |(at, _)| text[..at].ends_with(|c: char| !c.is_ascii_whitespace() && c != '#');
-    if !text.match_indices('#').any(may_touch) {
+    if !may_have_touching_comment(&text) {
         return text;
     }
     for _ in 0..MAX_TOUCHING_COMMENTS {
@@ -103,10 +102,17 @@ pub(super) fn without_touching_comments(text: &str) -> Cow<'_, str> {
         let length = text[start..]
             .find(['\r', '\n'])
             .unwrap_or(text.len() - start);
+        // Spaces of the same length keep every later offset right.
         text.to_mut()
             .replace_range(start..start + length, &" ".repeat(length));
     }
     text
+}
+
+/// A quick test that spares most documents the extra pass.
+fn may_have_touching_comment(text: &str) -> bool {
+    let mut hashes = text.match_indices('#');
+    hashes.any(|(at, _)| text[..at].ends_with(|c: char| !c.is_ascii_whitespace() && c != '#'))
 }
 
 fn fault(error: &ScanError) -> Fault {

@@ -84,7 +84,7 @@ impl<'a> GoSyntax<'a> {
                 '\u{feff}' if at > 0 && !self.in_comment => {
                     return Err(Fault::new(
                         at,
-                        "this byte order mark is text to Kubernetes: remove it",
+                        "Kubernetes reads this byte order mark as text: remove it",
                     ));
                 }
                 '#' => self.in_comment = true,
@@ -138,6 +138,7 @@ impl<'a> GoSyntax<'a> {
             ScalarStyle::SingleQuoted { .. } => Ok(()),
             _ => {
                 self.key_allowed = true;
+                // A block scalar. Unless its header gives the indentation, go-yaml takes a leading tab for that.
                 let header = gap
                     .trim_end()
                     .lines()
@@ -170,9 +171,11 @@ impl<'a> GoSyntax<'a> {
     }
 
     fn check_anchor(&self, name: &str, bytes: Range<usize>) -> Result<(), Fault> {
-        let is_allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
+        let is_plain = name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'));
         refuse_if(
-            !name.chars().all(is_allowed) || self.text[bytes.end..].starts_with(['[', '{']),
+            !is_plain || self.text[bytes.end..].starts_with(['[', '{']),
             bytes.start,
             "an anchor's name may have only letters, digits, `_` and `-`, and needs a space after it",
         )
@@ -208,7 +211,7 @@ fn check_prologue(text: &str) -> Result<(), Fault> {
         refuse_if(
             written.starts_with('%') && !is_known,
             at,
-            "Kubernetes knows no directive but `%YAML 1.1` and `%TAG`",
+            "Kubernetes accepts only the directives `%YAML 1.1` and `%TAG`",
         )?;
         at += line.len();
     }

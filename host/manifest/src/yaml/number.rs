@@ -1,5 +1,6 @@
 //! Numbers as Go parses them, and as they are after a trip through JSON.
 
+use capiwasm_gostd::strconv;
 use serde_json::Number;
 
 /// A finite float as Kubernetes holds it: Go writes `1e3` as `1000`, which is then an integer.
@@ -21,36 +22,14 @@ pub(super) fn parse_integer(text: &str) -> Option<i128> {
     {
         return Some(binary.into());
     }
-    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let (radix, digits) = match unsigned.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (16, &unsigned[2..]),
-        [b'0', b'o' | b'O', ..] => (8, &unsigned[2..]),
-        [b'0', b'b' | b'B', ..] => (2, &unsigned[2..]),
-        [b'0', ..] => (8, unsigned),
-        _ => (10, unsigned),
-    };
-    if digits.starts_with('+') {
-        return None;
-    }
-    let magnitude = i128::from(u64::from_str_radix(digits, radix).ok()?);
-    let integer = if text.starts_with('-') {
-        -magnitude
-    } else {
-        magnitude
-    };
-    (unsigned.len() == text.len() || i64::try_from(integer).is_ok()).then_some(integer)
+    // Only `ParseUint` reads numbers above the range of `int64`, and it takes no sign.
+    let is_signed = text.starts_with(['+', '-']);
+    strconv::parse_integer(text).filter(|integer| !is_signed || i64::try_from(*integer).is_ok())
 }
 
 /// A decimal float. One that overflows is none, and so stays a string.
 pub(super) fn parse_float(text: &str) -> Option<f64> {
     text.parse().ok().filter(|float: &f64| float.is_finite())
-}
-
-/// Whether each `_` stands between digits, which `strconv.ParseFloat` demands.
-pub(super) fn underscores_separate_digits(text: &str) -> bool {
-    let is_digit = |c: char| c.is_ascii_digit();
-    text.match_indices('_')
-        .all(|(at, _)| text[..at].ends_with(is_digit) && text[at + 1..].starts_with(is_digit))
 }
 
 /// A float as a map key: Go's shortest `%g`, at 32 bits.

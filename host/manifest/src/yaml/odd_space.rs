@@ -23,8 +23,9 @@ pub(super) fn suspects(text: &str) -> impl Iterator<Item = Fault> {
         } else {
             "a special space"
         };
-        let message =
-            format!("{what} (U+{code:04X}) is text to YAML: replace it with a plain space");
+        let message = format!(
+            "{what} (U+{code:04X}) is not white space in YAML: replace it with a plain space"
+        );
         Some(Fault::new(odd.start(), message))
     })
 }
@@ -37,18 +38,23 @@ pub(crate) fn cause(
 ) -> Option<Fault> {
     let read: usize = text.split_inclusive('\n').take(line).map(str::len).sum();
     let nearest = suspects(&text[..read]).last()?;
-    let mended = SUSPECTS.replace_all(text, |found: &regex::Captures| {
+    let fixed = SUSPECTS.replace_all(text, |found: &regex::Captures| {
         found[0].replace(char::is_whitespace, " ")
     });
-    let gets_further = failing_line(&mended).is_none_or(|later| later > line);
+    let gets_further = failing_line(&fixed).is_none_or(|later| later > line);
     gets_further.then_some(nearest)
 }
 
 /// Reads `text`, and reports an odd space in place of the fault that it leads to.
 pub(super) fn blamed<T>(text: &str, read: impl Fn(&str) -> Result<T, Fault>) -> Result<T, Fault> {
-    let line = |text: &str, fault: &Fault| Position::of(text, fault.offset).line;
     read(text).map_err(|fault| {
-        let failing_line = |text: &str| read(text).err().map(|fault| line(text, &fault));
-        cause(text, line(text, &fault), failing_line).unwrap_or(fault)
+        let odd_space = cause(text, line_of(text, &fault), |fixed| {
+            read(fixed).err().map(|fault| line_of(fixed, &fault))
+        });
+        odd_space.unwrap_or(fault)
     })
+}
+
+fn line_of(text: &str, fault: &Fault) -> usize {
+    Position::of(text, fault.offset).line
 }

@@ -136,7 +136,9 @@ impl<'a> Reader<'a> {
                 )
             }
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, at, depth)?,
-            _ if depth == MAX_DEPTH => return Err(Fault::too_deep(at)),
+            Event::SequenceStart { .. } | Event::MappingStart { .. } if depth == MAX_DEPTH => {
+                return Err(Fault::too_deep(at));
+            }
             Event::SequenceStart { .. } => self.sequence(depth + 1)?,
             Event::MappingStart { .. } => Node::Map(self.mapping(depth + 1)?),
             _ => return Err(Fault::new(at, "expected a value")),
@@ -221,17 +223,20 @@ impl<'a> Reader<'a> {
                 self.merge(&mut entries, depth)?;
                 continue;
             }
-            let fault = |message| Fault::new(at, message);
+
             let Node::Scalar(key) = self.node(event, at, depth)? else {
-                return Err(fault(
+                return Err(Fault::new(
+                    at,
                     "a key cannot be a map or a list; quote text that starts with `{{`",
                 ));
             };
             let written = KeyType::of(&key);
-            let key = key.into_key().map_err(fault)?;
+            let key = key.into_key().map_err(|message| Fault::new(at, message))?;
             let (event, Range { start, .. }) = self.events.next()?;
             let value = self.node(event, start, depth)?.into_value(start)?;
-            entries.insert(key, written, value).map_err(fault)?;
+            entries
+                .insert(key, written, value)
+                .map_err(|message| Fault::new(at, message))?;
         }
     }
 
@@ -243,6 +248,7 @@ impl<'a> Reader<'a> {
         let merged = match self.node(event, at, depth)? {
             Node::Map(source) => entries.merge(source),
             Node::List(sources, mut types) if !is_alias => {
+                // The first map of the list wins, so it is merged last.
                 let mut last_first = sources.into_iter().enumerate().rev();
                 last_first.try_for_each(|(index, source)| match source {
                     Value::Object(map) => entries.merge(Entries {

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
+use capiwasm_gostd::strconv;
 use regex::Regex;
 use serde_json::Value;
 
@@ -39,7 +40,8 @@ impl<'a> Scalar<'a> {
 
     fn number(text: &str) -> Option<Self> {
         match text.as_bytes().first()? {
-            b'.' if number::underscores_separate_digits(text) => {
+            // go-yaml drops all underscores from a number, except from one that starts with a point.
+            b'.' if strconv::underscores_separate_digits(text, 10) => {
                 number::parse_float(&text.replace('_', "")).map(Self::Float)
             }
             b'0'..=b'9' | b'+' | b'-' => {
@@ -73,18 +75,13 @@ impl<'a> Scalar<'a> {
     }
 
     pub fn into_value(self) -> Result<Value, &'static str> {
-        let float = |float| {
-            number::after_json(float)
-                .map(Value::Number)
-                .ok_or("JSON has no infinity or NaN: quote this value")
-        };
         match self {
             Self::Null => Ok(Value::Null),
             Self::Bool(boolean) => Ok(boolean.into()),
             Self::Integer(integer) => i64::try_from(integer)
                 .map(Value::from)
-                .or_else(|_| float(integer as f64)),
-            Self::Float(value) => float(value),
+                .or_else(|_| float_value(integer as f64)),
+            Self::Float(value) => float_value(value),
             Self::String(text) => Ok(text.into()),
         }
     }
@@ -100,6 +97,12 @@ impl<'a> Scalar<'a> {
             Self::String(text) => Ok(text.into_owned()),
         }
     }
+}
+
+fn float_value(float: f64) -> Result<Value, &'static str> {
+    number::after_json(float)
+        .map(Value::Number)
+        .ok_or("JSON has no infinity or NaN: quote this value")
 }
 
 static TIMESTAMP: LazyLock<Regex> = LazyLock::new(|| {

@@ -60,12 +60,13 @@ pub(crate) fn documents(text: &str) -> Vec<Parsed> {
                     ));
                     return documents;
                 }
+                // YAML may start with a brace too.
                 Err(_) => break,
             }
         }
     }
-    let parse = |span| Parsed::of_yaml(text, span);
-    documents.par_extend(split(text, start).into_par_iter().map(parse));
+    let spans = split(text, start).into_par_iter();
+    documents.par_extend(spans.map(|span| Parsed::of_yaml(text, span)));
     documents
 }
 

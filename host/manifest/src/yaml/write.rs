@@ -53,6 +53,7 @@ fn write_entry(out: &mut String, key: &str, value: &Value, indent: usize) {
         new_line(out, indent);
     }
     out.push(':');
+    // kubectl does not indent a list below its key.
     let inner = if value.is_array() { indent } else { indent + 2 };
     match value {
         Value::Object(map) if !map.is_empty() => new_line(out, inner),
@@ -71,6 +72,8 @@ fn needs_escape(c: char) -> bool {
     acts_on_terminal(c) || !is_ordinary(c) || c == '\u{feff}'
 }
 
+/// Whether a literal block reads back the same. Blanks at its start would pass for indentation, and
+/// an editor would trim those at its end.
 fn fits_block(text: &str) -> bool {
     text.contains('\n')
         && !text.starts_with([' ', '\t', '\n'])
@@ -99,15 +102,18 @@ fn write_inline(out: &mut String, text: &str) {
     }
     out.push('"');
     for c in text.chars() {
-        match c {
-            '"' | '\\' | '\n' | '\r' | '\t' => out.extend(c.escape_default()),
-            _ if needs_escape(c) => out.push_str(&format!("\\u{:04X}", u32::from(c))),
-            _ => out.push(c),
+        if matches!(c, '"' | '\\' | '\n' | '\r' | '\t') {
+            out.extend(c.escape_default());
+        } else if needs_escape(c) {
+            out.push_str(&format!("\\u{:04X}", u32::from(c)));
+        } else {
+            out.push(c);
         }
     }
     out.push('"');
 }
 
+/// Whether the text, without quotes, reads back as the same string.
 fn fits_plain(text: &str) -> bool {
     let starts_like_syntax = text
         .starts_with(|c: char| c.is_whitespace() || "?:,[]{}#&*!|>'\"%@`".contains(c))
@@ -126,7 +132,6 @@ fn fits_plain(text: &str) -> bool {
 
 /// Whether other YAML readers may see a date, a base-60 number or a number too large for Go.
 fn is_typed_elsewhere(text: &str) -> bool {
-    let is_digit = |c: char| c.is_ascii_digit();
     let unsigned = text.trim_start_matches(['+', '-']);
     let is_date = text.find(|c| !is_digit(c)) == Some(4) && text[4..].starts_with('-');
     let is_base_60 =
@@ -136,4 +141,8 @@ fn is_typed_elsewhere(text: &str) -> bool {
         .is_some_and(|digits| digits.chars().all(|c| c.is_ascii_hexdigit()));
     unsigned.starts_with(is_digit)
         && (is_date || is_base_60 || is_hex || text.parse::<f64>().is_ok())
+}
+
+fn is_digit(c: char) -> bool {
+    c.is_ascii_digit()
 }

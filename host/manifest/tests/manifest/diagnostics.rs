@@ -126,7 +126,8 @@ error: no pool `two`
 #[test]
 fn a_no_break_space_is_named_where_it_is_the_cause() {
     let odd = |text: &str| text.replace('_', "\u{a0}");
-    let cause = "a no-break space (U+00A0) is text to YAML: replace it with a plain space";
+    let cause =
+        "a no-break space (U+00A0) is not white space in YAML: replace it with a plain space";
     for (text, place) in [
         ("apiVersion:_v1\nkind: A\n", "1:12"),
         ("apiVersion: v1\nkind:_A\nspec: {}\n", "2:6"),

@@ -122,3 +122,10 @@ fn a_variable_that_breaks_the_yaml_points_to_the_env_file() {
     }
     assert!(!refusal("a: ${NAME}\nb: [}\n").contains("--env-file"));
 }
+
+/// Go's `strings.ToUpper("ᾳß")` is `ᾼß`. Rust has no single capital for either letter.
+#[test]
+fn case_changes_as_in_go() {
+    let variables = Variables::from_iter([("A", "ᾳß")]);
+    assert_eq!(variables.substitute("text", "${A^^}").unwrap(), "ᾼß");
+}

@@ -9,15 +9,12 @@ use crate::path::Trail;
 use crate::schema::Schema;
 
 impl Outcome {
+    /// See `schemaPropsValidator`. Besides its own complaint, each keyword shows those of the branch that came closest.
     pub(super) fn check_branches(&mut self, schema: &Schema, value: &Value, at: &Trail<'_>) {
-        let complain = |outcome: &mut Self, complaint: &str| {
-            let detail = format!("{} must {complaint}", strconv::quoted(&outcome.name(at)));
-            outcome.found.push(Violation::invalid(at, "", detail));
-        };
         if !schema.any_of.is_empty() {
             let (passed, failed) = self.try_each(&schema.any_of, value, at);
             if passed.is_empty() {
-                complain(self, "validate at least one schema (anyOf)");
+                self.complain(at, "validate at least one schema (anyOf)");
             }
             self.adopt(passed.into_iter().next().or_else(|| furthest(failed)));
         }
@@ -26,14 +23,13 @@ impl Outcome {
             let only_one = "validate one and only one schema (oneOf)";
             match passed.len() {
                 0 => {
-                    complain(self, &format!("{only_one}. Found none valid"));
+                    self.complain(at, &format!("{only_one}. Found none valid"));
                     self.adopt(furthest(failed));
                 }
                 1 => self.adopt(passed),
-                count => complain(
-                    self,
-                    &format!("{only_one}. Found {count} valid alternatives"),
-                ),
+                count => {
+                    self.complain(at, &format!("{only_one}. Found {count} valid alternatives"))
+                }
             }
         }
         let (passed, failed) = self.try_each(&schema.all_of, value, at);
@@ -43,12 +39,17 @@ impl Outcome {
             } else {
                 ""
             };
-            complain(self, &format!("validate all the schemas (allOf){none}"));
+            self.complain(at, &format!("validate all the schemas (allOf){none}"));
         }
         self.adopt(passed.into_iter().chain(failed));
         if !self.try_each(schema.not.as_deref(), value, at).0.is_empty() {
-            complain(self, "not validate the schema (not)");
+            self.complain(at, "not validate the schema (not)");
         }
+    }
+
+    fn complain(&mut self, at: &Trail<'_>, complaint: &str) {
+        let detail = format!("{} must {complaint}", strconv::quoted(&self.name(at)));
+        self.found.push(Violation::invalid(at, "", detail));
     }
 
     /// The outcomes of the branches that pass, and of those that fail.

@@ -3,6 +3,7 @@
 use capiwasm_cel::{CompileError, RuleProgram};
 use serde_json::Value;
 
+use super::rule_fields;
 use crate::path::Trail;
 use crate::rules::{self, Ratchet, Rule};
 use crate::schema::{Part, Schema};
@@ -11,12 +12,7 @@ use crate::violation::stop_at;
 use crate::{Reason, Violation, openapi, prune};
 
 const TYPES: [&str; 6] = ["array", "boolean", "integer", "number", "object", "string"];
-const REASONS: [&str; 4] = [
-    "FieldValueDuplicate",
-    "FieldValueForbidden",
-    "FieldValueInvalid",
-    "FieldValueRequired",
-];
+
 const MAX_RULE_ESTIMATE: u64 = 10_000_000;
 const MAX_TOTAL_ESTIMATE: u64 = 100_000_000;
 
@@ -120,7 +116,7 @@ impl Admission {
         let rules_at = at.key("x-kubernetes-validations");
         for (index, rule) in schema.rules.iter().enumerate() {
             let at = rules_at.index(index);
-            let faults = check_rule_fields(rule, schema, &at);
+            let faults = rule_fields::check(rule, schema, &at);
             if faults.is_empty() {
                 self.check_programs(rule, schema, scope, &at);
             }
@@ -225,55 +221,4 @@ fn over_budget(what: &str, budget: u64, at: &Trail<'_>) -> Violation {
         Reason::Forbidden,
         format!("{what} exceeds budget of {budget} ({advice})"),
     )
-}
-
-fn check_rule_fields(rule: &Rule, schema: &Schema, at: &Trail<'_>) -> Vec<Violation> {
-    let has_breaks = |text: &str| text.trim().contains(['\n', '\r']);
-    let is_blank = |text: &str| !text.is_empty() && text.trim().is_empty();
-    let required = |field, detail| Violation::new(&at.key(field), Reason::Required, detail);
-    let bad_message =
-        |detail| Violation::invalid(&at.key("message"), rule.message.as_str(), detail);
-    let mut found = Vec::new();
-    if rule.rule.trim().is_empty() {
-        found.push(required("rule", "rule is not specified"));
-    } else if is_blank(&rule.message) {
-        found.push(bad_message("message must be non-empty if specified"));
-    } else if rule.message.len() > 2048 {
-        found.push(Violation::new(
-            &at.key("message"),
-            Reason::Invalid,
-            "message must have a maximum length of 2048 characters",
-        ));
-    } else if has_breaks(&rule.message) {
-        found.push(bad_message("message must not contain line breaks"));
-    } else if has_breaks(&rule.rule) && rule.message.is_empty() {
-        found.push(required(
-            "message",
-            "message must be specified if rule contains line breaks",
-        ));
-    }
-    if is_blank(&rule.message_expression) {
-        found.push(required(
-            "messageExpression",
-            "messageExpression must be non-empty if specified",
-        ));
-    }
-    if !rule.reason.is_empty() && !REASONS.contains(&rule.reason.as_str()) {
-        found.push(Violation::not_supported(
-            &at.key("reason"),
-            &rule.reason.as_str().into(),
-            &REASONS,
-        ));
-    }
-    let bad_path =
-        |detail: &str| Violation::invalid(&at.key("fieldPath"), rule.field_path.as_str(), detail);
-    if rule.field_path.contains(['\n', '\r']) {
-        found.push(bad_path("fieldPath must not contain line breaks"));
-    }
-    if let Err(error) = rules::resolve_field_path(&rule.field_path, schema) {
-        found.push(bad_path(&format!(
-            "fieldPath must be a valid path: {error}"
-        )));
-    }
-    found
 }

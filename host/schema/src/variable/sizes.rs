@@ -10,7 +10,6 @@ use crate::schema::Schema;
 use crate::{Violation, lists, openapi};
 
 static SIZES: LazyLock<Schema> = LazyLock::new(|| {
-    let text = |max: usize| json!({"maxLength": max});
     let rule = json!({"properties": {
         "rule": text(4096), "message": text(512), "messageExpression": text(1024), "fieldPath": text(512),
     }});
@@ -27,6 +26,11 @@ static SIZES: LazyLock<Schema> = LazyLock::new(|| {
     let definition = json!({"properties": {"name": text(256), "schema": {"properties": {"openAPIV3Schema": schema}}}});
     Schema::deserialize(definition).expect("the literal above is a schema")
 });
+
+/// The schema of a string of at most this many characters.
+fn text(max: usize) -> Value {
+    json!({"maxLength": max})
+}
 
 pub(super) fn check(definition: &Value) -> Vec<Violation> {
     let mut found = openapi::validate(&SIZES, definition, None);

@@ -108,10 +108,12 @@ impl Converted {
     }
 
     fn cluster(&mut self, spec: &mut Value) {
+        // These are pointers or have `omitempty` in v1beta2, and conversion turns their zero into none.
         json::remove_if(spec, "paused", |paused| paused == false);
         for port in ["controlPlaneEndpoint.port", "clusterNetwork.apiServerPort"] {
             json::remove_if(spec, port, |port| port == 0);
         }
+        // A v1beta2 reference has a group and no version, which the controller looks up in the CRD.
         for reference in ["infrastructureRef", "controlPlaneRef"] {
             if let Some(reference) = spec.get_mut(reference) {
                 reference["apiGroup"] = split_api_version(json::text(reference, "apiVersion"))
@@ -192,6 +194,7 @@ pub fn original_path(moves: &[(FieldPath, FieldPath)], path: FieldPath) -> Field
     })
 }
 
+/// v1beta2 has no `definitionFrom`, since all definitions of a variable must now be equal.
 fn drop_definition_from(parent: &mut Value, list: &str) {
     for variable in json::items_mut(parent, list) {
         json::take(variable, "definitionFrom");

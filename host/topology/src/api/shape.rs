@@ -1,38 +1,53 @@
 //! What the CRDs of Cluster and ClusterClass admit.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
 use capiwasm_gostd::names::METADATA_FIELDS;
 use capiwasm_manifest::{Diagnostic, FieldPath, Segment};
-use capiwasm_schema::{CrdSchema, Reason};
+use capiwasm_schema::{CrdSchema, Reason, Violation};
 use serde_json::{Value, json};
 
 use super::{Resource, split_api_version};
 use crate::{Report, json, nulls};
 
-const VERSIONS: [&str; 2] = ["v1beta1", "v1beta2"];
+/// An API version in which Cluster and ClusterClass are served.
+#[derive(Clone, Copy)]
+enum Version {
+    V1Beta1,
+    V1Beta2,
+}
+
+impl Version {
+    fn of(object: &Value) -> Option<Self> {
+        let (_, name) = split_api_version(json::text(object, "apiVersion"));
+        [Self::V1Beta1, Self::V1Beta2]
+            .into_iter()
+            .find(|version| version.name() == name)
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::V1Beta1 => "v1beta1",
+            Self::V1Beta2 => "v1beta2",
+        }
+    }
+
+    fn other(self) -> Self {
+        match self {
+            Self::V1Beta1 => Self::V1Beta2,
+            Self::V1Beta2 => Self::V1Beta1,
+        }
+    }
+}
 
 struct Shape {
     source: Value,
     compiled: CrdSchema,
 }
 
-fn shape(kind: &str, version: usize) -> &'static Shape {
-    macro_rules! embedded {
-        ($name:literal) => {
-            include_str!(concat!(env!("OUT_DIR"), "/", $name, ".json"))
-        };
-    }
-    const SPECS: [[&str; 2]; 2] = [
-        [
-            embedded!("ClusterClass-v1beta1"),
-            embedded!("ClusterClass-v1beta2"),
-        ],
-        [embedded!("Cluster-v1beta1"), embedded!("Cluster-v1beta2")],
-    ];
-    static SHAPES: [[OnceLock<Shape>; 2]; 2] = [const { [const { OnceLock::new() }; 2] }; 2];
-    let kind = usize::from(kind == "Cluster");
-    SHAPES[kind][version].get_or_init(|| {
+impl Shape {
+    /// `spec` is the schema of that field, as JSON.
+    fn around(spec: &str) -> Self {
         let mut source = json!({
             "type": "object",
             "required": ["spec"],
@@ -43,73 +58,105 @@ fn shape(kind: &str, version: usize) -> &'static Shape {
             },
         });
         source["properties"]["spec"] =
-            serde_json::from_str(SPECS[kind][version]).expect("the build script writes JSON");
+            serde_json::from_str(spec).expect("the build script writes JSON");
         let compiled = CrdSchema::compile(&source).expect("schemas.yaml holds structural schemas");
-        Shape { source, compiled }
-    })
+        Self { source, compiled }
+    }
+}
+
+/// Each is compiled when it is first needed, since most fleets use one version.
+fn shape(kind: &str, version: Version) -> &'static Shape {
+    macro_rules! embedded {
+        ($name:literal) => {{
+            const SPEC: &str = include_str!(concat!(env!("OUT_DIR"), "/", $name, ".json"));
+            static SHAPE: LazyLock<Shape> = LazyLock::new(|| Shape::around(SPEC));
+            &*SHAPE
+        }};
+    }
+    match (kind, version) {
+        ("Cluster", Version::V1Beta1) => embedded!("Cluster-v1beta1"),
+        ("Cluster", Version::V1Beta2) => embedded!("Cluster-v1beta2"),
+        (_, Version::V1Beta1) => embedded!("ClusterClass-v1beta1"),
+        (_, Version::V1Beta2) => embedded!("ClusterClass-v1beta2"),
+    }
 }
 
 /// Refuses unknown fields, as `kubectl apply` does, then defaults and validates.
 pub fn admit(resource: &mut Resource, report: &mut Report) {
     let kind = json::text(&resource.value, "kind").to_owned();
-    let (_, version) = split_api_version(json::text(&resource.value, "apiVersion"));
-    let Some(version) = VERSIONS.iter().position(|known| *known == version) else {
-        let problem = resource
-            .field("apiVersion")
-            .error(format_args!("{version} is not served"));
+    let Some(version) = Version::of(&resource.value) else {
+        let field = resource.field("apiVersion");
+        let (_, version) = split_api_version(field.as_str());
+        let problem = field.error(format_args!("{version} is not served"));
         return report.add(problem.help("use v1beta2 or v1beta1"));
     };
-    let Shape { source, compiled } = shape(&kind, version);
+    let schema = &shape(&kind, version).compiled;
 
+    // Our schemas describe only `spec`. An apply ignores `status`, and `metadata` is checked apart.
     json::take(&mut resource.value, "status");
     let metadata = json::take(&mut resource.value, "metadata").filter(Value::is_object);
-    let unknown = compiled.prune(&mut resource.value);
-    compiled.apply_defaults(&mut resource.value);
-    let mut violations = compiled.validate(&resource.value, None);
+    let unknown = schema.prune(&mut resource.value);
+    schema.apply_defaults(&mut resource.value);
+    let mut violations = schema.validate(&resource.value, None);
     resource.value["metadata"] = metadata.unwrap_or_else(|| json!({}));
     if is_converted_from_v1beta1(&resource.value) {
         violations.retain(|found| matches!(found.reason, Reason::TypeInvalid | Reason::Duplicate));
     }
 
-    for key in resource.value["metadata"]
-        .as_object()
-        .into_iter()
-        .flat_map(|map| map.keys())
-    {
+    check_metadata_keys(resource, report);
+    for path in &unknown {
+        report.add(unknown_field(resource, &kind, version, path));
+    }
+    for violation in violations {
+        if !is_unset_variable(&violation) && !was_emptied(&violation.path, &unknown) {
+            report.add(
+                resource
+                    .at(violation.path.clone())
+                    .error(violation.message()),
+            );
+        }
+    }
+}
+
+fn check_metadata_keys(resource: &Resource, report: &mut Report) {
+    for (key, _) in resource.value["metadata"].as_object().into_iter().flatten() {
         if !METADATA_FIELDS.contains(&key.as_str()) {
             let field = resource.at(FieldPath::keys(["metadata", key]));
             report.add(field.error("unknown field").suggest(key, METADATA_FIELDS));
         }
     }
-    for path in &unknown {
-        let mut problem = suggest_field(
-            resource.at(path.clone()).error("unknown field"),
-            source,
-            path,
-        );
-        if schema_at(&shape(&kind, 1 - version).source, path.segments()).is_some() {
-            let (this, other) = (VERSIONS[version], VERSIONS[1 - version]);
-            problem = problem.note(format!(
-                "this field belongs to {other}, and the {kind} is {this}"
-            ));
-        }
-        report.add(problem);
+}
+
+/// Many fields moved in v1beta2, so an unknown one is often just from the other version.
+fn unknown_field(
+    resource: &Resource,
+    kind: &str,
+    version: Version,
+    path: &FieldPath,
+) -> Diagnostic {
+    let problem = resource.at(path.clone()).error("unknown field");
+    let problem = suggest_field(problem, &shape(kind, version).source, path);
+    if schema_at(&shape(kind, version.other()).source, path.segments()).is_none() {
+        return problem;
     }
-    for violation in violations {
-        let path = violation.path.clone();
-        // The webhook gives a variable without a value its default before the schema is checked.
-        let is_unset_variable = violation.reason == Reason::Required
-            && path.segments().last() == Some(&Segment::from("value"));
-        let was_emptied = |unknown: &FieldPath| {
-            unknown
-                .segments()
-                .split_last()
-                .is_some_and(|(_, parent)| parent == path.segments())
-        };
-        if !is_unset_variable && !unknown.iter().any(was_emptied) {
-            report.add(resource.at(path).error(violation.message()));
-        }
-    }
+    let (this, other) = (version.name(), version.other().name());
+    problem.note(format!(
+        "this field belongs to {other}, and the {kind} is {this}"
+    ))
+}
+
+/// The webhook gives a variable without a value its default before the schema is checked.
+fn is_unset_variable(violation: &Violation) -> bool {
+    violation.reason == Reason::Required
+        && violation.path.segments().last() == Some(&Segment::from("value"))
+}
+
+/// A map that lost an unknown field may now have too few. That is no second mistake of the user's.
+fn was_emptied(map: &FieldPath, unknown: &[FieldPath]) -> bool {
+    let mut parents = unknown
+        .iter()
+        .filter_map(|field| field.segments().split_last());
+    parents.any(|(_, parent)| parent == map.segments())
 }
 
 /// Whether a v1beta2 object was written in v1beta1. The API server checks only the version that is
@@ -122,8 +169,7 @@ pub fn is_converted_from_v1beta1(object: &Value) -> bool {
 
 /// The fields of a Cluster or class that are null, though its schema does not allow that.
 pub fn null_fields(object: &Value) -> Vec<FieldPath> {
-    let (_, version) = split_api_version(json::text(object, "apiVersion"));
-    let Some(version) = VERSIONS.iter().position(|known| *known == version) else {
+    let Some(version) = Version::of(object) else {
         return Vec::new();
     };
     nulls::not_allowed(object, || {
@@ -135,8 +181,11 @@ pub fn null_fields(object: &Value) -> Vec<FieldPath> {
 pub fn template_ref_faults(reference: &Value) -> Vec<(FieldPath, String)> {
     static SCHEMA: LazyLock<CrdSchema> = LazyLock::new(|| {
         let path = json::field_path("spec.infrastructure.templateRef");
-        let source = schema_at(&shape("ClusterClass", 1).source, path.segments())
-            .expect("a class refers to its infrastructure's template");
+        let source = schema_at(
+            &shape("ClusterClass", Version::V1Beta2).source,
+            path.segments(),
+        )
+        .expect("a class refers to its infrastructure's template");
         let source = json!({"type": "object", "properties": {"spec": source}});
         CrdSchema::compile(&source).expect("schemas.yaml holds structural schemas")
     });

@@ -34,26 +34,34 @@ pub fn metadata_faults(metadata: &Value) -> Vec<(FieldPath, String)> {
         let mut bytes = 0;
         for (key, value) in entries {
             bytes += key.len() + value.as_str().map_or(0, str::len);
-            let is_valid_key =
-                is_qualified_name(key) || !is_label && is_qualified_name(&key.to_lowercase());
-            let fault = match value {
-                _ if !is_valid_key => format!("a key must be {KEY_RULE}"),
-                Value::String(text) if is_label && !is_label_value(text) => {
-                    format!("a label's value must be {LABEL_VALUE_RULE}")
-                }
-                Value::String(_) | Value::Null => continue,
-                _ => NOT_A_STRING.into(),
-            };
-            faults.push((FieldPath::keys([section, key]), fault));
+            let fault = entry_fault(key, value, is_label);
+            faults.extend(fault.map(|fault| (FieldPath::keys([section, key]), fault)));
         }
         if !is_label && bytes > MAX_ANNOTATION_BYTES {
             faults.push((
                 FieldPath::keys([section]),
-                format!("may hold at most {MAX_ANNOTATION_BYTES} bytes"),
+                format!("may contain at most {MAX_ANNOTATION_BYTES} bytes"),
             ));
         }
     }
     faults
+}
+
+/// See `ValidateLabels` and `ValidateAnnotations`. Only an annotation's key may have capitals in its prefix.
+fn entry_fault(key: &str, value: &Value, is_label: bool) -> Option<String> {
+    let is_valid_key =
+        is_qualified_name(key) || !is_label && is_qualified_name(&key.to_lowercase());
+    if !is_valid_key {
+        return Some(format!("a key must be {KEY_RULE}"));
+    }
+    match value {
+        Value::String(text) if is_label && !is_label_value(text) => {
+            Some(format!("a label's value must be {LABEL_VALUE_RULE}"))
+        }
+        // Go decodes a null as an empty string.
+        Value::String(_) | Value::Null => None,
+        _ => Some(NOT_A_STRING.into()),
+    }
 }
 
 pub fn check_metadata(metadata: &Field, report: &mut Report) {
@@ -64,10 +72,11 @@ pub fn check_metadata(metadata: &Field, report: &mut Report) {
 
 /// Checks an object's own `metadata`.
 pub fn check_identity(metadata: &Field, report: &mut Report) {
-    let identity = ["name", "namespace"].map(|key| metadata.get(key));
-    let is_text = |field: &Field| field.value.is_string() || field.value.is_null();
-    if let Some(field) = identity.iter().find(|field| !is_text(field)) {
-        return report.add(field.error(NOT_A_STRING));
+    // YAML reads an unquoted `name: 123` as a number.
+    for field in ["name", "namespace"].map(|key| metadata.get(key)) {
+        if !field.value.is_string() && !field.value.is_null() {
+            return report.add(field.error(NOT_A_STRING));
+        }
     }
     if !is_dns_subdomain(metadata.text("name")) {
         report.add(

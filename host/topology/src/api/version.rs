@@ -11,12 +11,7 @@ pub fn is_valid(version: &str, capi: CapiVersion) -> bool {
     if capi >= CapiVersion::V1_14 {
         return Version::parse(version).is_ok();
     }
-    let is_number = |part: &str| {
-        part == "0"
-            || !part.is_empty()
-                && !part.starts_with('0')
-                && part.bytes().all(|b| b.is_ascii_digit())
-    };
+    // Up to v1.13 the webhook has only the pattern `KubeSemver`, which accepts more.
     match version.splitn(3, '.').collect::<Vec<_>>()[..] {
         [major, minor, rest] => {
             is_number(major)
@@ -30,6 +25,14 @@ pub fn is_valid(version: &str, capi: CapiVersion) -> bool {
     }
 }
 
+/// Digits with no leading zero.
+fn is_number(text: &str) -> bool {
+    text == "0"
+        || !text.is_empty()
+            && !text.starts_with('0')
+            && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
 /// Reads a version as Cluster API does when it compares two: `v1.33` is 1.33.0.
 pub fn parse_version(text: &str) -> Option<Version> {
     let text = text.trim();
@@ -39,6 +42,7 @@ pub fn parse_version(text: &str) -> Option<Version> {
         .splitn(3, '.')
         .map(String::from)
         .collect();
+    // As in `ParseTolerant`, leading zeros go, and one stays if the number was zero.
     for part in parts.iter_mut().filter(|part| part.len() > 1) {
         *part = part.trim_start_matches('0').to_owned();
         if !part.starts_with(|c: char| c.is_ascii_digit()) {
@@ -87,4 +91,9 @@ pub fn follows(version: &Version, previous: &Version) -> bool {
         compare(version, previous),
         Order::Greater | Order::OtherBuild
     )
+}
+
+/// How many minor versions `version` is ahead of `previous`. `None` if it is behind.
+pub fn minors_ahead(version: &Version, previous: &Version) -> Option<u64> {
+    version.minor.checked_sub(previous.minor)
 }

@@ -9,6 +9,7 @@ use super::Fault;
 use crate::api::{AUTOSCALER_SIZES, syntax};
 use crate::json;
 
+const CONTROL_PLANE_TAINT: &str = "node-role.kubernetes.io/control-plane";
 const SKIP_PREFLIGHT_CHECKS: &str = "machineset.cluster.x-k8s.io/skip-preflight-checks";
 const PREFLIGHT_CHECKS: [&str; 5] = [
     "All",
@@ -54,13 +55,17 @@ fn name_unfit_for_a_label(pool: &Value) -> Option<Fault> {
     (!names::is_label_value(json::text(pool, at))).then(|| (json::field_path(at), fault))
 }
 
+/// The MachinePool's webhook allows no taints yet. For the other rule, see `validateMachineTaintsForWorkers`.
 fn forbidden_taints(kind: WorkerKind, pool: &Value) -> Option<Fault> {
     let at = "spec.template.spec.taints";
     let taints = json::items(pool, at);
-    let is_control_planes = |taint: &Value| taint["key"] == "node-role.kubernetes.io/control-plane";
+
     let fault = if kind == WorkerKind::MachinePool && !taints.is_empty() {
         "a MachinePool cannot have taints"
-    } else if taints.iter().any(is_control_planes) {
+    } else if taints
+        .iter()
+        .any(|taint| taint["key"] == CONTROL_PLANE_TAINT)
+    {
         "a worker cannot have the control plane's taint"
     } else {
         return None;
@@ -101,14 +106,17 @@ fn unreadable_autoscaler_size(pool: &Value) -> Option<Fault> {
     let (at, _) = [smallest?, largest?]
         .into_iter()
         .find(|(_, size)| size.parse::<i32>().is_err())?;
-    Some((at, "must be an integer of 32 bits".into()))
+    Some((at, "must be a 32-bit integer".into()))
 }
 
+/// See `validateSkippedMachineSetPreflightChecks`.
 fn unknown_preflight_check(pool: &Value) -> Option<Fault> {
     let (at, checks) = annotation(pool, SKIP_PREFLIGHT_CHECKS)?;
-    let is_known = |check: &str| PREFLIGHT_CHECKS.contains(&check.trim());
-    (!checks.is_empty() && !checks.split(',').all(is_known))
-        .then(|| (at, format!("may list only {}", PREFLIGHT_CHECKS.join(", "))))
+    let are_known = checks.is_empty()
+        || checks
+            .split(',')
+            .all(|check| PREFLIGHT_CHECKS.contains(&check.trim()));
+    (!are_known).then(|| (at, format!("may list only {}", PREFLIGHT_CHECKS.join(", "))))
 }
 
 fn annotation<'a>(pool: &'a Value, key: &str) -> Option<(FieldPath, &'a str)> {

@@ -11,11 +11,12 @@ pub fn check(spec: &Field, report: &mut Report) {
     machines::check(&control_plane, report);
     match control_plane.find("machineInfrastructure") {
         Some(holder) => check_reference(&holder, report),
+        // A control plane without a machine template has no Machines to check.
         None if machines::has_health_check(control_plane.value) => {
             report.add(
                 control_plane
                     .get("healthCheck")
-                    .error("needs spec.controlPlane.machineInfrastructure"),
+                    .error("a health check needs spec.controlPlane.machineInfrastructure"),
             );
         }
         None => {}
@@ -45,6 +46,7 @@ fn check_reference(holder: &Field, report: &mut Report) {
     }
 }
 
+/// See `validateKubernetesVersions`. An upgrade steps through the list, so it must rise one minor version at a time.
 fn check_versions(versions: &Field, report: &mut Report) {
     let mut last = None;
     for field in versions.items() {
@@ -57,13 +59,10 @@ fn check_versions(versions: &Field, report: &mut Report) {
                 report.add(field.error(format_args!("must be greater than v{previous}")));
             }
             Some(previous)
-                if version
-                    .minor
-                    .checked_sub(previous.minor)
-                    .is_none_or(|step| step > 1) =>
+                if version::minors_ahead(&version, &previous).is_none_or(|step| step > 1) =>
             {
                 report.add(field.error(format_args!(
-                    "no minor version may be left out after v{previous}"
+                    "the list cannot skip a minor version after v{previous}"
                 )));
             }
             _ => {}

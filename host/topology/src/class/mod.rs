@@ -12,7 +12,7 @@ pub(crate) mod variables;
 
 use capiwasm_manifest::{Diagnostic, Document, FieldPath, Location};
 use capiwasm_profile::Profiles;
-use capiwasm_protocol::{ClusterName, WorkerKind};
+use capiwasm_protocol::{ClusterName, Part, Role, WorkerKind};
 use serde_json::Value;
 
 pub(crate) use contract::Contract;
@@ -64,6 +64,38 @@ pub(crate) struct PoolClass {
     pub machine: Resource,
 }
 
+impl Named {
+    fn read(holder: &Field, loader: &templates::Loader, report: &mut Report) -> Option<Self> {
+        let naming = Naming::read(holder, None, report);
+        let template = loader.load(holder, report);
+        Some(Self {
+            template: template?,
+            naming: naming?,
+        })
+    }
+}
+
+impl PoolClass {
+    fn read(
+        kind: WorkerKind,
+        pool: Field,
+        loader: &templates::Loader,
+        report: &mut Report,
+    ) -> Option<Self> {
+        let naming = Naming::read(&pool, Some(kind), report);
+        let bootstrap = loader.load(&pool.get("bootstrap"), report);
+        let machine = loader.load(&pool.get("infrastructure"), report);
+        Some(Self {
+            kind,
+            name: pool.text("class").into(),
+            path: pool.path,
+            naming: naming?,
+            bootstrap: bootstrap?,
+            machine: machine?,
+        })
+    }
+}
+
 impl Class {
     pub(crate) fn prepare(document: &Document, fleet: &Fleet) -> Result<Self, Refusal> {
         let namespace = document
@@ -103,46 +135,28 @@ impl Class {
         } else {
             environment.profiles.clone()
         };
-        let template = |holder: Field, report: &mut Report| {
-            let reference = holder.get("templateRef");
-            templates::load(&reference, &name.namespace, fleet, &profiles, report)
+        let loader = templates::Loader {
+            namespace: &name.namespace,
+            fleet,
+            profiles: &profiles,
         };
-        let named = |holder: Field, report: &mut Report| {
-            let naming = Naming::read(&holder, None, report);
-            Some(Named {
-                template: template(holder, report)?,
-                naming: naming?,
-            })
-        };
-        let infrastructure = named(spec.get("infrastructure"), report);
-        let control_plane = named(spec.get("controlPlane"), report);
+        let infrastructure = Named::read(&spec.get("infrastructure"), &loader, report);
+        let control_plane = Named::read(&spec.get("controlPlane"), &loader, report);
         let control_plane_machine = spec
             .find("controlPlane.machineInfrastructure")
-            .and_then(|holder| template(holder, report));
+            .and_then(|holder| loader.load(&holder, report));
         let (contract, contract_warning) = Contract::of(
             &spec.get("controlPlane.templateRef"),
             &environment.crds,
             &profiles,
             report,
         );
-        let mut pools = Vec::new();
-        for (kind, pool) in pools_of(&spec) {
-            let naming = Naming::read(&pool, Some(kind), report);
-            let bootstrap = template(pool.get("bootstrap"), report);
-            let machine = template(pool.get("infrastructure"), report);
-            if let (Some(naming), Some(bootstrap), Some(machine)) = (naming, bootstrap, machine) {
-                pools.push(PoolClass {
-                    kind,
-                    name: pool.text("class").into(),
-                    path: pool.path,
-                    naming,
-                    bootstrap,
-                    machine,
-                });
-            }
-        }
+        let pools = pools_of(&spec)
+            .filter_map(|(kind, pool)| PoolClass::read(kind, pool, &loader, report))
+            .collect();
         let mut variables = Definitions::inline(&spec, report);
         let mut patches = patch::read_all(&spec, &environment.extensions, report);
+        // The controller calls no extension for a class that the webhook refuses.
         report.proceed()?;
         variables.discover(&spec, &mut patches, report);
 
@@ -197,6 +211,24 @@ impl Class {
         self.resources().find(|template| {
             template.value["kind"] == kind && template.value["metadata"]["name"] == name
         })
+    }
+
+    /// The template from which a role's object is made. `pool_class` matters only for a pool's parts.
+    ///
+    /// # Panics
+    ///
+    /// If the class has no such template. Admission has checked each pool's class before any render.
+    pub(crate) fn template_for(&self, role: &Role, pool_class: &str) -> &Resource {
+        let template = match role {
+            Role::Cluster | Role::Infrastructure => Some(&self.infrastructure.template),
+            Role::ControlPlane(None) => Some(&self.control_plane.template),
+            Role::ControlPlane(Some(_)) => self.control_plane_machine.as_ref(),
+            Role::Worker(kind, _, part) => self.pool(*kind, pool_class).map(|pool| match part {
+                Some(Part::Bootstrap) => &pool.bootstrap,
+                _ => &pool.machine,
+            }),
+        };
+        template.expect("the role is one of a Cluster that the class admits")
     }
 
     fn resources(&self) -> impl Iterator<Item = &Resource> {

@@ -10,7 +10,8 @@ use super::expression::with_excerpt;
 use crate::Report;
 use crate::api::{self, Field, syntax};
 
-const MAX_LENGTH: usize = 63;
+/// The name must fit into a label's value.
+const MAX_LENGTH: usize = names::MAX_LABEL_LENGTH;
 const RANDOM_LENGTH: usize = 5;
 const RANDOM_ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
 
@@ -42,7 +43,7 @@ impl Naming {
         match tried {
             Ok((sample, naming)) if names::is_dns_subdomain(&sample) => return Some(naming),
             Ok((sample, _)) => report.add(field.error(format_args!(
-                "gives names like {sample:?}, but a name must be {}",
+                "generates names like {sample:?}, but a name must be {}",
                 syntax::SUBDOMAIN_RULE
             ))),
             Err(error) => report.add(with_excerpt(field.error(&error.message), &field, error)),
@@ -53,27 +54,23 @@ impl Naming {
     /// The name that the controller would draw, with a random part that depends on Cluster and role.
     pub fn name(&self, cluster: &ClusterName, role: &Role) -> Result<String, gotemplate::Error> {
         let digest = Sha256::digest(format!("{cluster}/{role}"));
-        let random = |part: usize| -> String {
-            let bytes = &digest[part * RANDOM_LENGTH..][..RANDOM_LENGTH];
-            bytes
-                .iter()
-                .map(|byte| char::from(RANDOM_ALPHABET[usize::from(*byte) % RANDOM_ALPHABET.len()]))
-                .collect()
-        };
+        let random = random_text(&digest[..RANDOM_LENGTH]);
         let name = match (&self.0, role) {
-            (None, Role::Worker(_, pool, _)) => format!("{}-{pool}-{}", cluster.name, random(0)),
-            (None, _) => format!("{}-{}", cluster.name, random(0)),
+            (None, Role::Worker(_, pool, _)) => format!("{}-{pool}-{random}", cluster.name),
+            (None, _) => format!("{}-{random}", cluster.name),
             (Some(template), _) => {
                 let mut data = Map::new();
                 data.insert("cluster".into(), json!({"name": cluster.name}));
-                data.insert("random".into(), random(0).into());
+                data.insert("random".into(), random.into());
                 if let Role::Worker(kind, pool, _) = role {
                     data.insert(api::pool_key(*kind).into(), json!({"topologyName": pool}));
                 }
                 template.render(&data)?.text
             }
         };
-        Ok(shortened(name, || random(1)))
+        Ok(shortened(name, || {
+            random_text(&digest[RANDOM_LENGTH..][..RANDOM_LENGTH])
+        }))
     }
 }
 
@@ -93,7 +90,17 @@ pub fn sample_machine_name(template: &str) -> Result<String, gotemplate::Error> 
     Ok(shortened(name, || RANDOM.into()))
 }
 
-/// A name that is too long gets a new random end.
+/// One character for each byte, from the alphabet of Kubernetes' `rand.String`, which has no vowels.
+fn random_text(bytes: &[u8]) -> String {
+    let indexes = bytes
+        .iter()
+        .map(|byte| usize::from(*byte) % RANDOM_ALPHABET.len());
+    indexes
+        .map(|index| char::from(RANDOM_ALPHABET[index]))
+        .collect()
+}
+
+/// A name that is too long gets a new random end. See `GenerateName` in Cluster API's `names`.
 fn shortened(mut name: String, random: impl FnOnce() -> String) -> String {
     if name.len() > MAX_LENGTH {
         name.truncate(name.floor_char_boundary(MAX_LENGTH - RANDOM_LENGTH));

@@ -42,49 +42,18 @@ pub fn declared<'a>(spec: &Field<'a>) -> Declared<'a> {
         .collect()
 }
 
+/// `None` if it has no value that could be used. Other errors only go to the report.
 pub fn read(operation: &Field, declared: &Declared, report: &mut Report) -> Option<Operation> {
-    let (op, pointer) = (operation.text("op"), operation.text("path"));
-    let mut indexes = pointer
-        .split('/')
-        .filter_map(|segment| segment.parse::<i64>().ok());
-    if !pointer.starts_with("/spec") {
-        report.add(operation.get("path").error("must start with /spec"));
-    } else if op == "add" && indexes.any(|index| index != 0) {
-        report.add(
-            operation
-                .get("path")
-                .error("an add may index a list only with 0 (prepend) or - (append)"),
-        );
-    } else if op != "add" && indexes.next().is_some() {
-        report.add(
-            operation
-                .get("path")
-                .error(format_args!("a {op} may not index a list")),
-        );
+    let op = operation.text("op");
+    let pointer = operation.text("path");
+    if let Some(fault) = pointer_fault(op, pointer) {
+        report.add(operation.get("path").error(fault));
     }
-    let sources = [
-        "value",
-        "valueFrom",
-        "valueFrom.variable",
-        "valueFrom.template",
-    ]
-    .map(|key| operation.find(key));
-    let operand = match sources {
-        _ if op == "remove" => Operand::None,
-        [Some(value), None, ..] => Operand::Literal(value.value.clone()),
-        [None, _, Some(variable), None] => {
-            report
-                .diagnostics
-                .extend(undefined_variable(&variable, declared));
-            Operand::Variable(variable.as_str().into())
-        }
-        [None, _, None, Some(template)] => Operand::Template(parse(&template, report)?),
-        _ => {
-            report.add(operation.error(
-                "must have exactly one of value, valueFrom.variable and valueFrom.template",
-            ));
-            return None;
-        }
+    // The controller ignores any value of a `remove`.
+    let operand = if op == "remove" {
+        Operand::None
+    } else {
+        read_operand(operation, declared, report)?
     };
     let reads = match &operand {
         Operand::Variable(path) => vec![path.split('[').next().unwrap_or_default().to_owned()],
@@ -103,6 +72,51 @@ pub fn read(operation: &Field, declared: &Declared, report: &mut Report) -> Opti
         reads,
         braced,
     })
+}
+
+/// See `validateJSONPatches` and `validateIndexAccess`. They cannot see the template, so they take
+/// every number in a path for an index, even one that is the key of a map.
+fn pointer_fault(op: &str, pointer: &str) -> Option<String> {
+    if !pointer.starts_with("/spec") {
+        return Some("must start with /spec".into());
+    }
+    let mut indexes = pointer
+        .split('/')
+        .filter_map(|segment| segment.parse::<i64>().ok());
+    if op == "add" {
+        let fault =
+            "the only list indexes allowed in an `add` operation are 0 (prepend) and - (append)";
+        return indexes.any(|index| index != 0).then(|| fault.into());
+    }
+    indexes
+        .next()
+        .map(|_| format!("the path of a `{op}` operation cannot contain a list index"))
+}
+
+/// See `validateJSONPatchValues`.
+fn read_operand(operation: &Field, declared: &Declared, report: &mut Report) -> Option<Operand> {
+    let sources = [
+        "value",
+        "valueFrom",
+        "valueFrom.variable",
+        "valueFrom.template",
+    ];
+    match sources.map(|key| operation.find(key)) {
+        [Some(value), None, ..] => Some(Operand::Literal(value.value.clone())),
+        [None, _, Some(variable), None] => {
+            report
+                .diagnostics
+                .extend(undefined_variable(&variable, declared));
+            Some(Operand::Variable(variable.as_str().into()))
+        }
+        [None, _, None, Some(template)] => parse(&template, report).map(Operand::Template),
+        _ => {
+            report.add(operation.error(
+                "must have exactly one of value, valueFrom.variable and valueFrom.template",
+            ));
+            None
+        }
+    }
 }
 
 fn undefined_variable(field: &Field, declared: &Declared) -> Option<Diagnostic> {

@@ -90,6 +90,7 @@ pub(crate) fn read_all(spec: &Field, extensions: &Extensions, report: &mut Repor
     let declared = operation::declared(spec);
     for patch in spec.get("patches").items() {
         let name = patch.text("name");
+        // The class's status uses this name for the source of its own variables.
         if name == "inline" {
             report.add(
                 patch
@@ -151,27 +152,51 @@ fn read_external(
     report: &mut Report,
 ) -> Option<ExternalPatch> {
     if external.find("generatePatchesExtension").is_none() {
-        let problem = external.error("names no handler that generates patches");
+        let problem = external.error("an external patch must name a GeneratePatches handler");
         report.add(problem.note("the controller fails on such a patch, even if it only validates"));
         return None;
     }
-    let mut handler = |key, hook| {
-        extensions
-            .resolve(&external.find(key)?, hook)
-            .map_err(|problem| report.add(problem))
-            .ok()
-    };
-    let generate = handler("generatePatchesExtension", Hook::GeneratePatches);
+    let generate = read_handler(
+        external,
+        "generatePatchesExtension",
+        Hook::GeneratePatches,
+        extensions,
+        report,
+    );
     let settings = external.value["settings"].as_object().into_iter().flatten();
     Some(ExternalPatch {
-        validate: handler("validateTopologyExtension", Hook::ValidateTopology),
-        discover: handler("discoverVariablesExtension", Hook::DiscoverVariables),
+        validate: read_handler(
+            external,
+            "validateTopologyExtension",
+            Hook::ValidateTopology,
+            extensions,
+            report,
+        ),
+        discover: read_handler(
+            external,
+            "discoverVariablesExtension",
+            Hook::DiscoverVariables,
+            extensions,
+            report,
+        ),
         generate: generate?,
         settings: settings
             .map(|(key, value)| (key.clone(), value.as_str().unwrap_or_default().into()))
             .collect(),
         variables: BTreeSet::new(),
     })
+}
+
+/// `None` if the patch names no such handler, or if the report now says that nothing provides it.
+fn read_handler(
+    external: &Field,
+    key: &str,
+    hook: Hook,
+    extensions: &Extensions,
+    report: &mut Report,
+) -> Option<Handler> {
+    let resolved = extensions.resolve(&external.find(key)?, hook);
+    resolved.map_err(|problem| report.add(problem)).ok()
 }
 
 fn read_definition(

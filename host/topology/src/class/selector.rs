@@ -73,11 +73,7 @@ impl Selector {
 
     fn pool_mismatch(&self, kind: WorkerKind, name: &Field, spec: &Field) -> Option<Diagnostic> {
         let pattern = name.as_str();
-        let stem = pattern.strip_prefix('*').or(pattern.strip_suffix('*'));
-        if pattern.contains('*')
-            && (stem.is_none_or(|stem| stem.contains('*'))
-                || !names::is_qualified_name(&pattern.replace('*', "a")))
-        {
+        if pattern.contains('*') && !is_valid_wildcard(pattern) {
             return Some(name.error("a selector's name may have one `*`, at its start or end, and must otherwise be a valid name"));
         }
         let classes: Vec<_> = pools_of(spec)
@@ -104,6 +100,7 @@ impl Selector {
         )
     }
 
+    /// An error unless one of `holders`, the class's entries for a target, has a template of the selector's kind.
     fn mismatch(&self, target: &Field, what: &str, holders: Vec<&Value>) -> Option<Diagnostic> {
         let references: Vec<_> = holders
             .into_iter()
@@ -125,7 +122,7 @@ impl Selector {
         present.sort();
         present.dedup();
         let problem = target.error(format_args!(
-            "the selector is for {} of {}, which is no template of {what}",
+            "the selector is for {} of {}, which matches no template of {what}",
             self.kind, self.api_version
         ));
         let kinds = references
@@ -157,6 +154,7 @@ impl Selector {
     }
 }
 
+/// See `matchesSelector` in the controller's generator of inline patches.
 fn name_matches(pattern: &str, name: &str) -> bool {
     pattern == name
         || pattern
@@ -165,4 +163,11 @@ fn name_matches(pattern: &str, name: &str) -> bool {
         || pattern
             .strip_suffix('*')
             .is_some_and(|prefix| name.starts_with(prefix))
+}
+
+/// See `validateSelectorName`. It checks the rest of the name with a letter in the place of the `*`.
+fn is_valid_wildcard(pattern: &str) -> bool {
+    let stem = pattern.strip_prefix('*').or(pattern.strip_suffix('*'));
+    stem.is_some_and(|stem| !stem.contains('*'))
+        && names::is_qualified_name(&pattern.replace('*', "a"))
 }

@@ -1,6 +1,7 @@
 //! The variables that a class and its external patches define.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 
 use capiwasm_manifest::{Diagnostic, nearby};
 use capiwasm_protocol::Request;
@@ -18,6 +19,31 @@ pub struct Definitions {
     pub inline: BTreeSet<String>,
     /// Whether a skipped extension may define more.
     pub incomplete: bool,
+    /// For each variable that the class itself does not define, the first patch that does.
+    discovered_by: BTreeMap<String, String>,
+}
+
+/// An external patch that has answered with its variables.
+struct Definer<'a> {
+    patch: &'a str,
+    handler: &'a str,
+    /// Its entry in the class.
+    field: &'a Field<'a>,
+}
+
+impl Definer<'_> {
+    /// `how` ends the sentence "it defines the variable".
+    fn error(&self, variable: &str, how: impl Display) -> Diagnostic {
+        let Self {
+            patch,
+            handler,
+            field,
+        } = self;
+        Diagnostic::error(format!(
+            "patch {patch:?}: {handler} defines the variable {variable:?} {how}"
+        ))
+        .at(field.get("external.discoverVariablesExtension").location())
+    }
 }
 
 impl Definitions {
@@ -57,9 +83,8 @@ impl Definitions {
         definitions
     }
 
-    /// Asks each external patch for its variables.
+    /// Asks each external patch for its variables. See `reconcileVariables` in the class's controller.
     pub fn discover(&mut self, spec: &Field, patches: &mut [Patch], report: &mut Report) {
-        let mut first_defined_by = BTreeMap::new();
         for (patch, field) in patches.iter_mut().zip(spec.get("patches").items()) {
             let Body::External(external) = &mut patch.body else {
                 continue;
@@ -78,49 +103,53 @@ impl Definitions {
                 self.incomplete = true;
                 continue;
             };
+            let definer = Definer {
+                patch: &patch.name,
+                handler: &handler.full_name,
+                field: &field,
+            };
             for definition in &discovered {
                 let name = json::text(definition, "name");
-                let problem = |fault: String| {
-                    let message = format!(
-                        "patch {:?}: {} defines the variable {name:?} {fault}",
-                        patch.name, handler.full_name
-                    );
-                    Diagnostic::error(message)
-                        .at(field.get("external.discoverVariablesExtension").location())
-                };
                 if !external.variables.insert(name.into()) {
-                    report.add(problem("twice".into()));
+                    report.add(definer.error(name, "twice"));
                 }
-                match (
-                    Variable::compile_discovered(definition),
-                    self.by_name.get(name),
-                ) {
-                    (Err(violations), _) => {
-                        report.diagnostics.extend(
-                            violations
-                                .iter()
-                                .map(|violation| problem(format!("wrongly: {violation}"))),
-                        );
-                    }
-                    (Ok(variable), Some(first)) if variable.canonical() != first.canonical() => {
-                        let other = first_defined_by
-                            .get(name)
-                            .map_or("the class".into(), |patch| format!("patch {patch:?}"));
-                        let difference = first_difference(variable.canonical(), first.canonical());
-                        report.add(
-                            problem(format!("in a way that conflicts with {other}"))
-                                .note(format!("the two differ at {difference}"))
-                                .help(
-                                    "definitions of one name must be equal, descriptions included",
-                                ),
-                        );
-                    }
-                    (Ok(_), Some(_)) => {}
-                    (Ok(variable), None) => {
-                        first_defined_by.insert(name.to_owned(), patch.name.clone());
-                        self.by_name.insert(name.into(), variable);
-                    }
+                self.add_discovered(definition, &definer, report);
+            }
+        }
+    }
+
+    /// Several patches and the class may define one variable, but only if they agree in every field.
+    fn add_discovered(&mut self, definition: &Value, definer: &Definer, report: &mut Report) {
+        let name = json::text(definition, "name");
+        match (
+            Variable::compile_discovered(definition),
+            self.by_name.get(name),
+        ) {
+            (Err(violations), _) => {
+                for violation in violations {
+                    report.add(definer.error(
+                        name,
+                        format_args!("in a way that is not valid: {violation}"),
+                    ));
                 }
+            }
+            (Ok(variable), Some(first)) if variable.canonical() != first.canonical() => {
+                let other = self
+                    .discovered_by
+                    .get(name)
+                    .map_or("the class".into(), |patch| format!("patch {patch:?}"));
+                let difference = first_difference(variable.canonical(), first.canonical());
+                report.add(
+                    definer
+                        .error(name, format_args!("in a way that conflicts with {other}"))
+                        .note(format!("the two differ at {difference}"))
+                        .help("definitions of one name must be equal, descriptions included"),
+                );
+            }
+            (Ok(_), Some(_)) => {}
+            (Ok(variable), None) => {
+                self.discovered_by.insert(name.into(), definer.patch.into());
+                self.by_name.insert(name.into(), variable);
             }
         }
     }
@@ -147,6 +176,7 @@ pub fn with_suggestion(problem: Diagnostic, violation: &Violation) -> Diagnostic
     }
 }
 
+/// The keys, joined with dots, that lead to a field in which two values differ.
 fn first_difference(mut a: &Value, mut b: &Value) -> String {
     let mut keys = Vec::new();
     while let (Value::Object(left), Value::Object(right)) = (a, b)

@@ -15,6 +15,7 @@ pub fn check(cluster: &Cluster, capi: CapiVersion, report: &mut Report) {
     if cluster.topology().value.is_null() {
         return report.add(cluster.topology().error("is required"));
     }
+    // Every object of the Cluster has its name in a label.
     if !names::is_label_value(&cluster.name().name) {
         let rule = syntax::LABEL_VALUE_RULE;
         report.add(resource.field("metadata.name").error(format_args!(
@@ -82,11 +83,9 @@ pub fn check_against(cluster: &Cluster, class: &Class, report: &mut Report) {
     for (role, group) in cluster.groups() {
         let Role::Worker(kind, ..) = role else {
             if machines::has_health_check(group.value) && class.control_plane_machine.is_none() {
-                report.add(
-                    group
-                        .get("healthCheck")
-                        .error("needs spec.controlPlane.machineInfrastructure in the class"),
-                );
+                report.add(group.get("healthCheck").error(
+                    "a health check needs spec.controlPlane.machineInfrastructure in the class",
+                ));
             }
             check_health_is_defined(&group, &class.value()["spec"]["controlPlane"], report);
             continue;
@@ -121,6 +120,7 @@ pub fn check_against(cluster: &Cluster, class: &Class, report: &mut Report) {
     }
 }
 
+/// See `validateMachineHealthChecks`. `enabled: true` asserts that there is a health check.
 fn check_health_is_defined(group: &Field, class: &Value, report: &mut Report) {
     if group.value["healthCheck"]["enabled"] == true
         && ![group.value, class]
@@ -135,13 +135,11 @@ fn check_health_is_defined(group: &Field, class: &Value, report: &mut Report) {
     }
 }
 
+/// See `validateAutoscalerAnnotationsForCluster`: the controller would keep undoing the autoscaler's work.
 fn check_autoscaling(pool: &Field, class: &Field, report: &mut Report) {
-    let is_autoscaled = |field: &&&Field| {
-        AUTOSCALER_SIZES
-            .iter()
-            .any(|size| field.value["metadata"]["annotations"].get(size).is_some())
-    };
-    if let Some(annotated) = [pool, class].iter().find(is_autoscaled)
+    if let Some(annotated) = [pool, class]
+        .into_iter()
+        .find(|field| is_autoscaled(field.value))
         && let Some(replicas) = pool.find("replicas")
     {
         let problem =
@@ -151,4 +149,11 @@ fn check_autoscaling(pool: &Field, class: &Field, report: &mut Report) {
             "the annotations",
         ));
     }
+}
+
+fn is_autoscaled(pool: &Value) -> bool {
+    let annotations = &pool["metadata"]["annotations"];
+    AUTOSCALER_SIZES
+        .iter()
+        .any(|size| annotations.get(size).is_some())
 }

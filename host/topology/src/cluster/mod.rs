@@ -7,7 +7,7 @@ pub(crate) mod variables;
 
 use std::collections::BTreeMap;
 
-use capiwasm_manifest::{Document, FieldPath, Location};
+use capiwasm_manifest::{Document, FieldPath, Location, Segment};
 use capiwasm_protocol::{ClusterName, Role};
 use serde_json::Value;
 
@@ -45,20 +45,21 @@ impl Cluster {
     fn new(mut resource: Resource) -> Self {
         let value = &mut resource.value;
         api::drop_tool_annotations(value);
+        // The webhook's `Default` adds a missing `v`.
         if let Some(Value::String(version)) = json::get_mut(value, "spec.topology.version")
             && !version.starts_with('v')
         {
             version.insert(0, 'v');
         }
-        let text = |path| json::text(value, path).to_owned();
         let name = ClusterName {
-            namespace: text("metadata.namespace"),
-            name: text("metadata.name"),
+            namespace: json::text(value, "metadata.namespace").into(),
+            name: json::text(value, "metadata.name").into(),
         };
         let mut class_name = ClassName {
-            namespace: text("spec.topology.classRef.namespace"),
-            name: text("spec.topology.classRef.name"),
+            namespace: json::text(value, "spec.topology.classRef.namespace").into(),
+            name: json::text(value, "spec.topology.classRef.name").into(),
         };
+
         if class_name.namespace.is_empty() {
             class_name.namespace.clone_from(&name.namespace);
         }
@@ -162,7 +163,6 @@ impl Cluster {
 
     /// Replaces one of [`variable_lists`](Self::variable_lists).
     pub(crate) fn set_variables(&mut self, list: &FieldPath, variables: Vec<Value>) {
-        use capiwasm_manifest::Segment;
         if !variables.is_empty() {
             let slot = list
                 .segments()

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use capiwasm_manifest::Diagnostic;
-use capiwasm_protocol::{ClusterName, Role};
+use capiwasm_protocol::ClusterName;
 use serde_json::{Value, json};
 
-use super::variables::{Values, pairs, settle, values_by_role};
+use super::variables::{pairs, settle, value_in, values_by_role};
 use crate::class::variables::Definitions;
 use crate::{Apply, Class, Cluster, Rendered, Report};
 
@@ -109,8 +109,4 @@ fn is_valid(name: &str, value: &Value, definitions: &Definitions) -> bool {
         variable.apply_defaults(&mut value);
         variable.validate(&value, None).is_empty()
     })
-}
-
-fn value_in<'a>(values: &BTreeMap<Role, Values<'a>>, role: &Role, name: &str) -> Option<&'a Value> {
-    values.get(role)?.get(name).copied()
 }

@@ -59,6 +59,7 @@ impl Cluster {
                 }
                 variables.push(json!({"name": name, "value": value}));
             }
+            // A variable that neither file has is a default that the webhook stored, and nobody owns it.
             if role == Role::Cluster {
                 let given: BTreeSet<_> = pairs(list.value).map(|(name, _)| name).collect();
                 let unowned = stored_values

@@ -22,6 +22,15 @@ pub fn values_by_role(cluster: &Cluster) -> BTreeMap<Role, Values<'_>> {
         .collect()
 }
 
+/// The value that one of those lists gives a variable.
+pub fn value_in<'a>(
+    values: &BTreeMap<Role, Values<'a>>,
+    role: &Role,
+    name: &str,
+) -> Option<&'a Value> {
+    values.get(role)?.get(name).copied()
+}
+
 /// The names and values of a list of variables.
 pub fn pairs(list: &Value) -> impl Iterator<Item = (&str, &Value)> {
     list.as_array()
@@ -40,32 +49,46 @@ pub fn settle(
     let old = previous.map(values_by_role).unwrap_or_default();
     let mut settled = cluster.clone();
     for (role, list) in cluster.variable_lists() {
-        let old = |name: &str| old.get(&role)?.get(name).copied();
-        let mut values: Vec<_> = list
-            .items()
-            .filter_map(|item| settle_one(&item, definitions, old(item.text("name")), report))
-            .collect();
+        let mut values = Vec::new();
+        for item in list.items() {
+            let old = value_in(&old, &role, item.text("name"));
+            values.extend(settle_one(&item, definitions, old, report));
+        }
+        // Only the Cluster's own list gains variables: a pool that overrides nothing inherits it.
         if role == Role::Cluster {
             let given: BTreeSet<_> = pairs(list.value).map(|(name, _)| name).collect();
             for variable in definitions
                 .iter()
                 .filter(|variable| !given.contains(variable.name()))
             {
-                let name = variable.name();
-                if let Some(value) = variable.default_value() {
-                    // The class's admission has checked the default, but not against an old value.
-                    if let Some(old) = old(name) {
-                        validate(variable, &value, Some(old), &list, report);
-                    }
-                    values.push(json!({"name": name, "value": value}));
-                } else if variable.required() {
-                    report.add(list.error(format_args!("required variable {name:?} must be set")));
-                }
+                let old = value_in(&old, &role, variable.name());
+                values.extend(settle_unset(variable, old, &list, report));
             }
         }
         settled.set_variables(&list.path, values);
     }
     settled
+}
+
+/// The entry that a variable gets in `list` though the Cluster does not set it, if it has a default.
+fn settle_unset(
+    variable: &Variable,
+    old: Option<&Value>,
+    list: &Field,
+    report: &mut Report,
+) -> Option<Value> {
+    let name = variable.name();
+    let Some(value) = variable.default_value() else {
+        if variable.required() {
+            report.add(list.error(format_args!("required variable {name:?} must be set")));
+        }
+        return None;
+    };
+    // The class's admission has checked the default, but not against an old value.
+    if old.is_some() {
+        validate(variable, &value, old, list, report);
+    }
+    Some(json!({"name": name, "value": value}))
 }
 
 fn settle_one(
@@ -76,6 +99,7 @@ fn settle_one(
 ) -> Option<Value> {
     let name = item.text("name");
     let Some(variable) = definitions.get(name) else {
+        // A skipped extension may be the one that defines it.
         if definitions.incomplete {
             return Some(item.value.clone());
         }

@@ -8,7 +8,7 @@ mod settings;
 
 use std::collections::BTreeMap;
 
-use capiwasm_manifest::{Diagnostic, FieldPath};
+use capiwasm_manifest::Diagnostic;
 use capiwasm_protocol::{CapiVersion, Role};
 use serde_json::{Value, json};
 
@@ -21,7 +21,7 @@ use crate::class::naming::Naming;
 use crate::cluster::variables::pairs;
 use crate::provenance::{Action, for_each_leaf};
 use crate::render::Context;
-use crate::{Source, json};
+use crate::{Cluster, Source, json};
 
 pub type Drafts = BTreeMap<Role, Draft>;
 
@@ -111,6 +111,7 @@ impl Builder<'_> {
                 .cloned()
                 .unwrap_or_else(|| json!({}))
         };
+        // See `GenerateTemplate`, which lets `spec.template` name its own version and kind.
         if json::text(&value, "apiVersion").is_empty() {
             value["apiVersion"] = template["apiVersion"].clone();
         }
@@ -122,11 +123,14 @@ impl Builder<'_> {
         {
             annotations.remove(api::LAST_APPLIED);
         }
-        let source = || Source::Template {
-            kind: kind.into(),
-            name: name.into(),
-        };
-        let mut draft = Draft::new(value, source, self.context.traced);
+        let mut draft = Draft::new(
+            value,
+            || Source::Template {
+                kind: kind.into(),
+                name: name.into(),
+            },
+            self.context.traced,
+        );
         draft.set(
             "metadata.name",
             self.name(role, naming)?,
@@ -187,6 +191,7 @@ impl Builder<'_> {
         } = self.context;
         let mut draft = Draft::new(cluster.value().clone(), || Source::Cluster, *traced);
         self.label(&mut draft, "metadata.labels", &Role::Cluster);
+        // Outside an upgrade, v1.13 writes this annotation empty, and v1.14 leaves it out.
         if environment.capi_version == CapiVersion::V1_13 {
             draft.set_entry("metadata.annotations", UPGRADE_STEP, "", Source::Controller);
         } else if let Some(Value::Object(annotations)) =
@@ -201,26 +206,29 @@ impl Builder<'_> {
         ] {
             draft.set(field, self.drafts[&role].reference(), Source::Controller);
         }
-        for (_, list) in cluster.variable_lists().take_while(|_| *traced) {
-            for (index, (name, _)) in pairs(list.value).enumerate() {
-                let mut record_default = |path: &FieldPath, _: &Value| {
-                    if path.get(written).is_none_or(Value::is_null) {
-                        draft.record(
-                            || path.clone(),
-                            Action::Set,
-                            Source::Default {
-                                variable: name.into(),
-                            },
-                        );
-                    }
-                };
-                for_each_leaf(
-                    &list.value[index],
-                    &mut list.path.index(index),
-                    &mut record_default,
-                );
-            }
+        if *traced {
+            record_defaults(cluster, written, &mut draft);
         }
         self.drafts.insert(Role::Cluster, draft);
+    }
+}
+
+/// Credits each part of a variable's value that the Cluster's file lacks to the variable's default.
+fn record_defaults(cluster: &Cluster, written: &Value, draft: &mut Draft) {
+    for (_, list) in cluster.variable_lists() {
+        for (index, (name, _)) in pairs(list.value).enumerate() {
+            for_each_leaf(
+                &list.value[index],
+                &mut list.path.index(index),
+                &mut |path, _| {
+                    if path.get(written).is_none_or(Value::is_null) {
+                        let source = Source::Default {
+                            variable: name.into(),
+                        };
+                        draft.record(|| path.clone(), Action::Set, source);
+                    }
+                },
+            );
+        }
     }
 }

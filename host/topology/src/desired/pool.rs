@@ -45,8 +45,7 @@ impl Builder<'_> {
             class: class.resource.at(pool_class.path.clone()).value,
             topology,
         };
-        let role = |part| Role::Worker(kind, name.to_owned(), part);
-        let own_role = role(None);
+        let own_role = Role::Worker(kind, name.to_owned(), None);
 
         let mut draft = self.core_object(kind.name(), &self.name(&own_role, &pool_class.naming)?);
         for metadata in ["metadata", "spec.template.metadata"] {
@@ -87,13 +86,16 @@ impl Builder<'_> {
             (Part::Bootstrap, &pool_class.bootstrap),
             (Part::Machine, &pool_class.machine),
         ] {
-            let made = self.clone_template(&role(Some(part)), template, &Naming::default())?;
+            let role = Role::Worker(kind, name.to_owned(), Some(part));
+            let made = self.clone_template(&role, template, &Naming::default())?;
             draft.set(reference_field(part), made.reference(), Source::Controller);
-            self.drafts.insert(role(Some(part)), made);
+            self.drafts.insert(role, made);
         }
+        // A MachinePool has neither a selector nor a health check.
         if kind == WorkerKind::MachineDeployment {
             self.label(&mut draft, "spec.selector.matchLabels", &own_role);
-            self.health_check(role(Some(Part::Health)), draft.name(), settings);
+            let role = Role::Worker(kind, name.to_owned(), Some(Part::Health));
+            self.health_check(role, draft.name(), settings);
         }
         self.drafts.insert(own_role, draft);
         Ok(())

@@ -21,10 +21,14 @@ pub struct Settings<'a> {
 impl<'a> Settings<'a> {
     /// The topology's value if it has one, else the class's.
     pub fn get(self, path: &str) -> Option<(&'a Value, Source)> {
-        let of = |parent| json::get(parent, path).filter(|value| !json::is_empty(value));
-        of(self.topology)
-            .map(|value| (value, Source::Cluster))
-            .or_else(|| Some((of(self.class)?, Source::Class)))
+        let sources = [
+            (self.topology, Source::Cluster),
+            (self.class, Source::Class),
+        ];
+        sources.into_iter().find_map(|(settings, source)| {
+            let value = json::get(settings, path).filter(|value| !json::is_empty(value))?;
+            Some((value, source))
+        })
     }
 
     pub fn copy(self, from: &str, draft: &mut Draft, to: &str) {
@@ -42,6 +46,7 @@ impl<'a> Settings<'a> {
     pub fn copy_rollout_time(self, draft: &mut Draft) {
         if let Ok(time) = DateTime::parse_from_rfc3339(json::text(self.topology, "rollout.after")) {
             let time = time.to_utc().to_rfc3339_opts(SecondsFormat::Secs, true);
+            // Go's zero time stands for none.
             if time != "0001-01-01T00:00:00Z" {
                 draft.set("spec.rollout.after", time, Source::Cluster);
             }

@@ -59,7 +59,7 @@ impl Fleet {
             .error(format_args!("there is no ClusterClass {wanted}"));
         if let Some(namespace) = self.namesakes().classes.get(&wanted.name) {
             return problem.help(format!(
-                "there is one in the namespace `{namespace}`: name that in the Cluster, \
+                "there is one in the namespace `{namespace}`: name that namespace in the Cluster, \
                  or pass --namespace"
             ));
         }

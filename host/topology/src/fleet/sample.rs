@@ -4,6 +4,7 @@ mod value;
 
 use std::collections::BTreeSet;
 
+use capiwasm_gostd::names::MAX_LABEL_LENGTH;
 use capiwasm_manifest::{Document, Input, Loader, to_yaml};
 use capiwasm_protocol::ClusterName;
 use serde_json::{Value, json};
@@ -175,6 +176,7 @@ fn version(spec: &Value) -> String {
     if let Some(Value::String(listed)) = json::items(spec, "kubernetesVersions").last() {
         return listed.clone();
     }
+    // These providers' releases are named with a build suffix, which a class's patches may expect.
     let build = match json::text(spec, "controlPlane.templateRef.kind") {
         "RKE2ControlPlaneTemplate" => "+rke2r1",
         "KThreesControlPlaneTemplate" => "+k3s1",
@@ -188,7 +190,7 @@ fn label(name: &str) -> String {
     let name = name
         .to_lowercase()
         .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    name[name.len().saturating_sub(63)..]
+    name[name.len().saturating_sub(MAX_LABEL_LENGTH)..]
         .trim_matches('-')
         .to_owned()
 }

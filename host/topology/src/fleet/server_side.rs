@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use capiwasm_manifest::{Diagnostic, Document, FieldPath};
 use capiwasm_protocol::ClusterName;
+use serde_json::Value;
 
 use super::{Fleet, TemplateKey};
 use crate::api::{self, V1BETA1};
@@ -95,13 +96,9 @@ fn apply_core(
 
 /// A null that the old side has too was applied, so the user's tools drop nulls.
 fn new_nulls(new: &Document, old: Option<&Document>, nulls: Vec<FieldPath>) -> Vec<Diagnostic> {
-    let was_null = |path: &FieldPath| {
-        let before = old.and_then(|old| path.get(&old.value));
-        before.is_some_and(serde_json::Value::is_null)
-    };
     nulls
         .iter()
-        .filter(|path| !was_null(path))
+        .filter(|path| old.and_then(|old| path.get(&old.value)) != Some(&Value::Null))
         .map(|path| refuse_null(new, path))
         .collect()
 }

@@ -6,8 +6,7 @@ use capiwasm_manifest::Document;
 use serde_json::Value;
 
 use super::{Fleet, TemplateKey};
-use crate::api::split_api_version;
-use crate::render::{self, Strictness};
+use crate::render::Strictness;
 use crate::{ClassName, Cluster, Refusal, RenderOptions, Rendered, json};
 
 impl Fleet {
@@ -19,14 +18,13 @@ impl Fleet {
     /// The class that a Cluster names, in either API version, without the cost of reading all of it.
     pub fn class_name_of(&self, cluster: &Document) -> ClassName {
         let topology = &cluster.value["spec"]["topology"];
-        let first = |fields: [&str; 2]| {
-            let texts = fields.map(|field| json::text(topology, field));
-            texts.into_iter().find(|text| !text.is_empty())
-        };
-        let namespace = first(["classRef.namespace", "classNamespace"]).or(cluster.namespace());
+        let namespace =
+            first_text(topology, ["classRef.namespace", "classNamespace"]).or(cluster.namespace());
         ClassName {
             namespace: namespace.unwrap_or(&self.environment.namespace).into(),
-            name: first(["classRef.name", "class"]).unwrap_or_default().into(),
+            name: first_text(topology, ["classRef.name", "class"])
+                .unwrap_or_default()
+                .into(),
         }
     }
 
@@ -77,18 +75,16 @@ impl Fleet {
         cluster: &Cluster,
         options: RenderOptions,
     ) -> Result<Rendered, Refusal> {
-        let class = self
-            .class(cluster.class_name())
-            .ok_or_else(|| self.missing_class(cluster))?
-            .map_err(|refusal| self.with_findings(cluster, refusal))?;
-        render::render(
-            cluster,
-            class,
-            &self.environment,
-            options,
-            Strictness::Trial,
-        )
+        self.render_with(cluster, options, Strictness::Trial)
     }
+}
+
+/// The first of two strings that is set, such as a field of v1beta2 and the same of v1beta1.
+fn first_text<'a>(parent: &'a Value, paths: [&str; 2]) -> Option<&'a str> {
+    paths
+        .into_iter()
+        .map(|path| json::text(parent, path))
+        .find(|text| !text.is_empty())
 }
 
 /// References have the same fields in each API version of a class, under other keys.
@@ -98,13 +94,9 @@ fn collect_references(value: &Value, namespace: &str, keys: &mut Vec<TemplateKey
     }
     for (key, member) in value.as_object().into_iter().flatten() {
         if key == "templateRef" || key == "ref" {
-            keys.push(TemplateKey {
-                group: split_api_version(json::text(member, "apiVersion")).0.into(),
-                kind: json::text(member, "kind").into(),
-                namespace: namespace.into(),
-                name: json::text(member, "name").into(),
-            });
+            keys.push(TemplateKey::of_reference(member, namespace));
         } else if key != "patches" && key != "variables" {
+            // Those two have users' own JSON, in which a `ref` is no reference.
             collect_references(member, namespace, keys);
         }
     }

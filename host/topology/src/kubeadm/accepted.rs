@@ -22,20 +22,18 @@ pub struct Fingerprint([u8; 32]);
 impl Fingerprint {
     pub fn of(kind: Kind, object: &Value, release: CapiVersion) -> Self {
         let mut text = Vec::new();
-        let mut add = |name: &str, value: &Value| {
-            serde_json::to_writer(&mut text, &(name, value)).expect("JSON can be written");
-        };
-        add(kind.name(), &object["apiVersion"]);
+
+        add(&mut text, kind.name(), &object["apiVersion"]);
         match object["spec"].as_object() {
             Some(spec) if kind == Kind::ControlPlane => {
                 for (name, field) in spec {
                     match name.as_str() {
-                        "machineTemplate" => add(name, &without_own_names(field)),
-                        _ => add(name, field),
+                        "machineTemplate" => add(&mut text, name, &without_own_names(field)),
+                        _ => add(&mut text, name, field),
                     }
                 }
             }
-            _ => add("spec", &object["spec"]),
+            _ => add(&mut text, "spec", &object["spec"]),
         }
         let digest = Sha256::new_with_prefix([release as u8]).chain_update(text);
         Self(digest.finalize().into())
@@ -50,6 +48,11 @@ impl Fingerprint {
         let mut accepted = ACCEPTED.write().unwrap_or_else(PoisonError::into_inner);
         accepted.insert(self);
     }
+}
+
+/// Names and values are written as JSON, so that no two specs run together into the same text.
+fn add(text: &mut Vec<u8>, name: &str, value: &Value) {
+    serde_json::to_writer(text, &(name, value)).expect("JSON can be written");
 }
 
 /// A control plane's `machineTemplate` names its Cluster, in labels and in the reference. One valid

@@ -133,13 +133,17 @@ fn decode_struct(fields: &Fields, members: &mut Members) {
     });
 }
 
+/// Whether Go would hold the value as the zero of the field's type, and so not tell it from none.
 fn is_zero(field: &Field, value: &Value) -> bool {
+    if field.go.pointer {
+        return value.is_null();
+    }
     match value {
         Value::Null => true,
-        _ if field.go.pointer => false,
         Value::Bool(flag) => !flag,
         Value::Number(_) => *value == 0,
         Value::String(text) => text.is_empty() || field.go.unset.as_ref() == Some(value),
+        // An empty slice or map is not nil.
         Value::Array(_) => false,
         Value::Object(members) => members.is_empty() && field.is_struct(),
     }
@@ -204,12 +208,10 @@ impl Text {
 
 /// See `NewBootstrapTokenString`.
 fn is_bootstrap_token(text: &str) -> bool {
-    let is_part = |part: &str, length| {
-        part.len() == length
-            && part
-                .bytes()
-                .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
-    };
-    text.split_once('.')
-        .is_some_and(|(id, secret)| is_part(id, 6) && is_part(secret, 16))
+    text.split_once('.').is_some_and(|(id, secret)| {
+        let mut bytes = id.bytes().chain(secret.bytes());
+        id.len() == 6
+            && secret.len() == 16
+            && bytes.all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+    })
 }

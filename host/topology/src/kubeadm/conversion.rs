@@ -124,12 +124,14 @@ pub fn v1beta1_path(kind: Kind, path: FieldPath) -> FieldPath {
     let Some(spec) = kind.control_plane().map(json::field_path) else {
         return path;
     };
-    let in_spec = |field| spec.join(&json::field_path(field));
+
     CONTROL_PLANE_MOVES
         .iter()
         .rev()
         .fold(path, |path, (v1beta1, v1beta2)| {
-            json::rebase(&path, &in_spec(v1beta2), &in_spec(v1beta1)).unwrap_or(path)
+            let from = spec.join(&json::field_path(v1beta2));
+            let to = spec.join(&json::field_path(v1beta1));
+            json::rebase(&path, &from, &to).unwrap_or(path)
         })
 }
 
@@ -214,6 +216,7 @@ fn config_to_v1beta2(config: &mut Value) {
         move_to_v1beta2(token, TOKEN_MOVES);
     }
     move_to_v1beta2(config, CONFIG_MOVES);
+    // v1beta1 has one timeout for the control plane, and v1beta2 has it in both configurations.
     if let Some(seconds) = json::get(config, INIT_HEALTH_CHECK).cloned() {
         put(config, JOIN_HEALTH_CHECK, seconds);
     }
@@ -236,11 +239,7 @@ fn config_to_v1beta1(config: &mut Value) {
         if let Some(slot) = json::get_mut(config, field)
             && let Some(arguments) = slot.as_array()
         {
-            let entry = |argument| {
-                let value = json::text(argument, "value");
-                (json::text(argument, "name").to_owned(), Value::from(value))
-            };
-            *slot = arguments.iter().map(entry).collect::<Map<_, _>>().into();
+            *slot = arguments_as_map(arguments).into();
         }
     }
     for token in json::items_mut(config, "initConfiguration.bootstrapTokens") {
@@ -250,6 +249,15 @@ fn config_to_v1beta1(config: &mut Value) {
     for field in V1BETA2_ONLY {
         json::remove_if(config, field, |_| true);
     }
+}
+
+/// See `ConvertFromArgs`. Of two arguments with one name, the last wins.
+fn arguments_as_map(arguments: &[Value]) -> Map<String, Value> {
+    let entries = arguments.iter().map(|argument| {
+        let value = json::text(argument, "value");
+        (json::text(argument, "name").to_owned(), Value::from(value))
+    });
+    entries.collect()
 }
 
 fn control_plane_to_v1beta2(kind: Kind, spec: &mut Value) {

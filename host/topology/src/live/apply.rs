@@ -198,8 +198,12 @@ fn surely_written(stored: &Value, defaults: Defaults) -> Value {
                 pools.iter_mut().for_each(forget_override_values);
             }
         }
-        _ if defaults == Defaults::BuiltIn => {}
-        _ => _ = json::take(&mut own, "spec"),
+        _template => {
+            // A provider's webhook may have added any field, unless we know all of its defaults.
+            if defaults != Defaults::BuiltIn {
+                json::take(&mut own, "spec");
+            }
+        }
     }
     own
 }

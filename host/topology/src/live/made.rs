@@ -95,11 +95,11 @@ impl Made {
             else {
                 continue;
             };
-            let part = |part| Role::Worker(*kind, pool.clone(), Some(part));
-            for template in [Part::Bootstrap, Part::Machine] {
-                finder.follow(part(template), owner, reference_field(template));
+            for part in [Part::Bootstrap, Part::Machine] {
+                let role = Role::Worker(*kind, pool.clone(), Some(part));
+                finder.follow(role, owner, reference_field(part));
             }
-            finder.health_check(part(Part::Health), owner);
+            finder.health_check(Role::Worker(*kind, pool.clone(), Some(Part::Health)), owner);
         }
         LiveCluster {
             cluster,
@@ -175,9 +175,8 @@ impl<'a> LiveCluster<'a> {
     }
 
     fn names(&self) -> BTreeMap<Role, String> {
-        let name = |object| json::text(object, "metadata.name").to_owned();
         self.objects()
-            .map(|(role, object)| (role.clone(), name(object)))
+            .map(|(role, object)| (role.clone(), json::text(object, "metadata.name").into()))
             .collect()
     }
 

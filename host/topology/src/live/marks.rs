@@ -58,10 +58,7 @@ pub struct Deliverer {
 impl Deliverer {
     /// The one that an object's labels or annotations name.
     pub fn of(object: &Value) -> Option<Self> {
-        let mark = |key: &str| {
-            let mut sections = api::SECTIONS.iter();
-            sections.find_map(|section| object["metadata"][section][key].as_str())
-        };
+        // In order of certainty: Flux's releases have Helm's marks too, and any chart may set the last label.
         let places = [
             (
                 "Kustomization",
@@ -78,11 +75,18 @@ impl Deliverer {
             Some(Self {
                 kind,
                 // A tracking id goes on to name the object itself.
-                name: mark(name)?.split(':').next()?.into(),
-                namespace: mark(namespace).unwrap_or_default().into(),
+                name: mark(object, name)?.split(':').next()?.into(),
+                namespace: mark(object, namespace).unwrap_or_default().into(),
             })
         })
     }
+}
+
+/// The value of a label, or else of an annotation.
+fn mark<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
+    api::SECTIONS
+        .iter()
+        .find_map(|section| object["metadata"][section][key].as_str())
 }
 
 impl fmt::Display for Deliverer {

@@ -237,8 +237,10 @@ impl LiveFleet {
         let server_side =
             as_written.apply_server_side(&Fleet::new(in_v1beta1, environment.clone()));
         if let Some(completed) = &server_side.fleet {
-            let key = |object| ObjectKey::of(object, &environment.namespace);
-            let by_key: BTreeMap<_, _> = completed.documents().map(|one| (key(one), one)).collect();
+            let by_key: BTreeMap<_, _> = completed
+                .documents()
+                .map(|one| (ObjectKey::of(one, &environment.namespace), one))
+                .collect();
             for file in files {
                 if let Some(completed) = by_key.get(&ObjectKey::of(file, &environment.namespace)) {
                     file.value.clone_from(&completed.value);

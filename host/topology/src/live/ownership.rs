@@ -132,12 +132,17 @@ pub fn fields_of(object: &Value, manager: &str) -> Value {
     own.map_or(Value::Null, |entry| skeleton(&entry["fieldsV1"]))
 }
 
+/// A move to server-side apply leaves the annotation behind, so that alone does not tell.
 pub fn was_applied_client_side(stored: &Value) -> bool {
-    let is_server_side =
-        |entry: &Value| entry["operation"] == "Apply" && entry["fieldsV1"].get("f:spec").is_some();
     stored["metadata"]["annotations"][api::LAST_APPLIED].is_string()
-        && !entries(stored)
-            .any(|entry| is_server_side(entry) && entry["manager"] != TOPOLOGY_MANAGER)
+        && !entries(stored).any(is_users_server_side_apply)
+}
+
+/// The topology controller applies server-side too, but only its own fields.
+fn is_users_server_side_apply(entry: &Value) -> bool {
+    entry["operation"] == "Apply"
+        && entry["fieldsV1"].get("f:spec").is_some()
+        && entry["manager"] != TOPOLOGY_MANAGER
 }
 
 fn entries(object: &Value) -> impl Iterator<Item = &Value> {

@@ -72,8 +72,15 @@ impl Projection {
                 self.of_map(members, renders, owned).into()
             }
             Value::Array(items) if !self.takes_lists_whole => self.of_list(items, renders).into(),
-            _ if self.ignores_filled_blanks && *renders[0] == "" => renders[0].clone(),
-            _ => real.clone(),
+            _ => self.of_leaf(real, renders[0]).clone(),
+        }
+    }
+
+    fn of_leaf<'v>(&self, real: &'v Value, rendered: &'v Value) -> &'v Value {
+        if self.ignores_filled_blanks && rendered == "" {
+            rendered
+        } else {
+            real
         }
     }
 

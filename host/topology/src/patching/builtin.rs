@@ -44,6 +44,7 @@ pub fn group(
 ) -> (&'static str, Value) {
     let draft = &drafts[role];
     let mut builtin = json!({"name": draft.name(), "version": context.cluster.version_of(role), "metadata": metadata(&draft.value)});
+    // With no replicas in the topology, as under an autoscaler, the variable is not set either.
     if let Some(replicas) = topology.get("replicas") {
         builtin["replicas"] = replicas.clone();
     }
@@ -53,11 +54,12 @@ pub fn group(
         }
         return ("controlPlane", builtin);
     };
-    let name_of = |part| drafts[&Role::Worker(*kind, name.clone(), Some(part))].name();
+    let bootstrap = &drafts[&Role::Worker(*kind, name.clone(), Some(Part::Bootstrap))];
+    let machine = &drafts[&Role::Worker(*kind, name.clone(), Some(Part::Machine))];
     builtin["class"] = topology["class"].clone();
     builtin["topologyName"] = name.as_str().into();
-    builtin["bootstrap"]["configRef"]["name"] = name_of(Part::Bootstrap).into();
-    builtin["infrastructureRef"]["name"] = name_of(Part::Machine).into();
+    builtin["bootstrap"]["configRef"]["name"] = bootstrap.name().into();
+    builtin["infrastructureRef"]["name"] = machine.name().into();
     (api::pool_key(*kind), builtin)
 }
 

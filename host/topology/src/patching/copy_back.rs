@@ -7,8 +7,8 @@ use capiwasm_protocol::carried::{self, Copied, Restored};
 use capiwasm_protocol::{CapiVersion, Role};
 use serde_json::Value;
 
-use super::editor::Change;
 use super::items::Item;
+use super::recording::Change;
 use crate::desired::draft::Draft;
 use crate::provenance::{Action, Write};
 use crate::{Outcome, PatchReport, Source, json};
@@ -125,15 +125,10 @@ fn trace(
                 ..write.clone()
             });
         }
-        let outcome = &mut patches[change.effect.0].effects[change.effect.1].outcome;
+        let outcome = &mut patches[change.effect.patch].effects[change.effect.position].outcome;
+        // One write that reaches the object is enough for the whole effect to count as a change.
         if change.changed && *outcome != Outcome::Changed {
-            *outcome = match replaced_by {
-                _ if !survives => Outcome::Dropped,
-                Some(patch) => Outcome::Overwritten {
-                    by: patch.to_owned(),
-                },
-                None => Outcome::Changed,
-            };
+            *outcome = outcome_of(survives, replaced_by);
         }
     }
     writes.extend(kept.iter().map(|path| Write {
@@ -141,4 +136,14 @@ fn trace(
         action: Action::Restore,
         source: Source::Controller,
     }));
+}
+
+/// What came of one write. `replaced_by` is the patch that wrote over it, if any.
+fn outcome_of(survives: bool, replaced_by: Option<&str>) -> Outcome {
+    if !survives {
+        return Outcome::Dropped;
+    }
+    replaced_by.map_or(Outcome::Changed, |patch| Outcome::Overwritten {
+        by: patch.to_owned(),
+    })
 }

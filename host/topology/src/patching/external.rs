@@ -6,11 +6,11 @@ use capiwasm_manifest::{Diagnostic, FieldPath};
 use capiwasm_protocol::{self as protocol, Finding, Operation, PatchType, Patcher};
 use serde_json::Value;
 
-use super::editor::Edit;
 use super::items::Item;
+use super::recording::Edit;
 use super::{Run, Templates};
 use crate::api::Field;
-use crate::{Cluster, ExternalPatch, Outcome, Source};
+use crate::{Cluster, ExternalPatch, Handler, Outcome, Source};
 
 impl Run<'_> {
     pub(super) fn generate(
@@ -46,7 +46,7 @@ impl Run<'_> {
                 .and_then(|role| templates.position(&role))
             else {
                 let problem = format!(
-                    "patch {:?}: {} patches the uid {:?}, which no item has",
+                    "patch {:?}: {} returned a patch for the uid {:?}, which is not in the request",
                     self.patch.name, handler.full_name, patch.uid
                 );
                 return Err(Diagnostic::error(problem).at(field.get("name").location()));
@@ -55,19 +55,22 @@ impl Run<'_> {
             let effect = *effects
                 .entry(position)
                 .or_insert_with(|| self.effect(None, Some(&item.role), || Outcome::Unchanged));
-            let source = || Source::Extension {
-                patch: self.patch.name.clone(),
-                handler: handler.full_name.clone(),
-                plugin: handler.plugin.clone(),
-            };
             let edit = Edit {
-                recorded_as: effect.map(|effect| (effect, source())),
+                recorded_as: effect.map(|effect| (effect, self.source_of_handler(handler))),
                 place: &field.path,
                 place_key: "name",
             };
             self.apply_patch(patch, &edit, item, &mut patcher)?;
         }
         Ok(())
+    }
+
+    fn source_of_handler(&self, handler: &Handler) -> Source {
+        Source::Extension {
+            patch: self.patch.name.clone(),
+            handler: handler.full_name.clone(),
+            plugin: handler.plugin.clone(),
+        }
     }
 
     fn apply_patch(
@@ -122,6 +125,7 @@ impl Run<'_> {
             .and_then(crate::Patch::external);
         let visible = last.map_or(&context.class.variables.inline, |last| &last.variables);
         let mut request = templates.request(context.cluster, visible, settings);
+        // The items of a ValidateTopology request have no uid.
         request
             .items
             .iter_mut()

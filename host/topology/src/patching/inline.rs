@@ -7,10 +7,10 @@ use capiwasm_manifest::{Diagnostic, FieldPath};
 use capiwasm_protocol::{Operation, Patcher};
 use serde_json::{Map, Value};
 
-use super::editor::Edit;
 use super::items::Item;
 use super::lookup::lookup;
 use super::mistakes::Step;
+use super::recording::Edit;
 use super::{Run, Templates};
 use crate::class::expression::with_excerpt;
 use crate::class::operation::{self, Operand};
@@ -48,12 +48,12 @@ impl Run<'_> {
             if matching.is_empty() {
                 continue;
             }
-            let is_inline = |name: &str| context.class.variables.inline.contains(name);
-            let variables = data
-                .0
-                .entry(*scope)
-                .or_insert_with(|| templates.variables(context.cluster, *scope, is_inline));
+            let inline = &context.class.variables.inline;
+            let variables = data.0.entry(*scope).or_insert_with(|| {
+                templates.variables(context.cluster, *scope, |name| inline.contains(name))
+            });
             let item = &mut templates.items[position];
+            // `enabledIf` runs for each template, since a pool's overrides may change its result.
             let enabled = match &patch.enabled_if {
                 Some(template) => {
                     self.evaluate(template, || at.key("enabledIf"), variables, item)?
@@ -87,6 +87,7 @@ impl Run<'_> {
         patcher: &mut Patcher,
     ) -> Result<(), Diagnostic> {
         let effect = self.effect(Some(index), Some(&item.role), || Outcome::Unchanged);
+        // The webhook only asks that a path start with `/spec`, as `/special` does. Few do, so few pay for a copy.
         let stays_in_spec = definition
             .operations
             .iter()
@@ -112,14 +113,8 @@ impl Run<'_> {
                 .reads
                 .iter()
                 .any(|path| path == "builtin.cluster.uid");
-            let source = || Source::Patch {
-                patch: self.patch.name.clone(),
-                definition: index,
-                operation: position,
-                variables: written.reads.clone(),
-            };
             let edit = Edit {
-                recorded_as: effect.map(|effect| (effect, source())),
+                recorded_as: effect.map(|effect| (effect, self.source_of_step(step, written))),
                 place: &written.path,
                 place_key: "path",
             };
@@ -131,18 +126,31 @@ impl Run<'_> {
         Ok(())
     }
 
+    fn source_of_step(&self, step: Step, operation: &operation::Operation) -> Source {
+        Source::Patch {
+            patch: self.patch.name.clone(),
+            definition: step.definition,
+            operation: step.operation,
+            variables: operation.reads.clone(),
+        }
+    }
+
     fn operand(
         &mut self,
         operation: &operation::Operation,
         variables: &Variables,
         item: &Item,
     ) -> Result<(Option<Value>, Vec<Artifact>), Diagnostic> {
-        let place = |key| operation.path.key("valueFrom").key(key);
         match &operation.operand {
             Operand::None => Ok((None, Vec::new())),
             Operand::Literal(value) => Ok((Some(value.clone()), Vec::new())),
             Operand::Template(template) => self
-                .evaluate(template, || place("template"), variables, item)
+                .evaluate(
+                    template,
+                    || operation.path.key("valueFrom").key("template"),
+                    variables,
+                    item,
+                )
                 .map(|(value, artifacts)| (Some(value), artifacts)),
             Operand::Variable(path) => {
                 let value = lookup(variables, path).map_err(|unset| {
@@ -150,7 +158,10 @@ impl Run<'_> {
                                 or guard the patch with enabledIf";
                     let problem = self
                         .failure(item, unset.message)
-                        .at(self.context.class.locate(&place("variable")))
+                        .at(self
+                            .context
+                            .class
+                            .locate(&operation.path.key("valueFrom").key("variable")))
                         .help(help);
                     let meant = unset.meant.map(|meant| format!("did you mean `{meant}`?"));
                     meant.into_iter().fold(problem, Diagnostic::note)
@@ -169,13 +180,10 @@ impl Run<'_> {
         item: &Item,
     ) -> Result<(Value, Vec<Artifact>), Diagnostic> {
         let class = self.context.class;
-        let field = || class.resource.at(place());
         let rendered = template.render(variables).map_err(|error| {
-            with_excerpt(
-                self.failure(item, &error.message).at(field().location()),
-                &field(),
-                error,
-            )
+            let field = class.resource.at(place());
+            let problem = self.failure(item, &error.message).at(field.location());
+            with_excerpt(problem, &field, error)
         })?;
         for warning in rendered.warnings {
             let message = format!(
@@ -184,7 +192,7 @@ impl Run<'_> {
             );
             self.report.doubt(
                 Doubt::Unstable,
-                Diagnostic::warning(message).at(field().location()),
+                Diagnostic::warning(message).at(class.locate(&place())),
             );
         }
         let value = capiwasm_manifest::first_document(&rendered.text).map_err(|error| {
@@ -197,7 +205,7 @@ impl Run<'_> {
                 item,
                 format_args!("the template's output is not YAML: {}", error.message),
             )
-            .at(field().location())
+            .at(class.locate(&place()))
             .note(format!("line {} of the output is: {line:.200}", error.line))
         })?;
         Ok((value, rendered.artifacts))

@@ -9,13 +9,13 @@ use capiwasm_protocol::{
 use serde_json::{Map, Value, json};
 
 use super::builtin;
-use super::editor::Change;
 use super::mistakes::Watch;
-use crate::api::{self, Resource, SECTIONS};
+use super::recording::Change;
+use crate::api::{self, SECTIONS};
 use crate::cluster::variables::pairs;
 use crate::desired::{Drafts, reference_field};
 use crate::render::Context;
-use crate::{Cluster, json};
+use crate::{Class, Cluster, json};
 
 #[derive(Clone, Debug)]
 pub struct Templates {
@@ -47,81 +47,74 @@ pub struct Scope {
     builtin: Option<(&'static str, Value)>,
 }
 
+impl Item {
+    fn new(context: &Context, drafts: &Drafts, role: Role, pool_class: &str, scope: usize) -> Self {
+        let template = context.class.template_for(&role, pool_class);
+        let capi = context.environment.capi_version;
+        Self {
+            template: prepare(&template.value, &role, &drafts[&role].value, capi),
+            holder: holder_of(&role, context.class, drafts),
+            role,
+            scope,
+            changes: Vec::new(),
+            read_uid: false,
+            watch: Watch::default(),
+        }
+    }
+}
+
+/// The roles of the templates that the control plane or a pool has.
+fn patched_roles(class: &Class, group: &Role) -> Vec<Role> {
+    if let Role::Worker(kind, name, _) = group {
+        let parts = [Part::Bootstrap, Part::Machine];
+        return parts
+            .map(|part| Role::Worker(*kind, name.clone(), Some(part)))
+            .into();
+    }
+    let mut roles = vec![Role::ControlPlane(None)];
+    if class.control_plane_machine.is_some() {
+        roles.push(Role::ControlPlane(Some(Part::Machine)));
+    }
+    roles
+}
+
+/// The object and the field that refer to a role's object. An extension tells templates apart by these.
+fn holder_of(role: &Role, class: &Class, drafts: &Drafts) -> HolderReference<'static> {
+    let (holder, field) = match role {
+        Role::Cluster | Role::Infrastructure => (Role::Cluster, "spec.infrastructureRef"),
+        Role::ControlPlane(None) => (Role::Cluster, "spec.controlPlaneRef"),
+        Role::ControlPlane(Some(_)) => (role.owner(), class.contract().machine_reference()),
+        Role::Worker(_, _, part) => (role.owner(), reference_field(part.unwrap_or(Part::Machine))),
+    };
+    let holder = &drafts[&holder].value;
+    let [api_version, kind, namespace, name] =
+        ["apiVersion", "kind", "metadata.namespace", "metadata.name"]
+            .map(|path| Cow::Owned(json::text(holder, path).to_owned()));
+    HolderReference {
+        api_version,
+        kind,
+        namespace,
+        name,
+        field_path: field.into(),
+    }
+}
+
 impl Templates {
+    /// See `createRequest` in Cluster API.
     pub fn new(context: &Context, drafts: &Drafts) -> Self {
-        let class = context.class;
-        let mut items = Vec::new();
+        // The infrastructure has the first scope, which adds nothing to the Cluster's variables.
+        let mut items = vec![Item::new(context, drafts, Role::Infrastructure, "", 0)];
         let mut scopes = vec![Scope::default()];
-        let mut add =
-            |role: Role, template: &Resource, scope, holder: &Role, field: &'static str| {
-                let holder = &drafts[holder].value;
-                let text = |path| Cow::Owned(json::text(holder, path).to_owned());
-                let holder = HolderReference {
-                    api_version: text("apiVersion"),
-                    kind: text("kind"),
-                    namespace: text("metadata.namespace"),
-                    name: text("metadata.name"),
-                    field_path: field.into(),
-                };
-                let template = prepare(
-                    &template.value,
-                    &role,
-                    &drafts[&role].value,
-                    context.environment.capi_version,
-                );
-                items.push(Item {
-                    role,
-                    template,
-                    scope,
-                    changes: Vec::new(),
-                    read_uid: false,
-                    watch: Watch::default(),
-                    holder,
-                });
-            };
-        add(
-            Role::Infrastructure,
-            &class.infrastructure.template,
-            0,
-            &Role::Cluster,
-            "spec.infrastructureRef",
-        );
         for (role, topology) in context.cluster.machine_groups() {
-            let scope = scopes.len();
             let pool_class = json::text(topology, "class");
-            if let Role::Worker(kind, name, _) = &role {
-                let pool = class
-                    .pool(*kind, pool_class)
-                    .expect("admission checks each pool's class");
-                for (part, template) in [
-                    (Part::Bootstrap, &pool.bootstrap),
-                    (Part::Machine, &pool.machine),
-                ] {
-                    add(
-                        Role::Worker(*kind, name.clone(), Some(part)),
-                        template,
-                        scope,
-                        &role,
-                        reference_field(part),
-                    );
-                }
-            } else {
-                add(
-                    role.clone(),
-                    &class.control_plane.template,
-                    scope,
-                    &Role::Cluster,
-                    "spec.controlPlaneRef",
-                );
-                if let Some(template) = &class.control_plane_machine {
-                    add(
-                        Role::ControlPlane(Some(Part::Machine)),
-                        template,
-                        scope,
-                        &role,
-                        class.contract().machine_reference(),
-                    );
-                }
+            for patched in patched_roles(context.class, &role) {
+                items.push(Item::new(
+                    context,
+                    drafts,
+                    patched,
+                    pool_class,
+                    scopes.len(),
+                ));
             }
             scopes.push(Scope {
                 pool_class: pool_class.to_owned(),
@@ -141,6 +134,12 @@ impl Templates {
         self.items.binary_search_by(|item| item.role.cmp(role)).ok()
     }
 
+    /// Whether an inline patch read `builtin.cluster.uid` for the template of a role.
+    pub fn read_uid_for(&self, role: &Role) -> bool {
+        self.position(role)
+            .is_some_and(|position| self.items[position].read_uid)
+    }
+
     /// The variables of a scope that are `visible`, merged, and `builtin`.
     pub fn variables(
         &self,
@@ -149,6 +148,7 @@ impl Templates {
         visible: impl Fn(&str) -> bool,
     ) -> Map<String, Value> {
         let scope = &self.scopes[scope];
+        // An override replaces the Cluster's value whole, even if both are objects.
         let values: BTreeMap<_, _> = pairs(cluster.topology().get("variables").value)
             .chain(pairs(&scope.overrides))
             .collect();
@@ -170,43 +170,43 @@ impl Templates {
         visible: &BTreeSet<String>,
         settings: &BTreeMap<String, String>,
     ) -> Request<'a> {
-        let variables = |values: &'a Value, builtin: Option<(&str, &Value)>| -> Vec<_> {
-            let builtin = builtin.map(|(key, value)| ("builtin", Json::from(&json!({key: value}))));
-            let values = pairs(values).filter(|(name, _)| visible.contains(*name));
-            let values = values
-                .map(|(name, value)| (name, Json::from(value)))
-                .chain(builtin);
-            values
-                .map(|(name, value)| protocol::Variable {
-                    name: name.into(),
-                    value,
-                })
-                .collect()
-        };
-        let item = |item: &'a Item| {
-            let Scope {
-                overrides, builtin, ..
-            } = &self.scopes[item.scope];
+        let items = self.items.iter().map(|item| {
+            let scope = &self.scopes[item.scope];
+            let builtin = scope.builtin.as_ref().map(|(key, value)| (*key, value));
             protocol::Item {
                 uid: item.role.to_string().into(),
                 holder_reference: item.holder.clone(),
                 object: (&item.template).into(),
-                variables: variables(
-                    overrides,
-                    builtin.as_ref().map(|(key, value)| (*key, value)),
-                ),
+                variables: sent_variables(&scope.overrides, visible, builtin),
             }
-        };
+        });
+        let values = cluster.topology().get("variables").value;
         Request {
             settings: settings.clone(),
-            variables: variables(
-                cluster.topology().get("variables").value,
-                Some(("cluster", &self.builtin_cluster)),
-            ),
-            items: self.items.iter().map(item).collect(),
+            variables: sent_variables(values, visible, Some(("cluster", &self.builtin_cluster))),
+            items: items.collect(),
             ..Request::default()
         }
     }
+}
+
+/// The `visible` variables of a list, and then one section of `builtin`. The extension merges an
+/// item's list with the request's, so nothing is sent twice.
+fn sent_variables<'a>(
+    list: &'a Value,
+    visible: &BTreeSet<String>,
+    builtin: Option<(&str, &Value)>,
+) -> Vec<protocol::Variable<'a>> {
+    let builtin = builtin.map(|(key, value)| ("builtin", Json::from(&json!({key: value}))));
+    pairs(list)
+        .filter(|(name, _)| visible.contains(*name))
+        .map(|(name, value)| (name, Json::from(value)))
+        .chain(builtin)
+        .map(|(name, value)| protocol::Variable {
+            name: name.into(),
+            value,
+        })
+        .collect()
 }
 
 /// From v1.14, a template first gets its object's labels and annotations, so that patches can edit them.

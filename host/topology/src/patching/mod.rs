@@ -1,5 +1,6 @@
 //! Runs a class's patches over a Cluster's templates, and copies the result to its objects.
 
+mod assumed;
 mod builtin;
 mod copy_back;
 mod editor;
@@ -8,6 +9,7 @@ mod inline;
 mod items;
 mod lookup;
 mod mistakes;
+mod recording;
 
 use capiwasm_manifest::Diagnostic;
 use capiwasm_protocol::Role;
@@ -46,6 +48,7 @@ pub fn apply(context: &Context, drafts: &mut Drafts, report: &mut Report) -> Opt
             Body::External(external) => run.generate(external, &mut templates),
         };
         report.diagnostics.extend(result.err());
+        // A trial goes on past an inline patch that fails. An extension's failure still ends it.
         if patch.external().is_none() {
             context.strictness.excuse(report);
         }
@@ -53,6 +56,7 @@ pub fn apply(context: &Context, drafts: &mut Drafts, report: &mut Report) -> Opt
             return None;
         }
     }
+    // Validators see the templates only once every patch has run.
     for (index, patch) in patches.iter().enumerate() {
         Run {
             context,
@@ -62,6 +66,7 @@ pub fn apply(context: &Context, drafts: &mut Drafts, report: &mut Report) -> Opt
         }
         .validate(&templates);
     }
+    // For a class without patches the controller skips this step, and keeps the objects as they are.
     if !patches.is_empty() {
         for item in &templates.items {
             let draft = drafts
@@ -92,8 +97,14 @@ struct Run<'a> {
     report: &'a mut Report,
 }
 
-/// Identifies an [`Effect`] in a report: its patch, and its place there.
-type EffectId = (usize, usize);
+/// Identifies an [`Effect`] in a report.
+#[derive(Clone, Copy, Debug)]
+pub struct EffectId {
+    /// The index in the report's patches.
+    patch: usize,
+    /// The index in that patch's effects.
+    position: usize,
+}
 
 impl Run<'_> {
     /// Notes an effect of this patch, if effects are recorded.
@@ -110,7 +121,10 @@ impl Run<'_> {
             role: role.cloned(),
             outcome: outcome(),
         });
-        Some((patch, effects.len() - 1))
+        Some(EffectId {
+            patch,
+            position: effects.len() - 1,
+        })
     }
 
     fn failure(&self, item: &items::Item, problem: impl std::fmt::Display) -> Diagnostic {

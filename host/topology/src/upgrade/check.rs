@@ -3,7 +3,7 @@
 use capiwasm_protocol::{UpgradePlan, UpgradeRequest};
 use semver::Version;
 
-use crate::api::version::{Order, compare, follows, parse_version};
+use crate::api::version::{Order, compare, follows, minors_ahead, parse_version};
 
 /// How many minor versions Kubernetes lets a kubelet be behind the API server.
 const MAX_SKEW: u64 = 3;
@@ -44,7 +44,7 @@ pub fn complete(mut plan: UpgradePlan, request: UpgradeRequest) -> Result<Upgrad
             .find(|step| !stops.contains(&step.as_str()))
     {
         return Err(format!(
-            "the plan takes workers to {stray}, which the control plane never has"
+            "the plan takes workers to {stray}, which is not one of the control plane's versions"
         ));
     }
     check_workers(&plan.workers, workers, &target, &stops)?;
@@ -66,11 +66,7 @@ fn check_control_plane(steps: &[String], request: UpgradeRequest) -> Result<(), 
                 "the control plane cannot go from v{current} to v{next}, which is not higher"
             ));
         }
-        if next
-            .minor
-            .checked_sub(current.minor)
-            .is_none_or(|gap| gap > 1)
-        {
+        if minors_ahead(&next, &current).is_none_or(|gap| gap > 1) {
             return Err(format!(
                 "the control plane cannot go from v{current} to v{next}, which skips a minor version"
             ));
@@ -114,11 +110,7 @@ fn check_workers(
                 "workers cannot go from v{current} to v{next}, which is not higher"
             ));
         }
-        if next
-            .minor
-            .checked_sub(current.minor)
-            .is_none_or(|gap| gap > MAX_SKEW)
-        {
+        if minors_ahead(&next, &current).is_none_or(|gap| gap > MAX_SKEW) {
             return Err(format!(
                 "workers cannot go from v{current} to v{next}, which is more than {MAX_SKEW} minor versions"
             ));
@@ -130,8 +122,11 @@ fn check_workers(
 
 /// Builds with other names have no order of their own, so they take that of the control plane's steps.
 fn comes_later(version: &str, other: &str, stops: &[&str]) -> bool {
-    let position = |version| stops.iter().rposition(|stop| *stop == version);
-    matches!((position(version), position(other)), (Some(later), Some(earlier)) if later >= earlier)
+    let [position, other_position] =
+        [version, other].map(|version| stops.iter().rposition(|stop| *stop == version));
+    position
+        .zip(other_position)
+        .is_some_and(|(later, earlier)| later >= earlier)
 }
 
 fn check_end(who: &str, last: &Version, target: &Version) -> Result<(), String> {

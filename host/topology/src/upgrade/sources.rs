@@ -54,21 +54,26 @@ fn ask(
             "{handler:?} does not name an ExtensionConfig"
         )));
     };
-    let not_asked = |reason| PlanError::NotAsked {
-        handler: handler.to_owned(),
-        reason,
-    };
+
     let Some(extension) = extensions.others.get(config) else {
-        return Err(not_asked(format!("the config has no extension `{config}`")));
+        return Err(not_asked(
+            handler,
+            format!("the config has no extension `{config}`"),
+        ));
     };
     let answer = extension.generate_upgrade_plan(name, request);
     answer.result.map_err(|failure| match failure.cause {
-        Cause::Skipped | Cause::Unreachable => not_asked(failure.message),
+        Cause::Skipped | Cause::Unreachable => not_asked(handler, failure.message),
         _ => PlanError::Failed {
             handler: handler.to_owned(),
             reason: failure.message,
         },
     })
+}
+
+fn not_asked(handler: &str, reason: String) -> PlanError {
+    let handler = handler.to_owned();
+    PlanError::NotAsked { handler, reason }
 }
 
 /// See `GetUpgradePlanOneMinor`.
@@ -100,9 +105,11 @@ fn through_listed(listed: &[&str], request: UpgradeRequest) -> Result<Vec<String
         if compare(&version, &target) == Order::Greater {
             break;
         }
+        // A later patch release takes the place of the one before it.
         if version.minor == minor {
             plan.pop();
         }
+        // The current minor version gets a step only if the target is within it.
         if version.minor != from.minor || from.minor == target.minor {
             plan.push((*text).to_owned());
         }

@@ -114,7 +114,7 @@
   refused: [percentage]
 - name: a naming template with capitals
   set: {ClusterClass /spec/infrastructure/naming/template: "Infra-{{ .random }}"}
-  refused: [gives names like]
+  refused: [generates names like]
 - name: a naming template with Sprig
   set: {ClusterClass /spec/infrastructure/naming/template: "{{ .cluster.name | lower }}"}
   refused: [lower]

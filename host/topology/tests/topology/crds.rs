@@ -121,7 +121,7 @@ fn a_required_field_that_a_webhook_may_fill_in_must_be_assumed() {
         ),
         &yaml("image: base-1")
     );
-    says(&rendered.report, &["is taken to be filled in"]);
+    says(&rendered.report, &["is assumed to be filled in"]);
     // One warning, although three pools have a copy of the template.
     assert_eq!(
         (

@@ -92,12 +92,12 @@ fn a_new_clusters_uid_is_a_stand_in() {
     );
     says(
         &rendered.report,
-        &["builtin.cluster.uid reaches infrastructure"],
+        &["builtin.cluster.uid is used in infrastructure"],
     );
     let hashed = probing("{template: 'id-{{ .builtin.cluster.uid | sha256sum }}'}").render();
     says(
         &hashed.report,
-        &["builtin.cluster.uid reaches infrastructure"],
+        &["builtin.cluster.uid is used in infrastructure"],
     );
     let rendered = case.set("Cluster /metadata/uid", "given").render();
     assert_eq!(

@@ -152,7 +152,7 @@ fn definitions_of_one_name_must_be_equal() {
     ]);
     defining("{type: string, default: 1}")
         .0
-        .refused(&["\"size\" wrongly"]);
+        .refused(&["\"size\" in a way that is not valid"]);
 }
 
 #[test]
@@ -182,7 +182,8 @@ fn a_patch_that_does_not_apply_names_patch_role_and_path() {
         "did you mean `region`?",
     ];
     patching("infrastructure", PatchType::Json, patch).refused(&words);
-    patching("elsewhere", PatchType::Json, "[]").refused(&["\"elsewhere\", which no item has"]);
+    patching("elsewhere", PatchType::Json, "[]")
+        .refused(&["\"elsewhere\", which is not in the request"]);
     patching("infrastructure", PatchType::Json, "").refused(&["malformed"]);
 }
 

@@ -177,8 +177,10 @@ impl Reader<'_> {
     fn open(&mut self) -> Result<()> {
         let mut opening = "(".to_owned();
         if self.accept("?P<") || self.accept("?<") {
-            let is_name = |name: &str| !name.is_empty() && name.chars().all(is_word);
-            let Some((name, rest)) = self.rest.split_once('>').filter(|(name, _)| is_name(name))
+            let Some((name, rest)) = self
+                .rest
+                .split_once('>')
+                .filter(|(name, _)| is_group_name(name))
             else {
                 return invalid("invalid named capture");
             };
@@ -223,18 +225,13 @@ impl Reader<'_> {
 
     /// What follows `{`, if it makes a repetition.
     fn counts(&mut self) -> Option<(usize, Option<usize>)> {
-        let number = |text: &str| {
-            let is_plain =
-                !text.is_empty() && (text == "0" || !text.starts_with('0')) && !text.contains(',');
-            is_plain.then(|| text.parse().unwrap_or(usize::MAX))
-        };
         let (inside, rest) = self
             .rest
             .split_at(self.rest.find(|c: char| !c.is_ascii_digit() && c != ',')?);
         let counts = match inside.split_once(',') {
-            None => (number(inside)?, number(inside)),
-            Some((least, "")) => (number(least)?, None),
-            Some((least, most)) => (number(least)?, Some(number(most)?)),
+            None => (parse_count(inside)?, parse_count(inside)),
+            Some((least, "")) => (parse_count(least)?, None),
+            Some((least, most)) => (parse_count(least)?, Some(parse_count(most)?)),
         };
         self.rest = rest.strip_prefix('}')?;
         Some(counts)
@@ -259,6 +256,7 @@ impl Reader<'_> {
         if copies == 0 && atom.repeats > 1 {
             return refuse("counts within a count of zero in a regular expression");
         }
+        // The atom has been counted once already, so only its further copies add to the size.
         self.group().solid -= usize::from(!atom.can_be_empty);
         self.count(Atom {
             repeats,
@@ -300,6 +298,15 @@ impl Reader<'_> {
     }
 }
 
-fn is_word(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_'
+/// See `isValidCaptureName`.
+fn is_group_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// One count of a repetition. With a leading zero it is none, and Go reads the braces as text.
+/// One that overflows is left for the limit to refuse.
+fn parse_count(text: &str) -> Option<usize> {
+    let is_plain =
+        !text.is_empty() && (text == "0" || !text.starts_with('0')) && !text.contains(',');
+    is_plain.then(|| text.parse().unwrap_or(usize::MAX))
 }

@@ -87,7 +87,8 @@ impl<'a> Parser<'a> {
         let shown = match token.kind {
             Kind::End => return self.unexpected_terminator(),
             Kind::Close => quoted("}}"),
-            _ if token.kind == Kind::Dot || KEYWORDS.contains(&token.text) => {
+            // Go shows a keyword in angle brackets, and counts the dot as one.
+            kind if kind == Kind::Dot || KEYWORDS.contains(&token.text) => {
                 format!("<{}>", token.text)
             }
             _ => quoted(token.text),
@@ -143,13 +144,19 @@ impl<'a> Parser<'a> {
             match token.kind {
                 Kind::End => return Ok(nodes),
                 Kind::Text => nodes.push(Node::Text(token.span)),
-                _ if matches!(self.peek().text, "else" | "end") => return Ok(nodes),
-                _ if self.depth == 0 && self.accept("define") => {
-                    let name = self.template_name("define clause")?;
-                    self.close("define clause")?;
-                    self.definition(name, token.span.start)?;
+                _ => {
+                    if matches!(self.peek().text, "else" | "end") {
+                        return Ok(nodes);
+                    }
+                    // Only the top level may define a template.
+                    if self.depth == 0 && self.accept("define") {
+                        let name = self.template_name("define clause")?;
+                        self.close("define clause")?;
+                        self.definition(name, token.span.start)?;
+                    } else {
+                        nodes.push(self.action()?);
+                    }
                 }
-                _ => nodes.push(self.action()?),
             }
         }
     }
@@ -271,16 +278,14 @@ impl<'a> Parser<'a> {
     }
 
     fn define(&mut self, name: Vec<u8>, nodes: Vec<Node>, offset: usize) -> Result<()> {
-        let is_blank = |nodes: &[Node]| {
-            nodes.iter().all(|node| matches!(node, Node::Text(span) if self.source[span.clone()].trim().is_empty()))
-        };
+        // A second definition is an error only if neither is blank. See `Tree.add`.
         if self
             .templates
             .get(&name)
-            .is_none_or(|earlier| is_blank(earlier))
+            .is_none_or(|earlier| self.is_blank(earlier))
         {
             self.templates.insert(name, nodes);
-        } else if !is_blank(&nodes) {
+        } else if !self.is_blank(&nodes) {
             return Err(self.error(
                 offset,
                 format!(
@@ -290,6 +295,13 @@ impl<'a> Parser<'a> {
             ));
         }
         Ok(())
+    }
+
+    /// `IsEmptyTree`.
+    fn is_blank(&self, nodes: &[Node]) -> bool {
+        nodes.iter().all(
+            |node| matches!(node, Node::Text(span) if self.source[span.clone()].trim().is_empty()),
+        )
     }
 
     fn closed_pipeline(&mut self, context: &str) -> Result<Pipeline> {

@@ -42,8 +42,10 @@ impl Maker {
         if let Some(given) = schema.get("default").or(example).or(schema["enum"].get(0)) {
             return given.clone();
         }
+        if self.parts > MAX_SIZE {
+            return Value::Null;
+        }
         match schema["type"].as_str() {
-            _ if self.parts > MAX_SIZE => Value::Null,
             Some("object") => self.object(schema),
             Some("array") => {
                 let least = size(schema, "minItems").max(usize::from(self.extent == Extent::All));
@@ -93,12 +95,12 @@ fn size(schema: &Value, keyword: &str) -> usize {
 
 /// 1, or the nearest that the bounds allow.
 fn number(schema: &Value) -> i64 {
-    let step = |keyword| i64::from(schema[keyword] == true);
+    // In OpenAPI 3.0, `exclusiveMinimum` and `exclusiveMaximum` are flags.
     let least = schema["minimum"].as_i64().map_or(i64::MIN, |bound| {
-        bound.saturating_add(step("exclusiveMinimum"))
+        bound.saturating_add((schema["exclusiveMinimum"] == true).into())
     });
     let most = schema["maximum"].as_i64().map_or(i64::MAX, |bound| {
-        bound.saturating_sub(step("exclusiveMaximum"))
+        bound.saturating_sub((schema["exclusiveMaximum"] == true).into())
     });
     1.max(least).min(most)
 }

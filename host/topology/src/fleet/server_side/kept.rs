@@ -53,7 +53,10 @@ pub fn complete(new: &Document, old: &Document) -> Option<(Document, Report)> {
     for path in &paths {
         let message = format!("{path} is left out, but server-side apply keeps its stored value");
         let warning = Diagnostic::warning(message).at(new.locate(path));
-        report.add(warning.help("write the field again, or the object cannot be created anew"));
+        report.add(
+            warning
+                .help("add the field again, since a new object cannot be created from this file"),
+        );
     }
     (!paths.is_empty()).then_some((completed, report))
 }

@@ -60,30 +60,45 @@ fn ignition_lacks_features_of_cloud_init(config: &Value) -> Vec<Fault> {
     if config["format"] != "ignition" {
         return Vec::new();
     }
-    let unfit = |list, key, what: &str, is_unfit: fn(&Value) -> bool| {
-        let message = format!("Ignition takes no {what}");
-        item_faults(config, list, key, &message, |item| {
-            item.get(key).is_some_and(is_unfit)
-        })
-    };
+
     let (partitions, filesystems) = ("diskSetup.partitions", "diskSetup.filesystems");
     [
         fault_if(
             has(config, "bootCommands"),
             "bootCommands",
-            "Ignition takes no bootCommands",
+            "Ignition does not support bootCommands",
         ),
-        unfit("users", "inactive", "inactive users", |flag| flag == true),
-        unfit("files", "encoding", "gzipped files", |encoding| {
+        unsupported_by_ignition(config, "users", "inactive", "inactive users", |flag| {
+            flag == true
+        }),
+        unsupported_by_ignition(config, "files", "encoding", "gzipped files", |encoding| {
             encoding == "gzip" || encoding == "gzip+base64"
         }),
-        unfit(partitions, "tableType", "tableType but gpt", |table| {
-            table != "gpt"
-        }),
-        unfit(filesystems, "replaceFS", "replaceFS", |_| true),
-        unfit(filesystems, "partition", "partition", |_| true),
+        unsupported_by_ignition(
+            config,
+            partitions,
+            "tableType",
+            "a tableType other than gpt",
+            |table| table != "gpt",
+        ),
+        unsupported_by_ignition(config, filesystems, "replaceFS", "replaceFS", |_| true),
+        unsupported_by_ignition(config, filesystems, "partition", "partition", |_| true),
     ]
     .concat()
+}
+
+/// A fault for each item of `list` whose field `key` has a value for which `is_unsupported` holds.
+fn unsupported_by_ignition(
+    config: &Value,
+    list: &str,
+    key: &str,
+    what: &str,
+    is_unsupported: fn(&Value) -> bool,
+) -> Vec<Fault> {
+    let message = format!("Ignition does not support {what}");
+    item_faults(config, list, key, &message, |item| {
+        item.get(key).is_some_and(is_unsupported)
+    })
 }
 
 /// See `validateDiskSetup`.

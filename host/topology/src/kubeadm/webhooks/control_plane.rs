@@ -16,7 +16,7 @@ use crate::kubeadm::Version;
 use crate::kubeadm::conversion::{INIT_HEALTH_CHECK, JOIN_HEALTH_CHECK, put};
 use crate::{json, parse_version};
 
-pub const EXTERNAL_ETCD: &str = "clusterConfiguration.etcd.external";
+const EXTERNAL_ETCD: &str = "clusterConfiguration.etcd.external";
 const MAX_SURGE: &str = "rollout.strategy.rollingUpdate.maxSurge";
 const VALIDITY: &str = "kubeadmConfigSpec.clusterConfiguration.certificateValidityPeriodDays";
 const CA_VALIDITY: &str = "kubeadmConfigSpec.clusterConfiguration.caCertificateValidityPeriodDays";
@@ -78,6 +78,10 @@ fn number(spec: &Value, path: &str) -> Option<i64> {
     json::get(spec, path)?.as_i64()
 }
 
+pub fn has_external_etcd(spec: &Value) -> bool {
+    has(&spec["kubeadmConfigSpec"], EXTERNAL_ETCD)
+}
+
 /// `IntValue` reads a string that is no number, such as a percentage, as 0.
 fn max_surge(spec: &Value) -> Option<i64> {
     let surge = json::get(spec, MAX_SURGE)?;
@@ -93,22 +97,22 @@ fn image_tags_are_valid(config: &Value) -> Vec<Fault> {
         "clusterConfiguration.dns.imageTag",
         "clusterConfiguration.etcd.local.imageTag",
     ];
-    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+
     let message = "this is not an image tag, which has only letters, digits, `-`, `_` and `.`";
     tags.into_iter()
-        .flat_map(|tag| {
-            fault_if(
-                !json::text(config, tag).chars().all(is_allowed),
-                tag,
-                message,
-            )
-        })
+        .flat_map(|tag| fault_if(!is_image_tag(json::text(config, tag)), tag, message))
         .collect()
+}
+
+fn is_image_tag(text: &str) -> bool {
+    text.chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
 }
 
 /// See `validateClusterConfiguration` and `ParseTolerantImageTag`.
 fn dns_tag_is_a_version(config: &Value) -> Vec<Fault> {
     let at = "clusterConfiguration.dns.imageTag";
+    // A tag cannot have the `+` of a version's build, so `_` stands for it.
     let tag = json::text(config, at);
     fault_if(
         !tag.is_empty() && parse_version(&tag.replace('_', "+")).is_none(),
@@ -201,7 +205,7 @@ fn machine_names_are_random(spec: &Value) -> Vec<Fault> {
     fault_if(
         has(spec, at) && !json::text(spec, at).contains("{{ .random }}"),
         at,
-        "the template of machines' names lacks {{ .random }}",
+        "the machine naming template must contain {{ .random }}",
     )
 }
 
@@ -214,7 +218,7 @@ fn machine_names_are_valid(spec: &Value) -> Vec<Fault> {
     let fault = match sample_machine_name(template) {
         Ok(name) if names::is_dns_subdomain(&name) => return Vec::new(),
         Ok(name) => format!(
-            "gives names like {name:?}, but a name must be {}",
+            "generates names like {name:?}, but a name must be {}",
             syntax::SUBDOMAIN_RULE
         ),
         Err(error) => error.message,
@@ -252,7 +256,7 @@ fn replicas_are_positive(spec: &Value) -> Vec<Fault> {
 fn stacked_etcd_has_odd_replicas(spec: &Value) -> Vec<Fault> {
     let is_even = number(spec, "replicas").is_some_and(|count| count > 0 && count % 2 == 0);
     fault_if(
-        is_even && !has(&spec["kubeadmConfigSpec"], EXTERNAL_ETCD),
+        is_even && !has_external_etcd(spec),
         "replicas",
         "replicas cannot be an even number when etcd is stacked",
     )

@@ -5,7 +5,7 @@
 
 use serde_json::{Value, json};
 
-use super::control_plane::EXTERNAL_ETCD;
+use super::control_plane::has_external_etcd;
 use super::has;
 use crate::json;
 use crate::kubeadm::conversion::put;
@@ -53,8 +53,7 @@ fn sections_stay(live: &Value, new: &Value) -> Option<String> {
 
 /// See `validateClusterConfiguration`.
 fn etcd_stays_local_or_external(live: &Value, new: &Value) -> Option<String> {
-    let is_external = |spec: &Value| has(&spec["kubeadmConfigSpec"], EXTERNAL_ETCD);
-    (is_external(live) != is_external(new))
+    (has_external_etcd(live) != has_external_etcd(new))
         .then(|| "etcd cannot change between external and local".into())
 }
 

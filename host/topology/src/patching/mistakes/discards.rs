@@ -105,7 +105,7 @@ fn warning(finished: &Finished, write: &Write, discarded: Discarded) -> Diagnost
             let copied = finished.carried.copied.iter();
             let copied: Vec<_> = copied.map(|field| pointer::of_keys(field.from)).collect();
             let copied = copied.join(", ");
-            (at, format!("the controller takes only changes within {copied}"))
+            (at, format!("the controller keeps only changes within {copied}"))
         }
     };
     Rule::DiscardedPatch

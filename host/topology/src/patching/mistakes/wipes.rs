@@ -9,7 +9,6 @@ use std::ops::Bound::{Included, Unbounded};
 
 use capiwasm_manifest::Diagnostic;
 use capiwasm_manifest::json::identity;
-use capiwasm_protocol::{Part, Role};
 use serde_json::Value;
 
 use super::{Finished, Step, Write, is_blank, pointer};
@@ -60,6 +59,7 @@ impl Wipe {
         if !is_scalar(old) {
             find_losses(at, old, new, &mut losses);
         } else if is_scalar(new) && !is_blank(old) && earlier > 0 && patch.enabled_if.is_none() {
+            // Replacing a scalar is suspect only if a patch may have set it, and this one always runs.
             losses.push(Loss {
                 pointer: at.to_owned(),
                 what: Lost::Scalar(old.clone()),
@@ -186,7 +186,12 @@ impl<'a> Writes<'a> {
 
 pub fn check(finished: &Finished) -> Vec<Diagnostic> {
     let watch = &finished.item.watch;
-    let unpatched = LazyCell::new(|| unpatched(finished));
+    let unpatched = LazyCell::new(|| {
+        &finished
+            .class
+            .template_for(&finished.item.role, finished.pool_class)
+            .value
+    });
     let writes = LazyCell::new(|| Writes::of(finished));
     let mut found = Vec::new();
     for wipe in &watch.wipes {
@@ -234,28 +239,10 @@ fn is_override(class: &Class, step: Step, loss: &Loss, writer: Option<&Write>) -
     }
 }
 
-/// The template as the class has it.
-fn unpatched<'a>(finished: &Finished<'a>) -> &'a Value {
-    let class = finished.class;
-    let template = match &finished.item.role {
-        Role::Cluster | Role::Infrastructure => Some(&class.infrastructure.template),
-        Role::ControlPlane(None) => Some(&class.control_plane.template),
-        Role::ControlPlane(Some(_)) => class.control_plane_machine.as_ref(),
-        Role::Worker(kind, _, part) => {
-            let pool = class.pool(*kind, finished.pool_class);
-            pool.map(|pool| match part {
-                Some(Part::Bootstrap) => &pool.bootstrap,
-                _ => &pool.machine,
-            })
-        }
-    };
-    &template.expect("each item was made from a template").value
-}
-
 fn warning(finished: &Finished, step: Step, wiped: Option<&Write>) -> Diagnostic {
     let class = finished.class;
     let subject = format!(
-        "patch {:?} adds {} of {} anew",
+        "patch {:?} uses `add` on the existing field {} of {}",
         step.patch_name(class),
         step.operation(class).pointer,
         finished.kind()
