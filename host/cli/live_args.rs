@@ -30,7 +30,7 @@ impl LiveArgs {
             kubeconfig: self.kubeconfig.clone(),
             namespaces: self.live_namespaces.clone(),
             timeout: self.timeout,
-            apply: None,
+            ..LiveOptions::default()
         }
     }
 }

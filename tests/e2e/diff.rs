@@ -2,7 +2,7 @@
 
 mod contract;
 mod documents;
-mod git;
+pub mod git;
 mod history;
 mod live;
 pub mod manifests;

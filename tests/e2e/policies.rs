@@ -3,8 +3,10 @@
 mod blame;
 mod configs;
 mod loading;
+mod merged;
 mod overrides;
 mod plugins;
+mod reuse;
 mod secrets;
 mod selection;
 mod starters;

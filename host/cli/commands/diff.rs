@@ -65,6 +65,11 @@ pub struct Args {
     #[arg(short, long, value_name = "FORMAT", value_enum, default_value_t = Format::Text)]
     output: Format,
 
+    /// With a management cluster or an export as the old side, the git revision whose policies apply
+    /// too [default: the pull request's target branch, or else the default branch]
+    #[arg(long, value_name = "REV")]
+    policies_from: Option<String>,
+
     #[command(flatten)]
     offline: OfflineArgs,
 

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use capiwasm_protocol::{Answer, Consequence, Failure, Request, Role};
 use capiwasm_sandbox::{Call, Report};
-use serde_json::Value;
 
 use crate::LoadedPlugin;
 use crate::answer::flatten;
@@ -18,13 +17,13 @@ impl LoadedPlugin {
         &self,
         before: Option<&Request>,
         after: Option<&Request>,
-        cost: &Value,
+        cost: &str,
     ) -> Answer<()> {
         let absent = without_templates(after.or(before));
         let before = before.unwrap_or(&absent);
         let after = after.unwrap_or(&absent);
         let call = Call {
-            cost: Some(cost.to_string()),
+            cost: Some(cost.to_owned()),
             ..self.call(after)
         };
         flatten(self.run_changes(call, before, after)).map(drop)

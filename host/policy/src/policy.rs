@@ -14,9 +14,8 @@ pub trait PolicyPlugin: Send + Sync {
     /// Its `validation` of one Cluster.
     fn validate(&self, cluster: &Request) -> Answer<()>;
 
-    /// Its `changes` for an update whose `clusterchanges` object is `cost`.
-    fn review(&self, before: Option<&Request>, after: Option<&Request>, cost: &Value)
-    -> Answer<()>;
+    /// Its `changes` for an update whose `clusterchanges` object has the JSON `cost`.
+    fn review(&self, before: Option<&Request>, after: Option<&Request>, cost: &str) -> Answer<()>;
 
     /// The rules that the config leaves on.
     fn rules(&self) -> Vec<Rule>;
@@ -34,7 +33,7 @@ pub enum Body {
     /// A plugin.
     Plugin {
         /// Its code.
-        plugin: Box<dyn PolicyPlugin>,
+        plugin: Arc<dyn PolicyPlugin>,
         /// The Clusters that it runs on.
         selector: Selector,
     },

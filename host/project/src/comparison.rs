@@ -104,7 +104,10 @@ impl Comparison {
             comparison.live_name = context.map(|_| snapshot.name.clone());
             let projects = std::mem::take(&mut comparison.projects);
             let update = live::update(snapshot, projects, &comparison.old, &comparison.new, access);
-            comparison.projects = vec![update?];
+            let mut update = update?;
+            let merged = access.policies_from.as_deref();
+            live::add_merged_policies(&mut update, &mut comparison.new, merged)?;
+            comparison.projects = vec![update];
         } else {
             for project in &mut comparison.projects {
                 project.new.fleet.add_samples_after(&mut project.old.fleet);
@@ -158,8 +161,8 @@ impl Comparison {
             }
         }
         self.history = History::of(&self.old, &folders, &old, options);
-        let old_policies = succession::load(&self.old, &old)?;
-        let new_policies = succession::load(&self.new, &new)?;
+        let old_policies = succession::load(&self.old, &old, &[])?;
+        let new_policies = succession::load(&self.new, &new, &old_policies)?;
         let (old, new) = rayon::join(|| states(&self.old, old), || states(&self.new, new));
         let states = old?.into_iter().zip(new?);
         for ((folder, mut notes), (old, new)) in folders.iter().zip(notes).zip(states) {

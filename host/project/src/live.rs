@@ -2,6 +2,7 @@
 
 mod absence;
 mod history;
+mod merged;
 mod notes;
 mod source;
 
@@ -14,6 +15,7 @@ use capiwasm_manifest::{Diagnostic, Document, Error, real_path};
 use capiwasm_profile::Pins;
 use capiwasm_topology::{Environment, Fleet, LiveFleet, ObjectKey};
 
+pub(crate) use merged::add_merged_policies;
 pub use source::LiveOptions;
 pub(crate) use source::{context_of, snapshot};
 

@@ -8,7 +8,7 @@ use capiwasm_manifest::{Diagnostic, Error, Input, Loader, read_text};
 use capiwasm_plugins::{Environment, LoadedPlugin, PluginConfig, RuleLevel};
 use capiwasm_policy::{AdmissionPolicy, Body, Policies, Policy, PolicyPlugin, REFUSED};
 use capiwasm_protocol::{Answer, Level, Request, Rule};
-use capiwasm_sandbox::Interface;
+use capiwasm_sandbox::{Interface, digest};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
@@ -18,19 +18,13 @@ struct Sandboxed(LoadedPlugin);
 
 impl PolicyPlugin for Sandboxed {
     fn validate(&self, cluster: &Request) -> Answer<()> {
-        // A call copies every template, also for a hook that is not there.
         if !self.0.plugin.exports(Interface::Validation) {
             return Ok(()).into();
         }
         self.0.validate(cluster)
     }
 
-    fn review(
-        &self,
-        before: Option<&Request>,
-        after: Option<&Request>,
-        cost: &Value,
-    ) -> Answer<()> {
+    fn review(&self, before: Option<&Request>, after: Option<&Request>, cost: &str) -> Answer<()> {
         if !self.0.plugin.exports(Interface::Changes) {
             return Ok(()).into();
         }
@@ -43,10 +37,12 @@ impl PolicyPlugin for Sandboxed {
 }
 
 /// `loader` says what messages call a file. No variable is substituted, since Kubernetes would get the file as it is.
+/// A plugin that is among the `known` policies, with the same entry, is shared with that one.
 pub(crate) fn load(
     config: &Config,
     loader: &Loader,
     environment: &Environment,
+    known: &[Arc<Policies>],
 ) -> Result<Arc<Policies>, Error> {
     let loaded = config
         .policies
@@ -54,7 +50,7 @@ pub(crate) fn load(
         .map(|policy| match policy.entry.source.path() {
             Some(file) if !policy.is_plugin() => read_file(file, &policy.entry, loader),
             _ => Ok(vec![
-                load_plugin(policy, environment).map_err(Error::unreadable)?,
+                plugin_policy(policy, environment, known).map_err(Error::unreadable)?,
             ]),
         });
     let mut policies = Vec::new();
@@ -72,24 +68,23 @@ pub(crate) fn load(
         .map_or(Ok(Arc::new(policies)), Err)
 }
 
-fn load_plugin(config: &PolicyConfig, environment: &Environment) -> Result<Policy, Diagnostic> {
-    let plugin = LoadedPlugin::load(&config.entry, environment)?;
-    let hooks = [Interface::Validation, Interface::Changes];
-    if !hooks.into_iter().any(|hook| plugin.plugin.exports(hook)) {
-        let problem = format!(
-            "the policy {} has neither `validate` nor `changes`, so it would check nothing",
-            plugin.name
-        );
-        return Err(Diagnostic::error(problem)
-            .at(config.entry.name.location())
-            .help("list a plugin that only patches under `plugins`"));
-    }
+fn plugin_policy(
+    config: &PolicyConfig,
+    environment: &Environment,
+    known: &[Arc<Policies>],
+) -> Result<Policy, Diagnostic> {
+    let name = config.entry.name.as_str();
+    let component = config.entry.read_component(environment)?;
     let mut definition = json!(config);
-    definition["source"] = plugin.digest.as_str().into();
+    definition["source"] = digest(&component).into();
+    let plugin = match known_plugin(known, name, &definition) {
+        Some(plugin) => plugin,
+        None => load_plugin(&config.entry, &component, environment)?,
+    };
     Ok(Policy {
-        name: plugin.name.clone(),
+        name: name.to_owned(),
         body: Body::Plugin {
-            plugin: Box::new(Sandboxed(plugin)),
+            plugin,
             selector: config.selector.clone().unwrap_or_default(),
         },
         is_overridable: config.overridable,
@@ -97,6 +92,38 @@ fn load_plugin(config: &PolicyConfig, environment: &Environment) -> Result<Polic
         location: config.entry.name.location(),
         definition,
     })
+}
+
+fn known_plugin(
+    known: &[Arc<Policies>],
+    name: &str,
+    definition: &Value,
+) -> Option<Arc<dyn PolicyPlugin>> {
+    let mut policies = known.iter().flat_map(|set| set.iter());
+    let same = policies.find(|policy| policy.name == name && policy.definition == *definition)?;
+    match &same.body {
+        Body::Plugin { plugin, .. } => Some(plugin.clone()),
+        Body::Admission { .. } => None,
+    }
+}
+
+fn load_plugin(
+    entry: &PluginConfig,
+    component: &[u8],
+    environment: &Environment,
+) -> Result<Arc<dyn PolicyPlugin>, Diagnostic> {
+    let plugin = LoadedPlugin::of_component(entry, component, &environment.sandbox)?;
+    let hooks = [Interface::Validation, Interface::Changes];
+    if !hooks.into_iter().any(|hook| plugin.plugin.exports(hook)) {
+        let problem = format!(
+            "the policy {} has neither `validate` nor `changes`, so it would check nothing",
+            plugin.name
+        );
+        return Err(Diagnostic::error(problem)
+            .at(entry.name.location())
+            .help("list a plugin that only patches under `plugins`"));
+    }
+    Ok(Arc::new(Sandboxed(plugin)))
 }
 
 fn read_file(file: &Path, entry: &PluginConfig, loader: &Loader) -> Result<Policies, Error> {

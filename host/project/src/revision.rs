@@ -41,11 +41,28 @@ pub struct Revision {
 impl Revision {
     /// Copies `revision` of the repository that the current folder is in.
     pub fn check_out(revision: &str) -> Result<Self, Error> {
+        Self::check_out_from(Path::new("."), revision)
+    }
+
+    /// The same for any repository. In another, its root stands for the current folder.
+    pub fn check_out_of(working_tree: &Path, revision: &str) -> Result<Self, Error> {
+        if repository_of(&real_path(".")).is_some_and(|here| here == working_tree) {
+            return Self::check_out(revision);
+        }
+        Self::check_out_from(working_tree, revision)
+    }
+
+    fn check_out_from(here: &Path, revision: &str) -> Result<Self, Error> {
         let failed = |problem: io::Error| {
             Diagnostic::error(format!("cannot read git:{revision}: {problem}"))
         };
         let ask = |arguments: &[&str]| {
-            let answer = output(Command::new("git").arg("rev-parse").args(arguments))?;
+            let answer = output(
+                Command::new("git")
+                    .current_dir(here)
+                    .arg("rev-parse")
+                    .args(arguments),
+            )?;
             let line = answer.strip_suffix(b"\n").unwrap_or(&answer);
             Ok(PathBuf::from(OsStr::from_bytes(line)))
         };

@@ -98,7 +98,7 @@ impl Session {
 
     /// Reads and compiles the config's policies.
     pub fn policies(&self) -> Result<Arc<Policies>, Error> {
-        policies::load(&self.config, &self.loader, &self.plugin_environment)
+        policies::load(&self.config, &self.loader, &self.plugin_environment, &[])
     }
 
     /// The text of each profile that a plugin carries.

@@ -48,8 +48,30 @@ pub struct Project {
 impl Side {
     /// `argument` is a PATH or `git:REV[:PATH]`.
     pub fn open(argument: &Path, options: &Options) -> Result<Self, Error> {
-        let mut side = Self {
-            root: argument.to_owned(),
+        if let Some(git) = argument.to_str().and_then(|text| text.strip_prefix("git:")) {
+            let (name, path) = git.split_once(':').unwrap_or((git, "."));
+            return Self::of_revision(Revision::check_out(name)?, Path::new(path), options);
+        }
+        let mut side = Self::at(argument, options);
+        if !options.allow_exec {
+            files::check_named(argument)?;
+            side.loader.bounds = Some(files::bounds_of(argument, options));
+        }
+        side.find_projects();
+        Ok(side)
+    }
+
+    /// The side `git:REV:PATH`.
+    pub fn of_revision(revision: Revision, path: &Path, options: &Options) -> Result<Self, Error> {
+        let mut side = Self::at(path, options);
+        side.move_to(revision, path)?;
+        side.find_projects();
+        Ok(side)
+    }
+
+    fn at(root: &Path, options: &Options) -> Self {
+        Self {
+            root: root.to_owned(),
             options: options.clone(),
             revision: None,
             notes: BTreeSet::new(),
@@ -57,16 +79,7 @@ impl Side {
             project_folders: BTreeSet::new(),
             left_out: Vec::new(),
             in_place_of_files: None,
-        };
-        if let Some(git) = argument.to_str().and_then(|text| text.strip_prefix("git:")) {
-            let (name, path) = git.split_once(':').unwrap_or((git, "."));
-            side.move_to(Revision::check_out(name)?, Path::new(path))?;
-        } else if !options.allow_exec {
-            files::check_named(argument)?;
-            side.loader.bounds = Some(files::bounds_of(argument, options));
         }
-        side.find_projects();
-        Ok(side)
     }
 
     fn move_to(&mut self, revision: Revision, path: &Path) -> Result<(), Error> {

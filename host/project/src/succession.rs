@@ -23,7 +23,13 @@ pub struct Loaded {
 }
 
 /// The policies of each project of a side. Projects that use one config share one set.
-pub fn load(side: &Side, projects: &[Option<Project>]) -> Result<Vec<Loaded>, Error> {
+/// A plugin that the `other` side has too is not loaded again.
+pub fn load(
+    side: &Side,
+    projects: &[Option<Project>],
+    other: &[Loaded],
+) -> Result<Vec<Loaded>, Error> {
+    let known: Vec<_> = other.iter().map(|one| one.policies.clone()).collect();
     let mut by_config: Vec<(Option<PathBuf>, Arc<Policies>)> = Vec::new();
     let mut all = Vec::new();
     for project in projects {
@@ -39,6 +45,7 @@ pub fn load(side: &Side, projects: &[Option<Project>]) -> Result<Vec<Loaded>, Er
                     &project.config,
                     &project.loader,
                     &side.options.plugin_environment,
+                    &known,
                 );
                 let policies = loaded.map_err(|error| side.explain(error))?;
                 by_config.push((file.clone(), policies.clone()));
@@ -125,7 +132,8 @@ impl Place<'_> {
     }
 }
 
-fn lifted(policies: &InForce) -> BTreeSet<Note> {
+/// A note for each of the old policies that the update edits or drops.
+pub fn lifted(policies: &InForce) -> BTreeSet<Note> {
     let old = policies.old.iter().flat_map(|set| set.iter());
     let notes = old.filter_map(|old| {
         let verb = match policies.new.iter().find(|new| new.name == old.name) {

@@ -53,6 +53,10 @@ impl Folder {
             "CAPIWASM_CACHE_DIR",
             Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"),
         );
+        // These tests may run for a pull request, whose target is no branch of their repositories.
+        command
+            .env_remove("GITHUB_BASE_REF")
+            .env_remove("CI_MERGE_REQUEST_TARGET_BRANCH_NAME");
         command
     }
 

@@ -38,6 +38,7 @@ impl From<ApplyArg> for Apply {
 pub fn review(args: &Args) -> Result<Review, Error> {
     let access = LiveOptions {
         apply: args.apply.map(Into::into),
+        policies_from: args.policies_from.clone(),
         ..args.live.options()
     };
     let comparison = Comparison::read(&args.old, &args.new, &args.offline.options(), &access)?;

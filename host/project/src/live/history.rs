@@ -28,11 +28,11 @@ pub struct Past {
 }
 
 /// A project's place in its repository.
-struct Place {
-    working_tree: PathBuf,
+pub struct Place {
+    pub working_tree: PathBuf,
     revision: String,
     /// The project's file or folder, from the repository's root.
-    path: PathBuf,
+    pub path: PathBuf,
     /// The same in the side.
     in_side: PathBuf,
 }
@@ -107,7 +107,7 @@ impl Past {
 }
 
 impl Place {
-    fn of(side: &Side, folder: &Path) -> Option<Self> {
+    pub fn of(side: &Side, folder: &Path) -> Option<Self> {
         if folder.as_os_str() == "-" {
             return None;
         }

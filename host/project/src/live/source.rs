@@ -22,6 +22,8 @@ pub struct LiveOptions {
     pub timeout: Duration,
     /// `--apply`. Without it, each object is applied the way that it was last time.
     pub apply: Option<Apply>,
+    /// `--policies-from`.
+    pub policies_from: Option<String>,
 }
 
 impl LiveOptions {

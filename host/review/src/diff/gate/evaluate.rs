@@ -46,6 +46,12 @@ impl<'a> Objects<'a> {
         self.by_role.get(role).map(|object| object.json)
     }
 
+    /// The roles of the objects whose kinds a rule of `policy` names.
+    fn named_by(&self, policy: &AdmissionPolicy) -> impl Iterator<Item = &'a Role> {
+        let objects = self.by_role.iter();
+        objects.filter_map(|(role, object)| policy.names_kind_of(object).then_some(*role))
+    }
+
     /// Whether the side has the Cluster, and nothing else of it is known.
     fn is_unrendered(&self) -> bool {
         self.rendered.is_none() && !self.by_role.is_empty()
@@ -67,7 +73,9 @@ pub struct Scene<'a> {
     rotated: &'a BTreeSet<Role>,
     /// The `clusterchanges` object, unless nothing changes.
     change: Option<Object<'a>>,
+    /// What plugins are given. It is made once for all of them.
     requests: OnceCell<Sides<Option<Request<'a>>>>,
+    cost: OnceCell<String>,
 }
 
 /// The templates whose `spec` differs. The controller never edits one: it creates another.
@@ -99,6 +107,7 @@ impl<'a> Scene<'a> {
             rotated,
             change: change.map(Object::new),
             requests: OnceCell::new(),
+            cost: OnceCell::new(),
         }
     }
 
@@ -141,13 +150,9 @@ impl<'a> Scene<'a> {
         found: &mut Vec<Violation<'p>>,
     ) {
         let Sides { old, new } = self.sides;
-        let is_named = |(_, object): &(&&Role, &Object)| policy.names_kind_of(object);
-        let gone = old
-            .by_role
-            .iter()
-            .filter(is_named)
-            .filter(|(role, _)| !new.by_role.contains_key(**role));
-        for (&role, _) in new.by_role.iter().filter(is_named).chain(gone) {
+        let kept = new.named_by(policy);
+        let gone = old.named_by(policy).filter(|role| new.get(role).is_none());
+        for role in kept.chain(gone) {
             let Some(write) = self.write(role, policy) else {
                 continue;
             };
@@ -201,7 +206,7 @@ impl<'a> Scene<'a> {
                 .map(|side| side.rendered.map(Rendered::request_for_policies))
         });
         if let Some(new) = new {
-            take(applied, &plugin.validate(new), false, found);
+            take(applied, &plugin.validate(new), about_a_field, found);
         }
         if let Some(change) = &self.change {
             // A side that cannot be rendered must not pass for one that lacks the Cluster. The cost still tells.
@@ -211,35 +216,27 @@ impl<'a> Scene<'a> {
             let after = new
                 .as_ref()
                 .or(old.as_ref().filter(|_| self.sides.new.is_unrendered()));
-            take(
-                applied,
-                &plugin.review(before, after, change.json),
-                true,
-                found,
-            );
+            let cost = self.cost.get_or_init(|| change.json.to_string());
+            let answer = plugin.review(before, after, cost);
+            take(applied, &answer, |_, _| About::Change, found);
         }
     }
 }
 
+fn about_a_field(role: Option<&Role>, field: &str) -> About {
+    About::Field(role.cloned(), field.to_owned())
+}
+
+/// Adds the violations in a plugin's answer. A refusal only repeats the findings, if there are any.
 fn take<'p>(
     applied: Applied<'p>,
     answer: &Answer<()>,
-    is_of_change: bool,
+    about: fn(Option<&Role>, &str) -> About,
     found: &mut Vec<Violation<'p>>,
 ) {
-    let about = |role: &Option<Role>, field: &str| {
-        if is_of_change {
-            About::Change
-        } else {
-            About::Field(role.clone(), field.to_owned())
-        }
-    };
     for finding in &answer.findings {
-        found.push(Violation::of_plugin(
-            applied,
-            finding,
-            about(&finding.role, &finding.field),
-        ));
+        let about = about(finding.role.as_ref(), &finding.field);
+        found.push(Violation::of_plugin(applied, finding, about));
     }
     if let Err(failure) = &answer.result
         && (failure.cause != Cause::Refused || answer.findings.is_empty())
@@ -247,7 +244,7 @@ fn take<'p>(
         found.push(Violation::of_plugin_failure(
             applied,
             failure,
-            about(&None, ""),
+            about(None, ""),
         ));
     }
 }
