@@ -115,13 +115,14 @@ fuzz: ## Fuzz what we parse ourselves; FUZZ takes [SECONDS] [TARGET]
 
 bench: build ## Measure beside Cluster API's Go extension; BENCH takes the flags of tests/bench
 	CARGO_TARGET_DIR=$(TARGET)/bench/cargo $(CAPIWASM) build tests/bench/plugin --file $(TARGET)/bench/rust.wasm
+	CARGO_TARGET_DIR=$(TARGET)/bench/cargo $(CAPIWASM) build tests/bench/policy --file $(TARGET)/bench/policy.wasm
 	scripts/lighter-handler.sh $(TARGET)/bench/lighter
 	for plugin in tests/bench/goplugin tests/bench/typed tests/bench/ported $(TARGET)/bench/lighter; do \
 		CAPIWASM_CACHE_DIR=$(TARGET)/bench/cache $(CAPIWASM) build $$plugin --file $(TARGET)/bench/$${plugin##*/}.wasm || exit; done
 	cd tests/bench && go build -o $(TARGET)/bench/ . ./peer
 	@$(TARGET)/bench/bench -checkout $(CURDIR) -capiwasm $(CAPIWASM) -peer $(TARGET)/bench/peer \
 		-rust-plugin $(TARGET)/bench/rust.wasm -go-plugins $(TARGET)/bench -go-cache $(TARGET)/bench/cache \
-		-chart $(TARGET)/bench/performance.svg $(BENCH)
+		-policy-plugin $(TARGET)/bench/policy.wasm -chart $(TARGET)/bench/performance.svg $(BENCH)
 
 soak: setup ## Send a million calls through reloads, and drive a plugin into its limits beside a healthy one
 	cargo test $(CARGO_FLAGS) --test e2e -- --ignored --nocapture --test-threads=1 soak::

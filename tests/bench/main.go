@@ -16,16 +16,17 @@ import (
 )
 
 var (
-	capiwasm   = flag.String("capiwasm", "", "the capiwasm binary")
-	peer       = flag.String("peer", "", "the binary of ./peer")
-	rustPlugin = flag.String("rust-plugin", "", "the component of ./plugin")
-	goPlugins  = flag.String("go-plugins", "", "the folder that has the Go components")
-	goCache    = flag.String("go-cache", "", "a folder in which to keep their compiled code, which takes minutes to make")
-	checkout   = flag.String("checkout", "../..", "the repository")
-	shared     = flag.String("shared", os.Getenv("CAPIWASM_SHARED"), "reference data, to use its recorded requests and class in place of our own")
-	duration   = flag.Duration("duration", 3*time.Second, "how long each measurement of a server lasts")
-	chart      = flag.String("chart", "", "where to draw the comparison, as SVG")
-	only       = flag.String("only", "", "run only these parts, with commas: peer,bounds,go,scaling,plugins,start,offline,policies,authoring")
+	capiwasm     = flag.String("capiwasm", "", "the capiwasm binary")
+	peer         = flag.String("peer", "", "the binary of ./peer")
+	rustPlugin   = flag.String("rust-plugin", "", "the component of ./plugin")
+	policyPlugin = flag.String("policy-plugin", "", "the component of ./policy")
+	goPlugins    = flag.String("go-plugins", "", "the folder that has the Go components")
+	goCache      = flag.String("go-cache", "", "a folder in which to keep their compiled code, which takes minutes to make")
+	checkout     = flag.String("checkout", "../..", "the repository")
+	shared       = flag.String("shared", os.Getenv("CAPIWASM_SHARED"), "reference data, to use its recorded requests and class in place of our own")
+	duration     = flag.Duration("duration", 3*time.Second, "how long each measurement of a server lasts")
+	chart        = flag.String("chart", "", "where to draw the comparison, as SVG")
+	only         = flag.String("only", "", "run only these parts, with commas: peer,bounds,go,scaling,plugins,start,offline,policies,authoring")
 )
 
 // scratch holds certificates, fleets and the cache of compiled plugins.

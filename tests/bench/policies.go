@@ -1,33 +1,64 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"log"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"time"
 )
 
+// checks are the names of the policies in policies.yaml, and the settings of ./policy that do the same.
+var checks = []string{"budget", "no-deletion", "least-version", "odd-control-plane", "named-patches", "pool-size", "images", "file-modes", "no-anonymous", "short-names"}
+
+type policySet struct {
+	name     string
+	policies []object
+}
+
 // measurePolicies reports what policies add to the CPU time of a diff that replaces the workers of 1,000 Clusters.
+// A plugin is not run again on input that it has seen, so one fleet has equal templates and the other has none.
 func measurePolicies() {
-	heading("Policies in a `diff` of 1,000 Clusters", "Policies", "CPU time, ms", "Added")
+	heading("Policies in a `diff` of 1,000 Clusters", "Policies", "Equal templates: CPU time, ms", "Added", "No two equal: CPU time, ms", "Added")
 	example := exampleOf("policies/kubeadm")
 	old, changed := example.fleet("old.yaml", 1000), example.withNewWorkers().fleet("new.yaml", 1000)
-	var plugins []object
-	for i := range 10 {
-		plugins = append(plugins, object{"name": fmt.Sprint("policy-", i), "source": "builtin:kubeadm@1"})
+	sets := policySets()
+	equal := diffTimes(sets, old, changed)
+	distinct := diffTimes(sets, withOwnTimeServers(old), withOwnTimeServers(changed))
+	for i, set := range sets {
+		row("%s | %s | %s", set.name, timeAndShare(equal[i], equal[0]), timeAndShare(distinct[i], distinct[0]))
 	}
-	sets := []struct {
-		name     string
-		policies []object
-	}{
+}
+
+func policySets() []policySet {
+	var small, bundled []object
+	for _, check := range checks {
+		small = append(small, object{"name": check, "source": must(filepath.Abs(*policyPlugin)), "settings": object{"check": check}})
+		bundled = append(bundled, object{"name": check, "source": "builtin:kubeadm@1"})
+	}
+	return []policySet{
 		{"None", []object{}},
 		{"Ten ValidatingAdmissionPolicies", []object{{"source": must(filepath.Abs(filepath.Join(*checkout, "tests/bench/policies.yaml")))}}},
-		{"One plugin", plugins[:1]},
-		{"Ten plugins", plugins},
+		{"The same ten as plugins", small},
+		{"`builtin:kubeadm@1`", bundled[:1]},
+		{"Ten copies of `builtin:kubeadm@1`", bundled},
 	}
-	// The sets take turns, since the machine's speed drifts.
+}
+
+// withOwnTimeServers copies a fleet, and gives each Cluster a value that reaches all of its kubeadm templates.
+func withOwnTimeServers(fleet string) string {
+	documents := bytes.SplitAfter(must(os.ReadFile(fleet)), []byte("---\n"))
+	for i, document := range documents {
+		documents[i] = bytes.ReplaceAll(document, []byte("ntp.example.com"), fmt.Appendf(nil, "ntp-%d.example.com", i))
+	}
+	return write("distinct-"+filepath.Base(fleet), bytes.Join(documents, nil))
+}
+
+// diffTimes gives the median CPU time under each set. The sets take turns, since the machine's speed drifts.
+func diffTimes(sets []policySet, old, changed string) (medians []time.Duration) {
 	times := make([][]time.Duration, len(sets))
 	for range 5 {
 		for i, set := range sets {
@@ -36,10 +67,14 @@ func measurePolicies() {
 			times[i] = append(times[i], cpuTime("diff", "--allow-exec", "--config", config, old, changed))
 		}
 	}
-	for i, set := range sets {
-		spent := median(times[i])
-		row("%s | %s | %.0f%%", set.name, figure(ms(spent)), 100*(float64(spent)/float64(median(times[0]))-1))
+	for _, runs := range times {
+		medians = append(medians, median(runs))
 	}
+	return medians
+}
+
+func timeAndShare(spent, base time.Duration) string {
+	return fmt.Sprintf("%s | %.0f%%", figure(ms(spent)), 100*(float64(spent)/float64(base)-1))
 }
 
 func cpuTime(arguments ...string) time.Duration {
