@@ -77,7 +77,7 @@ impl Webhook {
             .write("policies.yaml", POLICIES)
             .write("capiwasm.yaml", config);
         Self {
-            server: Server::admitting(&folder),
+            server: Server::admitting(&folder, &[]),
             api,
             folder,
         }

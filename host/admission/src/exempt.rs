@@ -3,7 +3,7 @@
 //! Each rule is stated twice. As a `matchCondition` it keeps the write from the webhook, and so holds
 //! while the webhook is down. The server applies it too, whatever configuration sent the write.
 
-use capiwasm_manifest::Document;
+use capiwasm_manifest::{Document, json};
 use capiwasm_project::{AdmissionConfig, AdmissionMode};
 use capiwasm_server::Webhook;
 use serde::Serialize;
@@ -15,6 +15,13 @@ const DELETE_FOR_MOVE: &str = "clusterctl.cluster.x-k8s.io/delete-for-move";
 const PAUSED: &str = "cluster.x-k8s.io/paused";
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
+/// What a review reads of an object, in CEL.
+const EDITED_FIELDS: [&str; 3] = [".?spec", ".metadata.?labels", ".metadata.?annotations"];
+
+/// A class owns its templates. A Cluster without a topology owns those of its control plane and
+/// pools, which are of the same kinds and lack the label of the topology controller's copies.
+const OWNERS_OF_TEMPLATES: [&str; 2] = ["ClusterClass", "Cluster"];
+
 /// An entry of a webhook's `matchConditions`. A write is reviewed only if all of them hold.
 #[derive(Debug, Serialize)]
 pub struct Condition {
@@ -24,9 +31,13 @@ pub struct Condition {
 
 /// The `matchConditions` of one webhook.
 pub fn match_conditions(webhook: Webhook, config: &AdmissionConfig) -> Vec<Condition> {
-    let condition = |name, expression| Condition { name, expression };
-    let differs = |field| format!("object{field}.orValue({{}}) != oldObject{field}.orValue({{}})");
-    let edits = [".?spec", ".metadata.?labels", ".metadata.?annotations"].map(differs);
+    let edits = EDITED_FIELDS.map(|field| {
+        format!(
+            "{} != {}",
+            member("object", field),
+            member("oldObject", field)
+        )
+    });
     let mut conditions = vec![
         condition(
             "not-an-exempt-user",
@@ -62,6 +73,15 @@ pub fn match_conditions(webhook: Webhook, config: &AdmissionConfig) -> Vec<Condi
     conditions
 }
 
+fn condition(name: &'static str, expression: String) -> Condition {
+    Condition { name, expression }
+}
+
+/// CEL for a map of `object`, which is empty if the object lacks it.
+fn member(object: &str, field: &str) -> String {
+    format!("{object}{field}.orValue({{}})")
+}
+
 /// [`is_step_of_a_move`] in CEL.
 fn step_of_a_move(webhook: Webhook) -> String {
     let created = match webhook {
@@ -70,7 +90,7 @@ fn step_of_a_move(webhook: Webhook) -> String {
         }
         Webhook::Classes => format!("'{PAUSED}' in object.metadata.?annotations.orValue({{}})"),
         Webhook::Templates => {
-            "object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'ClusterClass')".into()
+            format!("object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind in {})", json!(OWNERS_OF_TEMPLATES))
         }
     };
     let created = format!("request.operation == 'CREATE' && {created}");
@@ -90,9 +110,10 @@ fn step_of_a_move(webhook: Webhook) -> String {
     )
 }
 
+/// CEL for a map that an update leaves alone, but for these keys.
 fn same_but_for(field: &str, keys: &[&str]) -> String {
-    let new = format!("object{field}.orValue({{}})");
-    let old = format!("oldObject{field}.orValue({{}})");
+    let new = member("object", field);
+    let old = member("oldObject", field);
     if keys.is_empty() {
         return format!("{new} == {old}");
     }
@@ -104,7 +125,6 @@ fn same_but_for(field: &str, keys: &[&str]) -> String {
 
 /// Whether the write passes unread.
 pub fn is_exempt(write: &Write, config: &AdmissionConfig) -> bool {
-    let has_topology = |cluster: &Document| cluster.value["spec"]["topology"].is_object();
     write.target == Target::Other
         || write.is_of_subresource
         || config.exempt_users.contains(&write.user)
@@ -118,7 +138,7 @@ pub fn is_exempt(write: &Write, config: &AdmissionConfig) -> bool {
 }
 
 /// `clusterctl move` pauses each Cluster and class, creates them paused in the other cluster, each
-/// template with its class as the owner, and unpauses them. See `mover.go` in Cluster API v1.14.
+/// template with its owner, and unpauses them. See `mover.go` in Cluster API v1.14.
 fn is_step_of_a_move(write: &Write) -> bool {
     let created = write.new.as_ref().filter(|_| write.old.is_none());
     match write.target {
@@ -129,7 +149,7 @@ fn is_step_of_a_move(write: &Write) -> bool {
             created.is_some_and(|class| is_annotated(class, PAUSED))
                 || edits_only(write, &[], &[PAUSED, LAST_APPLIED])
         }
-        Target::Template | Target::Other => created.is_some_and(is_owned_by_a_class),
+        Target::Template | Target::Other => created.is_some_and(is_moved_template),
     }
 }
 
@@ -139,9 +159,18 @@ fn is_moved_cluster(cluster: &Document) -> bool {
         && (spec["controlPlaneRef"].is_object() || spec["infrastructureRef"].is_object())
 }
 
-fn is_owned_by_a_class(template: &Document) -> bool {
+fn is_moved_template(template: &Document) -> bool {
     let owners = template.value["metadata"]["ownerReferences"].as_array();
-    owners.is_some_and(|owners| owners.iter().any(|owner| owner["kind"] == "ClusterClass"))
+    let mut owners = owners.into_iter().flatten();
+    owners.any(|owner| {
+        OWNERS_OF_TEMPLATES
+            .iter()
+            .any(|kind| owner["kind"] == *kind)
+    })
+}
+
+fn has_topology(cluster: &Document) -> bool {
+    cluster.value["spec"]["topology"].is_object()
 }
 
 fn is_being_deleted(object: &Document) -> bool {
@@ -158,9 +187,9 @@ fn edits_only(write: &Write, in_spec: &[&str], in_annotations: &[&str]) -> bool 
         return false;
     };
     let parts = [
-        ("/spec", in_spec),
-        ("/metadata/labels", &[]),
-        ("/metadata/annotations", in_annotations),
+        ("spec", in_spec),
+        ("metadata.labels", &[]),
+        ("metadata.annotations", in_annotations),
     ];
     parts
         .into_iter()
@@ -169,10 +198,9 @@ fn edits_only(write: &Write, in_spec: &[&str], in_annotations: &[&str]) -> bool 
 
 fn members<'a>(
     object: &'a Document,
-    pointer: &str,
+    path: &str,
     but_for: &'a [&str],
 ) -> impl Iterator<Item = (&'a String, &'a Value)> {
-    let map = object.value.pointer(pointer).and_then(Value::as_object);
-    let members = map.into_iter().flatten();
+    let members = json::members(&object.value, path);
     members.filter(|(key, _)| !but_for.contains(&key.as_str()))
 }

@@ -5,6 +5,7 @@
 //! the two sides, `review` compares them until the deadline, and `answer` words the result.
 
 mod answer;
+mod crds;
 mod exempt;
 mod extensions;
 mod read;
@@ -51,7 +52,7 @@ struct Failure {
 }
 
 impl Admission {
-    /// Loads the session's policies. It sends no request.
+    /// Loads the session's policies. It waits a moment for the CRDs, and succeeds without them.
     pub fn new(session: &Session, reader: Arc<Reader>) -> Result<Self, Error> {
         let config = session.config.admission.clone().unwrap_or_default();
         let readable: BTreeSet<_> = config
@@ -59,10 +60,11 @@ impl Admission {
             .iter()
             .map(|name| name.to_string())
             .collect();
+        let policies = session.policies()?;
         Ok(Self {
             config,
             environment: session.environment.clone(),
-            policies: session.policies()?,
+            policies,
             source: Source::new(reader, readable),
         })
     }

@@ -4,36 +4,26 @@
 //! moment ago is seen, and readiness depends on nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::panic::resume_unwind;
-use std::sync::{Arc, Mutex, PoisonError};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Instant;
 
-use capiwasm_live::{Query, ReadError, Reader, Resource};
+use capiwasm_live::{Query, ReadError, Reader, Resource, in_parallel};
 use capiwasm_manifest::Document;
 use capiwasm_server::Unreviewed;
 use capiwasm_topology::{ClassName, Crds};
 
 use crate::Failure;
-use crate::template::{Reference, TemplateId};
+use crate::crds::CrdCache;
+use crate::template::{Reference, TemplateId, made_resource};
 use crate::write::{CLUSTER_API_GROUP, Target, Write, class_of, name_of};
-
-const CRD_LIFETIME: Duration = Duration::from_secs(60);
-
-/// How many requests one review has in flight.
-const PARALLEL_READS: usize = 8;
 
 /// The management cluster.
 pub struct Source {
     reader: Arc<Reader>,
     /// The resources of templates that RBAC lets it read. If there are none, it tries any.
     readable: BTreeSet<String>,
-    /// By the names of the CRDs, since a set keeps the schemas that it has compiled.
-    crds: Mutex<BTreeMap<BTreeSet<String>, CrdsSince>>,
+    crds: CrdCache,
 }
-
-/// When some CRDs were read, and the CRDs.
-type CrdsSince = (Instant, Arc<Crds>);
 
 /// The stored objects that a write bears on, without the one that is written.
 #[derive(Default)]
@@ -48,10 +38,12 @@ pub struct Stored {
 
 impl Source {
     pub fn new(reader: Arc<Reader>, readable: BTreeSet<String>) -> Self {
+        let made = readable.iter().filter_map(|name| made_resource(name));
+        let crd_names = readable.iter().cloned().chain(made).collect();
         Self {
+            crds: CrdCache::start(reader.clone(), crd_names),
             reader,
             readable,
-            crds: Mutex::default(),
         }
     }
 
@@ -127,18 +119,8 @@ impl Source {
 
     fn crds(&self, references: &[Reference], deadline: Instant) -> Result<Arc<Crds>, Failure> {
         let names: BTreeSet<_> = references.iter().flat_map(Reference::crd_names).collect();
-        let cache = || self.crds.lock().unwrap_or_else(PoisonError::into_inner);
-        cache().retain(|_, (read_at, _)| read_at.elapsed() < CRD_LIFETIME);
-        if let Some((_, crds)) = cache().get(&names) {
-            return Ok(crds.clone());
-        }
-        let found = get_all(&names, |name| {
-            self.reader.get(&Resource::crds(), None, name, deadline)
-        });
-        let found = found.map_err(|error| unread("the templates' CRDs", &error))?;
-        let crds = Arc::new(Crds::default().with_installed(found));
-        cache().insert(names, (Instant::now(), crds.clone()));
-        Ok(crds)
+        let crds = self.crds.get(&names, deadline);
+        crds.map_err(|error| unread("the templates' CRDs", &error))
     }
 
     /// A Cluster may use a class of any namespace.
@@ -178,18 +160,8 @@ fn get_all<K: Sync>(
     keys: impl IntoIterator<Item = K>,
     get: impl Fn(&K) -> Result<Option<Document>, ReadError> + Sync,
 ) -> Result<Vec<Document>, ReadError> {
-    let keys: Vec<_> = keys.into_iter().collect();
-    let mut found = Vec::new();
-    for batch in keys.chunks(PARALLEL_READS) {
-        thread::scope(|scope| {
-            let reads: Vec<_> = batch.iter().map(|key| scope.spawn(|| get(key))).collect();
-            for read in reads {
-                found.extend(read.join().unwrap_or_else(|panic| resume_unwind(panic))?);
-            }
-            Ok(())
-        })?;
-    }
-    Ok(found)
+    let found = in_parallel(&Vec::from_iter(keys), get)?;
+    Ok(found.into_iter().flatten().collect())
 }
 
 fn unread(what: &str, error: &ReadError) -> Failure {

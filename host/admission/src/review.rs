@@ -137,13 +137,7 @@ impl Review<'_> {
 
     fn missing_templates(&self) -> Vec<Finding> {
         let missing = self.scene.gaps.values().flat_map(|gaps| &gaps.missing);
-        let warning = |reference: &Reference| {
-            Finding::warning(format!(
-                "{} is missing after this write, and the class's Clusters do not reconcile without it",
-                reference.id
-            ))
-        };
-        missing.map(warning).collect()
+        missing.map(missing_template).collect()
     }
 
     /// The classes that no Cluster uses.
@@ -153,12 +147,20 @@ impl Review<'_> {
         self.gate.unused_classes(refused)
     }
 
+    /// A Cluster that was not rendered. Policies still see the Cluster itself and its
+    /// `clusterchanges`, and are told that it is deleted if it is.
     fn unreviewed(&self, name: &ClusterName, why: &str) -> ClusterDiff {
-        if self.scene.old.has_topology(name).is_none() {
+        if self.scene.arrival.is_some() {
             return ClusterDiff::unchecked(name, Verdict::Added, why);
         }
-        self.gate
-            .cluster(Compared::from(ClusterDiff::unreviewed(name, why)))
+        let diff = if self.scene.old.has_topology(name).is_none() {
+            ClusterDiff::unchecked(name, Verdict::Unknown, why)
+        } else if self.scene.new.has_topology(name).is_none() {
+            ClusterDiff::unchecked(name, Verdict::Removed, why)
+        } else {
+            ClusterDiff::unreviewed(name, why)
+        };
+        self.gate.cluster(Compared::from(diff))
     }
 
     fn cluster(&self, name: &ClusterName) -> ClusterDiff {
@@ -192,10 +194,13 @@ impl Review<'_> {
 
     /// Nothing happens to such a Cluster until its class comes, and it is checked then.
     fn without_class(&self, name: &ClusterName, why: &str) -> ClusterDiff {
-        if self.scene.old.has_topology(name) == Some(true) && self.live(name).is_none() {
-            return ClusterDiff::unchecked(name, Verdict::Refused, why);
+        match self.scene.old.has_topology(name) {
+            None => ClusterDiff::unchecked(name, Verdict::Added, why),
+            Some(true) if self.live(name).is_none() => {
+                ClusterDiff::unchecked(name, Verdict::Refused, why)
+            }
+            Some(_) => self.unreviewed(name, why),
         }
-        self.unreviewed(name, why)
     }
 
     /// The real template may differ from its stand-in in any way, and so may cause or cure a refusal.
@@ -227,6 +232,7 @@ impl Review<'_> {
         diff.doubt(users.map(|(group, _)| group), &live, Finding::unknown(why));
     }
 
+    /// The Cluster's objects before the write, if it could be rendered then.
     fn live(&self, name: &ClusterName) -> Option<Rendered> {
         let old = &self.scene.old;
         old.render(&old.cluster(name).ok()?, RenderOptions::default())
@@ -247,10 +253,19 @@ impl Gaps {
     }
 }
 
+fn missing_template(reference: &Reference) -> Finding {
+    Finding::warning(format!(
+        "{} is missing after this write, and the class's Clusters do not reconcile without it",
+        reference.id
+    ))
+}
+
 /// Whether it is a violation by an object that is made from one of these templates.
 fn is_about(finding: &Finding, references: &[Reference], cluster: &Document) -> bool {
-    let is_filled = |role| references.iter().any(|one| one.fills(role, cluster));
-    finding.role.as_ref().is_some_and(is_filled)
+    let Some(role) = &finding.role else {
+        return false;
+    };
+    references.iter().any(|one| one.fills(role, cluster))
 }
 
 /// A Cluster that waited for a template only seems new. Its violations are older than this write,
@@ -260,14 +275,15 @@ fn keep_what_the_template_does(
     references: &[Reference],
     cluster: &Document,
 ) {
-    diff.findings.retain(|finding| {
-        let place = finding.locations.first();
-        let is_the_clusters = place.is_some_and(|place| place.file == cluster.origin.file());
-        match finding.policy {
-            Some(_) => is_about(finding, references, cluster) && !is_the_clusters,
-            None => finding.level == Severity::Error,
-        }
+    diff.findings.retain(|finding| match finding.policy {
+        Some(_) => is_about(finding, references, cluster) && !points_at(finding, cluster),
+        None => finding.level == Severity::Error,
     });
+}
+
+fn points_at(finding: &Finding, cluster: &Document) -> bool {
+    let place = finding.locations.first();
+    place.is_some_and(|place| place.file == cluster.origin.file())
 }
 
 fn excuse(finding: &mut Finding) {

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use capiwasm_manifest::Document;
+use capiwasm_manifest::{Document, json};
 use capiwasm_policy::{OVERRIDE, OVERRIDE_DELETE};
 use capiwasm_topology::{ClassName, Environment, Fleet};
 
@@ -82,17 +82,15 @@ impl Arrival {
 
 /// A Cluster that only seems new must not seem to bring its annotation with this write.
 fn drop_override(cluster: &mut Document) {
-    let annotations = cluster.value.pointer_mut("/metadata/annotations");
+    let annotations = json::get_mut(&mut cluster.value, "metadata.annotations");
     if let Some(annotations) = annotations.and_then(|map| map.as_object_mut()) {
         annotations.remove(OVERRIDE);
     }
 }
 
+/// What each class lacks after the write, and a stand-in for each template that is missing.
 fn fill_gaps(write: &Write, stored: &Stored) -> (BTreeMap<ClassName, Gaps>, Vec<Document>) {
     let written = TemplateId::of(write.object());
-    let is_there = |id: &TemplateId| {
-        stored.templates.contains_key(id) || *id == written && write.new.is_some()
-    };
     let mut all_gaps = BTreeMap::new();
     let mut stand_ins = BTreeMap::new();
     let new_class = write.new.iter().filter(|_| write.target == Target::Class);
@@ -107,7 +105,12 @@ fn fill_gaps(write: &Write, stored: &Stored) -> (BTreeMap<ClassName, Gaps>, Vec<
             }
             // If it was missing before too, both sides are refused, and the write changes nothing.
             let was_missing = *id != written && earlier.iter().any(|old| old.id == *id);
-            if is_there(id) || was_missing {
+            let is_there = if *id == written {
+                write.new.is_some()
+            } else {
+                stored.templates.contains_key(id)
+            };
+            if is_there || was_missing {
                 continue;
             }
             let stand_in = if *id == written {

@@ -171,10 +171,7 @@ fn costs(diffs: &[ClusterDiff], write: &Write) -> Vec<String> {
 /// Such as `replaces 117 machines in 3 Clusters (patch banner)`.
 fn cost(effect: Effect, diffs: &[ClusterDiff], write: &Write) -> Option<String> {
     let mut affected: Vec<_> = diffs.iter().collect();
-    affected.retain(|diff| {
-        !groups(diff, effect).is_empty()
-            || effect == Effect::Unknown && diff.verdict == Verdict::Unknown
-    });
+    affected.retain(|diff| has_effect(diff, effect));
     if affected.is_empty() {
         return None;
     }
@@ -182,8 +179,7 @@ fn cost(effect: Effect, diffs: &[ClusterDiff], write: &Write) -> Option<String> 
     let mut line = match effect {
         Effect::Replaced => format!("replaces {machines}"),
         Effect::Removed => format!("removes {machines}"),
-        _ if machines == Machines::NONE => "has an unknown effect".into(),
-        _ => format!("may replace {machines}"),
+        _ => doubt(machines),
     };
     line += &format!(" in {}", clusters(affected.len()));
     let changes = affected.iter().flat_map(|diff| &diff.changes);
@@ -201,6 +197,23 @@ fn cost(effect: Effect, diffs: &[ClusterDiff], write: &Write) -> Option<String> 
     Some(line)
 }
 
+fn doubt(machines: Machines) -> String {
+    if machines == Machines::NONE {
+        return "has an unknown effect".into();
+    }
+    format!("may replace {machines}")
+}
+
+fn has_effect(diff: &ClusterDiff, effect: Effect) -> bool {
+    // A Cluster that was not compared has no list of groups.
+    let verdict = match effect {
+        Effect::Replaced => Verdict::Replaced,
+        Effect::Removed => Verdict::Removed,
+        _ => Verdict::Unknown,
+    };
+    !groups(diff, effect).is_empty() || diff.verdict == verdict
+}
+
 fn groups(diff: &ClusterDiff, effect: Effect) -> &BTreeSet<Role> {
     match effect {
         Effect::Replaced => &diff.replaced,
@@ -210,10 +223,14 @@ fn groups(diff: &ClusterDiff, effect: Effect) -> &BTreeSet<Role> {
 }
 
 fn machines(diff: &ClusterDiff, effect: Effect) -> Machines {
+    let is_uncounted = diff.is_blind && diff.machines.is_empty()
+        || effect == Effect::Removed && diff.removed.is_empty();
+    if is_uncounted {
+        return Machines::UNKNOWN;
+    }
     let counts = match effect {
         Effect::Replaced => &diff.replacements,
         Effect::Removed => &diff.deleted,
-        _ if diff.is_blind && diff.machines.is_empty() => return Machines::UNKNOWN,
         _ => &diff.machines,
     };
     let groups = groups(diff, effect).iter();

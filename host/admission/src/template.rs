@@ -4,13 +4,11 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use capiwasm_live::Resource;
-use capiwasm_manifest::Document;
+use capiwasm_manifest::{Document, json};
 use capiwasm_policy::resource_of;
 use capiwasm_protocol::{Part, Role, WorkerKind};
 use capiwasm_topology::Fleet;
 use serde_json::{Value, json};
-
-use crate::write::group_of;
 
 /// Identifies a template, in whichever version it is read.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,7 +31,7 @@ pub struct Reference {
 impl TemplateId {
     pub fn of(template: &Document) -> Self {
         Self {
-            group: group_of(template.api_version()).to_owned(),
+            group: json::group(&template.value).to_owned(),
             kind: template.kind().to_owned(),
             namespace: template.namespace().unwrap_or_default().to_owned(),
             name: template.name().unwrap_or_default().to_owned(),
@@ -90,7 +88,7 @@ impl Reference {
         Some(Self {
             slot,
             id: TemplateId {
-                group: group_of(api_version).to_owned(),
+                group: json::group(reference).to_owned(),
                 kind: reference["kind"].as_str()?.to_owned(),
                 namespace: namespace.to_owned(),
                 name: reference["name"].as_str()?.to_owned(),
@@ -101,7 +99,7 @@ impl Reference {
 
     /// The controller reads a template in the version that the class names.
     pub fn resource(&self) -> Resource {
-        let version = self.api_version.rsplit('/').next().unwrap_or_default();
+        let (_, version) = json::split_api_version(&self.api_version);
         Resource::new(&self.id.group, version, &resource_of(&self.id.kind))
     }
 

@@ -1,6 +1,6 @@
 //! The request of an AdmissionReview.
 
-use capiwasm_manifest::Document;
+use capiwasm_manifest::{Document, json};
 use capiwasm_protocol::ClusterName;
 use serde::Deserialize;
 use serde_json::Value;
@@ -100,7 +100,7 @@ impl Write {
 
 impl Target {
     fn of(object: &Document) -> Self {
-        let is_own = group_of(object.api_version()) == CLUSTER_API_GROUP;
+        let is_own = json::group(&object.value) == CLUSTER_API_GROUP;
         match object.kind() {
             "Cluster" if is_own => Self::Cluster,
             "ClusterClass" if is_own => Self::Class,
@@ -135,8 +135,4 @@ pub fn class_of(cluster: &Document) -> Option<ClusterName> {
         namespace: namespace.or(cluster.namespace())?.to_owned(),
         name: reference["name"].as_str()?.to_owned(),
     })
-}
-
-pub fn group_of(api_version: &str) -> &str {
-    api_version.split_once('/').map_or("", |(group, _)| group)
 }

@@ -6,11 +6,10 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use capiwasm_manifest::{Diagnostic, Document, Error, Loaded, to_yaml};
+use capiwasm_manifest::{Diagnostic, Document, Error, Loaded, json, to_yaml};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::object::group_and_version;
 use crate::{Coverage, Snapshot};
 
 const INDEX_FILE: &str = "export.yaml";
@@ -123,7 +122,7 @@ impl Snapshot {
 
 /// Such as `cluster.cluster.x-k8s.io`. The server chose these words, so they may not form a path.
 fn file_stem(object: &Document) -> String {
-    let (group, _) = group_and_version(object.api_version());
+    let group = json::group(&object.value);
     let stem = format!("{}.{group}", object.kind()).to_lowercase();
     stem.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-")
 }
@@ -173,15 +172,20 @@ fn check_index(name: &str, index: &Value, objects: usize) -> Result<Coverage, Er
     Err(Error::unreadable(Diagnostic::error(problem).help(help)))
 }
 
+/// Every Cluster must be a stored one. Where there is none, the first class decides.
 fn is_stored_fleet(objects: &[Document]) -> bool {
-    let mut own = objects.iter().filter(|object| {
-        object.api_version().starts_with("cluster.x-k8s.io/") && object.kind() == "Cluster"
-    });
-    let first = own.next();
-    let class = || {
-        objects
-            .iter()
-            .find(|object| object.kind() == "ClusterClass")
-    };
-    first.or_else(class).is_some_and(Document::is_stored) && own.all(Document::is_stored)
+    let mut clusters = objects
+        .iter()
+        .filter(|object| is_cluster(object))
+        .peekable();
+    if clusters.peek().is_some() {
+        return clusters.all(Document::is_stored);
+    }
+    let class = objects.iter().find(|one| one.kind() == "ClusterClass");
+    class.is_some_and(Document::is_stored)
+}
+
+/// Other projects have a kind of this name too.
+fn is_cluster(object: &Document) -> bool {
+    json::group(&object.value) == "cluster.x-k8s.io" && object.kind() == "Cluster"
 }

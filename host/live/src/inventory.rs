@@ -1,8 +1,6 @@
 //! Which providers are installed, as clusterctl and the Cluster API Operator record it.
 
-use capiwasm_manifest::Document;
-
-use crate::object::group_and_version;
+use capiwasm_manifest::{Document, json};
 
 const CLUSTERCTL: &str = "clusterctl.cluster.x-k8s.io";
 const OPERATOR: &str = "operator.cluster.x-k8s.io";
@@ -30,13 +28,13 @@ pub struct Provider {
 impl Provider {
     /// Whether an object is such a record.
     pub fn is_record(object: &Document) -> bool {
-        KINDS.contains(&(group_and_version(object.api_version()).0, object.kind()))
+        KINDS.contains(&(json::group(&object.value), object.kind()))
     }
 
     /// `None` unless the object is such a record, and has a version.
     pub(crate) fn of(record: &Document) -> Option<Self> {
         let value = &record.value;
-        let (kind, name, version) = match group_and_version(record.api_version()).0 {
+        let (kind, name, version) = match json::group(&record.value) {
             CLUSTERCTL => (&value["type"], &value["providerName"], &value["version"]),
             OPERATOR => (
                 &value["kind"],

@@ -1,6 +1,7 @@
 //! One stored object.
 
 use capiwasm_manifest::Document;
+use capiwasm_manifest::json::{self, split_api_version};
 use serde_json::Value;
 
 /// The controller puts it on all that it makes, and on the Cluster.
@@ -8,7 +9,7 @@ const OWNED_LABEL: &str = "topology.cluster.x-k8s.io/owned";
 
 /// An object as the API server returned it. Messages call it `live:KIND/NAMESPACE/NAME`.
 pub fn document(mut object: Value) -> Document {
-    if let Some(Value::Array(managers)) = object.pointer_mut("/metadata/managedFields") {
+    if let Some(Value::Array(managers)) = json::get_mut(&mut object, "metadata.managedFields") {
         // Who wrote the status is of no use, and is much of an object's size.
         managers.retain(|manager| manager["subresource"] != "status");
     }
@@ -22,16 +23,12 @@ pub fn document(mut object: Value) -> Document {
 /// The kubeadm bootstrap provider keeps a valid join token in the KubeadmConfig of a MachinePool.
 /// No comparison needs it, and it must not end up in an export.
 fn drop_join_token(object: &mut Value) {
-    let at = "/spec/joinConfiguration/discovery/bootstrapToken";
-    if object["kind"] == "KubeadmConfig"
-        && let Some(Value::Object(bootstrap)) = object.pointer_mut(at)
-    {
-        bootstrap.remove("token");
+    if object["kind"] == "KubeadmConfig" {
+        json::take(
+            object,
+            "spec.joinConfiguration.discovery.bootstrapToken.token",
+        );
     }
-}
-
-pub fn group_and_version(api_version: &str) -> (&str, &str) {
-    api_version.split_once('/').unwrap_or(("", api_version))
 }
 
 /// Whether a class made it, or it is a Cluster that has a class.
@@ -49,5 +46,5 @@ pub fn applied_version(object: &Document) -> Option<&str> {
         .iter()
         .filter(|manager| manager["fieldsV1"].get("f:spec").is_some());
     let author = authors.min_by_key(|manager| manager["operation"] != "Apply")?;
-    Some(group_and_version(author["apiVersion"].as_str()?).1)
+    Some(split_api_version(author["apiVersion"].as_str()?).1)
 }

@@ -1,24 +1,25 @@
 //! The kinds that objects refer to.
 
 use capiwasm_manifest::Document;
+use capiwasm_manifest::json::{self, split_api_version};
 use serde_json::Value;
 
-use crate::object::{group_and_version, is_of_a_topology};
+use crate::object::is_of_a_topology;
 
 /// Picks the objects of MachinePools. Without it, a list of KubeadmConfigs has one for every Machine.
 const OF_A_POOL: &str = "topology.cluster.x-k8s.io/pool-name";
 
 /// Where a Cluster without a topology and its control plane name other objects.
 const PLAIN_REFERENCES: [&str; 4] = [
-    "/spec/infrastructureRef",
-    "/spec/controlPlaneRef",
-    "/spec/machineTemplate/infrastructureRef",
-    "/spec/machineTemplate/spec/infrastructureRef",
+    "spec.infrastructureRef",
+    "spec.controlPlaneRef",
+    "spec.machineTemplate.infrastructureRef",
+    "spec.machineTemplate.spec.infrastructureRef",
 ];
 
 const POOL_REFERENCES: [&str; 2] = [
-    "/spec/template/spec/infrastructureRef",
-    "/spec/template/spec/bootstrap/configRef",
+    "spec.template.spec.infrastructureRef",
+    "spec.template.spec.bootstrap.configRef",
 ];
 
 /// A kind to list.
@@ -45,7 +46,7 @@ impl Wanted {
     fn of_reference(reference: &Value) -> Option<Self> {
         let (group, version) = match reference["apiVersion"].as_str() {
             Some(api_version) => {
-                let (group, version) = group_and_version(api_version);
+                let (group, version) = split_api_version(api_version);
                 (group, Some(version))
             }
             None => (reference["apiGroup"].as_str()?, None),
@@ -133,6 +134,6 @@ pub fn kinds_named_by(object: &Document) -> Vec<Wanted> {
         "MachineDeployment" | "MachinePool" => &POOL_REFERENCES,
         _ => &PLAIN_REFERENCES,
     };
-    let references = places.iter().filter_map(|at| object.value.pointer(at));
+    let references = places.iter().filter_map(|at| json::get(&object.value, at));
     references.filter_map(Wanted::of_reference).collect()
 }

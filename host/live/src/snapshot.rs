@@ -1,16 +1,16 @@
 //! All that a diff needs of one management cluster.
 
 use std::collections::{BTreeSet, HashSet};
-use std::thread;
 use std::time::Instant;
 
 use capiwasm_manifest::Document;
+use capiwasm_manifest::json::{self, split_api_version};
 use serde::{Deserialize, Serialize};
 
 use crate::discovery::Discovery;
-use crate::object::{applied_version, group_and_version, is_of_a_topology};
+use crate::object::{applied_version, is_of_a_topology};
 use crate::references::{Wanted, kinds_named_by, templates_of};
-use crate::{Provider, Query, ReadError, Reader, Resource, inventory};
+use crate::{Provider, Query, ReadError, Reader, Resource, in_parallel, inventory};
 
 const CORE_GROUP: &str = "cluster.x-k8s.io";
 const CORE_VERSION: &str = "v1beta2";
@@ -21,9 +21,6 @@ const CORE_KINDS: [&str; 5] = [
     "MachineHealthCheck",
     "MachinePool",
 ];
-
-/// How many requests are under way at once.
-const PARALLEL_READS: usize = 8;
 
 /// Stored objects of one management cluster.
 #[derive(Clone, Debug)]
@@ -105,7 +102,7 @@ impl Coverage {
 }
 
 fn group_kind(object: &Document) -> String {
-    let (group, _) = group_and_version(object.api_version());
+    let group = json::group(&object.value);
     format!("{}.{group}", object.kind())
 }
 
@@ -254,12 +251,12 @@ impl Survey<'_> {
 }
 
 fn is_core(object: &Document) -> bool {
-    group_and_version(object.api_version()).0 == CORE_GROUP
+    json::group(&object.value) == CORE_GROUP
 }
 
 /// The namespace and name of a Cluster's class, if the Cluster names a namespace.
 fn class_in_other_namespace(cluster: &Document) -> Option<(String, String)> {
-    let class = cluster.value.pointer("/spec/topology/classRef")?;
+    let class = json::get(&cluster.value, "spec.topology.classRef")?;
     Some((
         class["namespace"].as_str()?.into(),
         class["name"].as_str()?.into(),
@@ -272,29 +269,7 @@ fn as_applied(object: &Document) -> Option<Wanted> {
     if is_of_a_topology(object) || object.kind() == "ClusterClass" {
         return None;
     }
-    let (group, version) = group_and_version(object.api_version());
+    let (group, version) = split_api_version(object.api_version());
     let applied = applied_version(object).filter(|applied| *applied != version)?;
     Some(Wanted::new(group, object.kind(), Some(applied)))
-}
-
-/// The results in the order of `items`, or the first error in that order.
-fn in_parallel<T: Sync, R: Send>(
-    items: &[T],
-    read: impl Fn(&T) -> Result<R, ReadError> + Sync,
-) -> Result<Vec<R>, ReadError> {
-    let mut results = Vec::new();
-    for batch in items.chunks(PARALLEL_READS) {
-        let finished: Result<Vec<_>, _> = thread::scope(|scope| {
-            let threads: Vec<_> = batch
-                .iter()
-                .map(|item| scope.spawn(|| read(item)))
-                .collect();
-            let joined = threads.into_iter().map(|thread| thread.join());
-            joined
-                .map(|result| result.expect("a read does not panic"))
-                .collect()
-        });
-        results.extend(finished?);
-    }
-    Ok(results)
 }

@@ -66,8 +66,12 @@ pub fn annotation<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
 
 /// The API group of an object, or of a reference to one. That of the core kinds is `""`.
 pub fn group(object: &Value) -> &str {
-    let api_version = text(object, "apiVersion");
-    api_version.split_once('/').map_or("", |(group, _)| group)
+    split_api_version(text(object, "apiVersion")).0
+}
+
+/// The group and the version of an `apiVersion`.
+pub fn split_api_version(api_version: &str) -> (&str, &str) {
+    api_version.split_once('/').unwrap_or(("", api_version))
 }
 
 /// What tells an item of a list from the others: its `name`, else its `path`, else all of it.

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use capiwasm_cel as cel;
+use capiwasm_manifest::json::split_api_version;
 use serde_json::Value;
 
 /// The API group of `clusterchanges` and `fleetchanges`, which no API server has.
@@ -11,16 +12,13 @@ pub const REVIEW_GROUP: &str = "review.capiwasm";
 /// The resource of a kind. Cluster API finds a provider's CRDs by this name: see `CalculateCRDName`.
 pub fn resource_of(kind: &str) -> String {
     let kind = kind.to_lowercase();
-    match kind.strip_suffix('y') {
-        Some(stem) if !stem.ends_with(['a', 'e', 'i', 'o', 'u']) => format!("{stem}ies"),
-        _ if ["s", "x", "ch", "sh"]
-            .iter()
-            .any(|ending| kind.ends_with(ending)) =>
-        {
-            kind + "es"
-        }
-        _ => kind + "s",
+    if let Some(stem) = kind.strip_suffix('y')
+        && !stem.ends_with(['a', 'e', 'i', 'o', 'u'])
+    {
+        return format!("{stem}ies");
     }
+    let is_sibilant = ["s", "x", "ch", "sh"].iter().any(|end| kind.ends_with(end));
+    kind + if is_sibilant { "es" } else { "s" }
 }
 
 /// A Kubernetes object. It is converted for CEL at most once, however many policies read it.
@@ -37,8 +35,7 @@ pub struct Object<'a> {
 impl<'a> Object<'a> {
     /// Converts nothing yet.
     pub fn new(json: &'a Value) -> Self {
-        let api_version = json["apiVersion"].as_str().unwrap_or_default();
-        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let (group, version) = split_api_version(json["apiVersion"].as_str().unwrap_or_default());
         let kind = json["kind"].as_str().unwrap_or_default();
         Self {
             json,

@@ -209,6 +209,8 @@ fn a_read_that_fails_denies_only_edits_and_only_in_enforce() {
     by_controller["userInfo"]["username"] = "system:serviceaccount:capi-system:capi-manager".into();
     let mut template = last(&fleet, "SampleMachineTemplate");
     template["metadata"]["ownerReferences"] = json!([{"kind": "ClusterClass"}]);
+    let mut of_plain_cluster = template.clone();
+    of_plain_cluster["metadata"]["ownerReferences"] = json!([{"kind": "Cluster"}]);
     let class = last(&fleet, "ClusterClass");
     let paused_class = annotated(class.clone(), "cluster.x-k8s.io/paused", "");
     for write in [
@@ -226,6 +228,7 @@ fn a_read_that_fails_denies_only_edits_and_only_in_enforce() {
         request(class, paused_class.clone()),
         request(Value::Null, paused_class),
         request(Value::Null, template),
+        request(Value::Null, of_plain_cluster),
         request(
             Value::Null,
             with("/spec", "{paused: true, controlPlaneRef: {name: a}}"),
@@ -315,6 +318,52 @@ fn what_the_webhook_lacks_is_no_fault_of_the_write() {
         &with_handler("gone-generate.capiwasm"),
         "its plugin gone cannot load",
     );
+}
+
+#[test]
+fn a_new_cluster_that_cannot_be_rendered_still_meets_the_policies_on_clusters() {
+    let fleet = stored();
+    let folder = Folder::new();
+    let one_only = POLICIES
+        .replace("samplemachinetemplates", "clusters")
+        .replace(
+            "object.spec.template.spec.image.startsWith('base')",
+            "object.metadata.name == 'demo'",
+        );
+    folder.write("own.yaml", one_only);
+    let config = "version: 1\npolicies: [{source: own.yaml}]
+admission: {mode: enforce, templates: [kubeadmconfigtemplates.bootstrap.cluster.x-k8s.io]}";
+    let webhook = Webhook::in_folder(folder, config, &fleet);
+    let create = |name| {
+        let named = fleet.with("Cluster", "/metadata", name);
+        webhook.send(&request(Value::Null, last(&named, "Cluster")), "30s")
+    };
+    assert_warns(
+        &create("name: demo"),
+        &["has an unknown effect", "is not in admission.templates"],
+    );
+    assert_denied(&create("name: other"), "images");
+}
+
+#[test]
+fn a_deletion_that_is_not_reviewed_in_time_is_still_a_deletion() {
+    let folder = Folder::new();
+    folder.write("test.wasm", Guest::new("(loop $again (br $again))").build());
+    let keep = POLICIES.replace("fleetchanges", "clusterchanges").replace(
+        "has(object.atRisk.max) && object.atRisk.max <= 3",
+        "size(object.removed) == 0",
+    );
+    folder.write("own.yaml", keep);
+    let config = ENFORCE.replace("policies.yaml", "own.yaml");
+    let config = format!("{config}plugins: [{{name: test, source: test.wasm, {ENDLESS}}}]\n");
+    let mut fleet = stored();
+    let endless = last(&using("test-generate.capiwasm"), "ClusterClass");
+    fleet.object("ClusterClass")["spec"] = endless["spec"].clone();
+    let webhook = Webhook::in_folder(folder, &config, &fleet);
+    let response = webhook.send(&request(last(&fleet, "Cluster"), Value::Null), "4s");
+    assert_denied(&response, "budget");
+    let cost = "removes an unknown number of machines in 1 Cluster";
+    assert_eq!(response["warnings"][0], cost, "{response:#}");
 }
 
 #[test]

@@ -1,10 +1,16 @@
 //! What `manifests` prints for the webhook.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use super::*;
-use crate::support::Finished;
+use crate::serving::mount;
+use crate::support::{Finished, Guest};
 
 fn run(config: &str, fleet: &Manifests) -> Finished {
-    let folder = Folder::new();
+    run_in(&Folder::new(), config, fleet)
+}
+
+fn run_in(folder: &Folder, config: &str, fleet: &Manifests) -> Finished {
     folder
         .write("fleet.yaml", fleet.text())
         .write("policies.yaml", POLICIES)
@@ -88,6 +94,113 @@ fn the_config_map_gives_the_webhook_its_policies_and_no_offline_address() {
     assert_denied(
         &webhook.apply(last(&stored().sized("large"), "Cluster")),
         "budget",
+    );
+}
+
+/// Starts the webhook in a folder that has nothing but the printed ConfigMap, as the kubelet mounts it.
+fn installed(source: &Folder, config: &str, fleet: &Manifests) -> Webhook {
+    let config = format!("{config}inputs: [fleet.yaml]\n");
+    let list = run_in(source, &config, fleet).expect(0, &[]).json();
+    let config_map = last(
+        &Manifests(list["items"].as_array().unwrap().clone()),
+        "ConfigMap",
+    );
+    let mut files = Vec::new();
+    for (name, text) in config_map["data"].as_object().unwrap() {
+        files.push((name.as_str(), text.as_str().unwrap().into()));
+    }
+    for (name, text) in config_map["binaryData"].as_object().into_iter().flatten() {
+        files.push((
+            name,
+            BASE64_STANDARD.decode(text.as_str().unwrap()).unwrap(),
+        ));
+    }
+    let files: Vec<_> = files
+        .iter()
+        .map(|(name, bytes)| (*name, &bytes[..]))
+        .collect();
+    let folder = Folder::new();
+    mount(&folder, "config", &files);
+    let (api, kubeconfig) = api::start(fleet.0.clone());
+    folder.write("kubeconfig", kubeconfig);
+    Webhook {
+        server: Server::admitting(&folder, &["--config=config/admit.yaml"]),
+        api,
+        folder,
+    }
+}
+
+#[test]
+fn the_config_map_gives_the_webhook_a_plugin_policy_and_a_profile() {
+    let profile = "version: 1
+provider: sample
+kinds:
+  - kind: SampleCluster
+    group: infrastructure.cluster.x-k8s.io
+    apiVersions: [v1beta2]
+    changes: [{paths: [region], effect: refused, why: a cluster stays where it is}]
+";
+    let objection = "(call $report `T1a` (i32.const 0) (i32.const 0) `` `not today`)";
+    let source = Folder::new();
+    source
+        .write("own/freeze.wasm", Guest::comparing(objection).build())
+        .write("own/sample.yaml", profile);
+    let config = "version: 1
+admission: {mode: enforce}
+profiles: [own/sample.yaml]
+policies: [{source: own/freeze.wasm, selector: frozen, overridable: true}]
+";
+    let fleet = stored();
+    let webhook = installed(&source, config, &fleet);
+
+    let moved = fleet.topology("variables: [{name: region, value: south}]");
+    assert_denied(
+        &webhook.apply(last(&moved, "Cluster")),
+        "a cluster stays where it is",
+    );
+    let grown = fleet.pool(0, "replicas: 5");
+    assert_warns(&webhook.apply(last(&grown, "Cluster")), &[]);
+    let frozen = last(
+        &grown.with("Cluster", "/metadata", "labels: {frozen: ''}"),
+        "Cluster",
+    );
+    assert_denied(&webhook.apply(frozen.clone()), "freeze/T1a: not today");
+    let approved = annotated(frozen, "capiwasm/override", "freeze: CHG-1");
+    assert_warns(&webhook.apply(approved), &["overridden (CHG-1)"]);
+}
+
+#[test]
+fn no_review_waits_for_the_crds_of_the_printed_templates() {
+    let mut fleet = stored();
+    for (kind, group) in [
+        ("SampleCluster", "infrastructure"),
+        ("SampleClusterTemplate", "infrastructure"),
+        ("SampleMachineTemplate", "infrastructure"),
+        ("KubeadmConfigTemplate", "bootstrap"),
+        ("KubeadmControlPlane", "controlplane"),
+        ("KubeadmControlPlaneTemplate", "controlplane"),
+    ] {
+        let group = format!("{group}.cluster.x-k8s.io");
+        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        fleet.0.push(json!({
+            "apiVersion": "apiextensions.k8s.io/v1",
+            "kind": "CustomResourceDefinition",
+            "metadata": {"name": format!("{}s.{group}", kind.to_lowercase())},
+            "spec": {"group": group, "names": {"kind": kind}, "versions": [{"name": "v1beta2", "schema": schema}]},
+        }));
+    }
+    let webhook = installed(&Folder::new(), WARN, &fleet);
+    let requests_for = |name: &str| {
+        let requests = &webhook.api.lock().unwrap().requests;
+        requests.iter().filter(|path| path.contains(name)).count()
+    };
+    webhook.server.logged(&["CRDs read ahead"]);
+    let edit = last(&fleet.sized("large"), "Cluster");
+    assert_warns(&webhook.apply(edit), &["replaces 4 machines", "budget"]);
+    // A review needs the first of these CRDs, and only the reading ahead asks for the second.
+    assert_eq!(
+        requests_for("/sampleclusters."),
+        requests_for("/kubeadmconfigs.")
     );
 }
 

@@ -60,9 +60,10 @@ impl Server {
     }
 
     /// Runs `capiwasm admit`, which can reach no cluster but that of the folder's `kubeconfig`.
-    pub fn admitting(folder: &Folder) -> Self {
+    pub fn admitting(folder: &Folder, arguments: &[&str]) -> Self {
         let mut command = folder.command(&["admit", "--kubeconfig=kubeconfig"]);
         command
+            .args(arguments)
             .env_clear()
             .env("CAPIWASM_CACHE_DIR", folder.path().join("cache"));
         let log = File::create(folder.path().join("serve.log")).unwrap();

@@ -38,6 +38,29 @@ type Admission struct {
 // Admit installs the webhook until the test ends. The files are capiwasm.yaml and whatever that names.
 func (m *Management) Admit(t testing.TB, files map[string]string) *Admission {
 	t.Helper()
+	return m.admit(t, files, func(_, token string) *Server {
+		server := newServer(t, "admit", "--kubeconfig", m.writeKubeconfig(t, &clientcmdapi.AuthInfo{Token: token}))
+		server.environment = []string{"PATH=" + os.Getenv("PATH")}
+		return server
+	})
+}
+
+// AdmitInPod is [Management.Admit] with no kubeconfig, as the printed Deployment has it.
+func (m *Management) AdmitInPod(t testing.TB, files map[string]string) (admission *Admission, pod *Pod) {
+	t.Helper()
+	admission = m.admit(t, files, func(namespace, token string) *Server {
+		pod = m.newPod(t, namespace, token)
+		server := newServer(t, "admit")
+		inPod := pod.Command(server.command...)
+		server.command, server.environment = inPod.Args, slices.Clone(inPod.Env)
+		return server
+	})
+	return admission, pod
+}
+
+// admit has `prepare` make the server, for the service account's namespace and token.
+func (m *Management) admit(t testing.TB, files map[string]string, prepare func(namespace, token string) *Server) *Admission {
+	t.Helper()
 	name := "admit-" + strings.ToLower(rand.Text()[:8])
 	var configMap *corev1.ConfigMap
 	var webhooks *admissionv1.ValidatingWebhookConfiguration
@@ -62,8 +85,8 @@ func (m *Management) Admit(t testing.TB, files map[string]string) *Admission {
 
 	token := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 3600))}}
 	must(t, m.Client.SubResource("token").Create(t.Context(), account, token))
-	server := newServer(t, "admit", "--kubeconfig", m.writeKubeconfig(t, &clientcmdapi.AuthInfo{Token: token.Status.Token}))
-	server.environment = []string{"PATH=" + os.Getenv("PATH"), "CAPIWASM_CACHE_DIR=" + t.TempDir()}
+	server := prepare(account.Namespace, token.Status.Token)
+	server.environment = append(server.environment, "CAPIWASM_CACHE_DIR="+t.TempDir())
 	writeFiles(t, filepath.Dir(server.ConfigFile), configMap.Data)
 	writeFiles(t, filepath.Dir(server.ConfigFile), configMap.BinaryData)
 	server.WriteConfig(configMap.Data["admit.yaml"])
@@ -110,11 +133,16 @@ func (m *Management) writeKubeconfig(t testing.TB, user *clientcmdapi.AuthInfo) 
 	return path
 }
 
+func (m *Management) adminKubeconfig(t testing.TB) string {
+	t.Helper()
+	connection := m.Config()
+	return m.writeKubeconfig(t, &clientcmdapi.AuthInfo{ClientCertificateData: connection.CertData, ClientKeyData: connection.KeyData})
+}
+
 // Kubectl runs kubectl as an administrator of this namespace, and returns all that it prints.
 func (ns *Namespace) Kubectl(stdin []byte, arguments ...string) (string, error) {
 	ns.t.Helper()
-	connection := ns.management.Config()
-	kubeconfig := ns.management.writeKubeconfig(ns.t, &clientcmdapi.AuthInfo{ClientCertificateData: connection.CertData, ClientKeyData: connection.KeyData})
+	kubeconfig := ns.management.adminKubeconfig(ns.t)
 	command := exec.Command("kubectl", "--kubeconfig", kubeconfig, "--cache-dir", ns.t.TempDir(), "--namespace", ns.Name)
 	command.Args, command.Env, command.Stdin = append(command.Args, arguments...), []string{}, strings.NewReader(string(stdin))
 	output, err := command.CombinedOutput()

@@ -51,7 +51,15 @@ func expectDenied(t *testing.T, err error) {
 	}
 }
 
+func expectWebhookDown(t *testing.T, err error) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), `failed calling webhook "clusters.admit.capiwasm"`) {
+		t.Errorf("an edit must fail while the webhook is down: %v", err)
+	}
+}
+
 // move makes the writes of `clusterctl move`, as its mover.go has them, from one namespace to another.
+// `make verify` runs the program itself, between two API servers.
 func move(t *testing.T, from, to *harness.Namespace, objects []*harness.Object) {
 	ctx := t.Context()
 	cluster, class := ofKind(objects, "Cluster"), ofKind(objects, "ClusterClass")
@@ -143,10 +151,7 @@ func TestAdmissionInEnforceNeverMakesThingsWorse(t *testing.T) {
 		"metadata": {"name": "plain"}, "spec": {"infrastructureRef": {"apiGroup": "example.com", "kind": "Other", "name": "plain"}}}`)[0]))
 
 	for _, edit := range []string{`{"spec":{"topology":{"controlPlane":{"replicas":3}}}}`, `{"spec":{"paused":true,"topology":{"controlPlane":{"replicas":3}}}}`, `{"metadata":{"labels":{"a":"b"}}}`} {
-		err := waiting.Client.Patch(ctx, get(t, waiting, cluster), mergePatch("%s", edit))
-		if err == nil || !strings.Contains(err.Error(), `failed calling webhook "clusters.admit.capiwasm"`) {
-			t.Errorf("%s was not denied while the webhook is down: %v", edit, err)
-		}
+		expectWebhookDown(t, waiting.Client.Patch(ctx, get(t, waiting, cluster), mergePatch("%s", edit)))
 	}
 
 	// A Cluster that is being deleted can be edited, and can go.

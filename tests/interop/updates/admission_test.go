@@ -30,13 +30,18 @@ func toList(t *testing.T, objects []*harness.Object) []byte {
 
 // admit installs the webhook for the kinds of these objects' templates.
 func admit(t *testing.T, m *harness.Management, mode, policies string, objects ...*harness.Object) *harness.Admission {
+	return m.Admit(t, admissionFiles(t, m, mode, policies, objects))
+}
+
+// admissionFiles installs the objects' kinds, and returns the config with the files that it names.
+func admissionFiles(t *testing.T, m *harness.Management, mode, policies string, objects []*harness.Object) map[string]string {
 	m.InstallStandIns(t, objects...)
 	files := map[string]string{"capiwasm.yaml": "version: 1\nadmission: {mode: " + mode + "}\ninputs: [fleet.json]\n", "fleet.json": string(toList(t, objects))}
 	if policies != "" {
 		files["capiwasm.yaml"] += "policies: [{source: policies.yaml}]\n"
 		files["policies.yaml"] = policies
 	}
-	return m.Admit(t, files)
+	return files
 }
 
 func isSame(a, b *harness.Object) bool {

@@ -130,7 +130,7 @@ func TestAdmissionOfAClassWithAThousandClusters(t *testing.T) {
 		expectWarning(t, ns.DryRun(harness.ServerSide, sized(cluster, "large")), `^replaces 4 machines in 1 Cluster`, true)
 		return time.Since(started)
 	}
-	t.Logf("a Cluster, with the CRDs not yet cached: %v", editCluster())
+	t.Logf("the first Cluster: %v", editCluster())
 	t.Logf("a Cluster, alone: %v", editCluster())
 
 	started, answers := time.Now(), make(chan harness.Answer)

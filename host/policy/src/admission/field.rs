@@ -44,7 +44,7 @@ impl<'a> Field<'a> {
         Diagnostic::error(format!("{}: {problem}", self.path)).at(self.location())
     }
 
-    /// Refuses any other key. A mistyped one would leave out a check in silence.
+    /// Refuses any other key. A mistyped one would silently leave out a check.
     pub fn allow_keys(&self, known: &[&str]) -> Read<()> {
         let members = match self.value {
             Value::Null => return Ok(()),

@@ -141,15 +141,11 @@ impl ResourceRule {
         Ok(rule)
     }
 
-    /// `*` leaves out our own group: a policy for every object of a cluster was not written for changes.
     pub fn names(&self, group: &str, resource: &str) -> bool {
-        let is_resource = |written: &String| {
-            let (name, subresource) = written.split_once('/').unwrap_or((written, ANY));
-            (name == resource || name == ANY) && subresource == ANY
-        };
-        let is_group =
-            |written: &String| written == group || written == ANY && group != REVIEW_GROUP;
-        self.resources.iter().any(is_resource) && self.groups.iter().any(is_group)
+        self.resources
+            .iter()
+            .any(|written| is_resource(written, resource))
+            && self.groups.iter().any(|written| is_group(written, group))
     }
 
     /// Whether it matches, versions aside.
@@ -160,6 +156,17 @@ impl ResourceRule {
             && (self.names.is_empty() || self.names.iter().any(|name| name == target.name()))
             && (self.scope == ANY || (self.scope == "Namespaced") == target.namespace().is_some())
     }
+}
+
+/// A rule for one subresource, such as `clusters/status`, is not about the resource itself.
+fn is_resource(written: &str, resource: &str) -> bool {
+    let (name, subresource) = written.split_once('/').unwrap_or((written, ANY));
+    (name == resource || name == ANY) && subresource == ANY
+}
+
+/// `*` leaves out our own group: a policy for every object of a cluster was not written for changes.
+fn is_group(written: &str, group: &str) -> bool {
+    written == group || written == ANY && group != REVIEW_GROUP
 }
 
 fn texts(fields: &[Field]) -> Read<Vec<String>> {

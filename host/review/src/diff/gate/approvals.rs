@@ -1,6 +1,6 @@
 //! The overrides that count for an update.
 
-use capiwasm_manifest::{Document, FieldPath, Location};
+use capiwasm_manifest::{Document, FieldPath, Location, json};
 use capiwasm_policy::{Body, OVERRIDABLE, OVERRIDE, OVERRIDE_DELETE, Override, Policy, REFUSED};
 use capiwasm_protocol::ClusterName;
 use capiwasm_topology::{ClassName, Fleet};
@@ -133,26 +133,24 @@ fn template_in<'f>(fleet: &'f Fleet, like: &Document, namespace: &str) -> Option
     }))
 }
 
-fn annotation<'d>(document: &'d Document, key: &str) -> Option<&'d str> {
-    document.value["metadata"]["annotations"][key].as_str()
-}
-
 impl Approvals {
     /// `earlier` are the old side's objects from which `document` may have kept its annotation.
     fn add_written(&mut self, document: &Document, earlier: &[&Document]) {
-        let Some(text) = annotation(document, OVERRIDE) else {
+        let Some(text) = json::annotation(&document.value, OVERRIDE) else {
             return;
         };
         // Values are compared as they are read, so that reformatting one does not renew it.
         let value = text.parse::<Override>();
-        let mut earlier = earlier.iter().filter_map(|old| annotation(old, OVERRIDE));
+        let mut earlier = earlier
+            .iter()
+            .filter_map(|old| json::annotation(&old.value, OVERRIDE));
         let is_spent = earlier.any(|old| old.parse() == value);
         self.add(document, OVERRIDE, value, is_spent);
     }
 
     fn add_deleted<'d>(&mut self, documents: impl IntoIterator<Item = &'d Document>) {
         for document in documents {
-            if let Some(text) = annotation(document, OVERRIDE_DELETE) {
+            if let Some(text) = json::annotation(&document.value, OVERRIDE_DELETE) {
                 self.add(document, OVERRIDE_DELETE, text.parse(), false);
             }
         }
@@ -227,13 +225,7 @@ impl Approvals {
     /// Why an annotation that may have been meant for one of `ids` does not count.
     pub fn why_not(&self, ids: &[&str]) -> Option<String> {
         self.found.iter().find_map(|approval| {
-            let why = match &approval.value {
-                Err(fault) if !approval.is_spent => format!("{fault}: write \"RULE: REASON\""),
-                _ if approval.naming(ids).is_some() => {
-                    "approved an earlier change: give it a new reason".to_owned()
-                }
-                _ => return None,
-            };
+            let why = approval.why_not(ids)?;
             Some(format!("the override at {} {why}", approval.location))
         })
     }
@@ -259,6 +251,16 @@ impl Approvals {
 }
 
 impl Approval {
+    fn why_not(&self, ids: &[&str]) -> Option<String> {
+        if let Err(problem) = &self.value
+            && !self.is_spent
+        {
+            return Some(format!("{problem}: write \"RULE: REASON\""));
+        }
+        self.naming(ids)?;
+        Some("approved an earlier change: give it a new reason".to_owned())
+    }
+
     fn naming(&self, ids: &[&str]) -> Option<&Override> {
         let value = self.value.as_ref().ok()?;
         value

@@ -65,17 +65,16 @@ impl Gate<'_> {
                 &deleted
             }
         };
-        let holds = |found: &&ClassFinding| {
-            let applied = self.applied().nth(found.policy);
-            !applied
-                .zip(cluster)
-                .is_some_and(|(applied, cluster)| applied.policy.excepts(cluster))
-        };
-        found
-            .iter()
-            .filter(holds)
-            .map(|found| found.finding.clone())
-            .collect()
+        let holding = found.iter().filter(|found| !self.excepts(found, cluster));
+        holding.map(|found| found.finding.clone()).collect()
+    }
+
+    /// Whether the policy of a class's finding is off for this Cluster of the class.
+    fn excepts(&self, found: &ClassFinding, cluster: Option<&ClusterName>) -> bool {
+        let applied = self.applied().nth(found.policy);
+        applied
+            .zip(cluster)
+            .is_some_and(|(applied, cluster)| applied.policy.excepts(cluster))
     }
 
     fn class_sides(&self, name: &ClassName) -> Sides<Option<Arc<Class>>> {
@@ -139,16 +138,11 @@ impl Gate<'_> {
                 .collect(),
             None => Vec::new(),
         };
-        let shown = |text: &str| {
-            masks
-                .iter()
-                .fold(text.to_owned(), |text, mask| mask.message(&text))
-        };
         // No class without secrets is at hand to vouch for a computed message.
         let message = if masks.iter().any(Mask::has_secrets) {
             violation.withheld()
         } else {
-            shown(&violation.message())
+            shown(&masks, &violation.message())
         };
         let fields = match (&violation.about, &violation.applied.policy.body) {
             (About::Class(breach), Body::Admission { policy, .. }) => {
@@ -164,11 +158,18 @@ impl Gate<'_> {
         let field = most_telling(&fields, values).unwrap_or(&whole);
         let class = classes.new.as_ref().or(classes.old.as_ref());
         let mut finding = violation.finding(message, class.map(|class| class.locate(field)));
-        if let Some(approvals) = self.class_approvals(name, shown) {
+        if let Some(approvals) = self.class_approvals(name, |reason| shown(&masks, reason)) {
             approvals.apply(&mut finding, violation.applied.policy);
         }
         finding
     }
+}
+
+/// A text with the secrets of both sides hidden.
+fn shown(masks: &[Mask], text: &str) -> String {
+    masks
+        .iter()
+        .fold(text.to_owned(), |text, mask| mask.message(&text))
 }
 
 fn differ(classes: &Sides<Option<Arc<Class>>>) -> bool {

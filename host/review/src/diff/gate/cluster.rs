@@ -154,14 +154,12 @@ impl<'a> Case<'a> {
     /// The Cluster as it is written, on each side that has no render and yet goes ahead.
     fn unrendered(&self) -> Sides<Option<Cluster>> {
         let verdict = self.diff.map(|diff| diff.verdict);
-        let goes_ahead = matches!(verdict, Some(Verdict::Unknown | Verdict::Removed));
-        let read = |side: Option<Side>, rendered: Option<&Rendered>| {
-            let side = side.filter(|_| goes_ahead && rendered.is_none())?;
-            side.fleet.read(side.cluster).ok()
-        };
+        if !matches!(verdict, Some(Verdict::Unknown | Verdict::Removed)) {
+            return Sides::default();
+        }
         Sides {
-            old: read(self.written.old, self.renders.old),
-            new: read(self.written.new, self.renders.new),
+            old: unless_rendered(self.written.old, self.renders.old),
+            new: unless_rendered(self.written.new, self.renders.new),
         }
     }
 
@@ -282,6 +280,11 @@ impl<'a> Case<'a> {
         let found = Scene::new(sides, rotated, change.as_ref()).violations(self.among(violations));
         found.iter().map(Violation::message).collect()
     }
+}
+
+fn unless_rendered(side: Option<Side>, rendered: Option<&Rendered>) -> Option<Cluster> {
+    let side = side.filter(|_| rendered.is_none())?;
+    side.fleet.read(side.cluster).ok()
 }
 
 fn objects_of<'a>(rendered: Option<&'a Rendered>, written: Option<&'a Cluster>) -> Objects<'a> {

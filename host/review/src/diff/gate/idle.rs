@@ -93,9 +93,8 @@ fn kinds_of(class: &Class) -> Vec<(&str, &str)> {
 }
 
 fn template_of(holder: &Value) -> (&str, &str) {
-    let api_version = json::text(holder, "templateRef.apiVersion");
-    let group = api_version.split_once('/').map_or("", |(group, _)| group);
-    (group, json::text(holder, "templateRef.kind"))
+    let reference = &holder["templateRef"];
+    (json::group(reference), json::text(reference, "kind"))
 }
 
 fn made_from(holder: &Value) -> (&str, &str) {
