@@ -14,6 +14,7 @@ mod patch_digest;
 mod patches;
 mod plugins;
 mod policy;
+mod policy_runner;
 mod quick_check;
 mod source;
 mod survival;
@@ -24,4 +25,5 @@ pub use config::{Exception, PluginConfig, RuleLevel, check_exceptions, check_plu
 pub use description::Description;
 pub use loaded::{Environment, LoadedPlugin};
 pub use plugins::Plugins;
+pub use policy_runner::PolicyRunner;
 pub use source::{Bundled, NamedSource, Source, config_name};

@@ -5,7 +5,6 @@ use capiwasm_protocol::{Answer, CapiVersion, Failure, Patch, Request, Role, Rule
 use capiwasm_sandbox::{Call, Interface, Plugin, Sandbox};
 use serde_json::{Map, Value};
 
-use crate::answer::flatten;
 use crate::input::Items;
 use crate::policy::Policy;
 use crate::{Bundled, Description, PluginConfig, patches};
@@ -122,11 +121,6 @@ impl LoadedPlugin {
             || request.cluster(),
             |(), _| Ok(()),
         ))
-    }
-
-    /// Runs `validation` as a policy, on a Cluster whose class need not name the plugin.
-    pub fn validate(&self, cluster: &Request) -> Answer<()> {
-        flatten(self.validate_topology(cluster))
     }
 
     /// The declared rules that the config leaves on, at their configured levels.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use capiwasm_manifest::{Diagnostic, Error, Input, Loader, read_text};
-use capiwasm_plugins::{Environment, LoadedPlugin, PluginConfig, RuleLevel};
+use capiwasm_plugins::{Environment, LoadedPlugin, PluginConfig, PolicyRunner, RuleLevel};
 use capiwasm_policy::{AdmissionPolicy, Body, Policies, Policy, PolicyPlugin, REFUSED};
 use capiwasm_protocol::{Answer, Level, Request, Rule};
 use capiwasm_sandbox::{Interface, digest};
@@ -14,25 +14,19 @@ use serde_json::{Value, json};
 
 use crate::{Config, PolicyConfig};
 
-struct Sandboxed(LoadedPlugin);
+struct Sandboxed(PolicyRunner);
 
 impl PolicyPlugin for Sandboxed {
     fn validate(&self, cluster: &Request) -> Answer<()> {
-        if !self.0.plugin.exports(Interface::Validation) {
-            return Ok(()).into();
-        }
         self.0.validate(cluster)
     }
 
     fn review(&self, before: Option<&Request>, after: Option<&Request>, cost: &str) -> Answer<()> {
-        if !self.0.plugin.exports(Interface::Changes) {
-            return Ok(()).into();
-        }
         self.0.review(before, after, cost)
     }
 
     fn rules(&self) -> Vec<Rule> {
-        self.0.active_rules()
+        self.0.plugin.active_rules()
     }
 }
 
@@ -123,7 +117,7 @@ fn load_plugin(
             .at(entry.name.location())
             .help("list a plugin that only patches under `plugins`"));
     }
-    Ok(Arc::new(Sandboxed(plugin)))
+    Ok(Arc::new(Sandboxed(PolicyRunner::new(plugin))))
 }
 
 fn read_file(file: &Path, entry: &PluginConfig, loader: &Loader) -> Result<Policies, Error> {

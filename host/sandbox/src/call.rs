@@ -13,6 +13,7 @@ use crate::host::{Exchange, contract};
 use crate::limiter::Limiter;
 use crate::log::Log;
 use crate::meter::{self, Meter};
+use crate::reads::Reads;
 use crate::wasi::Wasi;
 use crate::{CallError, Exceeded, Interface, Limits, Output, Plugin, Topology};
 
@@ -41,6 +42,7 @@ pub struct Outcome<T> {
     pub usage: Usage,
     /// What it logged and printed.
     pub logs: Vec<LogLine>,
+    pub(crate) reads: Reads,
 }
 
 /// All that exists for one call only.
@@ -183,6 +185,7 @@ impl Plugin {
             output: exchange.output,
             usage,
             logs: log.finish(limits),
+            reads: exchange.reads,
         }
     }
 

@@ -9,6 +9,7 @@ use wasmtime::component::{HasSelf, Linker, Resource};
 
 use crate::call::State;
 use crate::log::level_named;
+use crate::reads::{Part, Reads};
 use crate::{Call, Exceeded};
 
 mod bindings {
@@ -81,7 +82,7 @@ pub struct Patch {
 }
 
 /// A finding, as the plugin gave it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Report {
     /// The rule's id.
     pub rule: String,
@@ -100,6 +101,8 @@ pub(crate) struct Exchange {
     topologies: Vec<Topology<'static>>,
     pub settings: String,
     pub cost: Option<String>,
+    /// Whatever gives the guest any of the input above must note it here.
+    pub reads: Reads,
     pub output: Output,
     output_bytes: usize,
     patch_bytes: BTreeMap<usize, usize>,
@@ -108,6 +111,7 @@ pub(crate) struct Exchange {
 impl Exchange {
     pub fn new(topologies: Vec<Topology<'static>>, call: Call) -> Self {
         Self {
+            reads: Reads::none_of(&topologies),
             topologies,
             settings: call.settings,
             cost: call.cost,
@@ -124,8 +128,27 @@ pub(crate) fn add_to_linker(linker: &mut Linker<State>) -> Result<()> {
 }
 
 impl State {
+    /// A template, of which the guest is about to read this part and no other.
+    fn template(&self, handle: &Resource<contract::Template>, part: Part) -> &Template<'_> {
+        self.exchange
+            .reads
+            .note_template(handle.rep() as usize, part);
+        self.template_behind(handle)
+    }
+
+    /// Only `generate` can read variables, and its calls are never reused.
+    fn overrides(&self, handle: &Resource<contract::Template>) -> &BTreeMap<&str, &str> {
+        &self.template_behind(handle).overrides
+    }
+
+    /// The position of a topology's first template among those of the call.
+    fn first_position(&self, topology: &Resource<contract::Topology>) -> usize {
+        let earlier = &self.exchange.topologies[..topology.rep() as usize];
+        earlier.iter().map(|one| one.templates.len()).sum()
+    }
+
     /// A guest cannot forge a handle, so each is one that this call gave out.
-    fn template(&self, handle: &Resource<contract::Template>) -> &Template<'_> {
+    fn template_behind(&self, handle: &Resource<contract::Template>) -> &Template<'_> {
         let mut templates = self
             .exchange
             .topologies
@@ -177,6 +200,7 @@ impl State {
 
 impl contract::Host for State {
     fn settings(&mut self) -> Result<String> {
+        self.exchange.reads.settings.set(true);
         self.copy_out(&self.exchange.settings)
     }
 
@@ -207,29 +231,34 @@ impl contract::Host for State {
 
 impl contract::HostTemplate for State {
     fn role(&mut self, this: Resource<contract::Template>) -> Result<String> {
-        self.copy_out(&self.template(&this).role.to_string())
+        self.copy_out(&self.template(&this, Part::Role).role.to_string())
     }
 
     fn api_version(&mut self, this: Resource<contract::Template>) -> Result<String> {
-        self.copy_out(&self.template(&this).object.api_version)
+        self.copy_out(&self.template(&this, Part::ApiVersion).object.api_version)
     }
 
     fn kind(&mut self, this: Resource<contract::Template>) -> Result<String> {
-        self.copy_out(&self.template(&this).object.kind)
+        self.copy_out(&self.template(&this, Part::Kind).object.kind)
     }
 
     fn object(&mut self, this: Resource<contract::Template>) -> Result<String> {
-        self.copy_out(&self.template(&this).object.to_json())
+        self.copy_out(&self.template(&this, Part::Object).object.to_json())
     }
 
     fn spec(&mut self, this: Resource<contract::Template>) -> Result<Option<String>> {
-        let spec = self.template(&this).object.spec.as_ref().map(Json::text);
+        let spec = self
+            .template(&this, Part::Spec)
+            .object
+            .spec
+            .as_ref()
+            .map(Json::text);
         self.meter.charge_call(spec.map_or(0, str::len));
         Ok(spec.map(str::to_owned))
     }
 
     fn builtin(&mut self, this: Resource<contract::Template>) -> Result<String> {
-        self.copy_out(self.template(&this).builtin)
+        self.copy_out(self.template(&this, Part::Builtin).builtin)
     }
 
     fn drop(&mut self, _: Resource<contract::Template>) -> Result<()> {
@@ -240,19 +269,19 @@ impl contract::HostTemplate for State {
 
 impl contract::HostTopology for State {
     fn builtin(&mut self, this: Resource<contract::Topology>) -> Result<String> {
-        self.copy_out(self.exchange.topologies[this.rep() as usize].builtin)
+        let position = this.rep() as usize;
+        self.exchange.reads.note_builtin(position);
+        self.copy_out(self.exchange.topologies[position].builtin)
     }
 
     fn templates(
         &mut self,
         this: Resource<contract::Topology>,
     ) -> Result<Vec<Resource<contract::Template>>> {
-        let (earlier, rest) = self.exchange.topologies.split_at(this.rep() as usize);
-        let first: usize = earlier
-            .iter()
-            .map(|topology| topology.templates.len())
-            .sum();
-        let count = rest[0].templates.len();
+        let first = self.first_position(&this);
+        let count = self.exchange.topologies[this.rep() as usize]
+            .templates
+            .len();
         self.meter.charge_call(count * FUEL_PER_ENTRY);
         Ok((first..first + count)
             .map(|position| Resource::new_own(position as u32))
@@ -272,7 +301,7 @@ impl contract::HostPatcher for State {
         of: Option<Resource<contract::Template>>,
     ) -> Result<Option<String>> {
         self.meter.charge_call(name.len());
-        let overridden = of.and_then(|template| self.template(&template).overrides.get(&*name));
+        let overridden = of.and_then(|template| self.overrides(&template).get(&*name));
         let value = overridden.or_else(|| self.exchange.topologies[0].variables.get(&*name));
         self.meter.charge(value.map_or(0, |value| value.len()));
         Ok(value.map(|&value| value.to_owned()))
@@ -308,7 +337,7 @@ impl patcher::Host for State {
         of: Option<Resource<contract::Template>>,
     ) -> Result<Vec<String>> {
         let variables = match of {
-            Some(template) => &self.template(&template).overrides,
+            Some(template) => self.overrides(&template),
             None => &self.exchange.topologies[0].variables,
         };
         self.meter.charge_call(0);
@@ -318,7 +347,9 @@ impl patcher::Host for State {
 
 impl templates::Host for State {
     fn holder(&mut self, of: Resource<contract::Template>) -> Result<String> {
-        self.copy_out(&serde_json::to_string(self.template(&of).holder)?)
+        self.copy_out(&serde_json::to_string(
+            self.template(&of, Part::Holder).holder,
+        )?)
     }
 
     fn builtin_at(
@@ -326,7 +357,7 @@ impl templates::Host for State {
         of: Resource<contract::Template>,
         path: String,
     ) -> Result<Option<String>> {
-        let variables = self.template(&of).builtin;
+        let variables = self.template(&of, Part::Builtin).builtin;
         self.meter.charge_call(path.len() + variables.len());
         Ok(value_at(variables, &path).map(str::to_owned))
     }
@@ -334,9 +365,15 @@ impl templates::Host for State {
     fn first_alike(&mut self, cluster: Resource<contract::Topology>) -> Result<Vec<u32>> {
         self.meter.charge_call(0);
         let templates = &self.exchange.topologies[cluster.rep() as usize].templates;
+        let offset = self.first_position(&cluster);
         let mut first = HashMap::with_hasher(RandomState::default());
         let mut positions = Vec::with_capacity(templates.len());
         for (position, Template { object, .. }) in (0..).zip(templates) {
+            for part in [Part::ApiVersion, Part::Kind, Part::Spec] {
+                self.exchange
+                    .reads
+                    .note_template(offset + position as usize, part);
+            }
             let spec = object.spec.as_ref().map(Json::text);
             let text_bytes =
                 object.api_version.len() + object.kind.len() + spec.map_or(0, str::len);
@@ -351,6 +388,7 @@ impl templates::Host for State {
 
 impl review::Host for State {
     fn cost(&mut self) -> Result<Option<String>> {
+        self.exchange.reads.cost.set(true);
         let cost = &self.exchange.cost;
         self.meter.charge_call(cost.as_ref().map_or(0, String::len));
         Ok(cost.clone())

@@ -15,8 +15,10 @@ mod host;
 mod limiter;
 mod limits;
 mod log;
+mod memo;
 mod meter;
 mod plugin;
+mod reads;
 mod snapshot;
 mod wasi;
 
@@ -26,5 +28,6 @@ pub use error::{CallError, LoadError};
 pub use exports::{CONTRACT_VERSION, Interface};
 pub use host::{Output, Patch, Report, Template, Topology};
 pub use limits::{Exceeded, Limits, Period, Size};
+pub use memo::Memo;
 pub use plugin::{Plugin, Sandbox, digest};
 pub use snapshot::{Snapshot, snapshot};
