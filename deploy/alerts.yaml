@@ -17,6 +17,13 @@ groups:
         annotations:
           summary: Plugin {{ $labels.plugin }} cannot load, so no Cluster that uses it reconciles.
 
+      - alert: CapiwasmPluginStillCompiling
+        expr: capiwasm_plugin_compiling == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Plugin {{ $labels.plugin }} has been compiling for a long time, and its calls to this replica fail.
+
       - alert: CapiwasmPluginChanged
         # A digest that is new under a name that is not. This also sees a change made by a restart.
         expr: |

@@ -12,6 +12,7 @@ tests:
       - {series: 'capiwasm_plugin_info{job="capiwasm", instance="a", plugin="old", digest="3"}', values: 1x120}
       - {series: 'capiwasm_plugin_info{job="capiwasm", instance="b", plugin="old", digest="4"}', values: _x60 1x60}
       - {series: 'capiwasm_plugin_loaded{job="capiwasm", plugin="old"}', values: 1x120}
+      - {series: 'capiwasm_plugin_compiling{job="capiwasm", plugin="new"}', values: _x55 1x5 0x60}
       - {series: 'capiwasm_last_reload_successful{job="capiwasm", subject="config"}', values: 1x50 0 1x69}
       - {series: 'capiwasm_call_failures_total{job="capiwasm", plugin="old", cause="timeout"}', values: 0x50 3x70}
       - {series: 'capiwasm_call_fuel_ratio_count{job="capiwasm", plugin="old"}', values: 0+5x120}
@@ -26,6 +27,7 @@ tests:
       - {series: 'capiwasm_patch_digest_info{job="capiwasm", instance="a", plugin="p", digest="1"}', values: 1x120}
       - {series: 'capiwasm_patch_digest_info{job="capiwasm", instance="b", plugin="p", digest="2"}', values: _x110 1x10}
       - {series: 'capiwasm_plugin_loaded{job="capiwasm", plugin="q"}', values: 0x120}
+      - {series: 'capiwasm_plugin_compiling{job="capiwasm", plugin="r"}', values: 1x120}
       - {series: 'capiwasm_last_reload_successful{job="capiwasm", subject="config"}', values: 0x120}
       - {series: 'capiwasm_call_failures_total{job="capiwasm", plugin="p", cause="trap"}', values: 0+1x120}
       - {series: 'capiwasm_call_failures_total{job="capiwasm", plugin="p", cause="refused"}', values: 0+1x120}
@@ -41,6 +43,7 @@ tests:
         exp_samples:
           - {labels: '{alertname="CapiwasmDown"}', value: 1}
           - {labels: '{alertname="CapiwasmPluginNotLoaded"}', value: 1}
+          - {labels: '{alertname="CapiwasmPluginStillCompiling"}', value: 1}
           - {labels: '{alertname="CapiwasmPluginChanged"}', value: 1}
           - {labels: '{alertname="CapiwasmReplicasDisagree"}', value: 1}
           - {labels: '{alertname="CapiwasmReloadRejected"}', value: 1}

@@ -37,14 +37,26 @@ pub fn sandbox() -> Sandbox {
             environment: &[("MIMALLOC_ARENA_RESERVE", "32MiB")],
         },
         cache: cache_folder().map(|folder| folder.join("compiled")),
+        precompiled: precompiled_folder(),
     }
+}
+
+/// `$CAPIWASM_PRECOMPILED_DIR`, else `lib/capiwasm` beside the folder of this binary.
+fn precompiled_folder() -> Option<PathBuf> {
+    folder_from("CAPIWASM_PRECOMPILED_DIR").or_else(|| {
+        let binary = env::current_exe().ok()?.canonicalize().ok()?;
+        Some(binary.parent()?.parent()?.join("lib/capiwasm"))
+    })
+}
+
+fn folder_from(variable: &str) -> Option<PathBuf> {
+    let folder = env::var_os(variable).filter(|folder| !folder.is_empty());
+    folder.map(PathBuf::from)
 }
 
 /// `$CAPIWASM_CACHE_DIR`, else `capiwasm` in the user's cache folder.
 pub fn cache_folder() -> Option<PathBuf> {
-    let chosen = env::var_os("CAPIWASM_CACHE_DIR").filter(|folder| !folder.is_empty());
-    chosen
-        .map(PathBuf::from)
+    folder_from("CAPIWASM_CACHE_DIR")
         .or_else(|| Some(Xdg::new().ok()?.cache_dir().join("capiwasm")))
 }
 

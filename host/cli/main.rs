@@ -57,6 +57,7 @@ enum Command {
     Inspect(commands::inspect::Args),
     Push(commands::push::Args),
     Pull(commands::pull::Args),
+    Precompile(commands::precompile::Args),
     Manifests(commands::manifests::Args),
     Completions(commands::completions::Args),
     /// Compiles a component for the parent process.
@@ -87,6 +88,7 @@ fn main() -> ExitCode {
         Command::Inspect(args) => commands::inspect::run(args),
         Command::Push(args) => commands::push::run(args),
         Command::Pull(args) => commands::pull::run(args),
+        Command::Precompile(args) => commands::precompile::run(args),
         Command::Completions(args) => commands::completions::run(args),
         Command::Compile { arguments } => Ok(capiwasm_sandbox::run_compiler(&arguments)),
     };

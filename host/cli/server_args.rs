@@ -116,6 +116,7 @@ impl ServerArgs {
             buffer_bytes: self.buffer_memory.0,
             idle_timeout: self.idle_timeout,
             shutdown_delay: self.shutdown_delay,
+            ready_while_compiling: Duration::ZERO,
             record_failures: None,
             log_plugin_messages: false,
             log: start_log(self.log_format, self.log_level)?,

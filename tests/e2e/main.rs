@@ -19,6 +19,7 @@ mod manifests;
 mod mistakes;
 mod oci;
 mod policies;
+mod precompile;
 mod progress;
 mod promises;
 mod reload;

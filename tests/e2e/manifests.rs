@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::serving::{Authority, config, marker};
+use crate::oci::registry::Registry;
+use crate::serving::{Authority, config, large, marker};
 use crate::support::{Finished, Folder};
 
 fn run(folder: &Folder, arguments: &[&str]) -> Finished {
@@ -70,7 +71,7 @@ plugins:
     let container = &object(&run, "Deployment")["spec"]["template"]["spec"]["containers"][0];
     assert_eq!(
         container["resources"]["limits"],
-        json!({"memory": "1792Mi"})
+        json!({"memory": "6656Mi"})
     );
 }
 
@@ -89,6 +90,41 @@ fn a_changed_plugin_touches_the_extension_config_and_restarts_no_pod() {
         assert_ne!(digest, first.0);
         assert_eq!(deployment, first.1);
     }
+}
+
+#[test]
+fn with_a_large_plugin_a_pod_is_ready_early_but_available_only_once_it_has_compiled() {
+    let (folder, registry, component) = (Folder::new(), Registry::new(), large(marker(1)));
+    let small = object(&run(folder.plugin(&marker(1), ""), &[]), "Deployment");
+    assert_eq!(small["spec"]["minReadySeconds"], Value::Null);
+    assert!(!small.to_string().contains("--ready-while-compiling"));
+
+    let source = format!("oci://{}/large:1", registry.host);
+    let plain_http = format!("--plain-http={}", registry.host);
+    let push = ["push", "test.wasm", &source, &plain_http];
+    folder.plugin(&component, "").run(&push).expect(0, &[]);
+    let pin = capiwasm_sandbox::digest(&component);
+    let config = json!({"version": 1, "plugins": [{"name": "a", "source": source, "sha256": pin}]});
+    folder.write("capiwasm.yaml", config.to_string());
+    let spec = &object(&run(&folder, &[&plain_http]), "Deployment")["spec"];
+    let container = &spec["template"]["spec"]["containers"][0];
+
+    let mut arguments = container["args"].as_array().unwrap().iter();
+    let early = arguments.find_map(|flag| flag.as_str()?.strip_prefix("--ready-while-compiling="));
+    let early: u64 = early.unwrap().trim_end_matches('s').parse().unwrap();
+    let probe = |key: &str| container["readinessProbe"][key].as_u64().unwrap();
+    let noticed = (probe("periodSeconds") + probe("timeoutSeconds")) * probe("failureThreshold");
+    let available = spec["minReadySeconds"].as_u64().unwrap();
+    assert!(early + noticed < available);
+    assert!(available < spec["progressDeadlineSeconds"].as_u64().unwrap());
+    assert_eq!(spec["strategy"]["rollingUpdate"]["maxUnavailable"], 0);
+    assert_eq!(
+        container["resources"],
+        json!({
+            "requests": {"cpu": "500m", "memory": "896Mi", "ephemeral-storage": "224Mi"},
+            "limits": {"memory": "6240Mi"},
+        })
+    );
 }
 
 #[test]

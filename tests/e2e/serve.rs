@@ -1,5 +1,8 @@
 //! `serve`.
 
+mod compiling;
+#[cfg(target_os = "linux")]
+mod large_plugin;
 mod logs;
 #[cfg(target_os = "linux")]
 mod memory;

@@ -10,6 +10,7 @@ pub mod init;
 pub mod inspect;
 pub mod manifests;
 pub mod new;
+pub mod precompile;
 pub mod pull;
 pub mod push;
 pub mod render;

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use capiwasm_manifest::{Diagnostic, Error};
 use capiwasm_plugins::{PluginConfig, Plugins, Source};
@@ -13,7 +14,7 @@ use crate::server_args::{ServerArgs, announce};
 /// Serve plugins to Cluster API as a Runtime Extension
 #[derive(clap::Args)]
 #[command(
-    after_help = "Once ready, it prints one line of JSON with its url, healthUrl and caFile. The log goes to stderr.
+    after_help = "Once every plugin has loaded or failed to, it prints one line of JSON with its url, healthUrl and caFile. The log goes to stderr.
 Changed files are reloaded, as they are on SIGHUP. SIGTERM drains.
 
 Examples:
@@ -37,6 +38,10 @@ pub struct Args {
     #[arg(long)]
     log_plugin_messages: bool,
 
+    /// Report ready for this long while large plugins compile at start. Keep it below the Deployment's minReadySeconds
+    #[arg(long, value_name = "TIME", default_value = "0s", value_parser = humantime::parse_duration)]
+    ready_while_compiling: Duration,
+
     #[command(flatten)]
     plugins: PluginArgs,
 }
@@ -46,6 +51,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         client_ca: args.client_ca,
         record_failures: args.record_failures,
         log_plugin_messages: args.log_plugin_messages,
+        ready_while_compiling: args.ready_while_compiling,
         ..args.server.start_log_for_options()?
     };
     let mut loader = Loader {

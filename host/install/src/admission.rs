@@ -11,6 +11,7 @@ use capiwasm_project::{AdmissionConfig, AdmissionMode, Config};
 use capiwasm_server::Webhook;
 use serde_json::{Value, json};
 
+use crate::files::Files;
 use crate::workload::Workload;
 use crate::{Install, SERVICE_PORT};
 
@@ -31,6 +32,7 @@ impl Install {
         &self,
         config: &Config,
         admission: &AdmissionConfig,
+        files: &Files,
     ) -> Result<Vec<Value>, Error> {
         self.check_admission(admission)?;
         let admit = Self {
@@ -44,7 +46,11 @@ impl Install {
             admit.object("v1", "ServiceAccount", &admit.name),
             admit.role(admission),
             admit.role_binding(),
-            admit.deployment(&Workload::of_admission(&self.name, config)),
+            admit.deployment(&Workload::of_admission(
+                &self.name,
+                config,
+                &files.admission_loading,
+            )),
             admit.service(),
             admit.disruption_budget(),
             admit.webhook_configuration(admission),

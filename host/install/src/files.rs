@@ -14,6 +14,7 @@ use capiwasm_sandbox::{Limits, digest};
 use serde_json::{Value, json};
 
 use crate::Install;
+use crate::loading::Loading;
 pub(crate) use admission::ADMISSION_CONFIG_FILE;
 
 pub(crate) const CLIENT_CA_FILE: &str = "client-ca.crt";
@@ -30,6 +31,9 @@ pub(crate) struct Files {
     pub digest: String,
     /// The ExtensionConfig's settings, which ask for exactly these plugins.
     pub patch_digests: BTreeMap<String, String>,
+    pub hooks_loading: Loading,
+    /// The same plugins, and the policies that are plugins.
+    pub admission_loading: Loading,
 }
 
 impl Files {
@@ -46,6 +50,7 @@ impl Files {
                 .map_err(Error::unreadable)?;
             let loaded = LoadedPlugin::of_component(plugin, &component, &environment.sandbox)
                 .map_err(Error::refused)?;
+            files.hooks_loading.add(plugin, loaded.size);
             let mut entry = without_default_limits(json!(plugin));
             if let Source::File(_) = plugin.source {
                 let file = format!("{}.wasm", loaded.name);
@@ -60,6 +65,7 @@ impl Files {
         let served = to_yaml(&hooks);
         if let Some(admission) = &config.admission {
             files.add_admission(hooks, config, admission, environment)?;
+            files.admission_loading = with_policies(&files.hooks_loading, config, environment)?;
         }
         files.digest = digest((digests.concat() + &served).as_bytes());
         files.patch_digests = patch_digests(&served, &digests)?;
@@ -93,6 +99,19 @@ impl Files {
         let help = "publish plugins with `capiwasm push`, and name them by an oci:// source and its sha256";
         Err(Error::refused(Diagnostic::error(problem).help(help)))
     }
+}
+
+fn with_policies(
+    plugins: &Loading,
+    config: &Config,
+    environment: &Environment,
+) -> Result<Loading, Error> {
+    let mut loading = plugins.clone();
+    for policy in config.policies.iter().filter(|policy| policy.is_plugin()) {
+        let component = policy.entry.read_component(environment);
+        loading.add(&policy.entry, component.map_err(Error::unreadable)?.len());
+    }
+    Ok(loading)
 }
 
 /// Taken from the text that the server will read, in which a setting such as `1.0` has become `1`.

@@ -3,6 +3,7 @@
 mod admission;
 mod certificates;
 mod files;
+mod loading;
 mod workload;
 
 use std::time::Duration;
@@ -61,13 +62,17 @@ impl Install {
         let mut config_map = self.object("v1", "ConfigMap", &self.name);
         files.fill(&mut config_map);
         let admission = config.admission.as_ref();
-        let admission = admission.map(|admission| self.admission(config, admission));
+        let admission = admission.map(|admission| self.admission(config, admission, &files));
         Ok(namespace
             .into_iter()
             .chain(self.certificates())
             .chain([
                 config_map,
-                self.deployment(&Workload::of_hooks(&self.name, config)),
+                self.deployment(&Workload::of_hooks(
+                    &self.name,
+                    config,
+                    &files.hooks_loading,
+                )),
                 self.service(),
                 self.disruption_budget(),
                 self.extension_config(&files),

@@ -5,6 +5,7 @@ use capiwasm_project::{CONFIG_FILE, Config};
 use serde_json::{Value, json};
 
 use crate::files::{ADMISSION_CONFIG_FILE, CLIENT_CA_FILE, REGISTRY_CA_FILE};
+use crate::loading::{Loading, mib};
 use crate::{Install, SERVICE_PORT};
 
 const HOOKS_PORT: u16 = 9443;
@@ -33,6 +34,12 @@ const REVIEW_WORKERS: usize = 8;
 /// What the review of a class holds for 1,000 Clusters of twenty pools, with room to spare.
 const REVIEW_MIB: usize = 256;
 
+/// Longer than the readiness probe can take to notice a change.
+const PROBE_DELAY_SECONDS: usize = 40;
+
+/// Kubernetes' default for how long a rollout may make no progress.
+const PROGRESS_SECONDS: usize = 600;
+
 /// How the Pods of the hooks and those of the admission webhook differ.
 pub(crate) struct Workload<'a> {
     command: &'static str,
@@ -41,13 +48,18 @@ pub(crate) struct Workload<'a> {
     workers: usize,
     /// Whether it reads the API server, as the service account of its own name.
     has_token: bool,
-    requests: Value,
+    loading: &'a Loading,
+    /// Whether it answers for its other plugins while a large one compiles.
+    answers_while_compiling: bool,
+    cpu_request: &'static str,
+    /// These two are without what loading plugins takes.
+    memory_request_mib: usize,
     memory_limit_mib: usize,
 }
 
 impl<'a> Workload<'a> {
     /// Its memory is enough for every bound of the server to be reached at once.
-    pub fn of_hooks(config_map: &'a str, config: &Config) -> Self {
+    pub fn of_hooks(config_map: &'a str, config: &Config, loading: &'a Loading) -> Self {
         let call_mib = largest_memory_mib(&config.plugins).max(RESPONSE_MIB);
         Self {
             command: "serve",
@@ -55,13 +67,21 @@ impl<'a> Workload<'a> {
             config_file: CONFIG_FILE,
             workers: WORKERS,
             has_token: false,
-            requests: json!({"cpu": "100m", "memory": "128Mi"}),
+            loading,
+            answers_while_compiling: loading.has_large_plugin(),
+            // On a busy node a Pod gets only what it asks for, and compiling needs CPU-minutes.
+            cpu_request: if loading.has_large_plugin() {
+                "500m"
+            } else {
+                "100m"
+            },
+            memory_request_mib: 128,
             memory_limit_mib: SHARED_MEMORY_MIB + WORKERS * (REQUEST_COPIES_MIB + call_mib),
         }
     }
 
     /// It asks for one core to review a class, and one for the writes of Clusters meanwhile.
-    pub fn of_admission(config_map: &'a str, config: &Config) -> Self {
+    pub fn of_admission(config_map: &'a str, config: &Config, loading: &'a Loading) -> Self {
         let policies = config.policies.iter().map(|policy| &policy.entry);
         let plugin_mib = largest_memory_mib(config.plugins.iter().chain(policies));
         Self {
@@ -70,9 +90,43 @@ impl<'a> Workload<'a> {
             config_file: ADMISSION_CONFIG_FILE,
             workers: REVIEW_WORKERS,
             has_token: true,
-            requests: json!({"cpu": "2", "memory": "256Mi"}),
-            memory_limit_mib: SHARED_MEMORY_MIB + REVIEW_WORKERS * (REVIEW_MIB + plugin_mib),
+            loading,
+            answers_while_compiling: false,
+            cpu_request: "2",
+            memory_request_mib: 256,
+            // A reload loads every plugin again, beside those that are serving.
+            memory_limit_mib: SHARED_MEMORY_MIB
+                + REVIEW_WORKERS * (REVIEW_MIB + plugin_mib)
+                + loading.loaded_mib(),
         }
+    }
+
+    /// The request covers the compiler, since a node without room for it would kill the Pod at each
+    /// start. There is no CPU limit: throttling one plugin's loop would stall every other.
+    fn resources(&self) -> Value {
+        let loading = self.loading;
+        let limit = self.memory_limit_mib + loading.loaded_mib() + loading.headroom_mib();
+        let request = self.memory_request_mib + loading.loaded_mib() + loading.compiler_mib();
+        let mut resources = json!({
+            "requests": {"cpu": self.cpu_request, "memory": format!("{}Mi", request.min(limit))},
+            "limits": {"memory": format!("{limit}Mi")},
+        });
+        if loading.has_large_plugin() {
+            resources["requests"]["ephemeral-storage"] =
+                format!("{}Mi", loading.cache_mib()).into();
+        }
+        resources
+    }
+
+    /// A Pod that is still compiling goes unready before this time is up, so a rollout never counts
+    /// it as available.
+    fn min_ready_seconds(&self) -> usize {
+        self.loading.compile_seconds() + PROBE_DELAY_SECONDS
+    }
+
+    /// It leaves time for a node that compiles at half the expected speed.
+    fn progress_deadline_seconds(&self) -> usize {
+        PROGRESS_SECONDS + 2 * self.loading.compile_seconds() + self.min_ready_seconds()
     }
 }
 
@@ -118,12 +172,19 @@ impl Install {
             pod["securityContext"]["fsGroup"] = NON_ROOT.into();
             pod["securityContext"]["fsGroupChangePolicy"] = "OnRootMismatch".into();
         }
-        self.with_spec("apps/v1", "Deployment", &self.name, json!({
+        let mut spec = json!({
             "replicas": self.replicas,
             "strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": 0, "maxSurge": 1}},
             "selector": {"matchLabels": self.labels()},
             "template": {"metadata": {"labels": self.labels()}, "spec": pod},
-        }))
+        });
+        if workload.loading.has_large_plugin() {
+            spec["progressDeadlineSeconds"] = workload.progress_deadline_seconds().into();
+        }
+        if workload.answers_while_compiling {
+            spec["minReadySeconds"] = workload.min_ready_seconds().into();
+        }
+        self.with_spec("apps/v1", "Deployment", &self.name, spec)
     }
 
     pub(crate) fn service(&self) -> Value {
@@ -165,14 +226,6 @@ impl Install {
         if self.registry_secret.is_some() {
             environment.push(json!({"name": "DOCKER_CONFIG", "value": format!("{HOME}/registry")}));
         }
-        let probe = |path, period, failures| {
-            json!({
-                "httpGet": {"path": path, "port": "metrics"},
-                "periodSeconds": period,
-                "timeoutSeconds": 5,
-                "failureThreshold": failures,
-            })
-        };
         json!({
             "name": "capiwasm",
             "image": self.image,
@@ -186,11 +239,7 @@ impl Install {
             // `/healthz` answers while plugins compile, so there is no startup probe.
             "livenessProbe": probe("/healthz", 10, 6),
             "readinessProbe": probe("/readyz", 5, 3),
-            // No CPU limit: throttling one plugin's loop would stall every other.
-            "resources": {
-                "requests": workload.requests,
-                "limits": {"memory": format!("{}Mi", workload.memory_limit_mib)},
-            },
+            "resources": workload.resources(),
             "securityContext": {
                 "allowPrivilegeEscalation": false,
                 "readOnlyRootFilesystem": true,
@@ -213,6 +262,10 @@ impl Install {
             "--shutdown-delay=5s".into(),
             "--log-format=json".into(),
         ];
+        if workload.answers_while_compiling {
+            let seconds = workload.loading.compile_seconds();
+            arguments.push(format!("--ready-while-compiling={seconds}s"));
+        }
         if self.client_ca.is_some() {
             arguments.push(format!("--client-ca=config/{CLIENT_CA_FILE}"));
         }
@@ -254,7 +307,16 @@ impl Install {
     }
 }
 
+fn probe(path: &str, period_seconds: u32, failures: u32) -> Value {
+    json!({
+        "httpGet": {"path": path, "port": "metrics"},
+        "periodSeconds": period_seconds,
+        "timeoutSeconds": 5,
+        "failureThreshold": failures,
+    })
+}
+
 fn largest_memory_mib<'a>(plugins: impl IntoIterator<Item = &'a PluginConfig>) -> usize {
-    let sizes = plugins.into_iter().map(|plugin| plugin.limits.memory.0);
-    sizes.max().unwrap_or(0).div_ceil(1 << 20)
+    let sizes = plugins.into_iter().map(|plugin| mib(plugin.limits.memory));
+    sizes.max().unwrap_or(0)
 }

@@ -57,6 +57,23 @@ impl LoadedPlugin {
         let plugin = sandbox
             .load(component, config.limits.clone())
             .map_err(|error| config.problem(error))?;
+        Self::described(config, plugin, component.len())
+    }
+
+    /// Like [`of_component`](Self::of_component), but gives `None` rather than compile for long.
+    pub(crate) fn quickly(
+        config: &PluginConfig,
+        component: &[u8],
+        sandbox: &Sandbox,
+    ) -> Result<Option<Self>, Diagnostic> {
+        sandbox
+            .load_quickly(component, config.limits.clone())
+            .map_err(|error| config.problem(error))?
+            .map(|plugin| Self::described(config, plugin, component.len()))
+            .transpose()
+    }
+
+    fn described(config: &PluginConfig, plugin: Plugin, size: usize) -> Result<Self, Diagnostic> {
         let json = plugin
             .describe()
             .result
@@ -68,7 +85,7 @@ impl LoadedPlugin {
             name: (*config.name).clone(),
             digest: plugin.digest().to_owned(),
             patch_digest: config.patch_digest(plugin.digest()),
-            size: component.len(),
+            size,
             policy: Policy::new(config, &description.rules)?,
             settings: config.settings.clone(),
             description,

@@ -1,4 +1,5 @@
-use std::sync::{Arc, OnceLock};
+use std::borrow::Cow;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use capiwasm_manifest::{Diagnostic, Error, did_you_mean, terminal_safe};
 use capiwasm_protocol::{
@@ -24,11 +25,37 @@ pub struct Plugins {
 struct Slot {
     config: PluginConfig,
     loaded: Arc<OnceLock<Result<LoadedPlugin, Diagnostic>>>,
+    /// A component that is read and still to compile. It is kept because its file may change, and
+    /// must not be loaded with the config from before that.
+    uncompiled: Mutex<Option<Cow<'static, [u8]>>>,
     /// What reading its source gave.
     carried: OnceLock<Result<Option<CarriedProfile>, Error>>,
 }
 
 impl Slot {
+    fn load(&self, environment: &Environment) -> Result<LoadedPlugin, Diagnostic> {
+        let uncompiled = self.uncompiled().take();
+        match uncompiled {
+            Some(bytes) => LoadedPlugin::of_component(&self.config, &bytes, &environment.sandbox),
+            None => LoadedPlugin::load(&self.config, environment),
+        }
+    }
+
+    fn load_quickly(&self, environment: &Environment) -> Result<Option<LoadedPlugin>, Diagnostic> {
+        let component = self.config.read_component(environment)?;
+        let loaded = LoadedPlugin::quickly(&self.config, &component, &environment.sandbox)?;
+        if loaded.is_none() {
+            *self.uncompiled() = Some(component);
+        }
+        Ok(loaded)
+    }
+
+    fn uncompiled(&self) -> MutexGuard<'_, Option<Cow<'static, [u8]>>> {
+        self.uncompiled
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Whether it has the very plugin that loading `config` would give.
     fn has_loaded(&self, config: &PluginConfig) -> bool {
         let has_fixed_bytes = match config.source {
@@ -52,6 +79,7 @@ impl Plugins {
         let slots = plugins.iter().map(|config| Slot {
             config: config.clone(),
             loaded: Arc::default(),
+            uncompiled: Mutex::default(),
             carried: OnceLock::new(),
         });
         Self {
@@ -104,7 +132,7 @@ impl Plugins {
 
     fn load<'a>(&self, slot: &'a Slot) -> Result<&'a LoadedPlugin, Failure> {
         slot.loaded
-            .get_or_init(|| LoadedPlugin::load(&slot.config, &self.environment))
+            .get_or_init(|| slot.load(&self.environment))
             .as_ref()
             .map_err(|problem| Failure {
                 cause: Cause::NotLoaded,
@@ -184,6 +212,17 @@ impl Extension for Plugins {
             .iter()
             .map(|slot| slot.config.name.as_str())
             .collect()
+    }
+
+    fn load_quickly(&self, name: &str) -> bool {
+        let Some(slot) = self.slot(name).filter(|slot| slot.loaded.get().is_none()) else {
+            return true;
+        };
+        let Some(loaded) = slot.load_quickly(&self.environment).transpose() else {
+            return false;
+        };
+        slot.loaded.get_or_init(|| loaded);
+        true
     }
 
     fn plugin(&self, name: &str) -> Option<PluginInfo> {

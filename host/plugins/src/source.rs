@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::fs::File;
-use std::io::{ErrorKind, Read};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -101,16 +101,13 @@ impl PluginConfig {
             }
             Source::Oci(reference) => Cow::Owned(self.pull(reference, environment)?),
             Source::File(path) => {
-                let mut component = Vec::new();
                 // One byte past the limit is enough for the sandbox to refuse it.
                 let most = (self.limits.component_size.0 as u64).saturating_add(1);
-                File::open(path)
-                    .and_then(|file| file.take(most).read_to_end(&mut component))
-                    .map_err(|error| {
-                        let mut problem = self.problem(format_args!("cannot be read: {error}"));
-                        problem.help = what_was_meant(path, error.kind(), environment);
-                        problem
-                    })?;
+                let component = read_at_most(path, most).map_err(|error| {
+                    let mut problem = self.problem(format_args!("cannot be read: {error}"));
+                    problem.help = what_was_meant(path, error.kind(), environment);
+                    problem
+                })?;
                 Cow::Owned(component)
             }
         };
@@ -153,11 +150,20 @@ impl PluginConfig {
     }
 
     /// An error about this plugin, at its place in the config. `problem` follows its name.
-    pub(crate) fn problem(&self, problem: impl fmt::Display) -> Diagnostic {
+    pub fn problem(&self, problem: impl fmt::Display) -> Diagnostic {
         let diagnostic =
             Diagnostic::error(format!("plugin {} ({}) {problem}", *self.name, self.source));
         diagnostic.at(self.name.location())
     }
+}
+
+fn read_at_most(path: &Path, most: u64) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let mut bytes = Vec::new();
+    // A buffer that grows would be copied, and a Go plugin has up to 100 MB.
+    bytes.try_reserve_exact(file.metadata()?.len().min(most) as usize)?;
+    file.take(most).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 fn what_was_meant(path: &Path, fault: ErrorKind, environment: &Environment) -> Option<String> {

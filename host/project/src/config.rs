@@ -208,6 +208,14 @@ impl Config {
         self.plugins.iter().chain(policies)
     }
 
+    /// The plugins, and the policies that are plugins.
+    pub fn all_plugins(&self) -> impl Iterator<Item = &PluginConfig> {
+        let policies = self.policies.iter().filter(|policy| policy.is_plugin());
+        self.plugins
+            .iter()
+            .chain(policies.map(|policy| &policy.entry))
+    }
+
     /// The files and folders that are read as manifests: the inputs and the CRDs.
     pub(crate) fn manifest_paths(&self) -> impl Iterator<Item = &PathBuf> {
         let inputs = self.inputs.iter().flat_map(InputConfig::sources);

@@ -42,6 +42,12 @@ pub trait Extension: Send + Sync {
         Vec::new()
     }
 
+    /// Loads a plugin, or fails to, unless that would take minutes. After `false`, it is
+    /// [`plugin`](Self::plugin) that takes them.
+    fn load_quickly(&self, _name: &str) -> bool {
+        true
+    }
+
     /// What is known of a plugin, loading it if need be.
     fn plugin(&self, _name: &str) -> Option<PluginInfo> {
         None

@@ -1,21 +1,37 @@
 //! Compiles in a child process: a small component can take all memory, or minutes, to compile.
+//!
+//! The child reads the component on stdin. On stdout it writes a length, and then that much machine
+//! code or error text. Both lengths are sent ahead because a buffer that grows is copied, and these
+//! have up to 300 MB.
+
+mod child;
 
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
-use std::process::{Command, ExitCode, Stdio};
-use std::sync::mpsc;
+use std::process::{Child, Command, Stdio};
 use std::thread;
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use wasmtime::{Engine, OutOfMemory};
+pub use child::run_compiler;
 
-use crate::engine::{self, Layout};
+use crate::target::Target;
 use crate::{Exceeded, Limits, LoadError};
 
 /// The child's exit statuses, beside success.
 const INVALID: u8 = 3;
 const OUT_OF_MEMORY: u8 = 4;
 const BROKEN: u8 = 5;
+const OUT_OF_TIME: u8 = 6;
+const PANICKED: u8 = 101;
+
+/// Each thread adds to the memory, so without a bound a component that compiles on a laptop could
+/// pass `compileMemory` on a node with many cores.
+const MAX_THREADS: usize = 8;
+
+/// Whether a component of this size takes long to compile: Go's code takes over a CPU-second for
+/// each megabyte. Rust plugins, and Go plugins without Kubernetes' types, are smaller.
+pub fn is_large(component_bytes: usize) -> bool {
+    component_bytes > 8 << 20
+}
 
 /// A program that passes its arguments after the first to [`run_compiler`]. It must be this very
 /// build of capiwasm, as its output is run unchecked.
@@ -30,55 +46,24 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    pub(crate) fn compile(&self, component: &[u8], limits: &Limits) -> Result<Vec<u8>, LoadError> {
-        let host =
-            |error: io::Error| LoadError::Host(format!("the compiler process failed: {error}"));
-        let wide = Layout::of_this_process() == Layout::Wide;
-        let mut child = Command::new(&self.program)
-            .arg(self.subcommand)
-            .args(
-                [
-                    u64::from(wide),
-                    limits.compile_memory.0 as u64,
-                    limits.compile_time.0.as_secs() + 1,
-                ]
-                .map(|n| n.to_string()),
-            )
-            .envs(self.environment.iter().copied())
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .map_err(host)?;
-        let (mut stdin, mut stdout) = child
-            .stdin
-            .take()
-            .zip(child.stdout.take())
-            .expect("both are piped");
-        let (sender, receiver) = mpsc::channel();
-        let output = thread::scope(|scope| {
-            scope.spawn(move || {
-                // If the child stops reading, its status says why.
-                _ = stdin.write_all(component);
-                drop(stdin);
-                let mut output = Vec::new();
-                _ = sender.send(stdout.read_to_end(&mut output).map(|_| output));
-            });
-            receiver
-                .recv_timeout(limits.compile_time.0)
-                .inspect_err(|_| _ = child.kill())
-        });
-        let status = child.wait().map_err(host)?;
-        let output = output
-            .map_err(|_| Exceeded::CompileTime(limits.compile_time))?
-            .map_err(host)?;
-        let message = || String::from_utf8_lossy(&output).into_owned();
+    pub(crate) fn compile(
+        &self,
+        component: &[u8],
+        target: Target,
+        limits: &Limits,
+    ) -> Result<Vec<u8>, LoadError> {
+        let mut child = self
+            .start(component.len(), target, limits)
+            .map_err(process_failed)?;
+        let output = exchange(&mut child, component);
+        let status = child.wait().map_err(process_failed)?;
         match status.code().map(|code| code as u8) {
-            Some(0) => Ok(output),
-            Some(INVALID) => Err(LoadError::Invalid(message())),
-            Some(BROKEN) => Err(LoadError::Host(message())),
+            Some(0) => output.map_err(process_failed),
+            Some(INVALID) => Err(LoadError::Invalid(message(output)?)),
+            Some(BROKEN) => Err(LoadError::Host(message(output)?)),
+            Some(OUT_OF_TIME) => Err(Exceeded::CompileTime(limits.compile_time).into()),
             // A failed allocation aborts the process, or makes the start of a thread panic.
-            Some(OUT_OF_MEMORY | 101) | None => {
+            Some(OUT_OF_MEMORY | PANICKED) | None => {
                 Err(Exceeded::CompileMemory(limits.compile_memory).into())
             }
             Some(code) => Err(LoadError::Host(format!(
@@ -86,50 +71,45 @@ impl Compiler {
             ))),
         }
     }
-}
 
-/// The child's `main`: reads a component on stdin, and writes machine code or an error on stdout.
-pub fn run_compiler(arguments: &[u64]) -> ExitCode {
-    let (status, output) = match compile_stdin(arguments) {
-        Ok(Ok(code)) => (0, code),
-        Ok(Err(error)) if error.is::<OutOfMemory>() => (OUT_OF_MEMORY, Vec::new()),
-        Ok(Err(error)) => (INVALID, error.root_cause().to_string().into_bytes()),
-        Err(error) => (BROKEN, error.to_string().into_bytes()),
-    };
-    let mut stdout = io::stdout();
-    let written = stdout.write_all(&output).and_then(|()| stdout.flush());
-    ExitCode::from(if written.is_ok() { status } else { BROKEN })
-}
-
-/// The outer error is this machine's fault, and the inner one the component's.
-fn compile_stdin(arguments: &[u64]) -> wasmtime::Result<wasmtime::Result<Vec<u8>>> {
-    let &[wide, memory, seconds] = arguments else {
-        wasmtime::bail!("the compiler takes three arguments")
-    };
-    let mut component = Vec::new();
-    io::stdin().read_to_end(&mut component)?;
-    let layout = if wide == 1 {
-        Layout::Wide
-    } else {
-        Layout::Narrow
-    };
-    let engine = Engine::new(&engine::config(layout, Limits::default().stack))?;
-
-    lower(Resource::Core, 0)?;
-    // Ends this process even if the parent dies before it can.
-    lower(
-        Resource::Cpu,
-        seconds * thread::available_parallelism()?.get() as u64 + 1,
-    )?;
-    // Elsewhere this limit does not cover `mmap`, and the time limit alone bounds the memory.
-    if cfg!(target_os = "linux") {
-        lower(Resource::Data, memory)?;
+    fn start(&self, component_bytes: usize, target: Target, limits: &Limits) -> io::Result<Child> {
+        let arguments = [
+            component_bytes as u64,
+            target.to_argument(),
+            limits.compile_memory.0 as u64,
+            limits.compile_time.0.as_millis() as u64,
+        ];
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        Command::new(&self.program)
+            .arg(self.subcommand)
+            .args(arguments.map(|argument| argument.to_string()))
+            .envs(self.environment.iter().copied())
+            .env("RAYON_NUM_THREADS", cores.min(MAX_THREADS).to_string())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
     }
-    Ok(engine.precompile_component(&component))
 }
 
-fn lower(resource: Resource, limit: u64) -> io::Result<()> {
-    let old = getrlimit(resource);
-    let current = Some(old.current.map_or(limit, |current| current.min(limit)));
-    Ok(setrlimit(resource, Rlimit { current, ..old })?)
+/// This cannot block for good: the child writes little until it has read all, and limits its own time.
+fn exchange(child: &mut Child, component: &[u8]) -> io::Result<Vec<u8>> {
+    let mut stdin = child.stdin.take().expect("it is piped");
+    let mut stdout = child.stdout.take().expect("it is piped");
+    // If the child stops reading, its status says why.
+    _ = stdin.write_all(component);
+    drop(stdin);
+    let mut length = [0; size_of::<usize>()];
+    stdout.read_exact(&mut length)?;
+    let mut output = vec![0; usize::from_ne_bytes(length)];
+    stdout.read_exact(&mut output)?;
+    Ok(output)
+}
+
+fn message(output: io::Result<Vec<u8>>) -> Result<String, LoadError> {
+    Ok(String::from_utf8_lossy(&output.map_err(process_failed)?).into_owned())
+}
+
+fn process_failed(error: io::Error) -> LoadError {
+    LoadError::Host(format!("the compiler process failed: {error}"))
 }

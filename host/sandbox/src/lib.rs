@@ -20,10 +20,11 @@ mod meter;
 mod plugin;
 mod reads;
 mod snapshot;
+mod target;
 mod wasi;
 
 pub use call::{Call, Outcome};
-pub use compiler::{Compiler, run_compiler};
+pub use compiler::{Compiler, is_large, run_compiler};
 pub use error::{CallError, LoadError};
 pub use exports::{CONTRACT_VERSION, Interface};
 pub use host::{Output, Patch, Report, Template, Topology};

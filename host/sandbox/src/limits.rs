@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 pub struct Limits {
     /// The size of the component.
     pub component_size: Size,
-    /// The time to compile it.
+    /// The time to compile it. Waiting for a CPU does not count.
     pub compile_time: Period,
     /// The memory to compile it.
     pub compile_memory: Size,
@@ -49,8 +49,10 @@ impl Default for Limits {
         Self {
             // A Go plugin that imports client-go has 60 to 100 MB.
             component_size: Size(128 << 20),
-            compile_time: Period(Duration::from_secs(120)),
-            compile_memory: Size(2 << 30),
+            // The largest component takes about three minutes on one core.
+            compile_time: Period(Duration::from_secs(600)),
+            // Go's code takes up to 25 times its size.
+            compile_memory: Size(4 << 30),
             start_fuel: 500_000_000,
             // A Go extension's handler, ported unchanged, takes 3.8 billion for 500 pools.
             fuel: 5_000_000_000,

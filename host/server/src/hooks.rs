@@ -49,11 +49,19 @@ impl Service for Hooks {
         Metrics::default()
     }
 
-    fn prepare(extension: Self::Source, previous: Option<&PluginSet>) -> PluginSet {
-        PluginSet::load(extension, previous)
+    fn prepare(extension: Self::Source) -> PluginSet {
+        PluginSet::load_quickly(extension)
+    }
+
+    fn with_compiled(config: &PluginSet) -> Option<PluginSet> {
+        config.with_compiled()
     }
 
     fn plugins(config: &PluginSet) -> &PluginSet {
+        config
+    }
+
+    fn plugins_mut(config: &mut PluginSet) -> &mut PluginSet {
         config
     }
 

@@ -1,14 +1,16 @@
 //! The Runtime Extension server: HTTPS, discovery, reload and metrics.
 //!
 //! It knows plugins only as an [`Extension`](capiwasm_protocol::Extension). One thread does all
-//! I/O and never runs a plugin; a pool of workers runs the calls; reloading and logging have threads
-//! of their own. Whatever becomes of a call, its answer is HTTP 200, since a failure policy can
+//! I/O and never runs a plugin; a pool of workers runs the calls; reloading, compiling and logging have
+//! threads of their own. Whatever becomes of a call, its answer is HTTP 200, since a failure policy can
 //! swallow any other status.
 //!
 //! [`admit`] runs the same server as an admission webhook, over a [`Reviewer`].
 
 mod buffer;
 mod caller;
+mod compiling;
+mod config;
 mod connection;
 mod error;
 mod health;

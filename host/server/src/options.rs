@@ -24,6 +24,8 @@ pub struct Options {
     pub idle_timeout: Duration,
     /// How long to go on serving after SIGTERM, while Kubernetes stops routing here.
     pub shutdown_delay: Duration,
+    /// How long `/readyz` may say yes while large plugins of the first load are still compiling.
+    pub ready_while_compiling: Duration,
     /// A folder for the requests of failed calls.
     pub record_failures: Option<PathBuf>,
     /// Whether the log may hold a plugin's own words, which may quote a variable's value.

@@ -10,6 +10,7 @@ use tracing::{error, info, warn};
 
 use crate::metrics::Metrics;
 use crate::pool::STACK_BYTES;
+use crate::watch::Stamp;
 use crate::{PANICKED, Watch};
 
 const POLL: Duration = Duration::from_millis(500);
@@ -43,6 +44,11 @@ pub(crate) trait Reloadable: Send + 'static {
 
     fn install(&mut self, loaded: Self::Loaded);
 
+    /// Takes up what has ended in the background since `install`. Returns whether nothing is left.
+    fn catch_up(&mut self) -> bool {
+        true
+    }
+
     /// Whether what is serving lacks something that another try may bring.
     fn is_incomplete(&self) -> bool {
         false
@@ -69,7 +75,7 @@ pub(crate) fn spawn(
     thread::Builder::new()
         .name("reload".into())
         .stack_size(STACK_BYTES)
-        .spawn(move || keep_loaded(target, watch, &asked, &metrics))?;
+        .spawn(move || Reloader::new(target, watch, metrics).run(&asked))?;
     Ok(Trigger(trigger))
 }
 
@@ -118,36 +124,100 @@ fn wait_for_writers(watch: &Watch, subject: Subject, metrics: &Metrics) {
     }
 }
 
-fn keep_loaded<R: Reloadable>(
-    mut target: R,
-    mut watch: Watch,
-    asked: &Receiver<()>,
-    metrics: &Metrics,
-) {
-    let subject = R::SUBJECT.label();
-    let mut retry = target.is_incomplete().then_some(FIRST_RETRY);
-    while let Some(reason) = wait_for_reason(&watch, retry, asked) {
-        let loaded;
-        (loaded, watch) = load_whole(R::SUBJECT, metrics, |watch| {
-            catch_unwind(AssertUnwindSafe(|| target.load(watch)))
-                .unwrap_or_else(|_| Err(PANICKED.into()))
-        });
-        let succeeded = loaded.map(|loaded| target.install(loaded));
-        metrics.reloaded(R::SUBJECT, succeeded.is_ok());
-        match &succeeded {
-            Ok(()) => info!(subject, reason = reason.label(), "reloaded"),
-            Err(error) => error!(
-                subject,
-                reason = reason.label(),
-                error,
-                "reload rejected, so the last good state keeps serving"
-            ),
+struct Reloader<R> {
+    target: R,
+    watch: Watch,
+    metrics: Arc<Metrics>,
+    /// How the files differed from those that were loaded, at the last poll.
+    last_seen: Option<Vec<Option<Stamp>>>,
+    /// A reload that is not counted yet, because it is not served whole.
+    unfinished: Option<Reason>,
+    was_rejected: bool,
+    idle_since: Instant,
+    retry_after: Duration,
+}
+
+impl<R: Reloadable> Reloader<R> {
+    fn new(target: R, watch: Watch, metrics: Arc<Metrics>) -> Self {
+        Self {
+            target,
+            watch,
+            metrics,
+            last_seen: None,
+            unfinished: None,
+            was_rejected: false,
+            idle_since: Instant::now(),
+            retry_after: FIRST_RETRY,
+        }
+    }
+
+    fn run(mut self, asked: &Receiver<()>) {
+        loop {
+            let reason = match asked.recv_timeout(POLL) {
+                Ok(()) => Some(Reason::Signal),
+                Err(RecvTimeoutError::Timeout) => self.poll(),
+                Err(RecvTimeoutError::Disconnected) => return,
+            };
+            if let Some(reason) = reason {
+                self.reload(reason);
+            }
+            self.catch_up();
+        }
+    }
+
+    /// Changed files must first hold still for one poll, since a writer may open a file again to add to it.
+    fn poll(&mut self) -> Option<Reason> {
+        let seen = self.watch.changes();
+        let has_held_still = seen == self.last_seen;
+        self.last_seen = seen;
+        if self.last_seen.is_some() {
+            return has_held_still.then_some(Reason::Change);
         }
         // A registry that was down changes no file when it comes back.
-        retry = (succeeded.is_err() || target.is_incomplete()).then(|| match (reason, retry) {
-            (Reason::Retry, Some(last)) => LONGEST_RETRY.min(last * 2),
-            _ => FIRST_RETRY,
+        let may_improve = self.was_rejected || self.target.is_incomplete();
+        (may_improve && self.idle_since.elapsed() >= self.retry_after).then_some(Reason::Retry)
+    }
+
+    fn reload(&mut self, reason: Reason) {
+        let (loaded, watch) = load_whole(R::SUBJECT, &self.metrics, |watch| {
+            catch_unwind(AssertUnwindSafe(|| self.target.load(watch)))
+                .unwrap_or_else(|_| Err(PANICKED.into()))
         });
+        self.watch = watch;
+        self.last_seen = None;
+        self.was_rejected = loaded.is_err();
+        self.unfinished = loaded.is_ok().then_some(reason);
+        self.idle_since = Instant::now();
+        self.retry_after = match reason {
+            Reason::Retry => LONGEST_RETRY.min(self.retry_after * 2),
+            Reason::Signal | Reason::Change => FIRST_RETRY,
+        };
+        match loaded {
+            Ok(loaded) => self.target.install(loaded),
+            Err(error) => {
+                self.metrics.reloaded(R::SUBJECT, false);
+                error!(
+                    subject = R::SUBJECT.label(),
+                    reason = reason.label(),
+                    error,
+                    "reload rejected, so the last good state keeps serving"
+                );
+            }
+        }
+    }
+
+    fn catch_up(&mut self) {
+        if !self.target.catch_up() {
+            // A retry would start the work anew, so one that fails slowly would never be reported.
+            self.idle_since = Instant::now();
+        } else if let Some(reason) = self.unfinished.take() {
+            self.metrics.reloaded(R::SUBJECT, true);
+            info!(
+                subject = R::SUBJECT.label(),
+                reason = reason.label(),
+                "reloaded"
+            );
+        }
     }
 }
 
@@ -164,26 +234,6 @@ impl Reason {
             Self::Signal => "signal",
             Self::Change => "change",
             Self::Retry => "retry",
-        }
-    }
-}
-
-/// Changed files must first hold still for one poll, since a writer may open a file again to add to it.
-fn wait_for_reason(watch: &Watch, retry: Option<Duration>, asked: &Receiver<()>) -> Option<Reason> {
-    let started = Instant::now();
-    let mut last_seen = None;
-    loop {
-        match asked.recv_timeout(POLL) {
-            Ok(()) => return Some(Reason::Signal),
-            Err(RecvTimeoutError::Disconnected) => return None,
-            Err(RecvTimeoutError::Timeout) => {}
-        }
-        match watch.changes() {
-            None if retry.is_some_and(|retry| started.elapsed() >= retry) => {
-                return Some(Reason::Retry);
-            }
-            seen @ Some(_) if seen == last_seen => return Some(Reason::Change),
-            seen => last_seen = seen,
         }
     }
 }

@@ -56,15 +56,20 @@ impl Service for Reviews {
         Metrics::of_reviews()
     }
 
-    fn prepare(reviewer: Self::Source, previous: Option<&Loaded>) -> Loaded {
+    /// Any review may need any plugin, so none is left to compile later.
+    fn prepare(reviewer: Self::Source) -> Loaded {
         Loaded {
-            plugins: PluginSet::load(reviewer.plugins(), previous.map(Self::plugins)),
+            plugins: PluginSet::load_all(reviewer.plugins()),
             reviewer,
         }
     }
 
     fn plugins(config: &Loaded) -> &PluginSet {
         &config.plugins
+    }
+
+    fn plugins_mut(config: &mut Loaded) -> &mut PluginSet {
+        &mut config.plugins
     }
 
     fn follow(config: &Loaded, metrics: &Metrics) {

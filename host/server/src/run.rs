@@ -4,14 +4,17 @@ use std::fmt::Display;
 use std::future::pending;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use capiwasm_protocol::Extension;
 use tokio::signal::unix::{Signal, SignalKind, signal};
-use tokio::time::sleep;
-use tracing::info;
+use tokio::sync::oneshot;
+use tokio::time::{sleep, timeout};
+use tracing::{info, warn};
 
 use crate::buffer::Budget;
+use crate::config::Config;
 use crate::connection::{Listener, Site};
 use crate::health::Health;
 use crate::hooks::Hooks;
@@ -20,7 +23,7 @@ use crate::plugin_set::PluginSet;
 use crate::pool::{Pool, STACK_BYTES};
 use crate::port::Port;
 use crate::record::Recorder;
-use crate::reload::{self, Reloadable, Subject};
+use crate::reload::{self, Subject};
 use crate::report::Reporter;
 use crate::reviews::Reviews;
 use crate::tls::Tls;
@@ -36,9 +39,16 @@ pub(crate) trait Service: Site + Sized {
 
     fn metrics() -> Metrics;
 
-    fn prepare(source: Self::Source, previous: Option<&Self::Config>) -> Self::Config;
+    fn prepare(source: Self::Source) -> Self::Config;
+
+    /// The config with those plugins, of the ones that `prepare` left compiling, that are now done.
+    fn with_compiled(_config: &Self::Config) -> Option<Self::Config> {
+        None
+    }
 
     fn plugins(config: &Self::Config) -> &PluginSet;
+
+    fn plugins_mut(config: &mut Self::Config) -> &mut PluginSet;
 
     /// Starts and ends the series of metrics that the config names.
     fn follow(config: &Self::Config, metrics: &Metrics) {
@@ -51,7 +61,8 @@ pub(crate) trait Service: Site + Sized {
 /// Serves until SIGTERM or SIGINT, and returns once the calls in flight are answered.
 ///
 /// `load` reads the config, at start and for each reload, and names to the [`Watch`] each file that
-/// it depends on. Only at start is its error returned. `on_ready` is called once.
+/// it depends on. Only at start is its error returned. `on_ready` is called once, when
+/// every plugin has loaded or failed to. Calls are answered before that if a large one must compile.
 pub fn serve<L, E>(options: &Options, load: L, on_ready: impl FnOnce(&Endpoints)) -> Result<(), E>
 where
     L: FnMut(&mut Watch) -> Result<Arc<dyn Extension>, E> + Send + 'static,
@@ -133,7 +144,7 @@ where
         let metrics = metrics.clone();
         move || {
             let (set, files) = reload::load_whole(Subject::Config, &metrics, |files| {
-                load(files).map(|source| S::prepare(source, None))
+                load(files).map(S::prepare)
             });
             set.map(|set| (set, files, load))
         }
@@ -142,11 +153,8 @@ where
         loaded = first_load => loaded.map_err(|panic| Error::System(panic.into()))??,
         _ = stop.next() => return Ok(()),
     };
-    S::plugins(&set).announce(None);
-    S::follow(&set, &metrics);
-    metrics.up_to_date(Subject::Config);
-
-    let serving = Arc::new(ArcSwap::from_pointee(set));
+    let (config, compiled) =
+        Config::<S, _>::start(set, load, metrics.clone()).map_err(Error::System)?;
     let port = Arc::new(Port {
         tls: tls.current.clone(),
         pool: health.pool.clone(),
@@ -156,12 +164,7 @@ where
         reporter: Reporter::start(recorder, options.log_plugin_messages, options.log.clone())
             .map_err(Error::System)?,
     });
-    let site = Arc::new(S::new(port.clone(), serving.clone()));
-    let config = Config::<S, _> {
-        load,
-        serving,
-        metrics: metrics.clone(),
-    };
+    let site = Arc::new(S::new(port.clone(), config.serving.clone()));
     let triggers = [
         reload::spawn(config, config_files, metrics.clone()).map_err(Error::System)?,
         reload::spawn(tls, tls_files, metrics).map_err(Error::System)?,
@@ -172,17 +175,21 @@ where
         }
     });
 
-    health.ready.store(true, Ordering::Relaxed);
-    info!(
-        listen = %endpoints.hooks,
-        health = %endpoints.health,
-        ca = endpoints.ca_file.as_ref().map(|path| tracing::field::display(path.display())),
-        "serving"
-    );
-    on_ready(&endpoints);
-
+    let become_ready = async {
+        if let Some(compiled) = compiled {
+            log_serving(&endpoints, "serving while plugins compile");
+            wait_for_plugins(compiled, options.ready_while_compiling, &health.ready).await;
+        }
+        health.ready.store(true, Ordering::Relaxed);
+        log_serving(&endpoints, "serving");
+        on_ready(&endpoints);
+        pending().await
+    };
     let stopped = async {
-        let signal = stop.next().await;
+        let signal = tokio::select! {
+            signal = stop.next() => signal,
+            never = become_ready => never,
+        };
         health.ready.store(false, Ordering::Relaxed);
         info!("stopping");
         if signal == SignalKind::terminate() {
@@ -196,6 +203,33 @@ where
     port.reporter.flush();
     info!("stopped");
     Ok(())
+}
+
+/// A ready Pod gets calls, but a rolling update counts it only after `minReadySeconds`. One that is
+/// ready for less than that can answer for its other plugins, and yet replaces no Pod that has all.
+async fn wait_for_plugins(
+    mut compiled: oneshot::Receiver<()>,
+    ready_for: Duration,
+    ready: &AtomicBool,
+) {
+    if !ready_for.is_zero() {
+        ready.store(true, Ordering::Relaxed);
+        if timeout(ready_for, &mut compiled).await.is_ok() {
+            return;
+        }
+        ready.store(false, Ordering::Relaxed);
+        warn!("plugins are still compiling, so this replica is unready until they have loaded");
+    }
+    _ = compiled.await;
+}
+
+fn log_serving(endpoints: &Endpoints, message: &str) {
+    info!(
+        listen = %endpoints.hooks,
+        health = %endpoints.health,
+        ca = endpoints.ca_file.as_ref().map(|path| tracing::field::display(path.display())),
+        "{message}"
+    );
 }
 
 struct StopSignals {
@@ -216,37 +250,5 @@ impl StopSignals {
             _ = self.terminate.recv() => SignalKind::terminate(),
             _ = self.interrupt.recv() => SignalKind::interrupt(),
         }
-    }
-}
-
-/// The config and its plugins.
-struct Config<S: Service, L> {
-    load: L,
-    serving: Arc<ArcSwap<S::Config>>,
-    metrics: Arc<Metrics>,
-}
-
-impl<S, L, E> Reloadable for Config<S, L>
-where
-    S: Service,
-    L: FnMut(&mut Watch) -> Result<S::Source, E> + Send + 'static,
-    E: Display,
-{
-    const SUBJECT: Subject = Subject::Config;
-    type Loaded = S::Config;
-
-    fn load(&mut self, watch: &mut Watch) -> Result<S::Config, String> {
-        let source = (self.load)(watch).map_err(|error| format!("{error:#}"))?;
-        Ok(S::prepare(source, Some(&self.serving.load_full())))
-    }
-
-    fn install(&mut self, config: S::Config) {
-        S::plugins(&config).announce(Some(S::plugins(&self.serving.load())));
-        S::follow(&config, &self.metrics);
-        self.serving.store(Arc::new(config));
-    }
-
-    fn is_incomplete(&self) -> bool {
-        S::plugins(&self.serving.load()).has_broken_plugin()
     }
 }

@@ -51,6 +51,7 @@ fn start(file: &Path, on_read: impl Fn(&str) + Send + 'static) -> impl Fn(&str) 
         buffer_bytes: 1 << 20,
         idle_timeout: Duration::from_secs(60),
         shutdown_delay: Duration::ZERO,
+        ready_while_compiling: Duration::ZERO,
         record_failures: None,
         log_plugin_messages: false,
         log: Log::start(std::io::sink()).unwrap(),

@@ -1,5 +1,6 @@
 //! Runs `capiwasm serve` on loopback, and calls it as Cluster API does.
 
+mod compiling;
 mod files;
 
 use std::fs::{self, File};
@@ -12,6 +13,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use capiwasm_protocol::{API_VERSION, Hook};
+pub use compiling::large;
 pub use files::{Authority, config, mount};
 use reqwest::Certificate;
 use reqwest::blocking::{Client, ClientBuilder};
@@ -84,7 +86,15 @@ impl Server {
             .lines()
             .next();
         let line = line.unwrap_or_else(|| panic!("{}", fs::read_to_string(&log).unwrap()));
-        let ready: Value = serde_json::from_str(&line.unwrap()).unwrap();
+        Self::at(
+            serde_json::from_str(&line.unwrap()).unwrap(),
+            process,
+            folder,
+        )
+    }
+
+    fn at(ready: Value, process: Child, folder: &Folder) -> Self {
+        let log = folder.path().join("serve.log");
         let plain = Client::builder()
             .no_proxy()
             .tls_certs_only([])

@@ -69,8 +69,9 @@ struct Reloads {
 }
 
 struct PluginCounts {
-    /// None for [`NO_PLUGIN`].
+    /// None for [`NO_PLUGIN`], and during a plugin's first compilation.
     info: Option<PluginInfo>,
+    is_compiling: bool,
     changes: u64,
     hooks: [HookCounts; Hook::ALL.len()],
     findings: BTreeMap<(String, Level), u64>,
@@ -115,7 +116,11 @@ impl Metrics {
         for (name, info) in &set.plugins {
             let counts = plugins.entry(name.clone()).or_default();
             counts.changes += u64::from(set.replaced(name).is_some());
-            counts.follow(info);
+            counts.is_compiling = set.compiling.contains_key(name);
+            // Until the result is known, a broken plugin stays broken, so that its alert holds.
+            if !counts.is_compiling {
+                counts.follow(info);
+            }
         }
     }
 
@@ -166,6 +171,7 @@ impl Default for PluginCounts {
     fn default() -> Self {
         Self {
             info: None,
+            is_compiling: false,
             changes: 0,
             hooks: Hook::ALL.map(|_| HookCounts {
                 calls: 0,

@@ -6,6 +6,7 @@ use capiwasm_protocol::{Hook, PluginInfo};
 
 use super::text::Page;
 use super::{Counts, Event, HookCounts, Metrics, PluginCounts};
+use crate::hooks::NO_PLUGIN;
 use crate::lock;
 use crate::pool::Load;
 use crate::reload::Subject;
@@ -49,6 +50,7 @@ impl Metrics {
         if let Some(reviews) = &counts.reviews {
             reviews.write(&mut page);
         } else {
+            counts.write_compiling(&mut page);
             counts.write_calls(&mut page);
             counts.write_findings(&mut page);
             counts.write_usage(&mut page);
@@ -163,6 +165,19 @@ impl Counts {
         );
         for (plugin, _, counts) in self.configured() {
             page.sample(&[plugin], counts.changes);
+        }
+    }
+
+    fn write_compiling(&self, page: &mut Page) {
+        page.family(
+            "capiwasm_plugin_compiling",
+            "gauge",
+            "1 while a plugin's handlers fail because it is still compiling.",
+        );
+        for (name, counts) in &self.plugins {
+            if **name != *NO_PLUGIN {
+                page.sample(&[("plugin", &**name)], u8::from(counts.is_compiling));
+            }
         }
     }
 
