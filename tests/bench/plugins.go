@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 )
 
 func scalePools() {
@@ -52,23 +51,4 @@ func withNTP(body []byte) []byte {
 	variable := object{"name": "kubeadm", "value": object{"ntpServers": []string{"ntp.example.com"}}}
 	request["variables"] = append(request["variables"].([]any), variable)
 	return must(json.Marshal(request))
-}
-
-func measureStart() {
-	heading("Start to ready, with all bundled plugins", "Cache", "Time, ms", "Idle MiB")
-	start := func() (time.Duration, float64) {
-		began := time.Now()
-		s := startCapiwasm()
-		defer s.stop()
-		return time.Since(began), s.memory("VmRSS")
-	}
-	certificates()
-	check(os.RemoveAll(os.Getenv("CAPIWASM_CACHE_DIR")))
-	cold, memory := start()
-	row("Empty | %s | %s", figure(ms(cold)), figure(memory))
-	times, memories := make([]time.Duration, 5), make([]float64, 5)
-	for i := range times {
-		times[i], memories[i] = start()
-	}
-	row("Warm | %s | %s", figure(ms(median(times))), figure(median(memories)))
 }
