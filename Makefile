@@ -54,6 +54,7 @@ verify: build verify-providers check-git-install ## Run the slow checks, and rec
 	$(GO_TEST) -timeout 60m -run '^TestDiffPredictsTheListedEdits' ./controller -live
 	$(GO_TEST) -tags verify -timeout 60m -run '^$$' -bench ReadingAFleet -benchtime 3x ./updates
 	cargo test $(CARGO_FLAGS) --test e2e -- --nocapture diff::rollouts::observed::
+	cargo test $(CARGO_FLAGS) --test e2e -- --ignored --nocapture serve::large_plugin::
 
 # The programs compile parts of the clouds' SDKs, so they are vetted here and not in `lint`.
 verify-providers: setup ## Record tests/providers again; WEBHOOKS takes the flags of `go test`
