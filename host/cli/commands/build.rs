@@ -9,7 +9,7 @@ use anyhow::Context;
 use capiwasm_authoring::{BuildError, Code};
 use capiwasm_manifest::{Diagnostic, Error, terminal_safe, to_json, write_atomically};
 use capiwasm_plugins::{CarriedProfile, LoadedPlugin, PROFILE_FILE, PluginConfig, Source};
-use capiwasm_project::{BuildRecord, CONFIG_FILE, Config, limits_for_build};
+use capiwasm_project::{BuildRecord, CONFIG_FILE, limits_for_build, names_an_older_build};
 use capiwasm_sandbox::Limits;
 use serde_json::json;
 
@@ -113,23 +113,8 @@ fn load(folder: &Path, component: &[u8], limits: Limits) -> anyhow::Result<Loade
     Ok(loaded.map_err(Error::refused)?)
 }
 
-/// Once a plugin is renamed, `test` would go on testing the last build under the old name.
 fn warn_of_an_older_build(folder: &Path, built: &Path) {
-    let Ok(config) = Config::read(&folder.join(CONFIG_FILE)) else {
-        return;
-    };
-    let real = |path: &Path| path.canonicalize().ok();
-    let named: Vec<_> = config
-        .files()
-        .iter()
-        .filter_map(|file| real(file))
-        .collect();
-    if let Some(built) = real(built)
-        && !named.contains(&built)
-        && let Some(dist) = real(&folder.join("dist"))
-        && built.starts_with(&dist)
-        && named.iter().any(|file| file.starts_with(&dist))
-    {
+    if names_an_older_build(folder, built) {
         print::diagnostic(
             &Diagnostic::warning(format!(
                 "{CONFIG_FILE} names another file in dist/ than this build"

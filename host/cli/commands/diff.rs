@@ -1,8 +1,5 @@
-mod compare;
-mod fleets;
 mod json;
 mod markdown;
-mod outcome;
 mod report;
 mod text;
 
@@ -11,13 +8,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::ensure;
-use capiwasm_manifest::to_json;
+use capiwasm_manifest::{Error, to_json};
+use capiwasm_project::{Comparison, LiveOptions, Review, ReviewOptions, Selection, Values};
 use capiwasm_review::diff::{Finding, Verdict};
-use serde::Serialize;
+use capiwasm_topology::Apply;
 
-use crate::exit;
 use crate::live_args::LiveArgs;
 use crate::offline::{self, OfflineArgs};
+use crate::{exit, print};
 use json::Json;
 use report::Report;
 
@@ -77,13 +75,21 @@ pub struct Args {
     live: LiveArgs,
 }
 
-#[derive(Clone, Copy, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, clap::ValueEnum)]
 enum ApplyArg {
     /// kubectl apply --server-side, and Flux
     Server,
     /// Plain kubectl apply, and Argo CD unless told otherwise
     Client,
+}
+
+impl From<ApplyArg> for Apply {
+    fn from(argument: ApplyArg) -> Self {
+        match argument {
+            ApplyArg::Server => Self::Server,
+            ApplyArg::Client => Self::Client,
+        }
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -128,8 +134,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         "only the old side can be a management cluster"
     );
     offline::remove_copies_first()?;
-    let review = compare::review(&args)?;
-    let passed = review.gravest() < args.fail_on.least_verdict()
+    let review = review(&args)?;
+    let passed = review.most_serious() < args.fail_on.least_verdict()
         && !review.findings().any(Finding::is_violation);
     review
         .configs()
@@ -141,4 +147,27 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Format::Json => writeln!(io::stdout(), "{}", to_json(&Json::of(&review, passed)))?,
     }
     Ok(exit::status(passed))
+}
+
+fn review(args: &Args) -> Result<Review, Error> {
+    let apply = args.apply.map(Into::into);
+    let access = LiveOptions {
+        apply,
+        policies_from: args.policies_from.clone(),
+        ..args.live.options()
+    };
+    let comparison = Comparison::read(&args.old, &args.new, &args.offline.options(), &access)?;
+    if let Some(name) = &comparison.live_name {
+        print::line(&format!("live: {name}"));
+    }
+    let values = match (args.show_values, args.hide_values) {
+        (true, _) => Values::All,
+        (_, true) => Values::None,
+        _ => Values::Harmless,
+    };
+    comparison.review(&ReviewOptions {
+        apply,
+        selection: Selection::new(args.offline.clusters(), args.offline.selector()),
+        values,
+    })
 }

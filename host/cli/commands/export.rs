@@ -2,9 +2,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use capiwasm_live::Snapshot;
+use capiwasm_manifest::words::count;
 
 use crate::live_args::LiveArgs;
-use crate::offline::count;
 use crate::print;
 
 /// Write a management cluster's objects to files, as the old side for a diff without cluster access

@@ -4,11 +4,12 @@ use std::process::ExitCode;
 use std::{fs, iter};
 
 use anyhow::Context;
+use capiwasm_manifest::words::count;
 use capiwasm_manifest::{Diagnostic, Error, terminal_safe, write_atomically};
 use capiwasm_project::init::{Extras, Found, Proposal, propose};
 
 use crate::environment;
-use crate::offline::{self, count};
+use crate::offline::{self};
 
 /// How many paths are named for one reason.
 const NAMED: usize = 5;

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use capiwasm_gostd::names::is_dns_label;
 use capiwasm_install::{DEFAULT_NAMESPACE, Install, read_certificates};
-use capiwasm_manifest::{Error, Input, to_json, to_yaml};
+use capiwasm_manifest::{Error, to_json, to_yaml};
 use capiwasm_project::Config;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{ValueEnum, value_parser};
@@ -124,9 +124,7 @@ fn complete_admission(config: &mut Config, plugins: &PluginArgs) -> Result<(), E
     require_pins(config.policies.iter().map(|policy| &policy.entry))?;
     let session = OfflineArgs::with_plugins(plugins.clone()).session(config.clone())?;
     session.policies()?;
-    let mut inputs = config.loader_inputs();
-    inputs.retain(|input| !matches!(input, Input::Command { .. }));
-    let (fleet, _) = session.load(&inputs)?;
+    let (fleet, _) = session.load(&config.inputs_without_commands())?;
     let admission = config.admission.get_or_insert_default();
     let mut templates = capiwasm_admission::template_resources(&fleet);
     templates.extend(admission.templates.iter().map(|name| name.to_string()));

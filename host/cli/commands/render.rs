@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use capiwasm_manifest::words::count;
 use capiwasm_manifest::{Diagnostic, Level};
 use capiwasm_policy::InForce;
 use capiwasm_protocol::{ClusterName, LogLevel};
@@ -13,7 +14,7 @@ use capiwasm_review::secrets::{Mask, Outcome, Secrets, Side};
 use capiwasm_topology::{Fleet, RenderOptions, Rendered, Report};
 
 use self::layout::{Format, Layout};
-use crate::offline::{self, Messages, OfflineArgs, count};
+use crate::offline::{self, Messages, OfflineArgs};
 use crate::{exit, print};
 
 /// Print the objects that the topology controller would apply for each Cluster

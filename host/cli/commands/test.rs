@@ -1,6 +1,5 @@
 mod coverage;
 mod mistakes;
-mod shared;
 mod text;
 mod watch;
 
@@ -11,16 +10,16 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use capiwasm_manifest::{Diagnostic, Error, ErrorKind, Input, to_json, write_atomically};
-use capiwasm_project::{CONFIG_FILE, Config, check_builds, find_config};
+use capiwasm_project::CONFIG_FILE;
+use capiwasm_project::suites::{self, SharedInputs};
 use capiwasm_review::suite::{
-    Coverage, Inputs, Options, Results, Runner, Snapshots, Suite, SuiteResult, Totals, discover,
+    Coverage, Options, Results, Runner, Snapshots, Suite, SuiteResult, Totals, discover,
 };
 use serde::Serialize;
 
 use crate::offline::{self, OfflineArgs};
 use crate::{exit, print};
 use coverage::{CoverageArgs, Summary};
-use shared::{Setup, SharedInputs};
 use watch::Watch;
 
 /// Run *.test.yaml suites against classes and their Clusters
@@ -153,10 +152,11 @@ fn run_once(args: &Args, watch: &mut Watch) -> anyhow::Result<ExitCode> {
         .as_ref()
         .map(|coverage| args.coverage.summary(coverage));
     if results.errors.is_empty() {
-        let is_idle = |suite: &SuiteResult| suite.errors.is_empty() && suite.tests.is_empty();
-        let shortfall = match results.suites.iter().all(is_idle) {
-            true => Some("no test was run: --filter, --cluster or --selector matches none".into()),
-            false => coverage.as_ref().and_then(Summary::shortfall),
+        let mut suites = results.suites.iter();
+        let shortfall = if suites.all(|suite| suite.errors.is_empty() && suite.tests.is_empty()) {
+            Some("no test was run: --filter, --cluster or --selector matches none".into())
+        } else {
+            coverage.as_ref().and_then(Summary::shortfall)
         };
         results.errors.extend(shortfall.map(Diagnostic::error));
     }
@@ -198,7 +198,11 @@ fn run_suite(
     shared: &mut SharedInputs,
 ) -> Result<SuiteResult, Error> {
     let mut suite = Suite::read(file)?;
-    let config = config_of(&mut suite, args, watch)?;
+    let flags = args.offline.options();
+    let config_file = suites::config_file(&suite, &flags);
+    // A config that is written later counts too.
+    watch.add([&config_file.clone().unwrap_or_else(|| CONFIG_FILE.into())]);
+    let config = suites::config_of(&mut suite, config_file.as_deref(), &flags)?;
     if let Some(file) = &config.file
         && announced.insert(file.clone())
     {
@@ -212,50 +216,10 @@ fn run_suite(
             .chain(&config.crds)
             .chain(args.offline.files()),
     );
-    let inputs = Some(suite.inputs())
-        .filter(|own| !own.is_empty())
-        .unwrap_or_else(|| config.loader_inputs());
-    if inputs.is_empty() {
-        let problem = Diagnostic::error(format!("{} has no inputs", file.display()));
-        return Err(Error::unreadable(problem.help(format!(
-            "list `inputs` in the suite or in its {CONFIG_FILE}"
-        ))));
-    }
+    let inputs = suites::inputs_of(&suite, &config)?;
     watch.add(&suite.expected_files());
     watch.add(inputs.iter().flat_map(Input::paths));
-    let inputs = shared.get_or_load(Setup::new(&config, &inputs), || {
-        check_builds(&config)?;
-        let session = args.offline.session(config)?;
-        session.check_sources()?;
-        let policies = session.policies()?;
-        let inputs = Inputs::load(&inputs, session.loader, session.environment, policies)?;
-        inputs.idle_policies().iter().for_each(print::diagnostic);
-        Ok(inputs)
-    })?;
+    let inputs = shared.get_or_load(config, &inputs, &flags, print::diagnostic)?;
     watch.add(inputs.built_from());
     Ok(Runner::new(&suite, inputs, options)?.run(coverage))
-}
-
-/// The suite's config with the suite's own keys over it. Its `cluster` or `selector` becomes the suite's default.
-fn config_of(suite: &mut Suite, args: &Args, watch: &mut Watch) -> Result<Config, Error> {
-    let plugins = &args.offline.plugins;
-    let file = plugins
-        .config
-        .clone()
-        .or_else(|| suite.config.clone())
-        .or_else(|| find_config(suite.folder()));
-    watch.add([&file.clone().unwrap_or_else(|| CONFIG_FILE.into())]);
-    let mut config = plugins.config_from(file.as_deref())?;
-    config.capi_version = suite.capi_version.unwrap_or(config.capi_version);
-    config.namespace = suite.namespace.take().or(config.namespace);
-    config.env_file = suite.env_file.take().or(config.env_file);
-    config.crds = suite.crds.take().unwrap_or(config.crds);
-    config.assume_defaults = suite.assume_defaults.unwrap_or(config.assume_defaults);
-    config.as_written = suite.as_written.unwrap_or(config.as_written);
-    let is_narrowed = !args.offline.clusters().is_empty() || args.offline.selector().is_some();
-    if suite.cluster.is_none() && suite.selector.is_none() && !is_narrowed {
-        suite.cluster = config.cluster.take().map(Into::into);
-        suite.selector = config.selector.take().map(Into::into);
-    }
-    Ok(config)
 }

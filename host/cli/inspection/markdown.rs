@@ -67,20 +67,25 @@ fn prose(text: &str) -> String {
     if pieces.len() % 2 == 0 || runs_together || text.contains("\\|") {
         return literal(text);
     }
-    let piece = |(index, piece): (usize, &&str)| match index % 2 {
-        0 => literal(piece),
-        _ => format!("`{}`", terminal_safe(piece).replace('|', "\\|")),
-    };
-    pieces.iter().enumerate().map(piece).collect()
+    // Text and code take turns between the backticks.
+    let mut prose = String::new();
+    for pair in pieces.chunks(2) {
+        prose += &literal(pair[0]);
+        if let Some(code) = pair.get(1) {
+            prose += &format!("`{}`", terminal_safe(code).replace('|', "\\|"));
+        }
+    }
+    prose
 }
 
+/// With a backslash before each character that Markdown or a table could take for markup.
 fn literal(text: &str) -> String {
-    let escape = |character: char| {
-        "\\`*_[]<>|&~#$"
-            .contains(character)
-            .then_some('\\')
-            .into_iter()
-            .chain([character])
-    };
-    terminal_safe(text).chars().flat_map(escape).collect()
+    let mut escaped = String::new();
+    for character in terminal_safe(text).chars() {
+        if "\\`*_[]<>|&~#$".contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
 }

@@ -14,13 +14,6 @@ impl Inspection {
             format!("Contract:  {}", self.contract_version),
             format!("Hooks:     {}", self.hooks.join(", ")),
         ];
-        let mut section = |title: &str, rows: Vec<String>| {
-            lines.extend([
-                String::new(),
-                format!("{title}:{}", if rows.is_empty() { " none" } else { "" }),
-            ]);
-            lines.extend(rows);
-        };
         let fields = self.variables.iter().flat_map(fields::of);
         let rows = fields.flat_map(|field| {
             [
@@ -28,7 +21,8 @@ impl Inspection {
                 format!("      {}", field.description),
             ]
         });
-        section(
+        add_section(
+            &mut lines,
             "Variables",
             rows.filter(|row| !row.trim().is_empty()).collect(),
         );
@@ -46,12 +40,13 @@ impl Inspection {
                 summary_with_effect(rule)
             )
         });
-        section("Rules", rows.collect());
+        add_section(&mut lines, "Rules", rows.collect());
         if let Some(profile) = &self.profile {
             let kinds = profile.kinds.iter();
             let rows =
                 kinds.map(|kind| format!("  {} ({})", kind.kind, kind.api_versions.join(", ")));
-            section(
+            add_section(
+                &mut lines,
                 &format!("Profile of {}", profile.headline()),
                 rows.collect(),
             );
@@ -61,4 +56,10 @@ impl Inspection {
             .map(|line| terminal_safe(line.trim_end()).into_owned() + "\n")
             .collect()
     }
+}
+
+fn add_section(lines: &mut Vec<String>, title: &str, rows: Vec<String>) {
+    let none = if rows.is_empty() { " none" } else { "" };
+    lines.extend([String::new(), format!("{title}:{none}")]);
+    lines.extend(rows);
 }

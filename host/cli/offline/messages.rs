@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use capiwasm_manifest::{Diagnostic, Level};
+use capiwasm_manifest::{Diagnostic, Level, words};
 use capiwasm_protocol::ClusterName;
 
 use crate::print;
@@ -33,23 +33,14 @@ impl<'a> Messages<'a> {
         let mut messages: Vec<_> = self.seen.into_iter().collect();
         messages.sort_by_key(|(diagnostic, (order, _))| (diagnostic.level == Level::Error, *order));
         for (diagnostic, (_, clusters)) in messages {
-            let named: Vec<_> = clusters
-                .iter()
-                .take(NAMED)
-                .map(ToString::to_string)
-                .collect();
-            let note = match clusters.len() {
-                1 => format!("for Cluster {}", named[0]),
-                all if all <= NAMED => format!("for Clusters {}", named.join(", ")),
-                all => format!("for Clusters {} and {} more", named.join(", "), all - NAMED),
+            let noun = if clusters.len() == 1 {
+                "Cluster"
+            } else {
+                "Clusters"
             };
+            let note = format!("for {noun} {}", words::abridged(clusters.iter(), NAMED));
             print::diagnostic(&diagnostic.note(note));
             print::line("");
         }
     }
-}
-
-/// Such as `1 Cluster` or `2 Clusters`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

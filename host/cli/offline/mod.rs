@@ -14,7 +14,7 @@ use capiwasm_project::{Config, Options, Session, find_common_config};
 use capiwasm_protocol::CapiVersion;
 
 pub use interrupt::remove_copies_first;
-pub use messages::{Messages, count};
+pub use messages::Messages;
 pub use parallel::in_order;
 
 use crate::plugin_args::PluginArgs;

@@ -58,11 +58,15 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn compare(&mut self, old: Option<&Value>, new: Option<&Value>) {
         use Value::{Array, Number, Object};
+        if old == new {
+            return;
+        }
         match (old, new) {
-            _ if old == new => {}
+            // Kubernetes does not tell `1.0` from `1`.
             (Some(Number(old)), Some(Number(new)))
                 if (old.is_f64() || new.is_f64()) && old.as_f64() == new.as_f64() => {}
             (Some(Object(old)), Some(Object(new))) => self.maps(old, new),
+            // A map or a list that comes or goes is listed member by member, since each may have its own rule.
             (Some(Object(old)), None) if !old.is_empty() => self.maps(old, &Map::new()),
             (None, Some(Object(new))) if !new.is_empty() => self.maps(&Map::new(), new),
             (Some(Array(old)), Some(Array(new))) => self.lists(old, new),
@@ -81,6 +85,7 @@ impl Walk<'_> {
         });
     }
 
+    /// Runs `walk` one step further down. `to` is that step on each side that has the field.
     fn below(&mut self, step: Step, to: Sides<Option<Segment>>, walk: impl FnOnce(&mut Self)) {
         let here = self.places.clone();
         self.path.steps.push(step);
@@ -116,6 +121,8 @@ impl Walk<'_> {
         });
     }
 
+    /// Pairs the items in the first way that fits: as the caller says, by one of [`ITEM_KEYS`], or by
+    /// aligning equal items as a diff of lines does.
     fn lists(&mut self, old: &[Value], new: &[Value]) {
         if let Some(pairing) = (self.pairing)(&self.path.steps)
             && let Some(pairs) = pairing.pairs(Sides { old, new })

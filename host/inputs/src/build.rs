@@ -110,6 +110,7 @@ impl<'a> Build<'a> {
             match (&mut result, make(&mut second)) {
                 (_, Err(Stop::Fatal(error))) => return Err(error),
                 (Ok(real), marked) => second.marks.trace(real, &marked.unwrap_or_default()),
+                // The program's message may quote a value, so only that of the marked build is shown.
                 (Err(Stop::Failed(_, detail)), Err(Stop::Failed(_, marked))) => *detail = marked,
                 (Err(Stop::Failed(_, detail)), _) => *detail = None,
                 (Err(_), _) => {}
@@ -118,19 +119,13 @@ impl<'a> Build<'a> {
         self.finish(subject, result)
     }
 
+    /// Turns what was not built into gaps. Each has a fingerprint of all that it depends on, so that a
+    /// diff can tell whether the change touches it.
     pub fn finish(
         mut self,
         subject: &Subject,
         result: Result<Vec<Document>, Stop>,
     ) -> Result<Loaded, Error> {
-        let gap = |kind, reason, fingerprint, is_related| Gap {
-            subject: subject.clone(),
-            kind,
-            reason,
-            detail: None,
-            fingerprint,
-            is_related,
-        };
         let mut loaded = Loaded::default();
         let whole = self.fingerprint();
         match result {
@@ -140,7 +135,13 @@ impl<'a> Build<'a> {
             Err(Stop::Elsewhere) => {}
             Err(Stop::Unavailable(reason)) => {
                 self.omissions.clear();
-                let gap = gap(GapKind::Unavailable, reason, whole, self.is_related);
+                let gap = gap_of(
+                    subject,
+                    GapKind::Unavailable,
+                    reason,
+                    whole,
+                    self.is_related,
+                );
                 loaded.gaps.push(gap);
             }
             // What was left out, such as the target of a patch, may be why it failed.
@@ -155,14 +156,15 @@ impl<'a> Build<'a> {
                 };
                 loaded.gaps.push(Gap {
                     detail,
-                    ..gap(kind, reason, whole, self.is_related)
+                    ..gap_of(subject, kind, reason, whole, self.is_related)
                 });
             }
         }
         let settings = self.settings.fingerprint();
         for omission in self.omissions {
             let fingerprint = fingerprint_of(&[&settings.0, &omission.fingerprint.0]);
-            loaded.gaps.push(gap(
+            loaded.gaps.push(gap_of(
+                subject,
                 GapKind::Unavailable,
                 omission.reason,
                 fingerprint,
@@ -174,10 +176,17 @@ impl<'a> Build<'a> {
                 document.origin.add_uncertainty(uncertainty.clone());
             }
         }
+        // Its fingerprint is only of its name, so that an edit for another cluster is no change here.
         if self.is_for_elsewhere && self.is_related {
             let reason = "it applies Cluster API objects to another cluster, which needs a config with that `destination`";
             let fingerprint = fingerprint_of(&[subject.to_string().as_bytes()]);
-            let gap = gap(GapKind::Unavailable, reason.into(), fingerprint, false);
+            let gap = gap_of(
+                subject,
+                GapKind::Unavailable,
+                reason.into(),
+                fingerprint,
+                false,
+            );
             loaded.gaps.push(gap);
         }
         loaded.built_from = self.files;
@@ -333,8 +342,30 @@ impl<'a> Build<'a> {
     }
 }
 
+fn gap_of(
+    subject: &Subject,
+    kind: GapKind,
+    reason: String,
+    fingerprint: Fingerprint,
+    is_related: bool,
+) -> Gap {
+    Gap {
+        subject: subject.clone(),
+        kind,
+        reason,
+        detail: None,
+        fingerprint,
+        is_related,
+    }
+}
+
+/// A deprecation notice of kustomize, or Helm's hint at a flag that our users cannot pass.
+fn is_advice(line: &str) -> bool {
+    line.starts_with("# Warning") || line.starts_with("Use --debug")
+}
+
+/// What a failed program said, unless that may contain a secret.
 fn detail_of(stderr: &str) -> Option<String> {
-    let is_advice = |line: &&str| line.starts_with("# Warning") || line.starts_with("Use --debug");
     let lines: Vec<_> = stderr
         .lines()
         .filter(|line| !line.is_empty() && !is_advice(line))

@@ -81,6 +81,7 @@ pub fn template(
     let mut objects = objects_of(build, chart, &run)?;
     let instability = Instability::of(chart, &install.values);
     omit_silent_templates(build, chart, &instability, &objects);
+    // A second run shows what is random, and what differs between an install and an upgrade.
     if !build.marks.is_marking && objects.iter().any(|(_, object)| signs::matters(object)) {
         run.arguments.insert(1, "--is-upgrade".into());
         let again = match objects_of(build, chart, &run) {

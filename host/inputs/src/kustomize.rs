@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use capiwasm_manifest::{Document, Input, Loader, first_document, read_stream};
+use capiwasm_manifest::{Document, Loaded, first_document, read_stream};
 use serde_json::{Value, json};
 
 use crate::build::{Build, Stop};
@@ -118,7 +118,7 @@ struct Sources(HashMap<String, HashMap<String, Vec<Document>>>);
 impl Sources {
     fn of(name: String, content: &[u8]) -> Self {
         let text = read_stream(&name, content).unwrap_or_default();
-        let loaded = Loader::default().load(&[Input::Text { name, text }]);
+        let loaded = Loaded::of_text(name, text);
         let mut kinds: HashMap<_, HashMap<_, Vec<_>>> = HashMap::new();
         for document in loaded.unwrap_or_default().documents {
             let name = document.name().unwrap_or_default().to_owned();

@@ -63,6 +63,7 @@ impl Builder for Builders {
         let mut build = Build::new(&repository);
         let tree = Tree::of(&mut build, folder, |_| {});
         let subject = repository.subject("kustomization", folder);
+        // A kustomization that was only found, and has nothing to do with us, needs no program.
         if reached == Reached::Found && !build.is_related && !build.has_deliveries {
             let mut loaded = build.finish(&subject, tree.map(|_| Vec::new()))?;
             loaded.gaps.retain(|gap| gap.kind == GapKind::Unavailable);

@@ -63,15 +63,12 @@ impl Runs {
         let fingerprint = run.fingerprint();
         let mut outcomes = self.outcomes.lock().unwrap_or_else(PoisonError::into_inner);
         let outcome = Arc::clone(outcomes.entry(fingerprint).or_default());
+        // Only those who ask for the same run wait for it.
         drop(outcomes);
         outcome.get_or_init(|| self.within_limits(run)).clone()
     }
 
     fn within_limits(&self, run: &Run) -> Outcome {
-        let too_much = |what: &str| {
-            let problem = Diagnostic::error(format!("the builds together {what}"));
-            Error::unreadable(problem.help("leave some out with `ignore` in capiwasm.yaml"))
-        };
         if self.started.get_or_init(Instant::now).elapsed() > TOTAL_TIME_LIMIT {
             return Err(too_much("ran past the limit of 30 minutes"));
         }
@@ -105,13 +102,13 @@ impl Run {
     fn execute(&self) -> Result<Finished, Error> {
         let name = self.program.name();
         let program = self.program.find()?;
-        let cannot_start = |error: io::Error| {
-            let problem = format!("{} could not start: {error}", program.display());
-            Error::unreadable(Diagnostic::error(problem))
-        };
-        let scratch = Scratch::new().map_err(cannot_start)?;
-        let folder = scratch.path().canonicalize().map_err(cannot_start)?;
-        self.write_files(&folder).map_err(cannot_start)?;
+        let scratch = Scratch::new().map_err(|error| cannot_start(&program, error))?;
+        let folder = scratch
+            .path()
+            .canonicalize()
+            .map_err(|error| cannot_start(&program, error))?;
+        self.write_files(&folder)
+            .map_err(|error| cannot_start(&program, error))?;
         let mut command = Command::new(&program);
         // With no PATH it finds no git, and with this HOME no plugin, login or kubeconfig.
         command
@@ -127,7 +124,11 @@ impl Run {
         let child = crate::confine::spawn(command, &folder);
         #[cfg(not(target_os = "linux"))]
         let child = command.spawn();
-        let mut finished = finish(name, child.map_err(cannot_start)?, TIME_LIMIT)?;
+        let mut finished = finish(
+            name,
+            child.map_err(|error| cannot_start(&program, error))?,
+            TIME_LIMIT,
+        )?;
         let copy = format!("{}/", folder.display());
         finished.stderr = finished.stderr.replace(&copy, "");
         Ok(finished)
@@ -182,4 +183,14 @@ impl Program {
 fn is_program(file: &Path) -> bool {
     let found = file.metadata();
     found.is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
+}
+
+fn too_much(what: &str) -> Error {
+    let problem = Diagnostic::error(format!("the builds together {what}"));
+    Error::unreadable(problem.help("leave some out with `ignore` in capiwasm.yaml"))
+}
+
+fn cannot_start(program: &Path, error: io::Error) -> Error {
+    let problem = format!("{} could not start: {error}", program.display());
+    Error::unreadable(Diagnostic::error(problem))
 }

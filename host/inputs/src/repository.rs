@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use capiwasm_manifest::{
-    Bounds, Diagnostic, Entry, Error, Loader, Subject, real_path, without_dots,
+    Bounds, Diagnostic, Entry, Error, Loader, Subject, absolute, real_path, without_dots,
 };
 
 use crate::Builders;
@@ -11,7 +11,7 @@ use crate::Builders;
 /// The root of the git repository that `path` is in, as it is written: a link is in the repository
 /// that holds the link.
 pub fn repository_of(path: &Path) -> Option<PathBuf> {
-    let path = without_dots(&real_path(".").join(path));
+    let path = absolute(path);
     let root = path.ancestors().find(|folder| folder.join(".git").exists());
     root.map(Path::to_owned)
 }

@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use capiwasm_manifest::{Document, json};
+use capiwasm_manifest::Document;
+pub use capiwasm_manifest::groups::{group_of, is_cluster_api, is_delivery};
 use regex::bytes::{Regex, RegexBuilder};
 
 fn pattern(source: &str) -> Regex {
@@ -39,30 +40,6 @@ pub fn mentions_delivery(text: &[u8]) -> bool {
         pattern(r#"(kustomize|helm)\.toolkit\.fluxcd\.io/v\d|kind"?: *"?Application(Set)?\b"#)
     });
     SIGN.is_match(text)
-}
-
-/// An object's API group, which is empty for Kubernetes' core.
-pub fn group_of(document: &Document) -> &str {
-    json::group(&document.value)
-}
-
-/// Whether an object is in one of the groups that make machines.
-pub fn is_cluster_api(document: &Document) -> bool {
-    let prefix = group_of(document).strip_suffix("cluster.x-k8s.io");
-    matches!(
-        prefix,
-        Some("" | "bootstrap." | "controlplane." | "infrastructure.")
-    )
-}
-
-/// Whether it is an object of Flux or Argo CD that applies others.
-pub fn is_delivery(document: &Document) -> bool {
-    matches!(
-        (group_of(document), document.kind()),
-        ("kustomize.toolkit.fluxcd.io", "Kustomization")
-            | ("helm.toolkit.fluxcd.io", "HelmRelease")
-            | ("argoproj.io", "Application" | "ApplicationSet")
-    )
 }
 
 /// Whether its content can reach machines, directly or through what Flux or Argo CD makes of it.

@@ -180,3 +180,22 @@ pub fn any_text(value: &Value, test: &mut impl FnMut(&str) -> bool) -> bool {
         _ => false,
     }
 }
+
+/// Removes every member that is null, at any depth. A null item stays in its list.
+pub fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(members) => {
+            members.retain(|_, member| !member.is_null());
+            members.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
+    }
+}
+
+/// A string without its quotes, and any other value as JSON.
+pub fn text_of(value: &Value) -> String {
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
+}

@@ -9,16 +9,19 @@ mod error;
 mod exposure;
 mod field_path;
 mod file;
+pub mod groups;
 pub mod json;
 mod load;
 mod location;
 mod origin;
 mod own_format;
+mod paths;
 mod secret_names;
 mod source;
 mod suggest;
 mod terminal;
 mod variables;
+pub mod words;
 mod yaml;
 
 pub use diagnostic::{Diagnostic, Label, Level};
@@ -35,6 +38,7 @@ pub use load::{
 pub use location::Location;
 pub use origin::{Delivered, Origin};
 pub use own_format::{Placed, parse_own_format};
+pub use paths::{absolute, relative};
 pub use secret_names::names_a_secret;
 pub use suggest::{did_you_mean, nearby};
 pub use terminal::{escape_json, terminal_safe, terminal_safe_lines, to_json};

@@ -125,15 +125,16 @@ impl<'a> Changed<'a> {
 
     /// The values so many steps along the way to it. Null on a side that lacks an item on that way.
     fn values(&self, depth: Option<usize>) -> Sides<&'a Value> {
-        let value = |root, place: &[Segment]| match depth.and_then(|depth| place.get(..depth)) {
-            Some(way) => at(root, way),
-            None => &Value::Null,
-        };
         Sides {
-            old: value(self.roots.old, self.places.old),
-            new: value(self.roots.new, self.places.new),
+            old: value_on_the_way(self.roots.old, self.places.old, depth),
+            new: value_on_the_way(self.roots.new, self.places.new, depth),
         }
     }
+}
+
+fn value_on_the_way<'a>(root: &'a Value, place: &[Segment], depth: Option<usize>) -> &'a Value {
+    let way = depth.and_then(|depth| place.get(..depth));
+    way.map_or(&Value::Null, |way| at(root, way))
 }
 
 /// A kind's rules, over the update of one object.
@@ -222,6 +223,8 @@ impl<'a> Judge<'a> {
             .then(|| Answer::uncertain(Uncertainty::NeedsPin, None))
     }
 
+    /// A rule that may match ends the search too, with an unknown effect. Going on would let a later,
+    /// milder rule answer in its place.
     fn first_match(&self, rules: &[Rule], changed: &Changed) -> Option<Answer> {
         for rule in rules {
             let is_released = self.kind.holds(rule.versions.as_ref());
@@ -229,9 +232,10 @@ impl<'a> Judge<'a> {
                 continue;
             }
             for path in rule.paths.iter().filter(|path| changed.is_covered_by(path)) {
-                let variable = |name: &str| self.variable(name, path, changed);
-                let uncertainty = match expression::holds(rule.when.as_ref(), &OF_CHANGE, variable)
-                {
+                let holds = expression::holds(rule.when.as_ref(), &OF_CHANGE, |name| {
+                    self.variable(name, path, changed)
+                });
+                let uncertainty = match holds {
                     Some(false) => continue,
                     Some(true) if is_released.is_some() => return Some(Answer::of_rule(rule)),
                     Some(true) => Uncertainty::NeedsPin,

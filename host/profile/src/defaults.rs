@@ -5,7 +5,7 @@ use std::fmt;
 
 use capiwasm_cel as cel;
 use capiwasm_fields::{Pairing, Sides, Step, differences};
-use capiwasm_manifest::{FieldPath, Segment};
+use capiwasm_manifest::{FieldPath, Segment, json};
 use serde_json::{Map, Value};
 
 use crate::expression::{self, OF_SPEC};
@@ -218,6 +218,8 @@ impl FieldDefault {
         Some(has_set)
     }
 
+    /// Whether the default may write there: `over` says which values it overwrites, and `ifParent`
+    /// whether it may make the maps above an absent field.
     fn is_open(&self, spec: &Value, place: &FieldPath) -> bool {
         match place.get(spec).filter(|value| !value.is_null()) {
             Some(value) => self.over == Over::Any || self.over == Over::Empty && is_empty(value),
@@ -269,10 +271,10 @@ impl<'a> Site<'a> {
 
     pub fn variable(&self, name: &str) -> cel::Value {
         match (name, self.item) {
-            ("self", _) => {
-                let convert = || cel::Value::from_json(self.spec);
-                self.converted.get_or_init(convert).clone()
-            }
+            ("self", _) => self
+                .converted
+                .get_or_init(|| cel::Value::from_json(self.spec))
+                .clone(),
             ("name", _) => cel::Value::text(self.names.name),
             ("cluster", _) => cel::Value::text(self.names.cluster),
             ("item", Some(item)) => cel::Value::from_json(at(self.spec, item)),
@@ -324,20 +326,10 @@ fn is_empty(value: &Value) -> bool {
 
 /// The API server drops a null member before any webhook sees it. An absent spec is an empty one.
 fn without_nulls(spec: &Value) -> Value {
-    fn prune(value: &mut Value) {
-        match value {
-            Value::Object(members) => {
-                members.retain(|_, member| !member.is_null());
-                members.values_mut().for_each(prune);
-            }
-            Value::Array(items) => items.iter_mut().for_each(prune),
-            _ => {}
-        }
-    }
     if spec.is_null() {
         return Map::new().into();
     }
     let mut spec = spec.clone();
-    prune(&mut spec);
+    json::drop_nulls(&mut spec);
     spec
 }

@@ -42,8 +42,10 @@ pub struct Expression {
 impl Expression {
     /// Its place in a profile decides its variables, so they are the same in every call.
     pub fn compile(&self, variables: &Variables) -> Result<&Program, &CompileError> {
-        let compile = || variables.environment.compile(&self.source, Output::Any);
-        self.program.get_or_init(compile).as_ref()
+        let program = self
+            .program
+            .get_or_init(|| variables.environment.compile(&self.source, Output::Any));
+        program.as_ref()
     }
 
     /// `None` if it fails. CEL's message is dropped, since it may quote a secret.

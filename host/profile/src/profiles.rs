@@ -124,6 +124,7 @@ impl Profiles {
         }
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         let mut absence = Absence::OfKind;
+        // An entry that does not fit lets a lower layer answer. If none fits, the nearest miss is the reason.
         for layer in [&self.users[..], &self.carried, self.bundled] {
             for (profile, entry) in entries_of(layer, group, object_kind(kind)) {
                 let provider = &profile.about.provider;

@@ -54,8 +54,7 @@ impl Problems {
     }
 
     fn name(&mut self, name: &Placed<String>, what: &str) {
-        let is_allowed = |c: char| c.is_ascii_alphanumeric() || "._+-".contains(c);
-        if !(1..=MAX_NAME_BYTES).contains(&name.len()) || !name.chars().all(is_allowed) {
+        if !is_name(name) {
             let help = format!("use 1 to {MAX_NAME_BYTES} letters, digits and ._+-");
             self.add(name, format!("{:?} cannot be {what}", **name), &help);
         }
@@ -174,4 +173,12 @@ impl Problems {
             self.0.push(problem.at(expression.source.location()));
         }
     }
+}
+
+/// Messages print such a name as it is, so it has no character that could be markup.
+fn is_name(text: &str) -> bool {
+    (1..=MAX_NAME_BYTES).contains(&text.len())
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "._+-".contains(c))
 }

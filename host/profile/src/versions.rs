@@ -18,8 +18,9 @@ impl FromStr for Release {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let version = text.strip_prefix('v').unwrap_or(text).parse();
-        let problem = |_| format!("{text:?} is no release; write one such as v2.11.1");
-        version.map(Self).map_err(problem)
+        version
+            .map(Self)
+            .map_err(|_| format!("{text:?} is no release; write one such as v2.11.1"))
     }
 }
 

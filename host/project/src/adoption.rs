@@ -5,10 +5,8 @@
 
 use std::path::{Path, PathBuf};
 
-use capiwasm_manifest::{Error, real_path, without_dots};
+use capiwasm_manifest::{Error, absolute, real_path, relative, without_dots};
 
-use crate::listing::relative;
-use crate::lookup::absolute;
 use crate::side::{Age, Project, Side};
 use crate::{CONFIG_FILE, Config, InputConfig};
 
@@ -50,9 +48,13 @@ impl Later {
             return Ok(false);
         }
         let root = real_path(&side.root);
-        let moved = |path: &Path| without_dots(&root.join(relative(&self.root, &absolute(path))));
         let mut inputs = self.config.inputs.clone();
-        inputs.retain(|input| input.sources().iter().all(|path| moved(path).exists()));
+        inputs.retain(|input| {
+            input
+                .sources()
+                .iter()
+                .all(|path| self.moved(path, &root).exists())
+        });
         // With plain paths, the folder's own files are the better guess if any has moved.
         let has_config = project
             .as_ref()
@@ -80,17 +82,24 @@ impl Later {
         {
             // An env file or CRDs may come with the config. The later side has checked those.
             let is_folder = absolute(path) == absolute(&self.config.folder);
-            if is_folder || moved(path).exists() && moved(path) != absolute(path) {
-                project.loader.check_bounds(&moved(path))?;
-                *path = moved(path);
+            if is_folder
+                || self.moved(path, &root).exists() && self.moved(path, &root) != absolute(path)
+            {
+                project.loader.check_bounds(&self.moved(path, &root))?;
+                *path = self.moved(path, &root);
             }
         }
         for path in &config.crds {
             project.loader.bounds = project.loader.bounds.take().map(|bounds| bounds.with(path));
         }
-        config.folder = moved(&self.config.folder);
+        config.folder = self.moved(&self.config.folder, &root);
         self.lend_settings(config);
         Ok(true)
+    }
+
+    /// The same place in the side at `root` as `path` is in the later side.
+    fn moved(&self, path: &Path, root: &Path) -> PathBuf {
+        without_dots(&root.join(relative(&self.root, &absolute(path))))
     }
 
     /// What a fleet cannot be rendered without. Rules and exceptions stay as they were.

@@ -121,12 +121,10 @@ impl Comparison {
     /// For each project, what the old side's history says of its Clusters' stored defaults.
     pub fn stored_defaults(&self, apply: Apply) -> Vec<StoredDefaults> {
         let fleets: Vec<_> = self.projects.iter().map(|one| &one.old.fleet).collect();
-        // A sample Cluster has no past.
-        let has_past = |fleet: &&Fleet| fleet.cluster_names().any(|name| !fleet.is_sample(name));
         match self
             .history
             .as_ref()
-            .filter(|_| fleets.iter().any(has_past))
+            .filter(|_| fleets.iter().copied().any(has_past))
         {
             Some(history) => history.stored_defaults(&fleets, apply),
             None => fleets.iter().map(|_| StoredDefaults::default()).collect(),
@@ -301,15 +299,27 @@ impl Comparison {
     }
 }
 
+/// A sample Cluster was never applied, so it has stored nothing.
+fn has_past(fleet: &Fleet) -> bool {
+    fleet.cluster_names().any(|name| !fleet.is_sample(name))
+}
+
+fn plugins_of(project: &Project, options: &Options) -> Plugins {
+    let Config {
+        plugins,
+        capi_version,
+        ..
+    } = &project.config;
+    Plugins::new(plugins, *capi_version, options.plugin_environment.clone())
+}
+
 /// With other profiles, the two sides would differ in defaults that no object's provider changes.
 ///
 /// A profile decides what a change costs. Where policies limit that, the change cannot bring its own.
 fn share_profiles(old: &mut Project, new: &mut Project, options: &Options) -> Result<(), Error> {
-    let plugins_of = |Project { config, .. }: &Project| {
-        let environment = options.plugin_environment.clone();
-        Plugins::new(&config.plugins, config.capi_version, environment)
-    };
-    let mut profiles = new.config.all_profiles(&new.loader, &plugins_of(new))?;
+    let mut profiles = new
+        .config
+        .all_profiles(&new.loader, &plugins_of(new, options))?;
     if !old.config.policies.is_empty() {
         let owner = if old.config.has_profiles_of(&new.config) {
             &*new
@@ -318,7 +328,7 @@ fn share_profiles(old: &mut Project, new: &mut Project, options: &Options) -> Re
         };
         profiles = owner
             .config
-            .read_profiles(&owner.loader, &plugins_of(old))?;
+            .read_profiles(&owner.loader, &plugins_of(old, options))?;
     }
     let profiles = profiles.formerly(old.config.pins());
     old.config.shared_profiles = Some(profiles.clone());
@@ -349,16 +359,19 @@ pub(crate) fn projects(side: &mut Side, folders: &[PathBuf], age: Age) -> Result
 }
 
 pub(crate) fn states(side: &Side, mut projects: Projects) -> Result<Vec<State>, Error> {
-    let read = |project: Option<Project>, claimed: &[PathBuf]| match project {
-        Some(project) => State::read(side, project, claimed).map_err(|error| side.explain(error)),
-        None => Ok(State::empty()),
-    };
     // The side itself comes last, since it takes the files that the projects below it leave.
     let below = projects.split_off(1).into_par_iter();
     // Collected in two steps, so that the error is that of the first project, whichever failed first.
-    let below: Vec<_> = below.map(|project| read(project, &[])).collect();
+    let below: Vec<_> = below.map(|project| state(side, project, &[])).collect();
     let below: Vec<_> = below.into_iter().collect::<Result<_, _>>()?;
     let claimed: Vec<_> = below.iter().flat_map(|state| state.files.clone()).collect();
-    let top = read(projects.pop().flatten(), &claimed)?;
+    let top = state(side, projects.pop().flatten(), &claimed)?;
     Ok([top].into_iter().chain(below).collect())
+}
+
+fn state(side: &Side, project: Option<Project>, claimed: &[PathBuf]) -> Result<State, Error> {
+    match project {
+        Some(project) => State::read(side, project, claimed).map_err(|error| side.explain(error)),
+        None => Ok(State::empty()),
+    }
 }

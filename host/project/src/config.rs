@@ -242,11 +242,15 @@ impl Config {
 
     fn resolve_paths(&mut self) {
         let folder = self.folder.clone();
-        let resolve = |path: &mut PathBuf| *path = folder.join(&path);
-        self.paths_mut().for_each(resolve);
-        let extensions = self.extensions.iter_mut();
-        extensions
-            .filter_map(|extension| extension.ca.as_mut())
-            .for_each(resolve);
+        for path in self.paths_mut() {
+            *path = folder.join(&path);
+        }
+        for ca in self
+            .extensions
+            .iter_mut()
+            .flat_map(|extension| &mut extension.ca)
+        {
+            *ca = folder.join(&ca);
+        }
     }
 }

@@ -176,21 +176,28 @@ impl History {
 
 fn add_inputs(inputs: &mut Inputs, project: &Project, options: &Options, revision: &Revision) {
     let config = &project.config;
-    let in_repository = |path: &PathBuf| revision.in_repository(path);
+
     let mut env_files = config.env_file.iter().chain(&options.env_files).peekable();
     inputs.are_computed |= env_files.peek().is_some();
-    inputs.paths.extend(env_files.filter_map(in_repository));
+    inputs
+        .paths
+        .extend(env_files.filter_map(|path| revision.in_repository(path)));
     for input in &config.inputs {
         match input {
-            InputConfig::Path(path) => inputs.paths.extend(in_repository(path)),
+            InputConfig::Path(path) => inputs.paths.extend(revision.in_repository(path)),
             _ => inputs.are_generated = true,
         }
     }
     let files = config.files();
-    inputs.paths.extend(files.iter().filter_map(in_repository));
     inputs
-        .configs
-        .extend(config.file.as_ref().and_then(in_repository));
+        .paths
+        .extend(files.iter().filter_map(|path| revision.in_repository(path)));
+    inputs.configs.extend(
+        config
+            .file
+            .as_ref()
+            .and_then(|path| revision.in_repository(path)),
+    );
 }
 
 fn unreadable(commit: &str) -> Diagnostic {

@@ -2,7 +2,8 @@
 //!
 //! A *project* is a [`Config`] and what it names: one management cluster. [`find_config`] finds the
 //! config, and a [`Session`] joins it with the command line's [`Options`]. A [`Comparison`] reads
-//! the two sides of a diff project by project, without trusting their files.
+//! the two sides of a diff project by project, without trusting their files, and
+//! [reviews](Comparison::review) the update. [`suites`] finds what each suite runs against.
 
 mod adoption;
 mod builds;
@@ -18,16 +19,18 @@ mod loosening;
 mod note;
 mod options;
 mod policies;
+mod review;
 mod revision;
 mod selection;
 mod session;
 mod side;
 mod state;
 mod succession;
+pub mod suites;
 mod trust;
 mod unread;
 
-pub use builds::{BuildRecord, check_builds, limits_for_build};
+pub use builds::{BuildRecord, check_builds, limits_for_build, names_an_older_build};
 pub use capiwasm_inputs::remove_copies_and;
 pub use comparison::{Comparison, ProjectUpdate};
 pub use config::{
@@ -39,6 +42,7 @@ pub use live::LiveOptions;
 pub use lookup::{find_common_config, find_config};
 pub use note::{Note, NoteKind};
 pub use options::Options;
+pub use review::{ProjectReview, Review, ReviewOptions, Values};
 pub use selection::Selection;
 pub use session::Session;
 pub use state::State;

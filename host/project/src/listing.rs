@@ -33,15 +33,3 @@ pub fn files_below(root: &Path) -> Vec<PathBuf> {
     files.sort();
     files
 }
-
-/// The way from a folder to a path. Both are absolute, and have no dots.
-pub fn relative(from: &Path, to: &Path) -> PathBuf {
-    let mut way = PathBuf::new();
-    let mut from = from.to_owned();
-    while !to.starts_with(&from) && from.pop() {
-        way.push("..");
-    }
-    way.iter()
-        .chain(to.strip_prefix(&from).unwrap_or(to))
-        .collect()
-}

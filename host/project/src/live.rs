@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use capiwasm_live::{Coverage, Provider, Snapshot};
-use capiwasm_manifest::{Diagnostic, Document, Error, real_path};
+use capiwasm_manifest::groups::is_machine_group;
+use capiwasm_manifest::{Diagnostic, Document, Error, absolute, real_path};
 use capiwasm_profile::Pins;
 use capiwasm_topology::{Environment, Fleet, LiveFleet, ObjectKey};
 
@@ -19,18 +20,10 @@ pub(crate) use merged::add_merged_policies;
 pub use source::LiveOptions;
 pub(crate) use source::{context_of, snapshot};
 
-use crate::lookup::{absolute, nearest_config};
+use crate::lookup::nearest_config;
 use crate::side::Side;
 use crate::state::has_topology;
 use crate::{ProjectUpdate, State};
-
-/// The groups whose objects make machines.
-const MACHINE_GROUPS: [&str; 4] = [
-    "cluster.x-k8s.io",
-    "bootstrap.cluster.x-k8s.io",
-    "controlplane.cluster.x-k8s.io",
-    "infrastructure.cluster.x-k8s.io",
-];
 
 /// Makes both sides imitate the installed release, and keeps an export out of the new side's files.
 pub(crate) fn prepare(snapshot: &Snapshot, old: &mut Side, new: &mut Side) {
@@ -122,16 +115,16 @@ impl State {
 
 /// One snapshot is one management cluster, and nothing says which of several projects is meant.
 fn only_project(mut projects: Vec<ProjectUpdate>, new: &Side) -> Result<ProjectUpdate, Error> {
-    let fleets = || {
-        projects
-            .iter()
-            .map(|project| &project.new.fleet)
-            .enumerate()
-    };
-    let with_clusters = fleets().filter(|(_, fleet)| fleet.cluster_names().next().is_some());
+    let fleets = projects
+        .iter()
+        .map(|project| &project.new.fleet)
+        .enumerate();
+    let with_clusters = fleets
+        .clone()
+        .filter(|(_, fleet)| fleet.cluster_names().next().is_some());
     let mut candidates: Vec<_> = with_clusters.map(|(position, _)| position).collect();
     if candidates.is_empty() {
-        let with_classes = fleets().filter(|(_, fleet)| fleet.class_names().next().is_some());
+        let with_classes = fleets.filter(|(_, fleet)| fleet.class_names().next().is_some());
         candidates.extend(with_classes.map(|(position, _)| position));
     }
     if candidates.len() <= 1 {
@@ -203,8 +196,7 @@ fn is_always_read(key: &ObjectKey) -> bool {
     let is_beside_machines = key.kind.ends_with("Identity")
         || key.kind.ends_with("RemediationTemplate")
         || key.kind == "MachineDrainRule";
-    MACHINE_GROUPS.contains(&key.group.as_str()) && !is_beside_machines
-        || key.kind == "ClusterClass"
+    is_machine_group(&key.group) && !is_beside_machines || key.kind == "ClusterClass"
 }
 
 /// An object of a namespace that was not read would pass for a new one, and a class there for a

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 pub(crate) use capiwasm_inputs::repository_of;
-use capiwasm_manifest::{Diagnostic, Error, real_path, without_dots};
+use capiwasm_manifest::{Diagnostic, Error, absolute, real_path};
 
 use crate::CONFIG_FILE;
 
@@ -59,10 +59,6 @@ pub(crate) fn nearest_config(path: &Path) -> Option<PathBuf> {
         }
     }
     None
-}
-
-pub(crate) fn absolute(path: &Path) -> PathBuf {
-    without_dots(&real_path(".").join(path))
 }
 
 fn is_repository(folder: &Path) -> bool {

@@ -54,8 +54,10 @@ pub fn notes(old: &Config, new: &Config, options: &Options) -> Vec<Note> {
             old.capi_version, new.capi_version
         ));
     }
-    let note = |edit| Note::new(NoteKind::Loosened, format!("this change {edit}"));
-    edits.into_iter().map(note).collect()
+    edits
+        .into_iter()
+        .map(|edit| Note::new(NoteKind::Loosened, format!("this change {edit}")))
+        .collect()
 }
 
 fn of_plugin(old: &Config, plugin: &PluginConfig) -> Vec<String> {
@@ -109,11 +111,12 @@ fn other_profiles(old: &Config, new: &Config) -> Vec<String> {
 
 /// A plugin's profile may call anything safe too. Only reading the plugin tells whether it has one.
 pub fn other_carried_profiles(old: &State, new: &State) -> Option<Note> {
-    let has_clusters = |side: &State| side.fleet.cluster_names().next().is_some();
+    let have_clusters = [old, new]
+        .iter()
+        .all(|side| side.fleet.cluster_names().next().is_some());
     let is_edited = old.carried_profiles != new.carried_profiles;
     let edit = "this change edits the profiles that its plugins carry";
-    (is_edited && has_clusters(old) && has_clusters(new))
-        .then(|| Note::new(NoteKind::Loosened, edit))
+    (is_edited && have_clusters).then(|| Note::new(NoteKind::Loosened, edit))
 }
 
 /// A change could point `inputs` at a copy of the old files. With none, the whole folder is read.

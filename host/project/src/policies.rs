@@ -1,10 +1,10 @@
-//! Loads a config's `policies`. One that cannot be loaded is an error, so that it never stops guarding in silence.
+//! Loads a config's `policies`. One that cannot be loaded is an error, so that it never silently stops guarding.
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use capiwasm_manifest::{Diagnostic, Error, Input, Loader, read_text};
+use capiwasm_manifest::{Diagnostic, Error, Loaded, Loader, read_text};
 use capiwasm_plugins::{Environment, LoadedPlugin, PluginConfig, PolicyRunner, RuleLevel};
 use capiwasm_policy::{AdmissionPolicy, Body, Policies, Policy, PolicyPlugin, REFUSED};
 use capiwasm_protocol::{Answer, Level, Request, Rule};
@@ -129,11 +129,7 @@ fn read_file(file: &Path, entry: &PluginConfig, loader: &Loader) -> Result<Polic
             .collect();
         error
     })?;
-    let input = Input::Text {
-        name: name.clone(),
-        text,
-    };
-    let loaded = Loader::default().load(&[input])?;
+    let loaded = Loaded::of_text(&name, text)?;
     let policies = AdmissionPolicy::read_all(&loaded.documents)?;
     if policies.is_empty() || !loaded.foreign.is_empty() {
         let problem = Diagnostic::error(format!(

@@ -19,12 +19,15 @@ const SETTINGS: [&str; 5] = [
     "core.hooksPath=/dev/null",
 ];
 
+const LINK_MODE: &[u8] = b"120000";
+pub(crate) const SUBMODULE_MODE: &[u8] = b"160000";
+
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 const MAX_LFS_POINTER: u64 = 1024;
 
 /// A temporary copy of a whole revision, as a checkout would give it. The repository is only read.
 ///
-/// Whatever the revision cannot supply is an error to read, never missing in silence and never taken
+/// Whatever the revision cannot supply is an error to read, never silently missing and never taken
 /// from the working tree.
 #[derive(Debug)]
 pub struct Revision {
@@ -53,49 +56,32 @@ impl Revision {
     }
 
     fn check_out_from(here: &Path, revision: &str) -> Result<Self, Error> {
-        let failed = |problem: io::Error| {
-            Diagnostic::error(format!("cannot read git:{revision}: {problem}"))
-        };
-        let ask = |arguments: &[&str]| {
-            let answer = output(
-                Command::new("git")
-                    .current_dir(here)
-                    .arg("rev-parse")
-                    .args(arguments),
-            )?;
-            let line = answer.strip_suffix(b"\n").unwrap_or(&answer);
-            Ok(PathBuf::from(OsStr::from_bytes(line)))
-        };
-        let place = |question| ask(&[question]).map_err(|error| Error::unreadable(failed(error)));
-        let (working_tree, repository) = (place("--show-toplevel")?, place("--absolute-git-dir")?);
-        let below_root = place("--show-prefix")?;
-        let tree = ask(&[
-            "--verify",
-            "--end-of-options",
-            &format!("{revision}^{{tree}}"),
-        ])
-        .map_err(|_| {
+        let checkout = Checkout::around(here).map_err(|error| cannot_read(revision, error))?;
+        let tree = format!("{revision}^{{tree}}");
+        let tree = rev_parse(here, &["--verify", "--end-of-options", &tree]).map_err(|_| {
             let problem = Diagnostic::error(format!("git knows no revision {revision:?}"));
             Error::unreadable(problem.help("in a shallow clone, fetch it first"))
         })?;
-        let copy = || {
-            let folder = Scratch::new()?;
-            let root = folder.path().canonicalize()?.join("tree");
-            fs::create_dir(&root)?;
-            let mut copy = Self {
-                prefix: format!("git:{revision}:"),
-                here: root.join(below_root),
-                working_tree,
-                root,
-                gaps: Vec::new(),
-                folder,
-            };
-            let mut links = Vec::new();
-            copy.fill(&repository, tree.as_os_str(), Path::new(""), &mut links)?;
-            copy.cut_outward_links(links)?;
-            Ok(copy)
+        Self::copy(revision, tree.as_os_str(), checkout)
+            .map_err(|error| cannot_read(revision, error))
+    }
+
+    fn copy(revision: &str, tree: &OsStr, checkout: Checkout) -> io::Result<Self> {
+        let folder = Scratch::new()?;
+        let root = folder.path().canonicalize()?.join("tree");
+        fs::create_dir(&root)?;
+        let mut copy = Self {
+            prefix: format!("git:{revision}:"),
+            here: root.join(checkout.below_root),
+            working_tree: checkout.working_tree,
+            root,
+            gaps: Vec::new(),
+            folder,
         };
-        copy().map_err(|error| Error::unreadable(failed(error)))
+        let mut links = Vec::new();
+        copy.fill(&checkout.repository, tree, Path::new(""), &mut links)?;
+        copy.cut_outward_links(links)?;
+        Ok(copy)
     }
 
     /// Unlike `git archive`, this leaves out no file for its `export-ignore` attribute.
@@ -107,18 +93,14 @@ impl Revision {
         links: &mut Vec<PathBuf>,
     ) -> io::Result<()> {
         let (target, index) = (self.root.join(at), self.folder.path().join("index"));
-        let git = || {
-            let mut git = Command::new("git");
-            git.current_dir(&target)
-                .env("GIT_DIR", repository)
-                .env("GIT_WORK_TREE", &target)
-                .env("GIT_INDEX_FILE", &index)
-                .args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
-            git
-        };
-        output(git().arg("read-tree").arg(tree))?;
-        output(git().args(["checkout-index", "--all"]))?;
-        let listing = output(git().args(["ls-files", "--stage", "-z"]))?;
+        output(
+            git_into(repository, &target, &index)
+                .arg("read-tree")
+                .arg(tree),
+        )?;
+        output(git_into(repository, &target, &index).args(["checkout-index", "--all"]))?;
+        let listing =
+            output(git_into(repository, &target, &index).args(["ls-files", "--stage", "-z"]))?;
         fs::remove_file(&index)?;
         // The search for a config ends at a repository's root, in the copy as in the working tree.
         fs::create_dir(target.join(".git"))?;
@@ -131,8 +113,8 @@ impl Revision {
             };
             let path = at.join(OsStr::from_bytes(path));
             match mode {
-                b"120000" => links.push(path),
-                b"160000" => {
+                LINK_MODE => links.push(path),
+                SUBMODULE_MODE => {
                     let repository = self.working_tree.join(&path).join(".git");
                     if self
                         .fill(&repository, OsStr::from_bytes(object), &path, links)
@@ -142,18 +124,22 @@ impl Revision {
                         self.leave_gap(path, why, true)?;
                     }
                 }
-                _ if is_lfs_pointer(&self.root.join(&path))? => {
-                    let is_input = has_manifest_ending(&path);
-                    self.leave_gap(
-                        path,
-                        "is kept in Git LFS, which did not supply it",
-                        is_input,
-                    )?;
-                }
-                _ => {}
+                _ => self.cut_lfs_pointer(path)?,
             }
         }
         Ok(())
+    }
+
+    fn cut_lfs_pointer(&mut self, path: PathBuf) -> io::Result<()> {
+        if !is_lfs_pointer(&self.root.join(&path))? {
+            return Ok(());
+        }
+        let is_input = has_manifest_ending(&path);
+        self.leave_gap(
+            path,
+            "is kept in Git LFS, which did not supply it",
+            is_input,
+        )
     }
 
     fn cut_outward_links(&mut self, mut links: Vec<PathBuf>) -> io::Result<()> {
@@ -297,6 +283,52 @@ impl Revision {
         }
         error
     }
+}
+
+/// Where a folder is in its repository.
+struct Checkout {
+    working_tree: PathBuf,
+    /// The `.git` folder.
+    repository: PathBuf,
+    below_root: PathBuf,
+}
+
+impl Checkout {
+    fn around(folder: &Path) -> io::Result<Self> {
+        Ok(Self {
+            working_tree: rev_parse(folder, &["--show-toplevel"])?,
+            repository: rev_parse(folder, &["--absolute-git-dir"])?,
+            below_root: rev_parse(folder, &["--show-prefix"])?,
+        })
+    }
+}
+
+fn rev_parse(folder: &Path, arguments: &[&str]) -> io::Result<PathBuf> {
+    let answer = output(
+        Command::new("git")
+            .current_dir(folder)
+            .arg("rev-parse")
+            .args(arguments),
+    )?;
+    let line = answer.strip_suffix(b"\n").unwrap_or(&answer);
+    Ok(PathBuf::from(OsStr::from_bytes(line)))
+}
+
+/// A git that writes into `target`, with an index of its own so that the user's stays as it is.
+fn git_into(repository: &Path, target: &Path, index: &Path) -> Command {
+    let mut git = Command::new("git");
+    git.current_dir(target)
+        .env("GIT_DIR", repository)
+        .env("GIT_WORK_TREE", target)
+        .env("GIT_INDEX_FILE", index)
+        .args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+    git
+}
+
+fn cannot_read(revision: &str, error: io::Error) -> Error {
+    Error::unreadable(Diagnostic::error(format!(
+        "cannot read git:{revision}: {error}"
+    )))
 }
 
 /// A packaged chart that `helm dependency build` left in the working tree. A revision may use it, as

@@ -28,7 +28,7 @@ impl Selection {
         let mut documents = fleets
             .iter()
             .flat_map(|fleet| fleet.cluster_documents(cluster));
-        (self.names.is_empty() || self.names.iter().any(|wanted| is_named(cluster, wanted)))
+        (self.names.is_empty() || self.names.iter().any(|wanted| cluster.is_named(wanted)))
             && self
                 .selector
                 .as_ref()
@@ -47,8 +47,7 @@ impl Selection {
     /// Fails if a name that was asked for is not among `names`, or the selector selects none of them.
     pub fn check(&self, names: &[&ClusterName], fleets: &[&Fleet]) -> Result<(), Error> {
         let mut wanted = self.names.iter();
-        if let Some(missing) =
-            wanted.find(|wanted| !names.iter().any(|name| is_named(name, wanted)))
+        if let Some(missing) = wanted.find(|wanted| !names.iter().any(|name| name.is_named(wanted)))
         {
             let known = names
                 .iter()
@@ -73,8 +72,4 @@ impl Selection {
         let problem = Diagnostic::error("the inputs hold no Cluster with a topology");
         Error::refused(problem.help("add a file with a Cluster that has spec.topology"))
     }
-}
-
-fn is_named(cluster: &ClusterName, wanted: &str) -> bool {
-    cluster.name == wanted || cluster.to_string() == wanted
 }

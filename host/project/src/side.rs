@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use capiwasm_manifest::{Bounds, Document, Error, Input, Loader, real_path};
+use capiwasm_manifest::{Bounds, Document, Error, Input, Loader, absolute, real_path};
 use capiwasm_plugins::{NamedSource, Source};
 
-use crate::lookup::{absolute, nearest_config, repository_of};
+use crate::lookup::{nearest_config, repository_of};
 use crate::revision::Revision;
 use crate::trust::files;
 use crate::{CONFIG_FILE, Config, InputConfig, Note, NoteKind, Options, find_config};
@@ -273,6 +273,7 @@ impl Side {
         if !self.options.crds.is_empty() {
             config.crds.clear();
         }
+        // A config that was only found above the side lists other files than those that were asked for.
         let is_the_side = config.file.as_deref().is_some_and(|file| {
             let mut names = file.ancestors().take(2);
             names.any(|name| real_path(name) == real_path(path))

@@ -54,8 +54,10 @@ impl Grants {
             taken.extend(self.withhold_login(&mut policy.entry)?);
             taken.extend(self.cap_limits(&mut policy.entry));
         }
-        let note = |message| Note::new(NoteKind::Untrusted, message);
-        Ok(taken.into_iter().map(note).collect())
+        Ok(taken
+            .into_iter()
+            .map(|message| Note::new(NoteKind::Untrusted, message))
+            .collect())
     }
 
     /// An extension is sent every variable and template, with the job's values in them.

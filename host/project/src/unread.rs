@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use capiwasm_inputs::{fingerprint_of, signs};
 use capiwasm_manifest::{
-    Fingerprint, Gap, GapKind, Patterns, Subject, has_manifest_ending, read_text, real_path,
+    Fingerprint, Gap, GapKind, Patterns, Subject, has_manifest_ending, read_text, real_path, words,
 };
 
 use crate::listing::files_below;
@@ -32,11 +32,9 @@ pub fn changed_files(
     let paths: BTreeSet<_> = before.keys().chain(after.keys()).collect();
     let mut changed: Vec<_> = paths.into_iter().cloned().collect();
     changed.retain(|path| {
-        let is_read_on =
-            |side: &Side, unread: &Unread| !unread.contains_key(path) && mentions(&side.path(path));
         before.get(path) != after.get(path)
-            && !is_read_on(old, &before)
-            && !is_read_on(new, &after)
+            && !is_read_on(old, &before, path)
+            && !is_read_on(new, &after, path)
             && !ignored
                 .iter()
                 .any(|patterns| patterns.covers(&new.path(path)))
@@ -61,24 +59,20 @@ fn unread<'a>(side: &Side, states: impl Iterator<Item = &'a State>) -> Unread {
     unread
 }
 
+/// Whether the side has the file with Cluster API objects in it, and an input reads it.
+fn is_read_on(side: &Side, unread: &Unread, path: &Path) -> bool {
+    !unread.contains_key(path) && mentions(&side.path(path))
+}
+
 fn mentions(file: &Path) -> bool {
     let is_regular = file.symlink_metadata().is_ok_and(|found| found.is_file());
     is_regular && read_text(file).is_ok_and(|text| signs::mentions_cluster_api(text.as_bytes()))
 }
 
 pub fn note(files: &[PathBuf]) -> Option<Note> {
-    let names: Vec<_> = files
-        .iter()
-        .take(NAMED)
-        .map(|file| file.to_string_lossy())
-        .collect();
-    let more = match files.len().checked_sub(NAMED) {
-        Some(more @ 1..) => format!(" and {more} more"),
-        _ => String::new(),
-    };
+    let names = words::abridged(files.iter().map(|file| file.display()), NAMED);
     let message = format!(
-        "this change edits Cluster API objects that no input reads, in {}{more}; list them under `inputs` or `ignore`",
-        names.join(", ")
+        "this change edits Cluster API objects that no input reads, in {names}; list them under `inputs` or `ignore`"
     );
     (!files.is_empty()).then(|| Note::new(NoteKind::NotExact, message))
 }

@@ -144,6 +144,14 @@ pub struct ClusterName {
 }
 
 impl ClusterName {
+    /// Whether `name`, which is `NAME` or `NAMESPACE/NAME` as `--cluster` takes it, stands for it.
+    pub fn is_named(&self, name: &str) -> bool {
+        match name.split_once('/') {
+            Some((namespace, name)) => namespace == self.namespace && name == self.name,
+            None => name == self.name,
+        }
+    }
+
     /// Whether `pattern`, which is `NAMESPACE/NAME` or `NAMESPACE/*`, stands for it.
     pub fn matches(&self, pattern: &str) -> bool {
         pattern.split_once('/').is_some_and(|(namespace, name)| {

@@ -216,3 +216,14 @@ fn the_templates_must_be_known_and_be_templates() {
     run("version: 1\nadmission:\ninputs: [fleet.yaml]\n", &wildcard)
         .expect(1, &["is not a resource"]);
 }
+
+#[test]
+fn a_command_is_left_out_whether_or_not_it_has_an_env_file() {
+    for input in [
+        "{command: [cat, fleet.yaml]}",
+        "{command: [cat, fleet.yaml], envFile: /dev/null}",
+    ] {
+        let config = format!("version: 1\nadmission:\ninputs: [fleet.yaml, {input}]\n");
+        run(&config, &stored()).expect(0, &[]);
+    }
+}

@@ -232,3 +232,27 @@ fn a_past_that_cannot_be_followed_is_unknown() {
     let whole = moved.run(&["diff", "git:HEAD", ".", "-o", "json"]).json();
     assert_outcome(&whole["clusters"][0], "replaced", &ALL, "");
 }
+
+#[test]
+fn a_field_that_is_named_like_a_keyword_may_refuse_a_stored_default_too() {
+    let with_field = |default: &str, field: Value| {
+        let mut fleet = with_default(default);
+        let variables = fleet.object("ClusterClass")["spec"]["variables"].as_array_mut();
+        variables.unwrap().last_mut().unwrap()["schema"]["openAPIV3Schema"] = json!({"type": "object", "default": {"description": default}, "properties": {"description": field}});
+        fleet
+    };
+    let [first, second] =
+        ["first", "second"].map(|default| with_field(default, json!({"type": "string"})));
+    let origin = history(&[&first, &second]);
+    let folder = Folder::new();
+    let url = format!("file://{}", origin.path().display());
+    git(&folder, &format!("clone -q --depth 1 {url} ."));
+
+    let narrowed = with_field("second", json!({"type": "string", "enum": ["second"]}));
+    assert_outcome(
+        &outcome(&folder, &narrowed, &[]),
+        "unknown",
+        &[],
+        "git fetch --unshallow",
+    );
+}

@@ -160,3 +160,18 @@ fn a_value_of_an_env_file_stays_out_of_reasons_and_of_messages_about_classes_and
         .stdout;
     assert_eq!(shown.matches(&SECRET.to_uppercase()).count(), 2, "{shown}");
 }
+
+#[test]
+fn with_all_values_hidden_a_cluster_without_a_topology_shows_none_either() {
+    let cluster = "apiVersion: cluster.x-k8s.io/v1beta2\nkind: Cluster\nmetadata:\n  name: legacy\n  labels: {team: blue-team}\nspec: {paused: false}\n";
+    let rule = r#"validations: [{expression: 'false', message: plain, messageExpression: "'has %s'.format([object])"}]"#;
+    let sides = Sides::new();
+    sides
+        .policy(BOTH, "clusterchanges.review.capiwasm", "CREATE", rule)
+        .write(BOTH, "fleet/legacy.yaml", cluster)
+        .edit(NEW, "fleet/legacy.yaml", "false", "true");
+    assert_shows(&sides.diff(&[]), 1, &["blue-team"]);
+    let run = sides.diff(&["--hide-values"]);
+    assert_shows(&run, 1, &["legacy: plain (details hidden)"]);
+    assert!(!run.stdout.contains("blue-team"), "{}", run.stdout);
+}

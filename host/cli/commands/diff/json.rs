@@ -2,19 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use capiwasm_project::Note;
+use capiwasm_project::{Note, ProjectReview, Review};
 use capiwasm_review::diff::{ClassDiff, ClusterDiff, Finding, Totals, UsedProfile, Verdict};
 use capiwasm_review::documents::DocumentDiff;
+use capiwasm_topology::Apply;
 use serde::Serialize;
-
-use super::ApplyArg;
-use super::outcome::{Outcome, Review};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Json<'a> {
     passed: bool,
-    apply: ApplyArg,
+    apply: &'static str,
     summary: BTreeMap<Verdict, usize>,
     machines: Totals,
     clusters: Vec<InProject<'a, ClusterDiff>>,
@@ -54,7 +52,10 @@ impl<'a> Json<'a> {
         });
         Self {
             passed,
-            apply: review.apply,
+            apply: match review.apply {
+                Apply::Server => "server",
+                Apply::Client => "client",
+            },
             summary: review.summary(),
             machines: review.machines(),
             clusters: of_all_projects(review, |project| &project.clusters),
@@ -72,7 +73,7 @@ impl<'a> Json<'a> {
     }
 }
 
-fn of_all_projects<T>(review: &Review, list: fn(&Outcome) -> &[T]) -> Vec<InProject<'_, T>> {
+fn of_all_projects<T>(review: &Review, list: fn(&ProjectReview) -> &[T]) -> Vec<InProject<'_, T>> {
     let mut items = Vec::new();
     for outcome in &review.projects {
         let project = Some(outcome.name.as_str());

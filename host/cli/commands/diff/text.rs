@@ -13,7 +13,7 @@ pub fn format(report: &Report) -> String {
         text += &format!("note: {}\n", terminal_safe(note));
     }
     for entry in &report.entries {
-        let grave = match entry.verdict {
+        let heading = match entry.verdict {
             Verdict::Refused | Verdict::Replaced | Verdict::Removed => {
                 AnsiColor::Red.on_default().bold()
             }
@@ -24,7 +24,7 @@ pub fn format(report: &Report) -> String {
         if !entry.subject.is_empty() {
             text += &format!("{bold}{}:{bold:#} ", terminal_safe(&entry.subject));
         }
-        text += &format!("{grave}{}{grave:#}\n", entry.outcome);
+        text += &format!("{heading}{}{heading:#}\n", entry.outcome);
         for (line, words) in &entry.lines {
             let (style, mark) = match line {
                 Line::Note => (Style::new(), ""),

@@ -49,16 +49,19 @@ impl Layout {
         report: &Report,
         mask: &Mask,
     ) -> Option<String> {
-        let explanation = || Explanation::new(name, rendered, report, mask);
         Some(match (self.explain, self.format) {
             (false, None | Some(Format::Yaml)) => yaml_documents(rendered?),
             (false, Some(Format::Json)) => {
                 let items: Vec<_> = rendered?.objects.values().map(json_item).collect();
                 items.join(",\n")
             }
-            (true, None) => explanation().to_string(),
-            (true, Some(Format::Yaml)) => to_yaml(&json!([explanation()])),
-            (true, Some(Format::Json)) => json_item(&explanation()),
+            (true, None) => Explanation::new(name, rendered, report, mask).to_string(),
+            (true, Some(Format::Yaml)) => {
+                to_yaml(&json!([Explanation::new(name, rendered, report, mask)]))
+            }
+            (true, Some(Format::Json)) => {
+                json_item(&Explanation::new(name, rendered, report, mask))
+            }
         })
     }
 }

@@ -45,19 +45,26 @@ impl CoverageArgs {
             .as_deref()
             .filter(|kinds| !kinds.is_empty())
             .unwrap_or(Kind::value_variants());
-        let is_counted = |item: &&Covered| match item.subject.kind() {
-            CoveredKind::Patch => kinds.contains(&Kind::Patches),
-            CoveredKind::Selector => kinds.contains(&Kind::Selectors),
-            CoveredKind::Rule => kinds.contains(&Kind::Rules),
-            CoveredKind::Policy => kinds.contains(&Kind::Policies) || kinds.contains(&Kind::Rules),
-        };
-        let items: Vec<_> = coverage.items().filter(is_counted).collect();
+        let items: Vec<_> = coverage
+            .items()
+            .filter(|item| is_counted(item, kinds))
+            .collect();
         Summary {
             fired: items.iter().filter(|item| item.fired).count(),
             total: items.len(),
             min_percent: self.min_coverage,
             items,
         }
+    }
+}
+
+/// A policy is a rule too, so `--coverage=rules` counts both.
+fn is_counted(item: &Covered, kinds: &[Kind]) -> bool {
+    match item.subject.kind() {
+        CoveredKind::Patch => kinds.contains(&Kind::Patches),
+        CoveredKind::Selector => kinds.contains(&Kind::Selectors),
+        CoveredKind::Rule => kinds.contains(&Kind::Rules),
+        CoveredKind::Policy => kinds.contains(&Kind::Policies) || kinds.contains(&Kind::Rules),
     }
 }
 

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
+use capiwasm_manifest::words::count;
 use capiwasm_manifest::{terminal_safe, terminal_safe_lines};
 use capiwasm_review::suite::{Failure, Results, Subject, SuiteResult, Totals};
 
 use super::coverage::Summary;
-use crate::offline::count;
 
 const GOOD: Style = AnsiColor::Green.on_default();
 const BAD: Style = AnsiColor::Red.on_default();

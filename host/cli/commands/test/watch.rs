@@ -10,8 +10,11 @@ use capiwasm_review::suite::walk;
 
 const POLL: Duration = Duration::from_millis(250);
 
-/// The files at or below a path, with their times and sizes.
-type State = Vec<(PathBuf, Option<(SystemTime, u64)>)>;
+/// A file's time and size.
+type Stamp = (SystemTime, u64);
+
+/// The files at or below a path.
+type State = Vec<(Option<Stamp>, PathBuf)>;
 
 /// What a run has read.
 pub struct Watch(Option<BTreeMap<PathBuf, State>>);
@@ -45,23 +48,17 @@ impl Watch {
 }
 
 fn state(path: &Path) -> State {
-    // A log that is written beside the files of a run starts no other.
-    let is_read = |file: &PathBuf| {
-        file == path
-            || has_manifest_ending(file)
-            || file.extension().is_some_and(|end| end == "snap")
-    };
-    let stamped = |file: PathBuf| {
-        let found = fs::metadata(&file).ok().filter(fs::Metadata::is_file);
-        (
-            file,
-            found.and_then(|found| Some((found.modified().ok()?, found.len()))),
-        )
-    };
-    walk(path)
-        .flatten()
-        .map(|entry| entry.into_path())
-        .filter(is_read)
-        .map(stamped)
-        .collect()
+    let files = walk(path).flatten().map(|entry| entry.into_path());
+    let read = files.filter(|file| file == path || may_be_read(file));
+    read.map(|file| (stamp(&file), file)).collect()
+}
+
+/// A log that is written beside the files of a run must not start another run.
+fn may_be_read(file: &Path) -> bool {
+    has_manifest_ending(file) || file.extension().is_some_and(|end| end == "snap")
+}
+
+fn stamp(file: &Path) -> Option<Stamp> {
+    let found = fs::metadata(file).ok().filter(fs::Metadata::is_file)?;
+    Some((found.modified().ok()?, found.len()))
 }

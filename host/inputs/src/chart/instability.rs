@@ -19,18 +19,19 @@ struct Syntax {
     inclusion: Regex,
 }
 
-static SYNTAX: LazyLock<Syntax> = LazyLock::new(|| {
-    let pattern = |source| Regex::new(source).expect("a valid pattern");
-    Syntax {
-        action: pattern(r"(?s)\{\{-?\s*(?:/\*.*?\*/\s*-?\}\}|(.*?)\}\})"),
-        string: pattern(r#""(?:[^"\\]|\\.)*"|`[^`]*`"#),
-        unstable: pattern(concat!(
-            r"(?:^|[\s(|=])(lookup|now|ago|getHostByName|rand[A-Z]\w*|uuidv4|shuffle)(?:$|[\s)|])",
-            r"|(\.Capabilities|\.Release\.Revision)\b"
-        )),
-        definition: pattern(r#"^define\s+"([^"]*)""#),
-        inclusion: pattern(r#"\b(?:include|template)\s+"([^"]*)""#),
-    }
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a valid pattern")
+}
+
+static SYNTAX: LazyLock<Syntax> = LazyLock::new(|| Syntax {
+    action: pattern(r"(?s)\{\{-?\s*(?:/\*.*?\*/\s*-?\}\}|(.*?)\}\})"),
+    string: pattern(r#""(?:[^"\\]|\\.)*"|`[^`]*`"#),
+    unstable: pattern(concat!(
+        r"(?:^|[\s(|=])(lookup|now|ago|getHostByName|rand[A-Z]\w*|uuidv4|shuffle)(?:$|[\s)|])",
+        r"|(\.Capabilities|\.Release\.Revision)\b"
+    )),
+    definition: pattern(r#"^define\s+"([^"]*)""#),
+    inclusion: pattern(r#"\b(?:include|template)\s+"([^"]*)""#),
 });
 
 /// The function or value that makes each such template unstable, by its path below `templates`.
@@ -56,6 +57,7 @@ impl Instability {
             }
         }
         values.iter().for_each(|text| scan.add(Unit::Data, text));
+        // Whatever includes an unstable unit is unstable too.
         let mut pending: Vec<_> = scan.causes.clone();
         pending.reverse();
         let mut causes = HashMap::new();

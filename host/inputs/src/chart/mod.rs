@@ -4,7 +4,7 @@ mod instability;
 mod schema;
 
 use std::ffi::OsStr;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -118,7 +118,6 @@ impl Chart {
     }
 
     fn unpack(&mut self, build: &mut Build, archive: &[u8], depth: usize) -> Result<(), Stop> {
-        let broken = |error| Stop::failed(format!("a packaged dependency is broken: {error}"));
         let mut archive = tar::Archive::new(GzDecoder::new(archive).take(MAX_INPUT_BYTES as u64));
         for entry in archive.entries().map_err(broken)? {
             let entry = entry.map_err(broken)?;
@@ -156,9 +155,8 @@ impl Chart {
             let path = without_dots(&folder.join(path));
             build.check(&path)?;
             // A package that was made from it earlier may be out of date.
-            let stale =
-                |file: &PathBuf| file.parent() == Some(&charts) && is_package_of(file, name);
-            self.files.retain(|file, _| !stale(file));
+            self.files
+                .retain(|file, _| file.parent() != Some(&charts) || !is_package_of(file, name));
             if self.has_folder_of(&charts, name) {
                 return Ok(());
             }
@@ -167,7 +165,7 @@ impl Chart {
         }
         let version = self.locked_version(dependency, place);
         let package = format!("{name}-{version}.tgz");
-        let is_exact = !version.contains(|c| "*xX^~<>| ".contains(c)) && !version.is_empty();
+        let is_exact = !is_constraint(&version) && !version.is_empty();
         let mut packages = self
             .files
             .keys()
@@ -194,10 +192,10 @@ impl Chart {
         below.any(|file| self.yaml_at(file)["name"] == name)
     }
 
+    /// `Chart.lock` decides only where `Chart.yaml` gives a range.
     fn locked_version(&self, dependency: &Value, place: &Path) -> String {
         let wanted = edit::printed(&dependency["version"]);
-        let is_range =
-            wanted.contains(|c| "*xX^~<>| ".contains(c)) || wanted.split('.').count() < 3;
+        let is_range = is_constraint(&wanted) || wanted.split('.').count() < 3;
         let lock = self.yaml_at(&place.join("Chart.lock"));
         let mut locked = json::items(&lock, "dependencies").iter();
         match locked.find(|locked| locked["name"] == dependency["name"]) {
@@ -217,6 +215,7 @@ impl Chart {
     }
 }
 
+/// A package that the working tree has and a revision lacks, since packages are seldom committed.
 fn downloaded(build: &mut Build, charts: &Path, package: &str) -> Option<Arc<[u8]>> {
     let repository = build.repository;
     let path = charts.strip_prefix(&repository.root).ok()?.join(package);
@@ -238,4 +237,13 @@ fn is_package_of(file: &Path, chart: &str) -> bool {
         .and_then(|rest| rest.strip_prefix('-'));
     let version = version.unwrap_or_default().trim_start_matches('v');
     is_archive(file) && version.starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// Whether a dependency's `version` has a wildcard or an operator of Helm's version constraints.
+fn is_constraint(version: &str) -> bool {
+    version.contains(|c| "*xX^~<>| ".contains(c))
+}
+
+fn broken(error: io::Error) -> Stop {
+    Stop::failed(format!("a packaged dependency is broken: {error}"))
 }

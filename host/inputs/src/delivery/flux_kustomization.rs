@@ -37,6 +37,7 @@ pub fn make(job: &Job, build: &mut Build, spec: &Value) -> Result<Vec<Document>,
     let tree = tree_of(build, &folder, spec)?;
     let mut passed = edit::only(spec, &PASSED);
     let mut unknowns = Vec::new();
+    // A first build without substitution shows which objects use the values that are not known.
     if substitutions.is_incomplete() {
         let mut as_written = passed.clone();
         drop_secrets(&mut as_written);
@@ -50,6 +51,7 @@ pub fn make(job: &Job, build: &mut Build, spec: &Value) -> Result<Vec<Document>,
         drop_secrets(&mut passed);
     }
     let result = run(build, &tree, &passed);
+    // A stand-in may be why it failed, which makes it unknown and not broken.
     if result.is_err() {
         build
             .uncertainties

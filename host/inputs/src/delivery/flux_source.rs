@@ -48,7 +48,7 @@ pub fn branch(job: &Job, spec: &Value) -> Option<String> {
 pub fn open(job: &Job, build: &mut Build, spec: &Value) -> Result<(), Stop> {
     let (key, source) = source(job, spec).ok_or_else(|| Stop::failed("it names no source"))?;
     let settings = source.map_or(&Value::Null, |source| &source.value["spec"]);
-    build.depends_on(&edit::without(settings, &super::INERT).to_string());
+    build.depends_on(&edit::without(settings, &super::job::INERT).to_string());
     let is_own = match source {
         Some(_) => job.is_own_url(json::text(settings, "url")),
         // It was made by hand, or by an operator.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use capiwasm_manifest::{Input, Loader, first_document, json};
+use capiwasm_manifest::{Loaded, first_document, json};
 use serde_json::{Map, Value};
 
 use super::{Copier, Kustomization, Visited, is_remote, remote_reason};
@@ -322,8 +322,7 @@ fn is_inline(entry: &str) -> bool {
 }
 
 fn objects_in(name: String, text: String) -> Result<Vec<Value>, Stop> {
-    let loaded = Loader::default()
-        .load(&[Input::Text { name, text }])
+    let loaded = Loaded::of_text(name, text)
         .map_err(|error| Stop::failed(error.diagnostics[0].to_string()))?;
     Ok(loaded
         .documents

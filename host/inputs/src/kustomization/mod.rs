@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use capiwasm_manifest::{Fingerprint, is_kustomization, json, real_path, without_dots};
+use capiwasm_manifest::{Fingerprint, is_kustomization, json, real_path, relative, without_dots};
 use regex::Regex;
 use serde_json::{Map, Value};
 
@@ -80,14 +80,18 @@ impl Tree {
 
     /// The files of a run, and the path among them of the kustomization's folder.
     pub fn files(&self) -> (Files, String) {
+        // The copies keep their places below the nearest folder that has them all, so `../base` still works.
         let mut root = self.top.clone();
         for path in self.copies.keys() {
             while !path.starts_with(&root) && root.pop() {}
         }
-        let place = |path: &Path| Path::new(TREE).join(path.strip_prefix(&root).unwrap_or(path));
         let files = self.copies.iter();
-        let files = files.map(|(path, copy)| (place(path), Arc::clone(&copy.content)));
-        (files.collect(), format!("./{}", place(&self.top).display()))
+        let files =
+            files.map(|(path, copy)| (place_in_run(&root, path), Arc::clone(&copy.content)));
+        (
+            files.collect(),
+            format!("./{}", place_in_run(&root, &self.top).display()),
+        )
     }
 
     /// The file at a path that starts at the top.
@@ -98,6 +102,10 @@ impl Tree {
     pub fn contents(&self) -> impl Iterator<Item = &[u8]> {
         self.copies.values().map(|copy| &*copy.content)
     }
+}
+
+fn place_in_run(root: &Path, path: &Path) -> PathBuf {
+    Path::new(TREE).join(path.strip_prefix(root).unwrap_or(path))
 }
 
 /// The kustomization file of a folder.
@@ -284,13 +292,10 @@ impl Copier<'_, '_> {
 
 /// A relative path that starts with a dot, and so cannot be taken for a URL.
 fn way(from: &Path, to: &Path) -> String {
-    let mut way = PathBuf::from(".");
-    let mut from = from.to_owned();
-    while !to.starts_with(&from) && from.pop() {
-        way.push("..");
-    }
-    let rest = to.strip_prefix(&from).unwrap_or(to);
-    way.join(rest).display().to_string()
+    Path::new(".")
+        .join(relative(from, to))
+        .display()
+        .to_string()
 }
 
 /// As `NewRepoSpecFromURL` and `IsRemoteFile` in kustomize, and the forms that older releases took.

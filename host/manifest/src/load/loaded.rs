@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::Gap;
+use super::{Gap, Input, Loader};
 use crate::{Document, Error, Level};
 
 /// What some inputs hold.
@@ -22,6 +22,15 @@ pub struct Loaded {
 }
 
 impl Loaded {
+    /// The documents of a text, with no `${VAR}` substituted. Messages call the text `name`.
+    pub fn of_text(name: impl Into<String>, text: impl Into<String>) -> Result<Self, Error> {
+        let input = Input::Text {
+            name: name.into(),
+            text: text.into(),
+        };
+        Loader::default().load(&[input])
+    }
+
     /// Adds what another input holds.
     pub fn extend(&mut self, other: Self) {
         self.documents.extend(other.documents);

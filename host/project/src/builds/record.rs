@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use capiwasm_manifest::{Diagnostic, Error, real_path, without_dots, write_atomically};
+use capiwasm_manifest::{Diagnostic, Error, real_path, relative, without_dots, write_atomically};
 use capiwasm_sandbox::digest;
 use serde::{Deserialize, Serialize};
 
@@ -134,11 +134,4 @@ fn digest_of(file: &Path) -> Option<String> {
 /// Only a regular file, since reading a pipe or a device may never end.
 fn read_file(file: &Path) -> Option<Vec<u8>> {
     file.is_file().then(|| fs::read(file).ok())?
-}
-
-/// The way from a folder to a path. Both are absolute.
-fn relative(folder: &Path, path: &Path) -> PathBuf {
-    let shared = folder.iter().zip(path).take_while(|(a, b)| a == b).count();
-    let way_up = folder.iter().skip(shared).map(|_| "..".as_ref());
-    way_up.chain(path.iter().skip(shared)).collect()
 }

@@ -144,6 +144,13 @@ impl TypedInput {
 }
 
 impl InputConfig {
+    fn to_input(&self) -> Input {
+        match self {
+            Self::Path(path) => Input::Path(path.clone()),
+            Self::Typed(input) => input.to_input(),
+        }
+    }
+
     /// The files and folders that hold its manifests, templates and values.
     pub(crate) fn sources(&self) -> Vec<&PathBuf> {
         let input = match self {
@@ -206,11 +213,13 @@ impl InputConfig {
 impl Config {
     /// The `inputs`, for a loader.
     pub fn loader_inputs(&self) -> Vec<Input> {
-        let inputs = self.inputs.iter().map(|input| match input {
-            InputConfig::Path(path) => Input::Path(path.clone()),
-            InputConfig::Typed(input) => input.to_input(),
-        });
-        inputs.collect()
+        self.inputs.iter().map(InputConfig::to_input).collect()
+    }
+
+    /// Those of them that can be read without `--allow-exec`.
+    pub fn inputs_without_commands(&self) -> Vec<Input> {
+        let inputs = self.inputs.iter().filter(|input| !input.is_command());
+        inputs.map(InputConfig::to_input).collect()
     }
 
     /// Whether its inputs say how the repository is read, so that its folder's files alone would mislead.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use capiwasm_manifest::{Document, Input, Loader, json};
+use capiwasm_manifest::{Document, Loaded, json};
 use serde_json::{Value, json};
 
 /// What some documents say. Objects are named as they are written.
@@ -37,16 +37,13 @@ pub struct ClusterShape {
 impl Facts {
     pub fn add(&mut self, text: &str) {
         let may_patch_a_default = text.contains("default") && text.contains("variables");
+        // Most documents of a history are neither, and need no parsing.
         if !text.contains("Cluster") {
             self.has_hidden_defaults |= may_patch_a_default && text.contains("openAPIV3Schema");
             self.has_others = true;
             return;
         }
-        let input = Input::Text {
-            name: String::new(),
-            text: text.to_owned(),
-        };
-        let documents = Loader::default().load(&[input]).unwrap_or_default();
+        let documents = Loaded::of_text("", text).unwrap_or_default();
         let mut is_understood = false;
         for document in &documents.documents {
             is_understood |= self.add_object(document);

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use crate::revision::output;
+use crate::revision::{SUBMODULE_MODE, output};
 
 /// Keep the user's settings from changing what `git log` prints, and from running a program.
 const PLAIN_LOG: [&str; 9] = [
@@ -20,8 +20,6 @@ const PLAIN_LOG: [&str; 9] = [
     "--format=%H",
     "-z",
 ];
-
-const SUBMODULE_MODE: &str = "160000";
 
 /// The history that ends with one commit.
 pub struct Log<'a> {
@@ -164,13 +162,19 @@ fn changed_file(entry: &str, path: &[u8]) -> Option<ChangedFile> {
     let [old_mode, new_mode, before, after, _] = parts[..] else {
         return None;
     };
-    let present = |id: &str| id.contains(|digit| digit != '0').then(|| id.to_owned());
     Some(ChangedFile {
         path: as_path(path).to_owned(),
-        before: present(before),
-        after: present(after),
-        is_submodule: old_mode == SUBMODULE_MODE || new_mode == SUBMODULE_MODE,
+        before: blob_of(before),
+        after: blob_of(after),
+        is_submodule: [old_mode, new_mode]
+            .map(str::as_bytes)
+            .contains(&SUBMODULE_MODE),
     })
+}
+
+/// git prints zeros for the side of a change that has no such file.
+fn blob_of(id: &str) -> Option<String> {
+    id.contains(|digit| digit != '0').then(|| id.to_owned())
 }
 
 /// Reads files by the ids of their blobs, through one process.

@@ -79,6 +79,7 @@ fn pick(turns: &[Turn], is_indirect: bool) -> impl Iterator<Item = &Turn> {
     let mut unseen = Unseen::default();
     turns.iter().filter(move |turn| {
         let erases_defaults = turn.erases_defaults() || is_indirect && turn.changes_others();
+        // A state is needed only if this commit erases something that no state has shown yet.
         let is_needed = if erases_defaults {
             unseen.has_any()
         } else {

@@ -6,7 +6,8 @@ use std::process::Command;
 
 use capiwasm_inputs::{destination_of, is_same_url, own_urls, signs};
 use capiwasm_manifest::{
-    Document, Error, GapKind, Input, Loader, is_kustomization, json, read_text, without_dots,
+    Document, Error, GapKind, Input, Loaded, Loader, is_kustomization, json, read_text,
+    without_dots,
 };
 
 use super::plan::{Candidate, Plan};
@@ -25,11 +26,7 @@ struct Start {
 pub fn find(survey: &mut Survey) -> Result<(), Error> {
     let mut objects = Objects::new();
     for (file, text) in &survey.texts {
-        let input = Input::Text {
-            name: file.display().to_string(),
-            text: text.clone(),
-        };
-        let loaded = Loader::default().load(&[input]).unwrap_or_default();
+        let loaded = Loaded::of_text(file.display().to_string(), text).unwrap_or_default();
         objects.insert(*file, loaded.documents);
     }
     survey.builders.urls = urls(survey.root, &objects);
@@ -63,6 +60,7 @@ pub fn find(survey: &mut Survey) -> Result<(), Error> {
             .iter()
             .flat_map(|candidate| &candidate.loaded.built_from)
             .collect();
+        // A start that this one applies is no start of its own.
         found.retain(|(earlier, _)| !earlier.own_files.iter().all(|file| read.contains(file)));
         found.push((start, candidates));
     }
@@ -120,26 +118,14 @@ fn bootstrapped(root: &Path, objects: &Objects) -> BTreeSet<PathBuf> {
 
 /// Every kustomization and folder with objects of Flux or Argo CD, the shallowest first.
 fn other_starts(survey: &Survey, objects: &Objects) -> Vec<Start> {
-    let has_delivery = |file: &Path| {
-        objects
-            .get(file)
-            .is_some_and(|all| all.iter().any(signs::is_delivery))
-    };
-    let is_argo = |files: &[PathBuf]| {
-        let mut documents = files
-            .iter()
-            .filter_map(|file| objects.get(file.as_path()))
-            .flatten();
-        documents.any(|document| signs::group_of(document) == "argoproj.io")
-    };
     let mut starts = Vec::new();
     for folder in survey.top_kustomizations() {
         let sources = &survey.kustomizations[folder];
-        if sources.iter().any(|file| has_delivery(file)) {
+        if sources.iter().any(|file| has_delivery(objects, file)) {
             starts.push(Start {
                 paths: vec![folder.to_owned()],
                 own_files: sources.iter().take(1).cloned().collect(),
-                is_argo: is_argo(sources),
+                is_argo: is_argo(objects, sources),
             });
         }
     }
@@ -152,7 +138,7 @@ fn other_starts(survey: &Survey, objects: &Objects) -> Vec<Start> {
     let mut loose: BTreeMap<&Path, Vec<PathBuf>> = BTreeMap::new();
     for file in objects
         .keys()
-        .filter(|file| has_delivery(file) && !listed.contains(*file))
+        .filter(|file| has_delivery(objects, file) && !listed.contains(*file))
     {
         loose
             .entry(file.parent().unwrap_or(file))
@@ -162,12 +148,26 @@ fn other_starts(survey: &Survey, objects: &Objects) -> Vec<Start> {
     for (folder, files) in loose {
         starts.push(Start {
             paths: paths_in(survey, folder, &files),
-            is_argo: is_argo(&files),
+            is_argo: is_argo(objects, &files),
             own_files: files,
         });
     }
     starts.sort_by_key(|start| start.own_files.first().map(|file| file.iter().count()));
     starts
+}
+
+fn has_delivery(objects: &Objects, file: &Path) -> bool {
+    objects
+        .get(file)
+        .is_some_and(|all| all.iter().any(signs::is_delivery))
+}
+
+fn is_argo(objects: &Objects, files: &[PathBuf]) -> bool {
+    let mut documents = files
+        .iter()
+        .filter_map(|file| objects.get(file.as_path()))
+        .flatten();
+    documents.any(|document| signs::group_of(document) == "argoproj.io")
 }
 
 /// The folder, so that later files count too. If it has more than objects to apply, then only
@@ -180,15 +180,12 @@ fn paths_in(survey: &Survey, folder: &Path, files: &[PathBuf]) -> Vec<PathBuf> {
         .filter(|file| file.starts_with(folder));
     let (beside, deeper): (Vec<&Path>, Vec<&Path>) =
         below.partition(|file| file.parent() == Some(folder) && file.is_file());
-    let loads = || {
-        Loader::default()
-            .load(&[Input::Path(folder.to_owned())])
-            .is_ok()
-    };
     if folder != survey.root
         && deeper.is_empty()
         && !beside.iter().any(|file| is_kustomization(file))
-        && loads()
+        && Loader::default()
+            .load(&[Input::Path(folder.to_owned())])
+            .is_ok()
     {
         return vec![folder.to_owned()];
     }

@@ -1,16 +1,15 @@
 //! The texts that `init` writes.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use capiwasm_inputs::signs;
-use capiwasm_manifest::{Patterns, read_text, to_json};
+use capiwasm_manifest::{Patterns, read_text, relative, to_json};
 
 use super::manifests::VARIABLES_FILE;
 use super::needs::Needs;
 use super::plan::Plan;
 use super::survey::Survey;
 use super::{Extras, Found, Proposal};
-use crate::listing::relative;
 use crate::{CONFIG_FILE, TypedInput};
 
 const SUITE_FILE: &str = "capiwasm.test.yaml";
@@ -49,9 +48,9 @@ pub fn add_project(
 }
 
 pub fn add_shared(proposal: &mut Proposal, survey: &Survey, extras: Extras) {
-    let inputs = || survey.plans.iter().flat_map(|plan| &plan.inputs);
+    let mut inputs = survey.plans.iter().flat_map(|plan| &plan.inputs);
     let variables = survey.root.join(VARIABLES_FILE);
-    if inputs().any(|input| input.env_file.as_ref() == Some(&variables)) {
+    if inputs.any(|input| input.env_file.as_ref() == Some(&variables)) {
         let mut text = include_str!("templates/variables").to_owned();
         let names = survey.plans.iter().flat_map(|plan| &plan.variables);
         text.extend(names.map(|name| format!("# {name}=\n")));
@@ -104,12 +103,6 @@ fn is_root_scanned_by_flux(survey: &Survey) -> bool {
 
 fn config(survey: &Survey, plan: &Plan, needs: &Needs, folder: &Path) -> String {
     let mut text = "# One management cluster, for `capiwasm diff`, `render` and `test`. Paths start at this file.\nversion: 1\n".to_owned();
-    let mut section = |comment: &str, key: &str, items: Vec<String>| {
-        if !items.is_empty() {
-            text += &format!("\n# {comment}\n{key}:\n");
-            text.extend(items.iter().map(|item| format!("  - {item}\n")));
-        }
-    };
     let inputs = plan
         .inputs
         .iter()
@@ -120,7 +113,7 @@ fn config(survey: &Survey, plan: &Plan, needs: &Needs, folder: &Path) -> String 
         }
         false => "What is applied to it.",
     };
-    section(comment, "inputs", inputs.collect());
+    add_section(&mut text, comment, "inputs", inputs.collect());
     let is_followed = plan
         .inputs
         .iter()
@@ -128,7 +121,12 @@ fn config(survey: &Survey, plan: &Plan, needs: &Needs, folder: &Path) -> String 
     let urls = survey.builders.urls.iter().filter(|_| is_followed);
     let comment =
         "The URLs by which Flux or Argo CD knows this repository. Other sources are not built.";
-    section(comment, "repository", urls.map(|url| scalar(url)).collect());
+    add_section(
+        &mut text,
+        comment,
+        "repository",
+        urls.map(|url| scalar(url)).collect(),
+    );
     let ignored = survey
         .skipped
         .iter()
@@ -142,7 +140,8 @@ fn config(survey: &Survey, plan: &Plan, needs: &Needs, folder: &Path) -> String 
             .replace('}', "\\}");
         scalar(&format!("/{escaped}{slash}"))
     });
-    section(
+    add_section(
+        &mut text,
         "Paths that are never read, as in a .gitignore.",
         "ignore",
         ignored.collect(),
@@ -151,7 +150,8 @@ fn config(survey: &Survey, plan: &Plan, needs: &Needs, folder: &Path) -> String 
         .plugins
         .iter()
         .map(|name| format!("{{name: {name}, source: \"builtin:{name}@1\"}}"));
-    section(
+    add_section(
+        &mut text,
         "The bundled plugins that its classes name.",
         "plugins",
         plugins.collect(),
@@ -161,24 +161,43 @@ fn config(survey: &Survey, plan: &Plan, needs: &Needs, folder: &Path) -> String 
         .iter()
         .map(|name| format!("{{name: {}, skip: true}}", scalar(name)));
     let comment = "Runtime Extensions that its classes name. Their Clusters are unknown until each has a `url` in place of `skip`.";
-    section(comment, "extensions", extensions.collect());
+    add_section(&mut text, comment, "extensions", extensions.collect());
     if needs.wants_samples() {
         text += "\n# Check each class that no Cluster uses with a Cluster made from its schema.\nsampleClusters: true\n";
     }
     text
 }
 
-/// An input as YAML, with paths that start at `folder`.
-fn lines_of(input: &TypedInput, folder: &Path) -> Vec<String> {
-    let written = |path: &PathBuf| match relative(folder, path).to_string_lossy() {
+/// A key with its comment, unless its list is empty.
+fn add_section(text: &mut String, comment: &str, key: &str, items: Vec<String>) {
+    if !items.is_empty() {
+        *text += &format!("\n# {comment}\n{key}:\n");
+        text.extend(items.iter().map(|item| format!("  - {item}\n")));
+    }
+}
+
+/// A path as the config in `folder` writes it.
+fn written(folder: &Path, path: &Path) -> String {
+    match relative(folder, path).to_string_lossy() {
         way if way.is_empty() => ".".into(),
         way => scalar(&way),
-    };
+    }
+}
+
+/// An input as YAML, with paths that start at `folder`.
+fn lines_of(input: &TypedInput, folder: &Path) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(helm) = &input.helm {
-        lines.extend(["helm:".into(), format!("  chart: {}", written(&helm.chart))]);
+        lines.extend([
+            "helm:".into(),
+            format!("  chart: {}", written(folder, &helm.chart)),
+        ]);
         if !helm.values.is_empty() {
-            let values: Vec<_> = helm.values.iter().map(written).collect();
+            let values: Vec<_> = helm
+                .values
+                .iter()
+                .map(|file| written(folder, file))
+                .collect();
             lines.push(format!("  values: [{}]", values.join(", ")));
         }
         lines.extend(
@@ -195,7 +214,10 @@ fn lines_of(input: &TypedInput, folder: &Path) -> Vec<String> {
         ("envFile", &input.env_file),
     ];
     for (key, path) in paths {
-        lines.extend(path.iter().map(|path| format!("{key}: {}", written(path))));
+        lines.extend(
+            path.iter()
+                .map(|path| format!("{key}: {}", written(folder, path))),
+        );
     }
     lines.extend(
         input

@@ -76,9 +76,8 @@ fn add_children(
     files: &[&Path],
     found: &mut Vec<Candidate>,
 ) -> Result<(), Error> {
-    let child_of = |file: &Path| Some(folder.join(file.strip_prefix(folder).ok()?.iter().next()?));
-    for below in files.chunk_by(|one, other| child_of(one) == child_of(other)) {
-        let Some(child) = child_of(below[0]) else {
+    for below in files.chunk_by(|one, other| child_of(folder, one) == child_of(folder, other)) {
+        let Some(child) = child_of(folder, below[0]) else {
             continue;
         };
         let input = TypedInput {
@@ -100,6 +99,11 @@ fn add_children(
         }
     }
     Ok(())
+}
+
+/// The file or folder directly in `folder` that is, or contains, `file`.
+fn child_of(folder: &Path, file: &Path) -> Option<PathBuf> {
+    Some(folder.join(file.strip_prefix(folder).ok()?.iter().next()?))
 }
 
 /// Whether `files` are all in a folder that has to do with Cluster API, and need no variables.

@@ -15,11 +15,11 @@ mod survey;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use capiwasm_manifest::{Diagnostic, Error, real_path};
+use capiwasm_manifest::{Diagnostic, Error, real_path, relative};
 use capiwasm_plugins::Bundled;
 use capiwasm_progress::Task;
 
-use crate::listing::{files_below, relative};
+use crate::listing::files_below;
 use needs::Needs;
 use survey::Survey;
 

@@ -120,15 +120,27 @@ fn missing_classes(fleet: &Fleet) -> BTreeSet<ClassName> {
 
 /// Whether the candidate has a class that the plan's Clusters lack, or a template that its classes lack.
 pub fn is_met_by(plan: &Plan, candidate: &Candidate) -> bool {
-    let lacking = |documents: Vec<Document>| {
+    let before = Lacking::of(plan.documents.clone());
+    before != Lacking::default()
+        && Lacking::of([&plan.documents[..], &candidate.loaded.documents].concat()) < before
+}
+
+/// How much a fleet lacks. Classes count first, since a class that is found may lack templates itself.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Lacking {
+    classes: usize,
+    templates: usize,
+}
+
+impl Lacking {
+    fn of(documents: Vec<Document>) -> Self {
         let fleet = Fleet::new(documents, Environment::default());
-        let incomplete = fleet
-            .class_names()
-            .map(|name| fleet.missing_parts(name))
-            .sum::<usize>();
-        (missing_classes(&fleet).len(), incomplete)
-    };
-    let before = lacking(plan.documents.clone());
-    before != (0, 0)
-        && lacking([&plan.documents[..], &candidate.loaded.documents].concat()) < before
+        Self {
+            classes: missing_classes(&fleet).len(),
+            templates: fleet
+                .class_names()
+                .map(|name| fleet.missing_parts(name))
+                .sum(),
+        }
+    }
 }

@@ -131,17 +131,16 @@ fn check_for_namesakes(
     keys: &BTreeSet<ObjectKey>,
 ) -> Result<(), Error> {
     let stored: BTreeSet<_> = live.written().map(|(key, _)| key).collect();
-    let is_main = |key: &ObjectKey| key.is_cluster() || key.kind == "ClusterClass";
     let absent = stored
         .iter()
-        .filter(|key| is_main(key) && !keys.contains(key));
+        .filter(|key| is_cluster_or_class(key) && !keys.contains(key));
     let absent: BTreeMap<_, _> = absent
         .map(|key| ((key.kind.as_str(), key.name.as_str()), key))
         .collect();
     for file in files.iter().filter(|file| file.namespace().is_none()) {
         let key = ObjectKey::of(file, namespace);
         if let Some(other) = absent.get(&(key.kind.as_str(), key.name.as_str()))
-            && is_main(&key)
+            && is_cluster_or_class(&key)
             && !stored.contains(&key)
         {
             let problem = Diagnostic::error(format!(
@@ -157,4 +156,8 @@ fn check_for_namesakes(
         }
     }
     Ok(())
+}
+
+fn is_cluster_or_class(key: &ObjectKey) -> bool {
+    key.is_cluster() || key.kind == "ClusterClass"
 }

@@ -4,7 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use capiwasm_manifest::{Input, Loader, has_manifest_ending, read_text, real_path};
+use capiwasm_manifest::{
+    Input, Loaded, Loader, has_manifest_ending, read_stream, read_text, real_path,
+};
 use capiwasm_progress::Task;
 use capiwasm_topology::{Deliverer, ObjectKey};
 
@@ -59,8 +61,7 @@ impl Past {
     }
 
     pub fn has_lost(&self, deliverer: &Deliverer) -> bool {
-        let is_it = |key: &ObjectKey| key.kind == deliverer.kind && key.name == deliverer.name;
-        self.ever.iter().any(is_it) && !self.now.iter().any(is_it)
+        has_deliverer(&self.ever, deliverer) && !has_deliverer(&self.now, deliverer)
     }
 
     fn read(&mut self, place: &Place, loader: &Loader, names: &BTreeSet<&str>) -> io::Result<()> {
@@ -89,7 +90,9 @@ impl Past {
                 ));
                 break;
             }
-            let found = objects_in(&String::from_utf8_lossy(&content), names);
+            let text = read_stream(blob, content.as_slice())
+                .unwrap_or_else(|_| String::from_utf8_lossy(&content).into_owned());
+            let found = objects_in(&text, names);
             if !found.is_empty() {
                 telling.insert(&file.path);
             }
@@ -104,6 +107,11 @@ impl Past {
         }
         Ok(())
     }
+}
+
+fn has_deliverer(keys: &HashSet<ObjectKey>, deliverer: &Deliverer) -> bool {
+    keys.iter()
+        .any(|key| key.kind == deliverer.kind && key.name == deliverer.name)
 }
 
 impl Place {
@@ -147,14 +155,7 @@ fn objects_in(text: &str, names: &BTreeSet<&str>) -> Vec<ObjectKey> {
         .split("\n---")
         .filter(|document| mentions(document, names))
     {
-        let input = Input::Text {
-            name: String::new(),
-            text: document.to_owned(),
-        };
-        let objects = Loader::default()
-            .load(&[input])
-            .unwrap_or_default()
-            .documents;
+        let objects = Loaded::of_text("", document).unwrap_or_default().documents;
         let keys = objects.iter().map(|object| ObjectKey::of(object, ""));
         found.extend(keys.filter(|key| names.contains(key.name.as_str())));
     }
@@ -163,11 +164,14 @@ fn objects_in(text: &str, names: &BTreeSet<&str>) -> Vec<ObjectKey> {
 
 /// Whether one of the names follows a key `name`. It saves parsing most documents.
 fn mentions(text: &str, names: &BTreeSet<&str>) -> bool {
-    let is_in_a_name = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '.';
     text.match_indices("name").any(|(at, key)| {
         let rest = &text[at + key.len()..];
         let value = rest.trim_start_matches([':', '"', '\'', ' ', '\t', '\r', '\n']);
         value.len() < rest.len()
             && names.contains(value.split(|c| !is_in_a_name(c)).next().unwrap_or_default())
     })
+}
+
+fn is_in_a_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '-' || c == '.'
 }

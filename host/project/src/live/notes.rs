@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use capiwasm_live::{Coverage, Provider};
+use capiwasm_manifest::words;
 use capiwasm_protocol::CapiVersion;
 use capiwasm_topology::{Absence, LiveFleet, parse_version};
 
@@ -79,10 +80,7 @@ impl Found<'_> {
         let names: Vec<_> = foreign
             .map(|(key, _)| format!("{}/{}", key.namespace, key.name))
             .collect();
-        let mut named = names.get(..NAMED).unwrap_or(&names).join(", ");
-        if names.len() > NAMED {
-            named += &format!(" and {} more", names.len() - NAMED);
-        }
+        let named = words::abridged(names.iter(), NAMED);
         let reason = match &self.absences.gap {
             None => "the new side never had".to_owned(),
             Some(gap) => format!("a deletion is not seen, since {gap}. The new side lacks"),

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use capiwasm_manifest::{Bounds, Error, real_path};
+use capiwasm_manifest::{Bounds, Error, absolute, real_path};
 
-use crate::lookup::{absolute, repository_of};
+use crate::lookup::repository_of;
 use crate::revision::is_tracked;
 use crate::{CONFIG_FILE, Options};
 

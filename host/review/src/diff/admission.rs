@@ -1,12 +1,15 @@
 //! What Cluster API and the API server refuse of an update, though they would take its result as new.
 
-use capiwasm_manifest::{Diagnostic, FieldPath, json};
+use capiwasm_manifest::{Diagnostic, FieldPath, Location, json};
 use capiwasm_protocol::Role;
 use capiwasm_schema::Reason;
-use capiwasm_topology::{Class, Cluster, Crds, Environment, Fleet, Rendered, parse_version};
+use capiwasm_topology::{
+    Class, ClassName, Cluster, Crds, Environment, Fleet, Rendered, parse_version,
+};
 use serde_json::Value;
 
 use super::sides::Sides;
+use super::stored::by_its_crd;
 use super::{Finding, kubeadm, profiles};
 
 pub const SKIP_VERSION_CHECK: &str =
@@ -22,14 +25,15 @@ pub fn check_class(old: &Fleet, new: &Fleet, class: &Class) -> Vec<Finding> {
         if let Some((live, edited)) = old.template_like(template).zip(new.template_like(template))
             && live.value.get("spec") != edited.value.get("spec")
         {
-            let at = || edited.locate(&FieldPath::keys(["metadata", "name"]));
+            let at = edited.locate(&FieldPath::keys(["metadata", "name"]));
             let found = check_template(&live.value, &edited.value, class, new.environment());
-            findings.extend(found.into_iter().map(|finding| finding.at(at())));
+            findings.extend(found.into_iter().map(|finding| finding.at(at.clone())));
         }
     }
     findings
 }
 
+/// A template that keeps its name and gets another `spec`.
 fn check_template(
     live: &Value,
     edited: &Value,
@@ -49,18 +53,21 @@ fn check_template(
             ))]
         }
         Some(_) => return Vec::new(),
-        None => match check_transition(&name, live, edited, &environment.crds) {
-            refused if !refused.is_empty() => return refused,
-            _ if live["apiVersion"] != edited["apiVersion"] => return Vec::new(),
-            _ => check_edit(
+        None => {
+            let refusals = check_transition(&name, live, edited, &environment.crds);
+            // Across API versions, only the provider's conversion can tell whether anything is edited.
+            if !refusals.is_empty() || live["apiVersion"] != edited["apiVersion"] {
+                return refusals;
+            }
+            check_edit(
                 &name,
                 Sides {
                     old: live,
                     new: edited,
                 },
                 class,
-            ),
-        },
+            )
+        }
     };
     findings.into_iter().map(|found| found.help(help)).collect()
 }
@@ -81,18 +88,16 @@ fn check_transition(name: &str, live: &Value, new: &Value, crds: &Crds) -> Vec<F
     let Some(schema) = crds.schema_of(new).filter(|_| same_version) else {
         return Vec::new();
     };
-    let [live, new] = [live, new].map(|object| {
-        let mut object = object.clone();
-        schema.prune(&mut object);
-        schema.apply_defaults(&mut object);
-        object
-    });
+    let live = by_its_crd(live.clone(), crds);
+    let new = by_its_crd(new.clone(), crds);
     let mut violations = schema.validate(&new, Some(&live));
     // The render has spoken of these two.
     violations.retain(|found| !matches!(found.reason, Reason::Required | Reason::Unchecked));
-    let refusal =
-        |found| Finding::error(format!("the CRD of {name} refuses the update")).relaying(found);
-    violations.into_iter().map(refusal).collect()
+    let refusal = Finding::error(format!("the CRD of {name} refuses the update"));
+    violations
+        .iter()
+        .map(|found| refusal.clone().relaying(found))
+        .collect()
 }
 
 /// A class is applied before its Clusters, so it must also fit each of them as it still is.
@@ -101,59 +106,84 @@ pub fn check_class_in_use(live: &Cluster, new: &Fleet) -> Vec<Finding> {
     let Some(Ok(class)) = new.class(name) else {
         return Vec::new();
     };
-    let refusal = |conflict: Diagnostic| {
-        Finding::error(format!(
-            "ClusterClass {name} is refused, because the live Cluster still needs what it drops"
-        ))
-        .quoting(&conflict.message)
-        .at(conflict.location().cloned())
-        .help("change the Cluster first, and the class in a later update")
-    };
-    live.conflicts_with(&class)
-        .into_iter()
-        .map(refusal)
+    let conflicts = live.conflicts_with(&class);
+    conflicts
+        .iter()
+        .map(|conflict| still_needed(name, conflict))
         .collect()
 }
 
-/// See `ClusterClassesAreCompatible` in Cluster API's source.
+fn still_needed(name: &ClassName, conflict: &Diagnostic) -> Finding {
+    Finding::error(format!(
+        "ClusterClass {name} is refused, because the live Cluster still needs what it drops"
+    ))
+    .quoting(&conflict.message)
+    .at(conflict.location().cloned())
+    .help("change the Cluster first, and the class in a later update")
+}
+
+/// A class cannot give a running Cluster another kind of template. See `ClusterClassesAreCompatible`
+/// in Cluster API.
 pub fn check_kinds(live: &Class, new: &Class) -> Vec<Finding> {
-    let spec = FieldPath::keys(["spec"]);
-    let own = [
-        spec.key("infrastructure"),
-        spec.key("controlPlane"),
-        spec.key("controlPlane").key("machineInfrastructure"),
-    ];
-    let mut holders: Vec<_> = own.into_iter().map(|path| [path.clone(), path]).collect();
-    for list in ["machineDeployments", "machinePools"] {
-        let pools = |class| json::items(class, &format!("spec.workers.{list}")).iter();
-        for (index, pool) in pools(new.value()).enumerate() {
-            let earlier = pools(live.value()).position(|other| other["class"] == pool["class"]);
-            let holder = |index| {
-                spec.key("workers")
-                    .key(list)
-                    .index(index)
-                    .key("infrastructure")
-            };
-            holders.extend(earlier.map(|earlier| [holder(earlier), holder(index)]));
+    let mut findings = Vec::new();
+    for holder in holders_of_fixed_kinds(live, new) {
+        let from = template_kind(live, &holder.old);
+        let to = template_kind(new, &holder.new);
+        if from != to {
+            let message = format!(
+                "{}: the template's kind cannot change from {from} to {to}",
+                holder.new
+            );
+            let at = new.locate(&holder.new.key("templateRef").key("kind"));
+            findings.push(Finding::error(message).at(at));
         }
     }
-    let refusal = |[old, holder]: [FieldPath; 2]| {
-        let kind = |class: &Class, holder: &FieldPath| {
-            let holder = holder.get(class.value());
-            holder.map_or_else(
-                || "none".into(),
-                |holder| group_kind(&holder["templateRef"]),
-            )
-        };
-        let (from, to) = (kind(live, &old), kind(new, &holder));
-        (from != to).then(|| {
-            Finding::error(format!(
-                "{holder}: the template's kind cannot change from {from} to {to}"
-            ))
-            .at(new.locate(&holder.key("templateRef").key("kind")))
-        })
-    };
-    holders.into_iter().filter_map(refusal).collect()
+    findings
+}
+
+/// Where each class has a `templateRef` whose kind must stay. Pool classes are paired by name, and
+/// `MachineDeploymentClassesAreCompatible` lets their bootstrap templates change kind.
+fn holders_of_fixed_kinds(live: &Class, new: &Class) -> Vec<Sides<FieldPath>> {
+    let own = [
+        "spec.infrastructure",
+        "spec.controlPlane",
+        "spec.controlPlane.machineInfrastructure",
+    ];
+    let mut holders = Vec::from(own.map(|path| {
+        Sides {
+            old: path,
+            new: path,
+        }
+        .map(json::field_path)
+    }));
+    for list in [
+        "spec.workers.machineDeployments",
+        "spec.workers.machinePools",
+    ] {
+        let before = json::items(live.value(), list);
+        for (index, pool) in json::items(new.value(), list).iter().enumerate() {
+            if let Some(earlier) = before
+                .iter()
+                .position(|other| other["class"] == pool["class"])
+            {
+                let indexes = Sides {
+                    old: earlier,
+                    new: index,
+                };
+                holders.push(
+                    indexes.map(|index| json::field_path(list).index(index).key("infrastructure")),
+                );
+            }
+        }
+    }
+    holders
+}
+
+fn template_kind(class: &Class, holder: &FieldPath) -> String {
+    match holder.get(class.value()) {
+        Some(holder) => group_kind(&holder["templateRef"]),
+        None => "none".into(),
+    }
 }
 
 fn group_kind(object: &Value) -> String {
@@ -162,17 +192,15 @@ fn group_kind(object: &Value) -> String {
 
 /// See `validateTopologyVersionUpdate` in Cluster API's source.
 pub fn check_version(live: &Cluster, new: &Cluster, class: &Class) -> Option<Finding> {
-    let release = |cluster: &Cluster| {
-        parse_version(cluster.version())
-            .map(|version| (version.major, version.minor, version.patch))
-    };
-    let (from, to) = (release(live)?, release(new)?);
+    let from = release_of(live)?;
+    let to = release_of(new)?;
+    let (major, minor, _) = from;
     let spec = &class.value()["spec"];
     let has_plan = !json::items(spec, "kubernetesVersions").is_empty()
         || !json::text(spec, "upgrade.external.generateUpgradePlanExtension").is_empty();
-    let fault = if to < from {
+    let problem = if to < from {
         "cannot be decreased"
-    } else if !has_plan && to >= (from.0, from.1.saturating_add(2), 0) {
+    } else if !has_plan && to >= (major, minor.saturating_add(2), 0) {
         "cannot skip a minor version, unless the class lists kubernetesVersions"
     } else {
         return None;
@@ -181,13 +209,23 @@ pub fn check_version(live: &Cluster, new: &Cluster, class: &Class) -> Option<Fin
     if json::annotation(new.value(), SKIP_VERSION_CHECK).is_some() {
         return None;
     }
-    let finding = Finding::error(format!("spec.topology.version {fault}"));
-    let at = new.locate(&FieldPath::keys(["spec", "topology", "version"]));
+    let finding = Finding::error(format!("spec.topology.version {problem}"));
+    let at = place_of_version(new);
     Some(
         finding
             .quoting(format_args!("{} to {}", live.version(), new.version()))
             .at(at),
     )
+}
+
+pub fn place_of_version(cluster: &Cluster) -> Location {
+    cluster.locate(&json::field_path("spec.topology.version"))
+}
+
+/// Major, minor and patch. The webhook compares versions `WithoutPreReleases`.
+fn release_of(cluster: &Cluster) -> Option<(u64, u64, u64)> {
+    let version = parse_version(cluster.version())?;
+    Some((version.major, version.minor, version.patch))
 }
 
 /// What stops the topology controller when it applies each object. Without `live` all are new.

@@ -6,7 +6,7 @@ use std::fmt;
 
 use capiwasm_manifest::{FieldPath, json};
 use capiwasm_protocol::Role;
-use capiwasm_topology::{ExternalPatch, Patch, Rendered, Source};
+use capiwasm_topology::{Class, ExternalPatch, Patch, Rendered, Source};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -85,11 +85,14 @@ impl<'a> Tracer<'a> {
         } = judged;
         if *role == Role::Cluster {
             return vec![within_cluster(judged)];
-        } else if difference.path.is_root() && role.part().is_none() {
+        }
+        // A whole pool comes or goes only by an edit of the Cluster.
+        if difference.path.is_root() && role.part().is_none() {
             return vec![Cause::Cluster];
         }
         let Sides { old, new } = self.sides;
         let places = &difference.places;
+        // Both sides count: a patch that stopped writing the field is as much a cause as one that began.
         let mut sources = writers(new, role, &places.new, difference.new.is_some());
         sources.extend(writers(old, role, &places.old, difference.old.is_some()));
         let edits: BTreeSet<_> = sources
@@ -104,38 +107,28 @@ impl<'a> Tracer<'a> {
 
     /// With no edit to a patch or to what it reads, whatever holds the value is to blame.
     fn setter(&self, sources: &[&Source]) -> Cause {
-        let class = || Cause::Class {
-            name: self.sides.new.class().name().name.clone(),
-        };
-        let ranked = sources.iter().map(|source| match source {
-            Source::Cluster | Source::Default { .. } => (0, Cause::Cluster),
-            Source::Class => (1, class()),
-            Source::Extension {
+        match sources
+            .iter()
+            .copied()
+            .min_by_key(|source| rank_as_cause(source))
+        {
+            Some(Source::Cluster | Source::Default { .. }) => Cause::Cluster,
+            Some(Source::Extension {
                 handler, plugin, ..
-            } => (
-                2,
-                Cause::Plugin {
-                    name: plugin.as_ref().unwrap_or(handler).clone(),
-                },
-            ),
-            Source::Template { kind, name } => (
-                3,
-                Cause::Template {
-                    kind: kind.clone(),
-                    name: name.clone(),
-                },
-            ),
-            Source::Patch { patch, .. } => (
-                4,
-                Cause::Patch {
-                    name: patch.clone(),
-                },
-            ),
-            Source::Controller => (5, class()),
-        });
-        ranked
-            .min_by_key(|(rank, _)| *rank)
-            .map_or_else(class, |(_, cause)| cause)
+            }) => Cause::Plugin {
+                name: plugin.as_ref().unwrap_or(handler).clone(),
+            },
+            Some(Source::Template { kind, name }) => Cause::Template {
+                kind: kind.clone(),
+                name: name.clone(),
+            },
+            Some(Source::Patch { patch, .. }) => Cause::Patch {
+                name: patch.clone(),
+            },
+            Some(Source::Class | Source::Controller) | None => Cause::Class {
+                name: self.sides.new.class().name().name.clone(),
+            },
+        }
     }
 
     /// What differs of a patch, and of the variables that it reads.
@@ -205,13 +198,31 @@ impl<'a> Tracer<'a> {
             .flat_map(|values| values.keys());
         let reads = reads.iter().filter(|path| !path.is_empty()).chain(every);
         let changed = reads.filter(|path| json::get(old, path) != json::get(new, path));
-        let cause = |path: &String| match path.split_once('.') {
-            // An upgrade is one cause, however many patches read the version.
-            Some(("builtin", field)) if field.ends_with(".version") => Cause::Cluster,
-            Some(("builtin", _)) | None => Cause::Variable { name: path.clone() },
-            Some((name, _)) => Cause::Variable { name: name.into() },
-        };
-        changed.map(cause).collect()
+        changed.map(|path| cause_of_read(path)).collect()
+    }
+}
+
+/// Of several sources of one field, the lowest is blamed. An inline patch comes late, since `edits`
+/// has found it unchanged. An extension may have changed in ways that no file shows.
+fn rank_as_cause(source: &Source) -> u8 {
+    match source {
+        Source::Cluster | Source::Default { .. } => 0,
+        Source::Class => 1,
+        Source::Extension { .. } => 2,
+        Source::Template { .. } => 3,
+        Source::Patch { .. } => 4,
+        Source::Controller => 5,
+    }
+}
+
+/// The cause for a changed value that a patch reads at `path`. All fields of a variable are one
+/// cause, but each builtin is its own.
+fn cause_of_read(path: &str) -> Cause {
+    match path.split_once('.') {
+        // An upgrade is one cause, however many patches read the version.
+        Some(("builtin", field)) if field.ends_with(".version") => Cause::Cluster,
+        Some(("builtin", _)) | None => Cause::Variable { name: path.into() },
+        Some((name, _)) => Cause::Variable { name: name.into() },
     }
 }
 
@@ -239,14 +250,18 @@ fn writers<'a>(
 type Patches<'a> = HashMap<&'a str, (&'a Patch, &'a Value)>;
 
 fn patches_of(side: &Rendered) -> Patches<'_> {
-    let class = side.class();
-    let patches = class
-        .patches()
-        .iter()
-        .zip(json::items(class.value(), "spec.patches"));
+    let patches = written_patches(side.class());
     patches
         .map(|(patch, text)| (patch.name.as_str(), (patch, text)))
         .collect()
+}
+
+/// Each patch of a class, with how it is written.
+pub fn written_patches(class: &Class) -> impl Iterator<Item = (&Patch, &Value)> {
+    class
+        .patches()
+        .iter()
+        .zip(json::items(class.value(), "spec.patches"))
 }
 
 fn other_bytes(old: &ExternalPatch, new: &ExternalPatch) -> Option<Cause> {
@@ -254,8 +269,10 @@ fn other_bytes(old: &ExternalPatch, new: &ExternalPatch) -> Option<Cause> {
     (old.digest != new.digest).then_some(Cause::Plugin { name: new.name })
 }
 
+/// A field of the Cluster is a variable's if it is in `variables` or in a pool's overrides.
 fn within_cluster(judged: &Judged) -> Cause {
     let path = &judged.difference.path;
+    // In a pool, the first item on the path is the pool itself.
     let in_pool = usize::from(path.is_under("spec.topology.workers"));
     let is_variable = path.is_under("spec.topology") && path.keys().any(|key| key == "variables");
     match path.items().nth(in_pool).filter(|_| is_variable) {

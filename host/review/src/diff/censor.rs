@@ -34,15 +34,7 @@ impl<'a> Censor<'a> {
         let Some(secrets) = self.secrets.filter(|_| !is_empty) else {
             return;
         };
-        let Sides { old, new } = self.sides;
-        let masks = Sides {
-            old: old
-                .map(|side| secrets.mask(side, new, outcomes.old))
-                .unwrap_or_default(),
-            new: new
-                .map(|side| secrets.mask(side, old, outcomes.new))
-                .unwrap_or_default(),
-        };
+        let masks = secrets.masks(self.sides, outcomes);
         for change in &mut diff.changes {
             let field = change.path.pattern();
             censor_change(change, &masks);
@@ -126,13 +118,17 @@ fn censor_change(change: &mut Change, masks: &Sides<Mask>) {
     }
     let role = &change.role;
     let name = change.path.field_name().to_owned();
-    let real = (change.before.clone(), change.after.clone());
+    let real = Sides {
+        old: change.before.clone(),
+        new: change.after.clone(),
+    };
     match (&mut change.before, &mut change.after) {
         (Some(before), Some(after)) => masks.old.change(&masks.new, role, &name, before, after),
         (Some(before), None) => *before = masks.old.value(role, &name, before),
         (None, Some(after)) => *after = masks.new.value(role, &name, after),
         (None, None) => {}
     }
+    // A value that one side shows may be a credential of the other.
     if !is_always_visible(&change.path.keys().collect::<Vec<_>>()) {
         change
             .before
@@ -143,8 +139,9 @@ fn censor_change(change: &mut Change, masks: &Sides<Mask>) {
             .iter_mut()
             .for_each(|after| masks.old.conceal(after));
     }
-    change.hidden = real.0 != change.before || real.1 != change.after;
+    change.hidden = real.old != change.before || real.new != change.after;
 
+    // The path has users' text too: the keys of maps and the names of items.
     let own_masks = [(&change.before, &masks.old), (&change.after, &masks.new)];
     for (_, mask) in own_masks.into_iter().filter(|(value, _)| value.is_some()) {
         for step in &mut change.path.steps {

@@ -30,11 +30,7 @@ impl Judged {
     /// Whether it is this field of a role's object, or one above or below it.
     pub fn touches(&self, role: &Role, field: &FieldPath) -> bool {
         let Sides { old, new } = &self.difference.places;
-        let overlaps = |place: &FieldPath| {
-            let mut pairs = place.segments().iter().zip(field.segments());
-            pairs.all(|(one, other)| one == other)
-        };
-        self.role == *role && (overlaps(old) || overlaps(new))
+        self.role == *role && (overlaps(old, field) || overlaps(new, field))
     }
 
     /// The control plane and pools that have the effect.
@@ -44,6 +40,12 @@ impl Judged {
         }
         [self.role.owner()].into()
     }
+}
+
+/// Whether one path starts with the other.
+fn overlaps(one: &FieldPath, other: &FieldPath) -> bool {
+    let mut pairs = one.segments().iter().zip(other.segments());
+    pairs.all(|(one, other)| one == other)
 }
 
 /// Two renders of one Cluster.
@@ -57,6 +59,8 @@ pub struct Comparison<'a> {
 }
 
 impl Comparison<'_> {
+    /// Each difference goes through three steps: its rule, then the plugins' claims, which can only make
+    /// it worse, and last a pause or a deferral, which holds back whatever those two said.
     pub fn judge(&self, findings: &mut Vec<Finding>) -> Vec<Judged> {
         let Sides { old, new } = self.sides.map(|side| &side.objects);
         let waits = Waits::new(self.sides);

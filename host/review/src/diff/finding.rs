@@ -265,26 +265,25 @@ impl Finding {
             .collect();
         let earlier = live.into_iter().flat_map(Report::warnings);
         let earlier: HashSet<_> = earlier.map(|warning| &warning.message).collect();
-        let finding = |diagnostic: &Diagnostic| {
-            let finding = match rules.get(&diagnostic.message) {
+        let mut findings = Vec::new();
+        for diagnostic in &report.diagnostics {
+            let mut finding = match rules.get(&diagnostic.message) {
                 Some(rule) => Self::of_rule(rule).at(diagnostic.location().cloned()),
                 None => Self::of_diagnostic(diagnostic),
             };
-            let existing =
+            finding.existing =
                 diagnostic.level == Level::Warning && earlier.contains(&diagnostic.message);
-            // A Cluster that runs can no longer make machines, or be reconciled, once it has such a value.
-            let is_brought_about =
-                live.is_some() && !existing && finding.own_rule() == Some(Rule::RefusedValue);
-            Self {
-                existing,
-                level: if is_brought_about {
-                    Severity::Error
-                } else {
-                    finding.level
-                },
-                ..finding
+            if live.is_some() && finding.breaks_a_running_cluster() {
+                finding.level = Severity::Error;
             }
-        };
-        report.diagnostics.iter().map(finding).collect()
+            findings.push(finding);
+        }
+        findings
+    }
+
+    /// A value that the provider refuses is only a warning in a render. A Cluster that runs can no
+    /// longer make machines, or be reconciled, once an update gives it one.
+    fn breaks_a_running_cluster(&self) -> bool {
+        !self.existing && self.own_rule() == Some(Rule::RefusedValue)
     }
 }

@@ -196,17 +196,18 @@ pub struct Totals {
 impl Totals {
     /// The sums for these Clusters.
     pub fn of<'a>(clusters: impl Iterator<Item = &'a ClusterDiff> + Clone) -> Self {
-        let diffs = || clusters.clone();
         Self {
-            replaced: diffs()
+            replaced: clusters
+                .clone()
                 .flat_map(|diff| diff.replacements.values())
                 .copied()
                 .sum(),
-            deleted: diffs()
+            deleted: clusters
+                .clone()
                 .flat_map(|diff| diff.deleted.values())
                 .copied()
                 .sum(),
-            unknown: diffs().map(|diff| diff.machines_of(&diff.unknown)).sum(),
+            unknown: clusters.map(|diff| diff.machines_of(&diff.unknown)).sum(),
         }
     }
 }
@@ -259,6 +260,11 @@ impl ClusterDiff {
             };
         }
         self
+    }
+
+    /// Whether the whole Cluster is added or removed, and not only a pool of it.
+    pub fn comes_or_goes(&self) -> bool {
+        matches!(self.verdict, Verdict::Added | Verdict::Removed) && self.changes.is_empty()
     }
 
     /// Whether it is refused or violates a policy.

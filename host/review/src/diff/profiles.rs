@@ -69,14 +69,19 @@ pub fn check_edit(kind: &Kind, name: &str, templates: Sides<&Value>) -> Option<V
             _ => is_known = false,
         }
     }
-    let refusal = |((field, id), why): ((String, _), Option<String>)| {
-        let why = why.map(|why| format!(": {why}")).unwrap_or_default();
-        let message = format!(
-            "{name} is edited in place, and its provider refuses a change of spec.template.spec.{field}{why}"
-        );
-        Finding::error(message).of_profile_rule(&id).of_edit()
-    };
-    (is_known || !refusals.is_empty()).then(|| refusals.into_iter().map(refusal).collect())
+    let findings: Vec<_> = refusals
+        .into_iter()
+        .map(|((field, id), why)| refused_edit(name, &field, why).of_profile_rule(&id))
+        .collect();
+    (is_known || !findings.is_empty()).then_some(findings)
+}
+
+fn refused_edit(name: &str, field: &str, why: Option<String>) -> Finding {
+    let why = why.map(|why| format!(": {why}")).unwrap_or_default();
+    let message = format!(
+        "{name} is edited in place, and its provider refuses a change of spec.template.spec.{field}{why}"
+    );
+    Finding::error(message).of_edit()
 }
 
 /// The parts of a template's `spec` that a profile does not describe, such as `template.metadata`.
@@ -91,16 +96,15 @@ pub fn check_regenerated(class: &Class, role: &Role, object: &Value) -> Vec<Find
     let (Ok(kind), true) = (class.profile_of(object), role.stays_a_template()) else {
         return Vec::new();
     };
-    let warning = |field| {
-        Finding::warning(format!(
-            "{role}: a patch leaves {field} empty, so the provider makes up a new value each time, and machines may be replaced again and again"
-        ))
-        .help("give the field a value, or do not patch it")
-    };
-    kind.regenerated(spec_of(object))
-        .into_iter()
-        .map(warning)
-        .collect()
+    let fields = kind.regenerated(spec_of(object));
+    fields.iter().map(|field| left_empty(role, field)).collect()
+}
+
+fn left_empty(role: &Role, field: &str) -> Finding {
+    Finding::warning(format!(
+        "{role}: a patch leaves {field} empty, so the provider makes up a new value each time, and machines may be replaced again and again"
+    ))
+    .help("give the field a value, or do not patch it")
 }
 
 /// Both sides are rendered with the new pins, which is not how the live objects were stored.

@@ -52,20 +52,20 @@ fn may_hold_names(after: &Rendered, rotated: &BTreeSet<Role>) -> bool {
         return false;
     }
     let patches = json::at(after.class().value(), "spec.patches");
-    let templates = || {
-        after
-            .objects
-            .iter()
-            .filter(|(role, _)| role.stays_a_template())
-    };
     json::any_text(patches, &mut |text| {
         NAME_FIELDS.iter().any(|field| text.contains(field))
-    }) || rotated.iter().any(|role| {
-        let name = json::text(&after.objects[role], "metadata.name");
-        templates()
-            .filter(|(other, _)| other.owner() == role.owner())
-            .any(|(_, template)| json::any_text(&template["spec"], &mut |text| text.contains(name)))
-    })
+    }) || rotated.iter().any(|role| is_named_in_a_spec(after, role))
+}
+
+/// Whether a template of the same control plane or pool contains this template's name. That finds
+/// what a plugin wrote, whose code cannot be searched as an inline patch can.
+fn is_named_in_a_spec(after: &Rendered, role: &Role) -> bool {
+    let name = json::text(&after.objects[role], "metadata.name");
+    after
+        .objects
+        .iter()
+        .filter(|(other, _)| other.stays_a_template() && other.owner() == role.owner())
+        .any(|(_, template)| json::any_text(&template["spec"], &mut |text| text.contains(name)))
 }
 
 /// Changes the whole of the random suffix, as a patch may keep only a part of the name.

@@ -71,7 +71,8 @@ impl<'a> Stored<'a> {
     }
 }
 
-fn by_its_crd(mut object: Value, crds: &Crds) -> Value {
+/// As the API server stores it: without unknown fields, and with the defaults of its CRD.
+pub fn by_its_crd(mut object: Value, crds: &Crds) -> Value {
     if let Some(schema) = crds.schema_of(&object) {
         schema.prune(&mut object);
         schema.apply_defaults(&mut object);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use capiwasm_manifest::{Document, Uncertainty};
 use capiwasm_protocol::ClusterName;
-use capiwasm_topology::{Fleet, RenderOptions};
+use capiwasm_topology::{ClassName, Fleet, RenderOptions};
 
 use super::{ClassDiff, ClusterDiff, Finding, Severity, Verdict};
 use crate::documents::Gaps;
@@ -69,13 +69,15 @@ impl ClassDiff {
 /// The Cluster, its class or a template is missing on one side, and may be in a gap there.
 fn hidden_by_gap(diff: &ClusterDiff, gaps: &Gaps) -> Vec<Finding> {
     let (old, new) = (gaps.sides.old.fleet, gaps.sides.new.fleet);
-    let class_in = |fleet: &Fleet| Some(fleet.class_name_of(fleet.document(&diff.name).ok()?));
     let (what, gap) = if new.has_topology(&diff.name).is_none() {
         ("the Cluster", gaps.hiding_removal())
     } else if old.has_topology(&diff.name).is_none() && gaps.hiding_addition().is_some() {
         ("the Cluster", gaps.hiding_addition())
-    } else if let Some(class) = class_in(new).filter(|class| new.missing_parts(class) > 0) {
-        let was_missing = class_in(old).as_ref() == Some(&class) && old.missing_parts(&class) > 0;
+    } else if let Some(class) =
+        class_of(new, &diff.name).filter(|class| new.missing_parts(class) > 0)
+    {
+        let was_missing =
+            class_of(old, &diff.name).as_ref() == Some(&class) && old.missing_parts(&class) > 0;
         ("its class or a template", gaps.supplier(was_missing))
     } else {
         return Vec::new();
@@ -120,13 +122,14 @@ fn is_unfit_sample(diff: &ClusterDiff, gaps: &Gaps) -> bool {
     if diff.verdict != Verdict::Refused || !new.is_sample(&diff.name) {
         return false;
     }
-    let class = new
-        .document(&diff.name)
-        .map(|cluster| new.class_name_of(cluster));
-    let breaks_class = class.is_ok_and(|class| {
+    let breaks_class = class_of(new, &diff.name).is_some_and(|class| {
         matches!(new.class(&class), Some(Err(_))) && !matches!(old.class(&class), Some(Err(_)))
     });
     !breaks_class && !renders(old, &diff.name) && !renders(new, &diff.name)
+}
+
+fn class_of(fleet: &Fleet, cluster: &ClusterName) -> Option<ClassName> {
+    Some(fleet.class_name_of(fleet.document(cluster).ok()?))
 }
 
 fn renders(fleet: &Fleet, name: &ClusterName) -> bool {

@@ -8,8 +8,9 @@ use std::collections::BTreeSet;
 use capiwasm_manifest::{Diagnostic, json};
 use capiwasm_protocol::Role;
 use capiwasm_topology::{Apply, Class, Cluster, Patch, Rendered};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
+use super::causes::written_patches;
 use super::sides::Sides;
 use super::{Cause, ClusterDiff, Effect, Finding, Verdict, plugins};
 
@@ -178,25 +179,28 @@ fn writes_default(old: &Value, stored: &Value, new: &Value) -> bool {
     members.any(|(key, member)| writes_default(&old[key], member, &new[key]))
 }
 
+/// A schema with only the keywords that can refuse a value.
 fn without_remarks(schema: &Value) -> Value {
-    let Some(members) = schema.as_object() else {
+    let Some(keywords) = schema.as_object() else {
         return schema.clone();
     };
-    let checks = members
-        .iter()
-        .filter(|(key, _)| !NOT_CHECKS.contains(&key.as_str()));
-    Value::Object(
-        checks
-            .map(|(key, member)| (key.clone(), without_remarks(member)))
-            .collect(),
-    )
+    let mut checks = Map::new();
+    for (keyword, member) in keywords {
+        if keyword == "properties" {
+            // These keys are the names of fields, and a field may well be called `description`.
+            let fields = json::members(schema, keyword);
+            let fields = fields.map(|(name, field)| (name.clone(), without_remarks(field)));
+            checks.insert(keyword.clone(), fields.collect());
+        } else if !NOT_CHECKS.contains(&keyword.as_str()) {
+            checks.insert(keyword.clone(), without_remarks(member));
+        }
+    }
+    checks.into()
 }
 
 /// The patches that may read a variable, each with how it is written.
 fn readers_of<'a>(class: &'a Class, name: &str) -> Vec<(&'a Patch, &'a Value)> {
-    let texts = json::items(class.value(), "spec.patches");
-    let patches = class.patches().iter().zip(texts);
-    patches
+    written_patches(class)
         .filter(|(patch, text)| reads(patch, text, name))
         .collect()
 }

@@ -5,10 +5,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use capiwasm_manifest::FieldPath;
 use capiwasm_protocol::{Role, UpgradePlan};
 use capiwasm_topology::{Cluster, Fleet, Move, PlanError, RenderOptions, Rendered, Step};
 
+use super::admission::place_of_version;
 use super::rules::waiting::deferred_pools;
 use super::sides::Sides;
 use super::{Finding, Severity, admission};
@@ -26,7 +26,6 @@ pub struct Walk {
 
 /// `sides.new` is the render of `applied` at its own version.
 pub fn walk(fleet: &Fleet, applied: &Cluster, sides: Sides<&Rendered>) -> Walk {
-    let at = || applied.locate(&FieldPath::keys(["spec", "topology", "version"]));
     let mut walk = Walk::default();
     match fleet.upgrade_moves(sides.old, sides.new) {
         Ok(moves) if moves.is_empty() => {}
@@ -41,19 +40,25 @@ pub fn walk(fleet: &Fleet, applied: &Cluster, sides: Sides<&Rendered>) -> Walk {
                 "the upgrade's plan comes from {handler}, so its steps are not known"
             ));
             let help = "list the extension under `extensions` in capiwasm.yaml, with its `url`";
-            walk.no_plan = Some(why.relaying(reason).at(at()).help(help));
+            walk.no_plan = Some(
+                why.relaying(reason)
+                    .at(place_of_version(applied))
+                    .help(help),
+            );
         }
         Err(PlanError::Failed { handler, reason }) => {
             let refusal = Finding::error(format!(
                 "{handler} gives no plan for this upgrade, so the controller stops reconciling the Cluster"
             ));
-            walk.findings.push(refusal.relaying(reason).at(at()));
+            walk.findings
+                .push(refusal.relaying(reason).at(place_of_version(applied)));
         }
         Err(PlanError::Invalid(reason)) => {
             let refusal = Finding::error(
                 "the controller finds no plan for this upgrade, and stops reconciling the Cluster",
             );
-            walk.findings.push(refusal.quoting(reason).at(at()));
+            walk.findings
+                .push(refusal.quoting(reason).at(place_of_version(applied)));
         }
     }
     walk
@@ -71,6 +76,7 @@ impl Walk {
         let mut told: HashSet<_> = told.map(|found| found.message.clone()).collect();
         for (position, step) in steps(sides, moves).iter().enumerate() {
             let is_last = position + 1 == moves.len();
+            // That state is `sides.new`, which the caller checks.
             if is_last
                 && step
                     .versions
@@ -113,6 +119,7 @@ impl Walk {
             &state,
             fleet.environment(),
         ));
+        // The controller writes nothing of a pool that waits.
         for (role, object) in &before.objects {
             if step.waiting.contains(&role.owner()) {
                 state.objects.insert(role.clone(), object.clone());
@@ -148,18 +155,22 @@ fn steps(sides: Sides<&Rendered>, moves: &[Move]) -> Vec<Step> {
                 steps.push(step.clone());
             }
             Move::Workers(version) => {
-                let at_version = |pool: &Role| (pool.clone(), version.clone());
-                step.versions
-                    .extend(running.difference(&deferred).map(at_version));
+                set_version(&mut step, running.difference(&deferred), version);
                 step.waiting = &deferred | &new;
                 steps.push(step.clone());
                 // Later moves come only after someone has let the deferred pools follow.
-                step.versions.extend(running.iter().map(at_version));
+                set_version(&mut step, &running, version);
                 deferred.clear();
             }
         }
     }
     steps
+}
+
+fn set_version<'a>(step: &mut Step, pools: impl IntoIterator<Item = &'a Role>, version: &str) {
+    for pool in pools {
+        step.versions.insert(pool.clone(), version.to_owned());
+    }
 }
 
 fn pools_of(side: &Rendered) -> impl Iterator<Item = Role> {

@@ -1,6 +1,6 @@
 //! The objects of Flux and Argo CD that change manifests on their way to the API server.
 
-use capiwasm_manifest::{Document, Input, Loader};
+use capiwasm_manifest::{Document, Loaded, json};
 use serde_json::{Value, json};
 
 use super::kinds;
@@ -57,14 +57,14 @@ impl Delivery {
         }
         let mut delivery = Self::default();
         let mut spec = document.value["spec"].clone();
-        match (kinds::group_of(document.api_version()), document.kind()) {
+        match (kinds::group_of(document), document.kind()) {
             ("kustomize.toolkit.fluxcd.io", "Kustomization") => {
                 delivery.take_kustomization(&mut spec)
             }
             ("helm.toolkit.fluxcd.io", "HelmRelease") => delivery.take_release(&mut spec),
             ("argoproj.io", "Application") => delivery.take_application(&mut spec),
             ("argoproj.io", "ApplicationSet") => {
-                delivery.take_application(spec.pointer_mut("/template/spec")?)
+                delivery.take_application(json::get_mut(&mut spec, "template.spec")?)
             }
             _ => return None,
         }
@@ -129,14 +129,7 @@ fn targets_of(entry: &Value) -> Vec<Target> {
     let Some(text) = entry["patch"].as_str().or(entry.as_str()) else {
         return vec![Target::of_object(entry)];
     };
-    let input = Input::Text {
-        name: String::new(),
-        text: text.to_owned(),
-    };
-    let bodies = Loader::default()
-        .load(&[input])
-        .unwrap_or_default()
-        .documents;
+    let bodies = Loaded::of_text("", text).unwrap_or_default().documents;
     if bodies.is_empty() {
         return vec![Target::any()];
     }

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use capiwasm_manifest::{Gap, GapKind, Subject};
+use capiwasm_manifest::{Fingerprint, Gap, GapKind, Subject};
 
 use super::{DocumentDiff, Edit, ObjectName, Remark, Review, Sides};
 use crate::diff::Verdict;
@@ -29,11 +29,6 @@ impl<'a> Gaps<'a> {
             sides.old.gaps.unwrap_or_default(),
             sides.new.gaps.unwrap_or_default(),
         );
-        let fingerprints = |gaps: &[Gap]| {
-            gaps.iter()
-                .map(|gap| gap.fingerprint)
-                .collect::<HashSet<_>>()
-        };
         let (before, after) = (fingerprints(old), fingerprints(new));
         let (same, changed) = new.iter().partition(|gap| match sides.old.gaps {
             // An input that the user named is never passed over for being broken.
@@ -79,6 +74,7 @@ impl<'a> Gaps<'a> {
             .iter()
             .map(|gap| name_of(&gap.subject))
             .collect();
+        // A gap's own entry, which is added below, says more than that of its Flux or Argo CD object.
         review
             .documents
             .retain(|diff| !reported.contains(&diff.name));
@@ -139,6 +135,10 @@ impl<'a> Gaps<'a> {
             });
         }
     }
+}
+
+fn fingerprints(gaps: &[Gap]) -> HashSet<Fingerprint> {
+    gaps.iter().map(|gap| gap.fingerprint).collect()
 }
 
 /// A new version of an unrelated chart is not where a Cluster went. A part that was built before is.

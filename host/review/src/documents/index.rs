@@ -100,7 +100,7 @@ pub fn name_of(document: &Document, side: Objects) -> ObjectName {
         document.namespace().unwrap_or(default)
     };
     ObjectName {
-        group: kinds::group_of(document.api_version()).to_owned(),
+        group: kinds::group_of(document).to_owned(),
         kind: document.kind().to_owned(),
         namespace: namespace.to_owned(),
         name: document.name().unwrap_or_default().to_owned(),

@@ -1,15 +1,12 @@
 //! What an object's group and kind say about it.
 
 use capiwasm_manifest::Document;
+use capiwasm_manifest::groups::{BOOTSTRAP, MACHINE_GROUPS};
+pub use capiwasm_manifest::groups::{
+    CONTROL_PLANE, CORE, group_of, is_cluster_api, is_machine_group,
+};
 
-pub const CORE: &str = "cluster.x-k8s.io";
-const BOOTSTRAP: &str = "bootstrap.cluster.x-k8s.io";
-pub const CONTROL_PLANE: &str = "controlplane.cluster.x-k8s.io";
-const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io";
 pub const RUNTIME: &str = "runtime.cluster.x-k8s.io";
-
-/// The groups whose objects make machines. Add-ons and IP pools have groups of their own.
-const MACHINE_GROUPS: [&str; 4] = [CORE, BOOTSTRAP, CONTROL_PLANE, INFRASTRUCTURE];
 
 /// Every kind of the core group, as of Cluster API v1.14.
 const CORE_KINDS: [&str; 8] = [
@@ -25,18 +22,6 @@ const CORE_KINDS: [&str; 8] = [
 
 /// `cluster.k8s.io` is two edits from the core group. With more, real groups such as `kueue.x-k8s.io` come near.
 const MAX_TYPO_EDITS: usize = 2;
-
-pub fn group_of(api_version: &str) -> &str {
-    api_version.split_once('/').map_or("", |(group, _)| group)
-}
-
-pub fn is_machine_group(group: &str) -> bool {
-    MACHINE_GROUPS.contains(&group)
-}
-
-pub fn is_cluster_api(document: &Document) -> bool {
-    is_machine_group(group_of(document.api_version()))
-}
 
 pub fn is_template(kind: &str) -> bool {
     kind.ends_with("Template")
@@ -75,7 +60,7 @@ pub fn has_no_namespace(kind: &str) -> bool {
 /// Whether an object is meant for Cluster API, and names a group or kind that Cluster API does not have.
 pub fn is_mistyped(document: &Document) -> bool {
     let api_version = document.api_version();
-    let group = group_of(api_version);
+    let group = group_of(document);
     let kind = document.kind();
     if group == CORE {
         return !CORE_KINDS.contains(&kind);
@@ -83,6 +68,7 @@ pub fn is_mistyped(document: &Document) -> bool {
     if let Some(right) = kubeadm_group(kind) {
         return group != right;
     }
+    // Other projects have a `Cluster` too, but none of theirs names a class.
     let topology = &document.value["spec"]["topology"];
     let names_a_class = topology.get("class").or(topology.get("classRef")).is_some();
     if kind == "ClusterClass" || kind == "Cluster" && names_a_class {
@@ -108,9 +94,8 @@ fn kubeadm_group(kind: &str) -> Option<&'static str> {
 
 fn resembles_machine_group(group: &str) -> bool {
     let group = group.to_lowercase();
-    let is_near = |right: &&str| {
+    MACHINE_GROUPS.iter().any(|right| {
         right.len().abs_diff(group.len()) <= MAX_TYPO_EDITS
             && strsim::osa_distance(&group, right) <= MAX_TYPO_EDITS
-    };
-    MACHINE_GROUPS.iter().any(is_near)
+    })
 }

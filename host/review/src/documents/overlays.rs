@@ -123,20 +123,12 @@ impl<'a> Overlays<'a> {
         if versions.edit() != Edit::Unchanged && !self.has_changes() {
             return None;
         }
-        let remark = |message: &str, is_not_exact| {
-            let object = name.clone();
-            Judgement::Remark(Remark {
-                object,
-                message: message.into(),
-                is_not_exact,
-            })
-        };
         if self.fills_in_variables(&new_values) && self.content(&new) != Content::Unrelated {
             let message = "substitutes variables in Cluster API objects, which are compared without their values";
-            return Some(remark(message, self.has_changes()));
+            return Some(remark(name, message, self.has_changes()));
         }
         let message = "patches Cluster API objects, which are compared without its patches";
-        (!new_patches.is_empty()).then(|| remark(message, false))
+        (!new_patches.is_empty()).then(|| remark(name, message, false))
     }
 
     fn targets(&self) -> &Targets<'a> {
@@ -183,17 +175,26 @@ impl<'a> Overlays<'a> {
 
     /// A patch that stays the same can still undo a change, or turn on a part of the class that changed.
     fn alters_a_change(&self, patch: &Patch) -> bool {
-        let is_affected = |document: &Document| match document.kind() {
+        let mut targets = patch.targets.iter();
+        self.has_changes()
+            && targets.any(|target| {
+                self.targets()
+                    .any_selected(target, |object| self.is_affected(object))
+            })
+    }
+
+    /// Whether an object may have a part in what the update changes. Any class or template may,
+    /// since a patch of it reaches the Clusters that change.
+    fn is_affected(&self, object: &Document) -> bool {
+        match object.kind() {
             "Cluster" => {
                 self.has_changed_class
                     || self
                         .changed_clusters
-                        .contains(document.name().unwrap_or_default())
+                        .contains(object.name().unwrap_or_default())
             }
             kind => kinds::is_part_of_class(kind),
-        };
-        let mut targets = patch.targets.iter();
-        self.has_changes() && targets.any(|target| self.targets().any_selected(target, is_affected))
+        }
     }
 
     /// What differs, of all that Cluster API objects may take.
@@ -279,6 +280,14 @@ impl<'a> Substitutions<'a> {
         self.values
             .extend(values.map(|(name, value)| (name.as_str(), value)));
     }
+}
+
+fn remark(object: &ObjectName, message: &str, is_not_exact: bool) -> Judgement {
+    Judgement::Remark(Remark {
+        object: object.clone(),
+        message: message.into(),
+        is_not_exact,
+    })
 }
 
 fn texts<'p>(patches: &[&'p Patch]) -> impl Iterator<Item = &'p str> {

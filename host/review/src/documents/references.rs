@@ -48,6 +48,7 @@ impl<'a> References<'a> {
                 }
             }
         }
+        // A part may have parts of its own, as a control plane has its machine template.
         while let Some((document, namespace, cluster)) = pending.pop() {
             for part in named_by(document, namespace, &PART_FIELDS) {
                 if references.add_part(part, cluster.as_ref()) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::LazyLock;
 
-use capiwasm_manifest::Document;
+use capiwasm_manifest::{Document, json};
 use regex::Regex;
 use serde_json::Value;
 
@@ -58,6 +58,22 @@ impl Pattern {
         }
     }
 
+    /// The entries whose keys match. A literal is looked up, since a fleet may have a patch for each Cluster.
+    fn select<'m, T>(
+        &'m self,
+        by_name: &'m BTreeMap<&str, T>,
+    ) -> Box<dyn Iterator<Item = &'m T> + 'm> {
+        match self.literal() {
+            Some(name) => Box::new(by_name.get(name).into_iter()),
+            None => Box::new(
+                by_name
+                    .iter()
+                    .filter(|(name, _)| self.matches(name))
+                    .map(|(_, entry)| entry),
+            ),
+        }
+    }
+
     fn literal(&self) -> Option<&str> {
         match self {
             Self::Literal(literal) => Some(literal),
@@ -89,9 +105,7 @@ impl Target {
 
     pub fn of_object(object: &Value) -> Self {
         Self {
-            group: Pattern::new(kinds::group_of(
-                object["apiVersion"].as_str().unwrap_or_default(),
-            )),
+            group: Pattern::new(json::group(object)),
             kind: Pattern::of(&object["kind"]),
             name: Pattern::of(&object["metadata"]["name"]),
             selectors: Vec::new(),
@@ -146,7 +160,7 @@ impl<'a> Targets<'a> {
                 .chain(side.documents)
                 .filter(|document| kinds::is_cluster_api(document))
             {
-                let group = kinds::group_of(document.api_version());
+                let group = kinds::group_of(document);
                 let by_name = targets.0.entry((group, document.kind())).or_default();
                 by_name
                     .entry(document.name().unwrap_or_default())
@@ -159,17 +173,12 @@ impl<'a> Targets<'a> {
 
     /// Whether `target` selects an object for which `test` holds.
     pub fn any_selected(&self, target: &Target, test: impl Fn(&Document) -> bool) -> bool {
-        let passes = |document: &&Document| target.may_match_metadata(document) && test(document);
         let kinds = self.0.iter();
         let mut kinds = kinds
             .filter(|((group, kind), _)| target.group.matches(group) && target.kind.matches(kind));
-        kinds.any(|(_, by_name)| match target.name.literal() {
-            Some(name) => by_name
-                .get(name)
-                .is_some_and(|documents| documents.iter().any(passes)),
-            None => by_name
-                .iter()
-                .any(|(name, documents)| target.name.matches(name) && documents.iter().any(passes)),
+        kinds.any(|(_, by_name)| {
+            let mut named = target.name.select(by_name).flatten();
+            named.any(|document| target.may_match_metadata(document) && test(document))
         })
     }
 

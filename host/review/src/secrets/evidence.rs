@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
+use capiwasm_manifest::json::text_of;
 use capiwasm_manifest::{FieldPath, Segment, is_field_name};
 use capiwasm_protocol::Role;
 use capiwasm_topology::{Provenance, RenderOptions, Rendered, Report, Source};
@@ -12,7 +13,7 @@ use super::inputs::Spot;
 use super::known::{Known, MIN_WORD};
 use super::rules;
 use super::shadow::{Inputs, Shadow};
-use super::stand_in::{Secret, text_of};
+use super::stand_in::Secret;
 use super::text::Shown;
 use super::{HIDDEN, Outcome};
 

@@ -94,6 +94,7 @@ impl Known {
     /// Where `text` has secrets, in order and apart. That is all of it, or parts of single lines.
     pub fn spans(&self, text: &str) -> Vec<Range<usize>> {
         let mut spans = self.plain_spans(text);
+        // A template may have passed a secret through `b64enc`.
         if decoded(text).is_some_and(|text| !self.plain_spans(&text).is_empty()) {
             spans.push(0..text.len());
         }

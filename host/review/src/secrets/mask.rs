@@ -1,20 +1,22 @@
 //! The one way out for values and messages.
 
+mod words;
+
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use capiwasm_manifest::{Diagnostic, FieldPath, Segment};
+use capiwasm_manifest::json::text_of;
+use capiwasm_manifest::{FieldPath, Segment};
 use capiwasm_protocol::Role;
-use capiwasm_topology::{Outcome as PatchOutcome, Rendered, Report};
+use capiwasm_topology::Rendered;
 use serde_json::{Map, Value};
 
 use super::evidence::Evidence;
 use super::known::Known;
-use super::messages::{DETAILS_HIDDEN, Messages, subject};
+use super::messages::Messages;
 use super::rules::{self, Secrecy};
 use super::shadow::Inputs;
-use super::stand_in::text_of;
 use super::text::{Shown, Suspect};
 use super::view::{View, partners};
 use super::{HIDDEN, Outcome};
@@ -129,7 +131,6 @@ impl<'a> Mask<'a> {
         before: &mut Value,
         after: &mut Value,
     ) {
-        let is_scalar = |value: &Value| !value.is_object() && !value.is_array();
         if !is_scalar(before) || !is_scalar(after) {
             *before = self.value(role, name, before);
             *after = new.value(role, name, after);
@@ -137,124 +138,13 @@ impl<'a> Mask<'a> {
         }
         let mut old_text = self.scalar(role, name, before);
         let mut new_text = new.scalar(role, name, after);
+        // A line that one side hides must not be read off the other.
         let old_alone = old_text.clone();
         old_text.follow(&new_text, Suspect::Credentials);
         new_text.follow(&old_alone, Suspect::Credentials);
         new_text.mark_changes(&old_text);
         *before = old_text.value(before);
         *after = new_text.value(after);
-    }
-
-    /// A message about the Cluster, whoever wrote it.
-    pub fn message(&self, message: &str) -> String {
-        let Some(evidence) = &self.evidence else {
-            return message.into();
-        };
-        let shown = self.messages(evidence).shown(message);
-        match evidence.conceal_text(&shown) {
-            concealed if concealed == HIDDEN && subject(&shown) != shown => {
-                evidence.conceal_text(subject(&shown)) + " " + DETAILS_HIDDEN
-            }
-            concealed => concealed,
-        }
-    }
-
-    /// An error or a warning, with its notes, help and excerpts.
-    pub fn diagnostic(&self, real: &Diagnostic) -> Diagnostic {
-        let mut shown = real.clone();
-        shown.message = self.message(&real.message);
-        shown.notes = real
-            .notes
-            .iter()
-            .filter_map(|note| self.remark(note))
-            .collect();
-        shown.help = self.help(real.help.as_deref(), &real.message, &shown.message);
-        for label in &mut shown.locations {
-            label.text = label.text.as_ref().map(|text| self.message(text));
-        }
-        self.drop_excerpts(&mut shown);
-        shown
-    }
-
-    /// Leaves out each excerpt that may have a sensitive value.
-    pub fn drop_excerpts(&self, diagnostic: &mut Diagnostic) {
-        let Some(evidence) = &self.evidence else {
-            return;
-        };
-        for label in &mut diagnostic.locations {
-            label.location.drop_excerpt_if(|line| {
-                self.messages(evidence).is_exposed_by(line) || evidence.conceal_text(line) != line
-            });
-        }
-    }
-
-    /// Whether `message` is one of the render's, which [`message`](Self::message) can judge.
-    pub fn is_of_render(&self, message: &str) -> bool {
-        self.evidence
-            .as_ref()
-            .is_some_and(|evidence| self.messages(evidence).knows(message))
-    }
-
-    /// What may be shown of a message that nothing vouches for: what it is about.
-    pub fn subject_of(&self, message: &str) -> String {
-        self.message(subject(message)) + " " + DETAILS_HIDDEN
-    }
-
-    /// The help of a message, given the message as it is and as it is shown.
-    pub fn help(&self, help: Option<&str>, real: &str, shown: &str) -> Option<String> {
-        if shown.ends_with(DETAILS_HIDDEN) {
-            return Some("they may contain a secret; --show-values shows them".into());
-        }
-        // A suggestion gives away no more than its message does.
-        let help = help?;
-        self.remark(help)
-            .or_else(|| (shown == real).then(|| self.message(help)))
-    }
-
-    /// A note. `None` if it is the render's and may depend on a secret.
-    pub fn remark(&self, text: &str) -> Option<String> {
-        let is_withheld = self.evidence.as_ref().is_some_and(|evidence| {
-            evidence.shadow.is_some() && self.messages(evidence).withholds_remark(text)
-        });
-        (!is_withheld).then(|| self.message(text))
-    }
-
-    /// The render's report: its messages, what plugins found and logged, and what `enabledIf` gave.
-    pub fn report(&self, real: &Report) -> Report {
-        let mut report = real.clone();
-        let Some(evidence) = &self.evidence else {
-            return report;
-        };
-        for diagnostic in &mut report.diagnostics {
-            *diagnostic = self.diagnostic(diagnostic);
-        }
-        for call in &mut report.calls {
-            for finding in &mut call.findings {
-                if evidence.shadow.is_some() {
-                    *finding = self.messages(evidence).finding(finding);
-                }
-                finding.field = evidence.conceal_text(&finding.field);
-                finding.message = evidence.conceal_text(&finding.message);
-            }
-            for line in &mut call.logs {
-                line.message = self.computed_text(evidence, &line.message);
-            }
-        }
-        for effect in report
-            .patches
-            .iter_mut()
-            .flat_map(|patch| &mut patch.effects)
-        {
-            // That the patch is off says as much as `false` does.
-            if let PatchOutcome::Disabled { gave } = &mut effect.outcome
-                && !gave.is_null()
-                && *gave != false
-                && self.computed_text(evidence, &gave.to_string()) != gave.to_string().as_str()
-            {
-                *gave = HIDDEN.into();
-            }
-        }
-        report
     }
 
     /// The Cluster's objects with no secret in them: the shadow's, or the real ones if they have none.
@@ -276,14 +166,6 @@ impl<'a> Mask<'a> {
             .is_some_and(|evidence| evidence.shadow.is_some())
     }
 
-    fn computed_text(&self, evidence: &Evidence, text: &str) -> String {
-        let confirmed = match evidence.shadow {
-            Some(_) => self.messages(evidence).confirmed(text),
-            None => Some(text),
-        };
-        evidence.conceal_text(confirmed.unwrap_or(HIDDEN))
-    }
-
     fn scalar(&self, role: &Role, name: &str, scalar: &Value) -> Shown {
         let Some(view) = self.view(role) else {
             return Shown::of_public(scalar);
@@ -303,40 +185,61 @@ impl<'a> Mask<'a> {
         expected: &Value,
         found: &Value,
     ) -> Value {
-        let Some(evidence) = &self.evidence else {
+        if self.evidence.is_none() {
             return expected.clone();
-        };
-        let below = |name, secrecy, expected, found| {
-            self.expected_below(role, name, secrecy, expected, found)
-        };
+        }
         match expected {
             Value::Object(map) => self.map(role, map, |key, member| {
                 let secrecy = secrecy.of_map(name, map).of_member(map, key);
-                below(rules::name_of(map, key), secrecy, member, &found[key])
+                self.expected_below(role, rules::name_of(map, key), secrecy, member, &found[key])
             }),
             Value::Array(items) => {
                 let others = found.as_array().map_or(&[][..], Vec::as_slice);
                 let pairs = items.iter().zip(partners(items, others));
                 pairs
-                    .map(|(item, other)| below(name, secrecy, item, other.unwrap_or(&Value::Null)))
+                    .map(|(item, other)| {
+                        self.expected_below(
+                            role,
+                            name,
+                            secrecy,
+                            item,
+                            other.unwrap_or(&Value::Null),
+                        )
+                    })
                     .collect()
             }
-            _ if expected == found => self.value(role, name, found),
-            _ if !found.is_null() && *expected == self.value(role, name, found) => expected.clone(),
-            _ if secrecy.covers(expected) => HIDDEN.into(),
-            _ => {
-                let view = self.view(role);
-                let moved = view.as_ref().and_then(|view| view.hidden(name, expected));
-                let mut shown = moved.cloned().unwrap_or_else(|| Shown::of_public(expected));
-                if let Some(hidden) = view.as_ref().and_then(|view| view.hidden(name, found)) {
-                    shown.follow(hidden, Suspect::All);
-                }
-                evidence
-                    .conceal(expected, Some(&shown))
-                    .unwrap_or(shown)
-                    .value(expected)
-            }
+            _ => self.expected_scalar(role, name, secrecy, expected, found),
         }
+    }
+
+    /// An expected value may be a secret too, or what the secret was before.
+    fn expected_scalar(
+        &self,
+        role: &Role,
+        name: &str,
+        secrecy: Secrecy,
+        expected: &Value,
+        found: &Value,
+    ) -> Value {
+        if expected == found {
+            return self.value(role, name, found);
+        }
+        // A snapshot has the value as it is shown, which gives nothing away.
+        if !found.is_null() && *expected == self.value(role, name, found) {
+            return expected.clone();
+        }
+        if secrecy.covers(expected) {
+            return HIDDEN.into();
+        }
+        let view = self.view(role);
+        let moved = view.as_ref().and_then(|view| view.hidden(name, expected));
+        let mut shown = moved.cloned().unwrap_or_else(|| Shown::of_public(expected));
+        if let Some(hidden) = view.as_ref().and_then(|view| view.hidden(name, found)) {
+            shown.follow(hidden, Suspect::All);
+        }
+        let evidence = self.evidence.as_ref();
+        let concealed = evidence.and_then(|evidence| evidence.conceal(expected, Some(&shown)));
+        concealed.unwrap_or(shown).value(expected)
     }
 
     /// The map with its keys as they may be shown, and its members as `shown` gives them.
@@ -366,15 +269,8 @@ impl<'a> Mask<'a> {
             .or_insert_with(|| View::new(evidence, role, object).into());
         Some(Rc::clone(view))
     }
+}
 
-    fn messages(&self, evidence: &Evidence) -> &Messages {
-        self.messages.get_or_init(|| {
-            let rendered = evidence.real.rendered().filter(|_| self.has_secrets());
-            let roles = rendered
-                .into_iter()
-                .flat_map(|rendered| rendered.objects.keys());
-            let views: Vec<_> = roles.filter_map(|role| self.view(role)).collect();
-            Messages::new(evidence, views.iter().flat_map(|view| view.hidden_texts()))
-        })
-    }
+fn is_scalar(value: &Value) -> bool {
+    !value.is_object() && !value.is_array()
 }

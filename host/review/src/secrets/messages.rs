@@ -141,6 +141,7 @@ impl Messages {
         let after_colons = message
             .match_indices(": ")
             .map(|(at, colon)| at + colon.len());
+        // Our own words end at some colon, and what follows may be a message that is known.
         for start in [0].into_iter().chain(after_colons) {
             let (own, quoted) = message.split_at(start);
             if let Some(shown) = self

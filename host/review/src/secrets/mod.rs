@@ -25,6 +25,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::sync::OnceLock;
 
+use capiwasm_fields::Sides;
 use capiwasm_manifest::{Document, Piece, names_a_secret};
 use capiwasm_topology::{ClassName, Fleet, Refusal, Rendered, Report};
 
@@ -131,6 +132,23 @@ impl<'a> Secrets<'a> {
         Mask::new(&self.fleet_wide().known, &inputs, outcome)
     }
 
+    /// The masks of both sides of an update. That of a side which lacks the Cluster hides nothing.
+    pub(crate) fn masks<'m>(
+        &'m self,
+        written: Sides<Option<Side>>,
+        outcomes: Sides<Outcome<'m>>,
+    ) -> Sides<Mask<'m>> {
+        let Sides { old, new } = written;
+        Sides {
+            old: old
+                .map(|side| self.mask(side, new, outcomes.old))
+                .unwrap_or_default(),
+            new: new
+                .map(|side| self.mask(side, old, outcomes.new))
+                .unwrap_or_default(),
+        }
+    }
+
     /// Whether a Cluster or its class has a sensitive value. It renders nothing.
     pub fn are_in(&self, side: Side, other: Option<Side>) -> bool {
         !self.inputs(side, other, None).secrets().is_empty()
@@ -184,12 +202,12 @@ impl<'a> Secrets<'a> {
 
     fn fleet_wide(&self) -> &FleetWide {
         self.fleet_wide.get_or_init(|| {
-            let fleets = || self.fleets.iter().map(|(fleet, _)| *fleet);
-            let visible = fleets().flat_map(visible_variables).collect();
+            let fleets = self.fleets.iter().map(|(fleet, _)| *fleet);
+            let visible = fleets.clone().flat_map(visible_variables).collect();
             let supplied = self
                 .applied
                 .map(|(files, stored)| supplied::values(files, stored, &visible));
-            let secrets = fleets().flat_map(Fleet::secrets);
+            let secrets = fleets.flat_map(Fleet::secrets);
             FleetWide {
                 known: Known::of_secrets(secrets, supplied.unwrap_or_default()),
                 visible,

@@ -111,7 +111,12 @@ pub fn is_always_visible(keys: &[&str]) -> bool {
         | ["spec", "patches", "definitions", "selector", ..] => true,
         ["spec", "patches", "external", handler] => handler.ends_with("Extension"),
         // Within a variable's value, keys mean what its author wants.
-        _ if keys.contains(&"value") => false,
+        _ => !keys.contains(&"value") && is_name_or_size_at_any_depth(keys),
+    }
+}
+
+fn is_name_or_size_at_any_depth(keys: &[&str]) -> bool {
+    match keys {
         ["spec", "topology", .., "variables" | "overrides", "name"] => true,
         ["spec", .., "naming" | "namingStrategy", "template"] => true,
         [.., "annotations", key] => key.starts_with("cluster.x-k8s.io/cluster-api-autoscaler-node"),

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, HashSet};
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use capiwasm_manifest::json::text_of;
 use capiwasm_topology::{Fleet, Refusal, RenderOptions, Rendered, Report};
 
 use super::class::ClassInputs;
 use super::inputs::Marked;
 use super::messages::subject;
-use super::stand_in::{Choices, Secret, StandIn, text_of};
+use super::stand_in::{Choices, Secret, StandIn};
 use super::{HIDDEN, Outcome};
 
 /// The most renders spent on finding stand-ins. Secrets that are left then get none.

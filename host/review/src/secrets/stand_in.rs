@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use capiwasm_manifest::json::text_of;
 use capiwasm_manifest::names_a_secret;
 use serde_json::Value;
 
@@ -57,6 +58,7 @@ impl Secret {
     /// It is the base64 of some letters, so that a template can decode it.
     fn word(&self) -> String {
         let text = self.text();
+        // Nine letters are twelve characters of base64, and the word must not have the value's length.
         let letters = if text.len() == 12 { 12 } else { 9 };
         let mut hasher = DefaultHasher::new();
         self.hash(&mut hasher);
@@ -108,17 +110,10 @@ fn text_lookalike(text: &str) -> String {
             'A' => 'F',
             'g' => 'z',
             'G' => 'Z',
-            _ if c.is_ascii_alphanumeric() => char::from(c as u8 - 1),
-            _ if c.is_ascii() => c,
+            '2'..='9' | 'b'..='z' | 'B'..='Z' => char::from(c as u8 - 1),
+            '\0'..='\x7f' => c,
             _ => 'x',
         });
     }
     lookalike
-}
-
-/// A string as it is, and any other scalar as a template prints it.
-pub fn text_of(scalar: &Value) -> String {
-    scalar
-        .as_str()
-        .map_or_else(|| scalar.to_string(), str::to_owned)
 }

@@ -14,10 +14,10 @@ use super::rules;
 /// What sensitive variables supply to `files`, and what `stored` has in those places.
 /// `visible` are the variables that are no secret, each with its value.
 pub fn values(files: &Fleet, stored: &Fleet, visible: &HashSet<(String, String)>) -> Vec<String> {
-    let key = |object| ObjectKey::of(object, &files.environment().namespace);
+    let namespace = &files.environment().namespace;
     let stored: HashMap<_, &Document> = stored
         .documents()
-        .map(|object| (key(object), object))
+        .map(|object| (ObjectKey::of(object, namespace), object))
         .collect();
     let mut values = Vec::new();
     for file in files.documents() {
@@ -30,9 +30,10 @@ pub fn values(files: &Fleet, stored: &Fleet, visible: &HashSet<(String, String)>
                 continue;
             }
             values.extend(supplied);
-            let twin = stored.get(&key(file));
+            let twin = stored.get(&ObjectKey::of(file, namespace));
             let texts = twin.and_then(|twin| both_texts(&found.path, as_read, &twin.value));
             if let Some((now, before)) = texts {
+                // A line that only the stored object has may contain the variable's earlier value.
                 let lines: HashSet<_> = now.lines().collect();
                 let earlier = before.lines().filter(|line| !lines.contains(line));
                 values.extend(earlier.map(str::to_owned));

@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
+use capiwasm_manifest::json::text_of;
 use capiwasm_manifest::names_a_secret;
 use serde_json::Value;
 
 use super::HIDDEN;
 use super::known::Known;
 use super::shadow::Shadow;
-use super::stand_in::text_of;
 
 #[derive(Clone)]
 pub struct Shown(Vec<Line>);
@@ -36,6 +36,11 @@ impl Line {
         }
     }
 
+    /// A line of the shadow, with real values and with labels in the place of its stand-ins.
+    fn of_shadow(line: &str, shadow: &Shadow) -> Self {
+        Self::new(shadow.restored(line), shadow.labelled(line))
+    }
+
     fn is_public(&self) -> bool {
         self.real == self.shown
     }
@@ -58,9 +63,13 @@ impl Shown {
 
     /// The lines of `real` that the shadow's text has too, as they are or but for stand-ins.
     pub fn compared(real: &str, shadow_text: &str, shadow: &Shadow) -> Self {
-        let labelled = |line| Line::new(shadow.restored(line), shadow.labelled(line));
         if shadow.restored(shadow_text) == real {
-            let whole = Self(shadow_text.split('\n').map(labelled).collect());
+            let whole = Self(
+                shadow_text
+                    .split('\n')
+                    .map(|line| Line::of_shadow(line, shadow))
+                    .collect(),
+            );
             // A lookalike of several lines is not found line by line.
             if whole.real() == real {
                 return whole;
@@ -69,7 +78,7 @@ impl Shown {
         }
         let mut known = HashMap::new();
         for line in shadow_text.split('\n') {
-            let Line { real, shown } = labelled(line);
+            let Line { real, shown } = Line::of_shadow(line, shadow);
             known.entry(real).or_insert(shown);
             known.insert(line.to_owned(), line.to_owned());
         }
@@ -189,10 +198,13 @@ impl Shown {
         }
         let real: HashSet<_> = before.0.iter().map(|line| &line.real).collect();
         let shown: HashSet<_> = before.0.iter().map(|line| &line.shown).collect();
-        let is_changed = |line: &Line| !real.contains(&line.real) && shown.contains(&line.shown);
+
         // Of a run of hidden lines, it does not say which.
         for run in self.0.chunk_by_mut(|a, b| a.shown == b.shown) {
-            if run.iter().any(is_changed) {
+            if run
+                .iter()
+                .any(|line| !real.contains(&line.real) && shown.contains(&line.shown))
+            {
                 run.iter_mut().for_each(|line| line.shown += " (changed)");
             }
         }

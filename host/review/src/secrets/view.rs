@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use capiwasm_manifest::json::identity;
+use capiwasm_manifest::json::{identity, text_of};
 use capiwasm_manifest::{FieldPath, is_field_name};
 use capiwasm_protocol::Role;
 use capiwasm_topology::Source;
@@ -11,7 +11,6 @@ use serde_json::{Map, Value};
 use super::HIDDEN;
 use super::evidence::Evidence;
 use super::rules::{self, Secrecy};
-use super::stand_in::text_of;
 use super::text::Shown;
 
 /// The scalars and keys of an object that are not shown as they are.
@@ -67,6 +66,8 @@ impl<'a> View<'a> {
     /// How the object hides a scalar of a field called `name`, if it has the scalar and hides it.
     pub fn hidden(&self, name: &str, scalar: &Value) -> Option<&Shown> {
         let fields = self.hidden.get(scalar)?;
+        // A value that one field hides is hidden under any other name too, unless the object itself
+        // shows it under that name.
         let own = fields.iter().find(|(own, _)| *own == name);
         let is_public = self
             .public

@@ -21,20 +21,13 @@ struct Bound {
 impl Bounds {
     /// `None` if the expectation compares no numbers.
     pub fn of(written: &Expectation) -> Option<Result<Self, Diagnostic>> {
-        let bound = |limit: &Option<Number>, words, accepts: fn(Ordering) -> bool| {
-            Some(Bound {
-                words,
-                accepts,
-                limit: limit.clone()?,
-            })
-        };
         let lower = [
-            bound(&written.at_least, "at least", Ordering::is_ge),
-            bound(&written.greater_than, "greater than", Ordering::is_gt),
+            Bound::new(&written.at_least, "at least", Ordering::is_ge),
+            Bound::new(&written.greater_than, "greater than", Ordering::is_gt),
         ];
         let upper = [
-            bound(&written.at_most, "at most", Ordering::is_le),
-            bound(&written.less_than, "less than", Ordering::is_lt),
+            Bound::new(&written.at_most, "at most", Ordering::is_le),
+            Bound::new(&written.less_than, "less than", Ordering::is_lt),
         ];
         let is_empty = lower.iter().flatten().any(|low| {
             upper
@@ -50,7 +43,7 @@ impl Bounds {
     }
 
     /// What is wrong with a field, if anything. Text counts if it spells a number, as a flag's value does.
-    pub fn fault_of(&self, value: &Value) -> Option<String> {
+    pub fn problem_with(&self, value: &Value) -> Option<String> {
         let number = match value {
             Value::Number(number) => Some(number.clone()),
             Value::String(text) => text.parse().ok(),
@@ -65,6 +58,18 @@ impl Bounds {
 }
 
 impl Bound {
+    fn new(
+        limit: &Option<Number>,
+        words: &'static str,
+        accepts: fn(Ordering) -> bool,
+    ) -> Option<Self> {
+        Some(Self {
+            words,
+            accepts,
+            limit: limit.clone()?,
+        })
+    }
+
     fn holds(&self, number: &Number) -> bool {
         // Integers are compared as such, since large ones that differ may be one float.
         let order = match number.as_i128().zip(self.limit.as_i128()) {

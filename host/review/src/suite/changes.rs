@@ -30,24 +30,18 @@ pub fn to_cluster(test: &Test, cluster: &Document) -> Result<Document, Diagnosti
         }
         set(edit, &mut cluster)?;
     }
-    let malformed = || {
-        error_at(
-            &test.name,
-            "the Cluster's topology is malformed, so the test cannot change it",
-        )
-        .help("`capiwasm render` shows why")
-    };
-    let topology = below(&mut cluster.value, &["spec", "topology"]).ok_or_else(malformed)?;
+    let topology =
+        below(&mut cluster.value, &["spec", "topology"]).ok_or_else(|| malformed(test))?;
     if let Some(version) = &test.kubernetes_version {
-        *below(topology, &["version"]).ok_or_else(malformed)? = version.as_str().into();
+        *below(topology, &["version"]).ok_or_else(|| malformed(test))? = version.as_str().into();
     }
     for (name, replicas) in &test.replicas {
-        *below(group(topology, name, replicas)?, &["replicas"]).ok_or_else(malformed)? =
+        *below(group(topology, name, replicas)?, &["replicas"]).ok_or_else(|| malformed(test))? =
             (**replicas).into();
     }
     if !test.variables.is_empty() {
         merge_variables(
-            below(topology, &["variables"]).ok_or_else(malformed)?,
+            below(topology, &["variables"]).ok_or_else(|| malformed(test))?,
             &test.variables,
         )?;
         drop_if(topology, "variables", &json!([]));
@@ -55,7 +49,7 @@ pub fn to_cluster(test: &Test, cluster: &Document) -> Result<Document, Diagnosti
     for (name, values) in &test.overrides {
         let group = group(topology, name, values)?;
         merge_variables(
-            below(group, &["variables", "overrides"]).ok_or_else(malformed)?,
+            below(group, &["variables", "overrides"]).ok_or_else(|| malformed(test))?,
             values,
         )?;
         drop_if(group, "variables", &json!({"overrides": []}));
@@ -63,19 +57,20 @@ pub fn to_cluster(test: &Test, cluster: &Document) -> Result<Document, Diagnosti
     Ok(cluster)
 }
 
+fn malformed(test: &Test) -> Diagnostic {
+    error_at(
+        &test.name,
+        "the Cluster's topology is malformed, so the test cannot change it",
+    )
+    .help("`capiwasm render` shows why")
+}
+
 /// The classes and templates with the test's changes, if it has any for them.
 pub fn to_others(test: &Test, documents: &[Document]) -> Result<Option<Vec<Document>>, Diagnostic> {
     let mut edited: Option<Vec<_>> = None;
     for edit in test.set.iter().filter(|edit| !is_for_cluster(edit)) {
-        let is_meant = |document: &Document| {
-            Some(document.kind()) == edit.kind.as_deref()
-                && edit
-                    .name
-                    .as_deref()
-                    .is_none_or(|name| Some(name) == document.name())
-        };
         let found: Vec<_> = (0..documents.len())
-            .filter(|index| is_meant(&documents[*index]))
+            .filter(|index| is_for(edit, &documents[*index]))
             .collect();
         let [index] = found[..] else {
             return Err(no_single_input(edit, found.len(), documents));
@@ -85,6 +80,7 @@ pub fn to_others(test: &Test, documents: &[Document]) -> Result<Option<Vec<Docum
             &mut edited.get_or_insert_with(|| documents.to_vec())[index],
         )?;
     }
+    // Edits that change nothing must not cost a second fleet, nor pass for an update.
     Ok(edited.filter(|edited| {
         edited
             .iter()
@@ -108,6 +104,15 @@ fn no_single_input(edit: &Placed<Edit>, matches: usize, documents: &[Document]) 
     problem
         .note(format!("the kinds are {}", listed(&kinds)))
         .suggest(kind, kinds)
+}
+
+/// An edit with no `name` is for any object of its kind.
+fn is_for(edit: &Edit, document: &Document) -> bool {
+    Some(document.kind()) == edit.kind.as_deref()
+        && edit
+            .name
+            .as_deref()
+            .is_none_or(|name| Some(name) == document.name())
 }
 
 fn is_for_cluster(edit: &Edit) -> bool {
@@ -192,16 +197,10 @@ fn merge_variables(
     let list = list
         .as_array_mut()
         .ok_or_else(|| error_at(values, "the Cluster's variables are not a list"))?;
-    let not_set = |name| {
-        error_at(
-            values,
-            format!("{name} is not set, so null cannot remove it"),
-        )
-    };
     for (name, change) in values.iter() {
         let position = list.iter().position(|variable| variable["name"] == *name);
         if change.is_null() {
-            list.remove(position.ok_or_else(|| not_set(name.clone()))?);
+            list.remove(position.ok_or_else(|| not_set(values, name))?);
             continue;
         }
         let index = position.unwrap_or_else(|| {
@@ -209,9 +208,16 @@ fn merge_variables(
             list.len() - 1
         });
         merge(&mut list[index]["value"], &as_manifest(change, values)?)
-            .map_err(|below| not_set(format!("{name}.{below}")))?;
+            .map_err(|below| not_set(values, &format!("{name}.{below}")))?;
     }
     Ok(())
+}
+
+fn not_set<T>(place: &Placed<T>, name: &str) -> Diagnostic {
+    error_at(
+        place,
+        format!("{name} is not set, so null cannot remove it"),
+    )
 }
 
 /// A JSON merge patch, except that removing what is not there fails, with its path.

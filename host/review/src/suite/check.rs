@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use capiwasm_manifest::{Diagnostic, Placed};
+use capiwasm_manifest::Diagnostic;
 use capiwasm_protocol::Role;
 use capiwasm_topology::Rendered;
 use serde_json::Value;
@@ -38,6 +38,11 @@ pub struct Objects {
 }
 
 impl Check {
+    /// A Cluster that is refused has only messages.
+    fn needs_objects(&self) -> bool {
+        !matches!(self, Self::Refused(_) | Self::Warns(_) | Self::NoWarning)
+    }
+
     pub fn files(&self, suite: &Suite) -> Vec<PathBuf> {
         match self {
             Self::SameAs(paths) => paths.clone(),
@@ -54,11 +59,11 @@ impl Objects {
         if let Some(wanted) = &self.role {
             objects.retain(|(role, _)| *role == wanted);
             if objects.is_empty() {
-                let roles = || rendered.objects.keys().map(Role::to_string);
+                let roles: Vec<_> = rendered.objects.keys().map(Role::to_string).collect();
                 return Err(
                     Diagnostic::error(format!("no object has the role {wanted}"))
-                        .note(format!("the roles are {}", listed(roles())))
-                        .suggest(&wanted.to_string(), roles()),
+                        .note(format!("the roles are {}", listed(&roles)))
+                        .suggest(&wanted.to_string(), &roles),
                 );
             }
         }
@@ -95,99 +100,36 @@ pub fn read_all(suite: &Suite, test: &Test, problems: &mut Vec<Diagnostic>) -> V
         .expect
         .iter()
         .any(|written| matches!(written.refused, Some(Words::These(_))));
-    let read = |written: &Placed<Expectation>| {
-        let check = read_one(suite, test, written).and_then(|check| match check {
-            Check::Refused(_) | Check::Warns(_) | Check::NoWarning => Ok(check),
-            _ if is_refused => Err(Diagnostic::error(
-                "this cannot hold for a Cluster that is refused",
-            )
-            .help("move it to a test of its own")),
-            _ => Ok(check),
-        });
-        check
-            .map_err(|problem| problems.push(problem.at(written.location())))
-            .ok()
-    };
-    test.expect.iter().filter_map(read).collect()
+    let mut checks = Vec::new();
+    for written in &test.expect {
+        let problem = match read_one(suite, test, written) {
+            Ok(check) if is_refused && check.needs_objects() => {
+                Diagnostic::error("this cannot hold for a Cluster that is refused")
+                    .help("move it to a test of its own")
+            }
+            Ok(check) => {
+                checks.push(check);
+                continue;
+            }
+            Err(problem) => problem,
+        };
+        problems.push(problem.at(written.location()));
+    }
+    checks
 }
 
 fn read_one(suite: &Suite, test: &Test, written: &Expectation) -> Result<Check, Diagnostic> {
-    let Expectation {
-        role,
-        kind,
-        path,
-        equals,
-        contains,
-        lacks,
-        matches,
-        absent,
-        snapshot,
-        replaces,
-        same_as,
-        refused,
-        warns,
-        ..
-    } = written;
-    let objects = || Objects {
-        role: role.clone(),
-        kind: kind.clone(),
-    };
-    let names_objects = role.is_some() || kind.is_some();
-    let field = |matcher: Result<Matcher, Diagnostic>| match path {
-        Some(path) if names_objects => Ok(Check::Field(objects(), path.clone(), matcher?)),
-        _ => Err(Diagnostic::error(
-            "this check needs a `path`, and a `role` or a `kind`",
-        )),
-    };
-    let whole = |check: Result<Check, Diagnostic>| match names_objects || path.is_some() {
-        true => Err(Diagnostic::error(
-            "this check is about the whole Cluster, and takes no `role`, `kind` or `path`",
-        )),
-        false => check,
-    };
-    let given = [
-        equals
-            .clone()
-            .map(|value| field(Ok(Matcher::Equals(value)))),
-        contains
-            .as_ref()
-            .map(|value| field(Matcher::part(value).map(Matcher::Contains))),
-        lacks
-            .as_ref()
-            .map(|value| field(Matcher::part(value).map(Matcher::Lacks))),
-        matches
-            .as_deref()
-            .map(|pattern| field(Matcher::pattern(pattern))),
-        Bounds::of(written).map(|bounds| field(bounds.map(Matcher::Within))),
-        absent.map(|absent| {
-            field(Ok(if absent {
-                Matcher::Absent
-            } else {
-                Matcher::Present
-            }))
-        }),
-        snapshot.as_deref().map(|name| {
-            let is_for_each = suite.scope_of(test).is_for_each();
-            Ok(Check::Snapshot(
-                objects(),
-                path.clone(),
-                Target::new(name, is_for_each)?,
-            ))
-        }),
-        replaces
-            .as_deref()
-            .map(|roles| whole(read_replaces(test, roles))),
-        same_as
-            .as_deref()
-            .map(|paths| whole(read_same_as(suite, paths))),
-        refused.as_ref().map(|words| {
-            whole(phrase(words).map(|phrase| phrase.map_or(Check::Accepted, Check::Refused)))
-        }),
-        warns.as_ref().map(|words| {
-            whole(phrase(words).map(|phrase| phrase.map_or(Check::NoWarning, Check::Warns)))
-        }),
-    ];
-    let mut given = given.into_iter().flatten();
+    let of_field = matchers(written).map(|matcher| written.about_field(matcher));
+    let of_snapshot = written.snapshot.as_deref().map(|name| {
+        let target = Target::new(name, suite.scope_of(test).is_for_each())?;
+        Ok(Check::Snapshot(
+            written.objects(),
+            written.path.clone(),
+            target,
+        ))
+    });
+    let of_cluster = cluster_checks(suite, test, written).map(|check| written.about_cluster(check));
+    let mut given = of_field.chain(of_snapshot).chain(of_cluster);
     match (given.next(), given.next()) {
         (Some(check), None) => check,
         (None, _) => Err(Diagnostic::error("this expectation checks nothing")
@@ -196,6 +138,92 @@ fn read_one(suite: &Suite, test: &Test, written: &Expectation) -> Result<Check, 
             Diagnostic::error("this expectation has more than one check")
                 .help("start each with its own `-`"),
         ),
+    }
+}
+
+/// One for each key that checks a field. All numeric bounds together are one.
+fn matchers(written: &Expectation) -> impl Iterator<Item = Result<Matcher, Diagnostic>> {
+    let given = [
+        written.equals.clone().map(Matcher::Equals).map(Ok),
+        written
+            .contains
+            .as_ref()
+            .map(|value| Matcher::part(value).map(Matcher::Contains)),
+        written
+            .lacks
+            .as_ref()
+            .map(|value| Matcher::part(value).map(Matcher::Lacks)),
+        written.matches.as_deref().map(Matcher::pattern),
+        Bounds::of(written).map(|bounds| bounds.map(Matcher::Within)),
+        written.absent.map(|absent| {
+            Ok(if absent {
+                Matcher::Absent
+            } else {
+                Matcher::Present
+            })
+        }),
+    ];
+    given.into_iter().flatten()
+}
+
+/// One for each key that checks the whole Cluster.
+fn cluster_checks(
+    suite: &Suite,
+    test: &Test,
+    written: &Expectation,
+) -> impl Iterator<Item = Result<Check, Diagnostic>> {
+    let given = [
+        written
+            .replaces
+            .as_deref()
+            .map(|roles| read_replaces(test, roles)),
+        written
+            .same_as
+            .as_deref()
+            .map(|paths| read_same_as(suite, paths)),
+        written
+            .refused
+            .as_ref()
+            .map(|words| Ok(phrase(words)?.map_or(Check::Accepted, Check::Refused))),
+        written
+            .warns
+            .as_ref()
+            .map(|words| Ok(phrase(words)?.map_or(Check::NoWarning, Check::Warns))),
+    ];
+    given.into_iter().flatten()
+}
+
+impl Expectation {
+    fn objects(&self) -> Objects {
+        Objects {
+            role: self.role.clone(),
+            kind: self.kind.clone(),
+        }
+    }
+
+    fn names_objects(&self) -> bool {
+        self.role.is_some() || self.kind.is_some()
+    }
+
+    fn about_field(&self, matcher: Result<Matcher, Diagnostic>) -> Result<Check, Diagnostic> {
+        match &self.path {
+            Some(path) if self.names_objects() => {
+                Ok(Check::Field(self.objects(), path.clone(), matcher?))
+            }
+            _ => Err(Diagnostic::error(
+                "this check needs a `path`, and a `role` or a `kind`",
+            )),
+        }
+    }
+
+    /// A `role` that is silently passed over would make the test seem narrower than it is.
+    fn about_cluster(&self, check: Result<Check, Diagnostic>) -> Result<Check, Diagnostic> {
+        if self.names_objects() || self.path.is_some() {
+            return Err(Diagnostic::error(
+                "this check is about the whole Cluster, and takes no `role`, `kind` or `path`",
+            ));
+        }
+        check
     }
 }
 

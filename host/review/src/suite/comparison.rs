@@ -150,13 +150,11 @@ impl<'a> Update<'a> {
             listed(expected),
             listed(&found)
         ));
-        let is_surprise = |change: &&Change| {
+        let mut surprises: Vec<_> = diff.changes.iter().collect();
+        surprises.retain(|change| {
             change.effect >= Effect::Removed && !change.owners().is_subset(expected)
-        };
-        Err(showing(
-            problem,
-            diff.changes.iter().filter(is_surprise).collect(),
-        ))
+        });
+        Err(showing(problem, surprises))
     }
 
     /// Whether nothing differs but the Cluster's topology, which is how each side asks for its objects.

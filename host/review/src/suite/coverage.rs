@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
-use capiwasm_manifest::{FieldPath, Location};
+use capiwasm_manifest::{FieldPath, Location, real_path};
 use capiwasm_policy::{Body, Policies};
 use capiwasm_topology::{Class, ClassName, Fleet, Report};
 use serde::Serialize;
 
-use super::real_path;
 use crate::diff::Finding;
 
 /// The kinds of [`Subject`].
@@ -134,8 +133,8 @@ pub(super) fn hits(class: &ClassName, report: &Report) -> Hits {
     let mut hits: Hits = rules.collect();
     for patch in &report.patches {
         for effect in patch.effects.iter().filter(|effect| effect.outcome.fired()) {
-            let subject = |definition| Subject::of_patch(class, &patch.name, definition);
-            hits.extend([None, effect.definition].map(subject));
+            hits.insert(Subject::of_patch(class, &patch.name, None));
+            hits.insert(Subject::of_patch(class, &patch.name, effect.definition));
         }
     }
     hits

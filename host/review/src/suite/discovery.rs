@@ -3,10 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use capiwasm_manifest::{Diagnostic, Error};
+use capiwasm_manifest::{Diagnostic, Error, real_path};
 use walkdir::{DirEntry, WalkDir};
-
-use super::real_path;
 
 const ENDING: &str = ".test.yaml";
 
@@ -56,14 +54,14 @@ pub fn discover(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
 
 /// All at or below `path`, in order. As for inputs, hidden entries and build folders are left out.
 pub fn walk(path: &Path) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
-    let is_wanted = |entry: &DirEntry| {
-        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-        entry.depth() == 0
-            || !(is_hidden
-                || entry.file_type().is_dir() && entry.path().join("CACHEDIR.TAG").exists())
-    };
     WalkDir::new(path)
         .sort_by_file_name()
         .into_iter()
-        .filter_entry(is_wanted)
+        .filter_entry(|entry| entry.depth() == 0 || !is_left_out(entry))
+}
+
+/// Cargo and other tools mark their build folders with a `CACHEDIR.TAG`.
+fn is_left_out(entry: &DirEntry) -> bool {
+    let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+    is_hidden || entry.file_type().is_dir() && entry.path().join("CACHEDIR.TAG").exists()
 }

@@ -4,14 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use capiwasm_manifest::{Diagnostic, Document, Error, Input, Loaded, Loader, nearby};
+use capiwasm_manifest::{Diagnostic, Document, Error, Input, Loaded, Loader, nearby, real_path};
 use capiwasm_policy::Policies;
 use capiwasm_protocol::ClusterName;
 use capiwasm_topology::{Environment, Fleet, Refusal};
 
 use super::comparison::Running;
 use super::coverage::Subjects;
-use super::real_path;
 use crate::diff::idle_policies;
 
 /// A fleet, with all that tests have learnt of it.

@@ -31,30 +31,32 @@ impl Results {
 /// `whole` names the test that stands for the errors.
 fn test_suite(name: &str, whole: &str, errors: &[Diagnostic], tests: &[TestResult]) -> TestSuite {
     let class = xml_safe(&terminal_safe(name));
-    let case = |name: &str, kind, failures: &[Failure]| {
-        let mut status = TestCaseStatus::success();
-        if let Some(first) = failures.first() {
-            let all: Vec<_> = failures.iter().map(Failure::to_string).collect();
-            status = TestCaseStatus::non_success(kind);
-            status
-                .set_message(xml_safe(&first.problem.to_string()))
-                .set_description(xml_safe(&all.join("\n")));
-        }
-        let mut case = TestCase::new(xml_safe(&terminal_safe(name)), status);
-        case.set_classname(&class);
-        case
-    };
     let mut suite = TestSuite::new(&class);
     if !errors.is_empty() {
         let errors: Vec<_> = errors.iter().cloned().map(Failure::from).collect();
-        suite.add_test_case(case(whole, NonSuccessKind::Error, &errors));
+        suite.add_test_case(test_case(&class, whole, NonSuccessKind::Error, &errors));
     }
     for test in tests {
-        let mut case = case(&test.name, NonSuccessKind::Failure, &test.failures);
+        let mut case = test_case(&class, &test.name, NonSuccessKind::Failure, &test.failures);
         case.set_time(test.time);
         suite.add_test_case(case);
     }
     suite
+}
+
+/// It has passed if it has no `failures`, and is else of this `kind`.
+fn test_case(class: &str, name: &str, kind: NonSuccessKind, failures: &[Failure]) -> TestCase {
+    let mut status = TestCaseStatus::success();
+    if let Some(first) = failures.first() {
+        let all: Vec<_> = failures.iter().map(Failure::to_string).collect();
+        status = TestCaseStatus::non_success(kind);
+        status
+            .set_message(xml_safe(&first.problem.to_string()))
+            .set_description(xml_safe(&all.join("\n")));
+    }
+    let mut case = TestCase::new(xml_safe(&terminal_safe(name)), status);
+    case.set_classname(class);
+    case
 }
 
 /// Beside control characters, XML has no way to write these two.

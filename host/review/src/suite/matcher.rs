@@ -51,64 +51,65 @@ impl Matcher {
         path: &Query,
         mask: impl Fn() -> &'m Mask<'a>,
     ) -> Result<(), Failure> {
-        let fault = |what: &str| Diagnostic::error(format!("{role}: {path} {what}"));
-        let of_role = |problem: Diagnostic| Diagnostic {
-            message: format!("{role}: {}", problem.message),
-            ..problem
-        };
-        let found = match path.find(object).map_err(of_role)? {
+        let found = match path.find(object).map_err(|problem| about(role, problem))? {
             Found::Value(found) => found,
-            Found::Missing(gap) => {
-                return match self {
-                    Self::Absent => gap
-                        .mistake()
-                        .map_or(Ok(()), |mistake| Err(of_role(mistake).into())),
-                    _ => Err(path.absent(role, &mask().value(role, "", object)).into()),
-                };
+            Found::Missing(gap) if matches!(self, Self::Absent) => {
+                return gap
+                    .mistake()
+                    .map_or(Ok(()), |mistake| Err(about(role, mistake).into()));
+            }
+            Found::Missing(_) => {
+                return Err(path.absent(role, &mask().value(role, "", object)).into());
             }
         };
+        let Some(problem) = self.problem_with(found) else {
+            return Ok(());
+        };
+        let problem = Diagnostic::error(format!("{role}: {path} {problem}"));
         let name = path.field_name();
-        let shown = |what: &str| {
-            let found = &mask().value(role, name, found);
-            Err(fault(what)
-                .note(format!("it is:\n{}", text_of(found).trim_end()))
-                .into())
+        let shown = mask().value(role, name, found);
+        let Self::Equals(expected) = self else {
+            return Err(problem
+                .note(format!("it is:\n{}", text_of(&shown).trim_end()))
+                .into());
         };
+        let expected = mask().expected(role, name, expected, found);
+        let show = if expected.is_string() && shown.is_string() {
+            text_of
+        } else {
+            to_yaml
+        };
+        Err(Failure::differing(problem, &show(&expected), &show(&shown)))
+    }
+
+    /// What is wrong with a field that is present, as words that follow its path.
+    fn problem_with(&self, found: &Value) -> Option<String> {
         match self {
-            Self::Present => Ok(()),
-            Self::Absent => shown("is present"),
-            Self::Equals(expected) if equal(found, expected) => Ok(()),
-            Self::Equals(expected) => {
-                let expected = &mask().expected(role, name, expected, found);
-                let found = &mask().value(role, name, found);
-                let show = if expected.is_string() && found.is_string() {
-                    text_of
-                } else {
-                    to_yaml
-                };
-                Err(Failure::differing(
-                    fault("has another value"),
-                    &show(expected),
-                    &show(found),
-                ))
-            }
-            Self::Within(bounds) => bounds.fault_of(found).map_or(Ok(()), |fault| shown(&fault)),
+            Self::Present => None,
+            Self::Absent => Some("is present".into()),
+            Self::Equals(expected) => (!equal(found, expected)).then(|| "has another value".into()),
+            Self::Within(bounds) => bounds.problem_with(found),
             Self::Matches(regex) => match found.as_str() {
-                Some(text) if regex.is_match(text) => Ok(()),
-                Some(_) => shown("does not match"),
-                None => shown("is not text"),
+                Some(text) => (!regex.is_match(text)).then(|| "does not match".into()),
+                None => Some("is not text".into()),
             },
             Self::Contains(part) | Self::Lacks(part) => match (self, pieces_held(found, part)) {
-                (_, None) => shown(&format!("has a type that cannot contain {part}")),
-                (Self::Contains(_), Some(held)) if held.contains(&false) => {
-                    shown(&format!("does not contain {part}"))
-                }
-                (Self::Lacks(_), Some(held)) if held.contains(&true) => {
-                    shown(&format!("does not lack {part}"))
-                }
-                _ => Ok(()),
+                (_, None) => Some(format!("has a type that cannot contain {part}")),
+                (Self::Contains(_), Some(held)) => held
+                    .contains(&false)
+                    .then(|| format!("does not contain {part}")),
+                (_, Some(held)) => held
+                    .contains(&true)
+                    .then(|| format!("does not lack {part}")),
             },
         }
+    }
+}
+
+fn about(role: &Role, problem: Diagnostic) -> Diagnostic {
+    Diagnostic {
+        message: format!("{role}: {}", problem.message),
+        ..problem
     }
 }
 
@@ -145,14 +146,6 @@ pub fn equal(a: &Value, b: &Value) -> bool {
 
 /// For each item or key of `part`, whether `whole` has it. `None` if it never could.
 fn pieces_held(whole: &Value, part: &Value) -> Option<Vec<bool>> {
-    let fits = |found: &Value, wanted: &Value| match wanted {
-        Value::Array(_) | Value::Object(_)
-            if !is_empty_collection(wanted) && same_type(found, wanted) =>
-        {
-            pieces_held(found, wanted).is_some_and(|held| !held.contains(&false))
-        }
-        _ => equal(found, wanted),
-    };
     match (whole, part) {
         (Value::String(whole), Value::String(part)) => Some(vec![whole.contains(part)]),
         (Value::Object(whole), Value::Object(part)) => Some(
@@ -164,15 +157,29 @@ fn pieces_held(whole: &Value, part: &Value) -> Option<Vec<bool>> {
             let wanted = part
                 .as_array()
                 .map_or(std::slice::from_ref(part), Vec::as_slice);
-            let held = |wanted| {
-                let comparable =
-                    items.is_empty() || items.iter().any(|item| same_type(item, wanted));
-                comparable.then(|| items.iter().any(|item| fits(item, wanted)))
-            };
-            wanted.iter().map(held).collect()
+            wanted
+                .iter()
+                .map(|wanted| has_item(items, wanted))
+                .collect()
         }
         _ => None,
     }
+}
+
+/// `None` if no item has the wanted type. A `lacks` would then pass whatever the list contained.
+fn has_item(items: &[Value], wanted: &Value) -> Option<bool> {
+    let is_comparable = items.is_empty() || items.iter().any(|item| same_type(item, wanted));
+    is_comparable.then(|| items.iter().any(|item| fits(item, wanted)))
+}
+
+/// Below the field itself, a map or a list need only contain what is wanted. Text must be equal,
+/// and so must an empty map or list, which any other would contain.
+fn fits(found: &Value, wanted: &Value) -> bool {
+    let is_collection = wanted.is_array() || wanted.is_object();
+    if is_collection && !is_empty_collection(wanted) && same_type(found, wanted) {
+        return pieces_held(found, wanted).is_some_and(|held| !held.contains(&false));
+    }
+    equal(found, wanted)
 }
 
 fn same_type(a: &Value, b: &Value) -> bool {

@@ -16,9 +16,6 @@ impl Phrase {
     /// Whole words only, so `AKS1` is not in `AKS11`. As in the config, `KUB01` stands for `KUB01a`.
     pub fn is_in(&self, diagnostic: &Diagnostic) -> bool {
         let (phrase, message) = (self.0.as_str(), diagnostic.message.as_str());
-        let joins = |left: &str, right: &str| {
-            left.ends_with(char::is_alphanumeric) && right.starts_with(char::is_alphanumeric)
-        };
         let is_rule_id = phrase.starts_with(char::is_uppercase)
             && phrase.ends_with(char::is_numeric)
             && phrase.chars().all(char::is_alphanumeric);
@@ -27,7 +24,7 @@ impl Phrase {
             let after = after
                 .strip_prefix(|c: char| is_rule_id && c.is_ascii_lowercase())
                 .unwrap_or(after);
-            !joins(&message[..start], phrase) && !joins(phrase, after)
+            !is_one_word(&message[..start], phrase) && !is_one_word(phrase, after)
         })
     }
 
@@ -51,6 +48,11 @@ impl Phrase {
                 .iter()
                 .any(|words| error.message.contains(words))
     }
+}
+
+/// Whether a word runs on from the end of `left` into `right`.
+fn is_one_word(left: &str, right: &str) -> bool {
+    left.ends_with(char::is_alphanumeric) && right.starts_with(char::is_alphanumeric)
 }
 
 impl fmt::Display for Phrase {

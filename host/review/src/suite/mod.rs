@@ -33,15 +33,7 @@ pub use results::{Failure, Results, SuiteResult, TestResult, Totals};
 pub use run::{Options, Runner};
 pub use snapshot::Snapshots;
 
-use std::fs;
-use std::path::{Path, PathBuf};
-
-use capiwasm_manifest::{Diagnostic, Placed};
-
-/// One name for a file that paths spell in several ways. What is no file keeps its name.
-fn real_path(path: impl AsRef<Path>) -> PathBuf {
-    fs::canonicalize(&path).unwrap_or_else(|_| path.as_ref().to_owned())
-}
+use capiwasm_manifest::{Diagnostic, Placed, words};
 
 /// An error that points at a value of the suite.
 fn error_at<T>(place: &Placed<T>, message: impl Into<String>) -> Diagnostic {
@@ -58,10 +50,6 @@ fn with_messages<'a>(
 
 /// The items with commas between them, or `none`.
 fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
-    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
-    if items.is_empty() {
-        "none".into()
-    } else {
-        items.join(", ")
-    }
+    let text = words::joined(items);
+    if text.is_empty() { "none".into() } else { text }
 }

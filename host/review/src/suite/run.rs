@@ -152,44 +152,29 @@ impl<'a> Runner<'a> {
         let fleets = [self.fleet].into_iter().chain(&edited);
         let secrets = Secrets::new(fleets.chain(self.references.values().copied()));
         let changed = edited.as_ref().unwrap_or(self.fleet);
+        let censor = self.censor(&secrets);
         let mut gates = Gates::new(
             self.fleet,
             changed,
             &self.inputs.policies,
             test.apply.is_some(),
         );
+        // A policy on the whole fleet needs every Cluster's diff before any Cluster can be checked.
         if test.apply.is_some() && gates.changed.judges_fleets() {
-            let cases = clusters.iter().map(|name| {
-                Case::new(
-                    self,
-                    test,
-                    name,
-                    edited.as_ref(),
-                    &gates,
-                    self.censor(&secrets),
-                )
-            });
+            let cases = clusters
+                .iter()
+                .map(|name| Case::new(self, test, name, edited.as_ref(), &gates, censor));
             gates.of_fleet = findings_of_all(&cases.flatten().collect::<Vec<_>>(), &gates);
         }
-        let check = |name| {
-            let case = Case::new(
-                self,
-                test,
-                name,
-                edited.as_ref(),
-                &gates,
-                self.censor(&secrets),
-            );
+        let each = clusters.par_iter().map(|name| {
+            let case = Case::new(self, test, name, edited.as_ref(), &gates, censor);
             let mut checked = case.map_or_else(Checked::from, |case| case.check(checks));
             for failure in checked.failures.iter_mut().filter(|_| among_several) {
                 failure.problem.notes.push(format!("for Cluster {name}"));
             }
             checked
-        };
-        Ok(clusters
-            .par_iter()
-            .map(check)
-            .reduce(Checked::default, Checked::and))
+        });
+        Ok(each.reduce(Checked::default, Checked::and))
     }
 
     fn censor<'s>(&self, secrets: &'s Secrets) -> Censor<'s> {
@@ -214,31 +199,38 @@ impl<'a> Runner<'a> {
         documents.any(|document| selector.selects(&document.value))
     }
 
+    /// Whether `--cluster` and `--selector` leave it in.
+    fn is_asked_for(&self, cluster: &ClusterName) -> bool {
+        let Options {
+            clusters, selector, ..
+        } = self.options;
+        (clusters.is_empty() || clusters.iter().any(|name| cluster.is_named(name)))
+            && self.is_selected(cluster, selector)
+    }
+
+    fn asked_for<'n>(
+        &self,
+        clusters: impl IntoIterator<Item = &'n ClusterName>,
+    ) -> Vec<ClusterName> {
+        let asked = clusters.into_iter().filter(|name| self.is_asked_for(name));
+        asked.cloned().collect()
+    }
+
+    /// A test whose own `cluster` or `selector` finds nothing fails. One that only the flags leave
+    /// without a Cluster is left out.
     fn clusters_of(&self, test: &Test) -> Result<Vec<ClusterName>, Diagnostic> {
-        let is_named = |cluster: &ClusterName, name: &str| {
-            name.split_once('/')
-                .map_or(cluster.name == name, |(namespace, name)| {
-                    cluster.namespace == namespace && cluster.name == name
-                })
-        };
-        let is_asked_for = |cluster: &&ClusterName| {
-            let Options {
-                clusters, selector, ..
-            } = self.options;
-            (clusters.is_empty() || clusters.iter().any(|name| is_named(cluster, name)))
-                && self.is_selected(cluster, selector)
-        };
-        let all = || self.fleet.cluster_names();
-        if all().next().is_none() {
+        if self.fleet.cluster_names().next().is_none() {
             return Err(error_at(
                 &test.name,
                 "the inputs hold no Cluster with a topology",
             ));
         }
         let found: Vec<_> = match self.suite.scope_of(test) {
-            Scope::Each => return Ok(all().filter(is_asked_for).cloned().collect()),
+            Scope::Each => return Ok(self.asked_for(self.fleet.cluster_names())),
             Scope::Selected(selector) => {
-                let found: Vec<_> = all()
+                let found: Vec<_> = self
+                    .fleet
+                    .cluster_names()
                     .filter(|name| self.is_selected(name, selector))
                     .collect();
                 if found.is_empty() {
@@ -247,7 +239,7 @@ impl<'a> Runner<'a> {
                         format!("the selector {} matches no Cluster", **selector),
                     ));
                 }
-                return Ok(found.into_iter().filter(is_asked_for).cloned().collect());
+                return Ok(self.asked_for(found));
             }
             Scope::Named(name) => {
                 let found: Vec<_> = self.inputs.clusters_named(name).iter().collect();
@@ -258,7 +250,11 @@ impl<'a> Runner<'a> {
                 }
                 found
             }
-            Scope::Only => all().filter(is_asked_for).collect(),
+            Scope::Only => self
+                .fleet
+                .cluster_names()
+                .filter(|name| self.is_asked_for(name))
+                .collect(),
         };
         if let [first, second, ..] = found[..] {
             return Err(error_at(
@@ -273,7 +269,7 @@ impl<'a> Runner<'a> {
                 "choose one with `cluster: {first}`, or each with `cluster: \"{EACH}\"`"
             )));
         }
-        Ok(found.into_iter().filter(is_asked_for).cloned().collect())
+        Ok(self.asked_for(found))
     }
 }
 

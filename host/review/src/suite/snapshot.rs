@@ -5,22 +5,24 @@
 //! another [`VERSION`], and every earlier one must still be read.
 
 use std::collections::HashSet;
+use std::fmt::Display;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use capiwasm_manifest::{
-    Diagnostic, first_document, has_manifest_ending, read_text, to_yaml, write_atomically,
+    Diagnostic, first_document, has_manifest_ending, read_text, real_path, to_yaml,
+    write_atomically,
 };
 use capiwasm_protocol::{ClusterName, Role};
 use capiwasm_topology::Rendered;
 use serde_json::Value;
 
+use super::Failure;
 use super::censor::Seen;
 use super::check::Objects;
 use super::matcher::equal;
 use super::query::{Found, Query};
-use super::{Failure, real_path};
 use crate::secrets::Mask;
 
 /// With a version after it, what marks a file as one that `--update` may replace.
@@ -108,8 +110,7 @@ impl Target {
             return Err(problem.help("name a folder, with `/` at its end"));
         }
         let file = name.file_name().unwrap_or_default().to_string_lossy();
-        let has_stem = |stem: &&str| name.file_stem().is_some_and(|own| own == *stem);
-        if file.contains(".test.y") || ["capiwasm", "kustomization", "Chart"].iter().any(has_stem) {
+        if is_reserved(&name) {
             return Err(Diagnostic::error(format!(
                 "a snapshot named {file} would be taken for another kind of file"
             )));
@@ -131,13 +132,23 @@ impl Target {
     }
 }
 
+/// Whether the file would be read as a suite, a config, a kustomization or a chart.
+fn is_reserved(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let stem = file.file_stem().and_then(|stem| stem.to_str());
+    name.contains(".test.y") || matches!(stem, Some("capiwasm" | "kustomization" | "Chart"))
+}
+
+/// `--update` writes these files, and a suite may come from a pull request.
 fn within_folder(name: &Path) -> Result<PathBuf, Diagnostic> {
     let name: PathBuf = name
         .components()
         .filter(|part| *part != Component::CurDir)
         .collect();
-    let is_plain = |part| matches!(part, Component::Normal(_));
-    if name.file_name().is_some() && name.components().all(is_plain) {
+    let is_plain = name
+        .components()
+        .all(|part| matches!(part, Component::Normal(_)));
+    if name.file_name().is_some() && is_plain {
         return Ok(name);
     }
     let problem = Diagnostic::error("a snapshot must be in the suite's folder or below it");
@@ -175,12 +186,15 @@ impl Snapshots {
         let preamble = stored.map_or(Ok(""), |text| before_mark(&file, text))?;
         let help = "if the objects are right, run `capiwasm test --update`";
         let masked = found.shown(seen.snapshot_mask());
-        match stored.map(first_document) {
-            Some(Ok(expected)) if equal(&expected, &masked) => Ok(None),
-            _ if self.update => {
-                write(&file, preamble, &masked, substitutes)?;
-                Ok(Some(file))
-            }
+        let stored = stored.map(first_document);
+        if matches!(&stored, Some(Ok(expected)) if equal(expected, &masked)) {
+            return Ok(None);
+        }
+        if self.update {
+            write(&file, preamble, &masked, substitutes)?;
+            return Ok(Some(file));
+        }
+        match stored {
             Some(Ok(expected)) if equal(&expected, &found.shown(&Mask::default())) => Ok(None),
             Some(Ok(expected)) => {
                 let problem =
@@ -203,8 +217,8 @@ impl Snapshots {
     /// With two users, `--update` would pass both and keep the objects of one.
     pub(super) fn claim(&self, folder: &Path, name: &Path) -> Result<(), Diagnostic> {
         let shown = name.display();
-        let is_link = |part: &Path| !part.as_os_str().is_empty() && folder.join(part).is_symlink();
-        if name.ancestors().any(is_link) {
+        let mut parts = name.ancestors().filter(|part| !part.as_os_str().is_empty());
+        if parts.any(|part| folder.join(part).is_symlink()) {
             let problem = format!("the snapshot {shown} is reached through a symbolic link");
             return Err(Diagnostic::error(problem).help("keep it in the suite's own folder"));
         }
@@ -224,7 +238,6 @@ impl Snapshots {
 /// this release can read.
 fn before_mark<'a>(file: &Path, text: &'a str) -> Result<&'a str, Diagnostic> {
     let shown = file.display();
-    let is_comment = |line: &str| matches!(line.trim(), "" | "---") || line.starts_with('#');
     let marked = text.split_once(MARK);
     let Some((preamble, rest)) = marked.filter(|(above, _)| above.lines().all(is_comment)) else {
         let problem =
@@ -240,6 +253,14 @@ fn before_mark<'a>(file: &Path, text: &'a str) -> Result<&'a str, Diagnostic> {
     }
 }
 
+fn is_comment(line: &str) -> bool {
+    matches!(line.trim(), "" | "---") || line.starts_with('#')
+}
+
+fn cannot_write(file: &Path, why: impl Display) -> Diagnostic {
+    Diagnostic::error(format!("cannot write {}: {why}", file.display()))
+}
+
 fn write(
     file: &Path,
     preamble: &str,
@@ -250,10 +271,9 @@ fn write(
         "{preamble}{MARK}{VERSION}. `capiwasm test --update` rewrites this file.\n{}",
         to_yaml(objects)
     );
-    let cannot = |why: String| Diagnostic::error(format!("cannot write {}: {why}", file.display()));
     if !first_document(&text).is_ok_and(|read| equal(&read, objects)) {
         return Err(
-            cannot("as YAML, the objects would not read back the same".into())
+            cannot_write(file, "as YAML, the objects would not read back the same")
                 .help("hold a part of them, with `role` and `path`"),
         );
     }
@@ -267,5 +287,5 @@ fn write(
     file.parent()
         .map_or(Ok(()), fs::create_dir_all)
         .and_then(|()| write_atomically(file, text))
-        .map_err(|error| cannot(error.to_string()))
+        .map_err(|error| cannot_write(file, error))
 }

@@ -104,3 +104,19 @@ fn a_class_from_elsewhere_is_used_and_a_deleted_template_is_missed() {
         &["1 refused"],
     );
 }
+
+#[test]
+fn one_that_the_repository_held_in_utf_16_is_removed() {
+    let text = format!("\u{feff}{}", Manifests::sample().text());
+    let bytes: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let folder = Folder::new();
+    folder.write("fleet/all.yaml", bytes);
+    commit(&folder);
+    folder
+        .write("fleet/all.yaml", class_only().text())
+        .write("live.yaml", stored().text());
+    assert_has(
+        &folder.run(&["diff", "live.yaml", "fleet"]).stdout,
+        &["1 removed"],
+    );
+}

@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use capiwasm_manifest::words::{count, joined};
+use capiwasm_project::ProjectReview;
 use capiwasm_protocol::{ClusterName, Role};
 use capiwasm_review::diff::{Cause, Change, ClusterDiff, Effect, Machines, Path, Verdict};
 use serde_json::Value;
 
 use super::field::Field;
-use super::{Entry, Line, Outcome, joined, named, within};
-use crate::offline::count;
+use super::{Entry, Line, named, within};
 
 /// All that one cause changes.
 #[derive(Default)]
@@ -20,7 +21,7 @@ struct Reach<'a> {
     fields: BTreeMap<(Reverse<Effect>, Role, &'a Path), Field<'a>>,
 }
 
-pub fn entries(outcome: &Outcome) -> impl Iterator<Item = Entry> {
+pub fn entries(outcome: &ProjectReview) -> impl Iterator<Item = Entry> {
     let mut reaches: BTreeMap<&[Cause], Reach> = BTreeMap::new();
     for diff in outcome
         .clusters
@@ -41,10 +42,10 @@ fn without_echoes(changes: &[Change]) -> impl Iterator<Item = &Change> {
     fn gist(change: &Change) -> (&[Cause], [&Option<Value>; 2]) {
         (&change.causes, [&change.before, &change.after])
     }
-    let is_object = |change: &&Change| change.role != Role::Cluster;
-    let shown: HashSet<_> = changes.iter().filter(is_object).map(gist).collect();
+    let of_objects = changes.iter().filter(|change| change.role != Role::Cluster);
+    let shown: HashSet<_> = of_objects.map(gist).collect();
     changes.iter().filter(move |change| {
-        let is_topology = change.path.is_under("spec.topology") && !is_object(change);
+        let is_topology = change.path.is_under("spec.topology") && change.role == Role::Cluster;
         !(is_topology && shown.contains(&gist(change)))
     })
 }
@@ -68,6 +69,19 @@ fn is_version(change: &Change) -> bool {
             || change.path.is_under("spec.template.spec.version"))
 }
 
+/// Such as `replaces 7 machines`. `groups` is the number of control planes and pools.
+fn summary_of(effect: Effect, verb: &str, groups: usize, machines: Machines) -> String {
+    match (effect, machines) {
+        (Effect::Deferred, _) => format!("{verb} {}", count(groups, "pool")),
+        (Effect::Restarted, _) => "restarts what is running".into(),
+        (Effect::Ignored, _) => "does not reach what is running".into(),
+        (Effect::ScaledDown, _) => format!("{verb} by {machines}"),
+        (Effect::Unknown, Machines::NONE) => "has an unknown effect".into(),
+        (_, Machines::NONE) => format!("{verb} what has no machines"),
+        _ => format!("{verb} {machines}"),
+    }
+}
+
 /// The same role of any pool.
 pub fn of_any_pool(role: &Role) -> Role {
     match role {
@@ -83,6 +97,7 @@ impl<'a> Reach<'a> {
         for owner in change.owners() {
             let machines = machines_reached(diff, &owner, change);
             let most = groups.entry((&diff.name, owner)).or_insert(machines);
+            // Several fields of one pool replace its machines once.
             if machines.min > most.min {
                 *most = machines;
             }
@@ -120,18 +135,7 @@ impl<'a> Reach<'a> {
             {
                 lines.push((Line::Note, format!("{verb} {}", named(roles.iter()))));
             }
-            outcomes.push((
-                verdict,
-                match effect {
-                    Effect::Deferred => format!("{verb} {}", count(groups.len(), "pool")),
-                    Effect::Restarted => "restarts what is running".into(),
-                    Effect::Ignored => "does not reach what is running".into(),
-                    Effect::ScaledDown => format!("{verb} by {machines}"),
-                    Effect::Unknown if machines == Machines::NONE => "has an unknown effect".into(),
-                    _ if machines == Machines::NONE => format!("{verb} what has no machines"),
-                    _ => format!("{verb} {machines}"),
-                },
-            ));
+            outcomes.push((verdict, summary_of(*effect, verb, groups.len(), machines)));
         }
         let is_mixed = !outcomes.is_empty();
         let reaches_objects = self

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::{Entry, Line, Outcome};
-use crate::offline::count;
+use capiwasm_manifest::words::count;
+use capiwasm_project::ProjectReview;
+
+use super::{Entry, Line};
 
 /// One entry for each reason.
-pub fn entries(outcome: &Outcome) -> Vec<Entry> {
+pub fn entries(outcome: &ProjectReview) -> Vec<Entry> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for diff in &outcome.documents {
         groups

@@ -4,13 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use capiwasm_manifest::to_yaml;
+use capiwasm_manifest::words::count;
 use capiwasm_protocol::{ClusterName, Role};
 use capiwasm_review::diff::Change;
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
 use super::{Line, VARIANTS};
-use crate::offline::count;
 
 const CONTEXT_LINES: usize = 2;
 /// After this the lines of a long text are aligned less well, and still correctly.
@@ -48,10 +48,9 @@ impl<'a> Field<'a> {
             if variants.len() > 1 {
                 lines.push((Line::Note, format!("as in {cluster} {role}:")));
             }
-            write_values(
-                values.map(|value| value.as_ref().map(to_yaml).unwrap_or_default()),
-                lines,
-            );
+            let [before, after] =
+                values.map(|value| value.as_ref().map(to_yaml).unwrap_or_default());
+            write_values(&before, &after, lines);
         }
         if variants.len() > VARIANTS {
             lines.push((
@@ -62,8 +61,9 @@ impl<'a> Field<'a> {
     }
 }
 
-fn write_values([before, after]: [String; 2], lines: &mut Vec<(Line, String)>) {
-    let [before, after] = [&before, &after].map(|text| text.lines().collect::<Vec<_>>());
+fn write_values(before: &str, after: &str, lines: &mut Vec<(Line, String)>) {
+    let before: Vec<_> = before.lines().collect();
+    let after: Vec<_> = after.lines().collect();
     // Two hidden values look alike.
     if before == after {
         lines.extend(before.iter().map(|line| (Line::Before, line.to_string())));

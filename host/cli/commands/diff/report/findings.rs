@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use capiwasm_project::ProjectReview;
 use capiwasm_protocol::ClusterName;
 use capiwasm_review::diff::{Finding, Severity, Verdict};
 
-use super::{Entry, Line, Outcome, VARIANTS, within};
+use super::{Entry, Line, VARIANTS, within};
 
 /// What a finding means for the update.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,7 +28,7 @@ struct Group<'a> {
 }
 
 /// Findings that share a rule, or else a message, are one entry.
-pub fn entries(outcome: &Outcome) -> Vec<Entry> {
+pub fn entries(outcome: &ProjectReview) -> Vec<Entry> {
     let mut groups: BTreeMap<_, Group> = BTreeMap::new();
     let clusters = outcome
         .clusters

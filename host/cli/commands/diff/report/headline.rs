@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use capiwasm_manifest::words::{count, joined};
+use capiwasm_project::Review;
 use capiwasm_review::diff::{Finding, Machines, Verdict};
 
-use super::super::outcome::Review;
-use super::{joined, live};
-use crate::offline::count;
+use super::live;
 
 pub fn of(review: &Review) -> String {
     let mut sentences = vec![match review.clusters().count() {
@@ -42,10 +42,11 @@ pub fn of(review: &Review) -> String {
     }
     if !review.is_exact() {
         sentences.push("The result is not exact.".into());
-    } else if review.gravest() < Verdict::Unknown
+    } else if review.most_serious() < Verdict::Unknown
         && totals.deleted == Machines::NONE
         && !live::replaces_anyway(review)
     {
+        // Readers stop at this sentence, so no doubt, deletion or drift may stand against it.
         sentences.push("No machine is replaced.".into());
     }
     sentences.extend(live::summary(review));
@@ -59,21 +60,17 @@ pub fn of(review: &Review) -> String {
 
 /// What blocks the update beside its verdicts, and what would have.
 fn of_gate(review: &Review) -> Vec<String> {
-    let policies = |wanted: fn(&Finding) -> bool| {
-        let findings = review.findings().filter(|finding| wanted(finding));
-        findings
-            .map(|finding| &finding.policy)
-            .collect::<BTreeSet<_>>()
-            .len()
-    };
     let stuck = review
         .clusters()
         .filter(|diff| diff.findings.iter().any(|found| found.is_old_refusal));
     let counts = [
-        ("Policies violated", policies(Finding::is_violation)),
+        (
+            "Policies violated",
+            count_policies(review, Finding::is_violation),
+        ),
         (
             "Rules overridden",
-            policies(|finding| finding.overridden.is_some()),
+            count_policies(review, |finding| finding.overridden.is_some()),
         ),
         ("Clusters that were refused already", stuck.count()),
     ];
@@ -81,6 +78,13 @@ fn of_gate(review: &Review) -> Vec<String> {
     present
         .map(|(words, number)| format!("{words}: {number}."))
         .collect()
+}
+
+/// How many policies have such a finding, in any number of Clusters.
+fn count_policies(review: &Review, is_counted: fn(&Finding) -> bool) -> usize {
+    let findings = review.findings().filter(|finding| is_counted(finding));
+    let policies: BTreeSet<_> = findings.map(|finding| &finding.policy).collect();
+    policies.len()
 }
 
 /// Such as `3 replaced, 1 changed`.

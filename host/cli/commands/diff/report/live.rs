@@ -2,17 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use capiwasm_manifest::words::count;
+use capiwasm_project::{ProjectReview, Review};
 use capiwasm_protocol::ClusterName;
 use capiwasm_review::diff::{Activity, Effect, LiveReport, Stage, Verdict};
 
-use super::super::outcome::Review;
 use super::causes::of_any_pool;
 use super::field::Field;
-use super::{Entry, Line, Outcome, named, within};
-use crate::offline::count;
+use super::{Entry, Line, named, within};
 
 /// They come last, and are no part of the update.
-pub fn entries(outcome: &Outcome) -> Vec<Entry> {
+pub fn entries(outcome: &ProjectReview) -> Vec<Entry> {
     let reports = outcome.clusters.iter();
     let reports: Vec<_> = reports
         .filter_map(|diff| Some((&diff.name, diff.live.as_ref()?)))
@@ -40,9 +40,9 @@ pub fn entries(outcome: &Outcome) -> Vec<Entry> {
 
 /// The sentences for the headline.
 pub fn summary(review: &Review) -> Vec<String> {
-    let reports = || review.clusters().filter_map(|diff| diff.live.as_ref());
-    let busy = reports().filter(|live| !live.in_progress.is_empty());
-    let drifted = reports().filter(|live| !live.drift.is_empty() || !live.manual_edits.is_empty());
+    let reports = review.clusters().filter_map(|diff| diff.live.as_ref());
+    let busy = reports.clone().filter(|live| !live.in_progress.is_empty());
+    let drifted = reports.filter(|live| !live.drift.is_empty() || !live.manual_edits.is_empty());
     let counts = [
         ("Work in progress", busy.count()),
         ("Drift", drifted.count()),

@@ -11,12 +11,11 @@ mod upgrades;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use capiwasm_manifest::words::{abridged, count, joined};
+use capiwasm_project::{ProjectReview, Review};
 use capiwasm_protocol::ClusterName;
-use capiwasm_review::diff::{ClusterDiff, Machines, Verdict};
-
-use super::ApplyArg;
-use super::outcome::{Outcome, Review};
-use crate::offline::count;
+use capiwasm_review::diff::{Machines, Verdict};
+use capiwasm_topology::Apply;
 
 /// How many of a field's different values, or of a rule's different messages, are shown.
 const VARIANTS: usize = 2;
@@ -28,13 +27,13 @@ pub struct Report {
     pub headline: String,
     /// What qualifies the headline.
     pub notes: Vec<String>,
-    /// The gravest first.
+    /// The most serious first.
     pub entries: Vec<Entry>,
     pub configs: Vec<String>,
 }
 
 pub struct Entry {
-    /// How grave it is.
+    /// How serious it is.
     pub verdict: Verdict,
     /// Such as `replaces 7 machines`.
     pub outcome: String,
@@ -81,7 +80,7 @@ impl Report {
     }
 }
 
-fn entries_of(outcome: &Outcome, apply: ApplyArg) -> Vec<Entry> {
+fn entries_of(outcome: &ProjectReview, apply: Apply) -> Vec<Entry> {
     let mut entries = findings::entries(outcome);
     entries.extend(whole_clusters(outcome, Verdict::Removed));
     entries.extend(whole_clusters(outcome, Verdict::Added));
@@ -100,16 +99,8 @@ fn in_project(project: &str, words: &str) -> String {
     }
 }
 
-fn joined<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    let texts: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
-    texts.join(", ")
-}
-
-pub fn named<T: ToString>(items: impl ExactSizeIterator<Item = T>) -> String {
-    match items.len().saturating_sub(NAMED) {
-        0 => joined(items),
-        more => format!("{} and {more} more", joined(items.take(NAMED))),
-    }
+fn named<T: ToString>(items: impl ExactSizeIterator<Item = T>) -> String {
+    abridged(items, NAMED)
 }
 
 fn within(clusters: &BTreeSet<&ClusterName>) -> (Line, String) {
@@ -120,9 +111,11 @@ fn within(clusters: &BTreeSet<&ClusterName>) -> (Line, String) {
     (Line::Note, line)
 }
 
-fn whole_clusters(outcome: &Outcome, verdict: Verdict) -> Option<Entry> {
-    let is_whole = |diff: &&ClusterDiff| diff.verdict == verdict && diff.changes.is_empty();
-    let clusters: Vec<_> = outcome.clusters.iter().filter(is_whole).collect();
+fn whole_clusters(outcome: &ProjectReview, verdict: Verdict) -> Option<Entry> {
+    let clusters = outcome.clusters.iter();
+    let clusters: Vec<_> = clusters
+        .filter(|diff| diff.verdict == verdict && diff.comes_or_goes())
+        .collect();
     let machines: Machines = clusters
         .iter()
         .map(|diff| diff.machines_of(diff.machines.keys()))
@@ -147,7 +140,9 @@ fn whole_clusters(outcome: &Outcome, verdict: Verdict) -> Option<Entry> {
     })
 }
 
-fn other_apply(outcome: &Outcome, apply: ApplyArg) -> impl Iterator<Item = Entry> {
+/// Where the other kind of apply would give another result: one entry for each verdict.
+fn other_apply(outcome: &ProjectReview, apply: Apply) -> Vec<Entry> {
+    const WHY: &str = "server-side apply keeps the defaults that a Cluster was given; client-side apply gives it the new ones";
     let mut groups: BTreeMap<_, (BTreeSet<_>, BTreeSet<_>)> = BTreeMap::new();
     for diff in &outcome.clusters {
         if let Some(other) = &diff.other_apply {
@@ -157,18 +152,22 @@ fn other_apply(outcome: &Outcome, apply: ApplyArg) -> impl Iterator<Item = Entry
         }
     }
     let how = match apply {
-        ApplyArg::Server => "client",
-        ApplyArg::Client => "server",
+        Apply::Server => "client",
+        Apply::Client => "server",
     };
-    groups.into_iter().rev().map(move |(verdict, (roles, clusters))| {
-        let why = "server-side apply keeps the defaults that a Cluster was given; client-side apply gives it the new ones";
-        let replaced = (!roles.is_empty()).then(|| format!("replaces {}", named(roles.iter())));
-        let notes = [why.to_owned()].into_iter().chain(replaced).map(|note| (Line::Note, note));
-        Entry {
+    let mut entries = Vec::new();
+    for (verdict, (roles, clusters)) in groups.into_iter().rev() {
+        let mut lines = vec![(Line::Note, WHY.to_owned())];
+        if !roles.is_empty() {
+            lines.push((Line::Note, format!("replaces {}", named(roles.iter()))));
+        }
+        lines.push(within(&clusters));
+        entries.push(Entry {
             verdict: Verdict::Unchanged,
             outcome: format!("with --apply {how} the result differs: {verdict}"),
             subject: String::new(),
-            lines: notes.chain([within(&clusters)]).collect(),
-        }
-    })
+            lines,
+        });
+    }
+    entries
 }

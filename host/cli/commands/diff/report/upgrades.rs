@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use capiwasm_manifest::words::{count, joined};
+use capiwasm_project::ProjectReview;
 use capiwasm_protocol::UpgradePlan;
 use capiwasm_review::diff::Verdict;
 
-use super::{Entry, Line, Outcome, joined, within};
-use crate::offline::count;
+use super::{Entry, Line, within};
 
 /// One entry for each plan.
-pub fn entries(outcome: &Outcome) -> Vec<Entry> {
+pub fn entries(outcome: &ProjectReview) -> Vec<Entry> {
     let mut plans: BTreeMap<&UpgradePlan, BTreeSet<_>> = BTreeMap::new();
     for diff in &outcome.clusters {
         if let Some(plan) = &diff.upgrade

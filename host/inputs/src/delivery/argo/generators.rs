@@ -221,8 +221,10 @@ fn folders_matching(build: &mut Build, pattern: &str) -> Result<Vec<PathBuf>, St
 
 /// `SanitizeName`.
 fn normalized(name: &str) -> String {
-    let is_kept = |c: char| c.is_ascii_alphanumeric() || c == '.' || c == '-';
-    let name = name.to_lowercase().replace(|c| !is_kept(c), "-");
+    let name = name.to_lowercase().replace(
+        |c: char| !c.is_ascii_alphanumeric() && c != '.' && c != '-',
+        "-",
+    );
     name[..name.len().min(253)]
         .trim_matches(['-', '.'])
         .to_owned()
@@ -255,17 +257,20 @@ fn flattened(object: &Value) -> Parameters {
 /// A label selector, over the flattened parameters.
 fn is_selected(selector: &Value, parameters: &Parameters) -> bool {
     let labels = flattened(&Value::Object(parameters.clone()));
-    let meets = |expression: &Value| {
-        let label = labels.get(json::text(expression, "key"));
-        let is_listed =
-            label.is_some_and(|label| json::items(expression, "values").contains(label));
-        match json::text(expression, "operator") {
-            "In" => is_listed,
-            "NotIn" => !is_listed,
-            "Exists" => label.is_some(),
-            _ => label.is_none(),
-        }
-    };
     json::members(selector, "matchLabels").all(|(key, value)| labels.get(key) == Some(value))
-        && json::items(selector, "matchExpressions").iter().all(meets)
+        && json::items(selector, "matchExpressions")
+            .iter()
+            .all(|expression| meets(&labels, expression))
+}
+
+/// As in Kubernetes, `NotIn` holds for a label that is absent.
+fn meets(labels: &Parameters, expression: &Value) -> bool {
+    let label = labels.get(json::text(expression, "key"));
+    let is_listed = label.is_some_and(|label| json::items(expression, "values").contains(label));
+    match json::text(expression, "operator") {
+        "In" => is_listed,
+        "NotIn" => !is_listed,
+        "Exists" => label.is_some(),
+        _ => label.is_none(),
+    }
 }

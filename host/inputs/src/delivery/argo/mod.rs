@@ -1,23 +1,26 @@
 //! An Argo CD Application, as the repo server generates its manifests.
 
+mod directory;
 mod generators;
+mod overlay;
+mod release;
 mod set;
 mod template;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::LazyLock;
 
-use capiwasm_manifest::{Document, has_manifest_ending, json, without_dots};
-use globset::Glob;
+use capiwasm_manifest::{Document, json};
 use regex::Regex;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use self::directory::directory;
+use self::overlay::kustomized;
 use super::Job;
 use crate::build::{Build, Stop};
-use crate::chart::Chart;
-use crate::helm::{self, Install};
-use crate::kustomization::{self, Kustomization, Tree, shown_url};
-use crate::{edit, kustomize, signs};
+use crate::helm::{self};
+use crate::kustomization::{self, shown_url};
+use crate::{edit, signs};
 pub use set::generate;
 
 fn sources_of(spec: &Value) -> &[Value] {
@@ -74,6 +77,7 @@ pub fn make(job: &Job, build: &mut Build, spec: &Value) -> Result<Vec<Document>,
                 documents.extend(later);
             }
             Err(Stop::Fatal(error)) => return Err(Stop::Fatal(error)),
+            // The other sources are still read, so that the gap's fingerprint covers them.
             Err(stop) => _ = first_stop.get_or_insert(stop),
         }
     }
@@ -128,19 +132,7 @@ impl Application<'_> {
         }
     }
 
-    /// The values of a remote chart are often kept here.
-    fn depend_on_lent_values(&self, build: &mut Build, source: &Value) {
-        build.is_related |= signs::hints_at_clusters(source.to_string().as_bytes());
-        let files = json::texts(source, "helm.valueFiles");
-        for written in files.filter(|written| written.starts_with('$')) {
-            let files = self.values_paths(build, written, Path::new(""));
-            for file in files.unwrap_or_default() {
-                let text = build.read_text(&file).unwrap_or_default();
-                build.is_related |= signs::hints_at_clusters(text.as_bytes());
-            }
-        }
-    }
-
+    /// The source, with the settings of the `.argocd-source*.yaml` files in its folder over its own.
     fn with_overrides(
         &self,
         build: &mut Build,
@@ -157,216 +149,4 @@ impl Application<'_> {
         }
         Ok(source)
     }
-
-    fn helm(
-        &self,
-        build: &mut Build,
-        settings: &Value,
-        folder: &Path,
-    ) -> Result<Vec<Document>, Stop> {
-        let name = json::some_text(settings, "releaseName").unwrap_or(self.name());
-        let namespaces = [
-            json::text(settings, "namespace"),
-            self.namespace(),
-            "default",
-        ];
-        let namespace = namespaces.into_iter().find(|name| !name.is_empty());
-        let mut install = Install::new(name, namespace.unwrap_or_default());
-        install.validates = settings["skipSchemaValidation"] != true;
-        let chart = Chart::read(build, folder);
-        for written in json::texts(settings, "valueFiles") {
-            for file in self.values_paths(build, written, folder)? {
-                if file.exists() || settings["ignoreMissingValueFiles"] != true {
-                    let text = build.read_text(&file)?;
-                    install.add_values(build, text);
-                }
-            }
-        }
-        match &settings["valuesObject"] {
-            Value::Null => install.add_values(build, edit::printed(&settings["values"])),
-            values => install.add_values(build, values.to_string()),
-        }
-        for parameter in json::items(settings, "parameters") {
-            let is_text = parameter["forceString"] == true;
-            let flag = if is_text { "--set-string" } else { "--set" };
-            let value = escape_commas(&self.expand(&edit::printed(&parameter["value"]))?);
-            install.set(build, flag, json::text(parameter, "name"), &value, false);
-        }
-        for parameter in json::items(settings, "fileParameters") {
-            for file in self.values_paths(build, json::text(parameter, "path"), folder)? {
-                let value = build.read_text(&file)?;
-                install.set(
-                    build,
-                    "--set-literal",
-                    json::text(parameter, "name"),
-                    &value,
-                    false,
-                );
-            }
-        }
-        if let Some(version) = json::some_text(settings, "kubeVersion") {
-            install.flags.push(format!("--kube-version={version}"));
-        }
-        helm::template(build, &chart?, &install)
-    }
-
-    /// A path starts at the chart, with `/` at the repository, and with `$NAME/` at another source.
-    fn values_paths(
-        &self,
-        build: &mut Build,
-        written: &str,
-        chart: &Path,
-    ) -> Result<Vec<PathBuf>, Stop> {
-        if written.contains("://") {
-            let reason = format!("it needs {}, which is remote", shown_url(written));
-            return Err(Stop::Unavailable(reason));
-        }
-        let (first, rest) = written.split_once('/').unwrap_or((written, ""));
-        let mut sources = sources_of(self.spec).iter();
-        let lender = sources.find(|source| {
-            first
-                .strip_prefix('$')
-                .is_some_and(|name| source["ref"] == name)
-        });
-        let path = match lender {
-            Some(source) => {
-                require_own(self.job, source, "targetRevision")?;
-                build.repository.path(&self.expand(rest)?)
-            }
-            None if first.is_empty() => build.repository.path(&self.expand(rest)?),
-            None => without_dots(&chart.join(self.expand(written)?)),
-        };
-        build.check(&path)?;
-        match path.strip_prefix(&build.repository.root) {
-            Ok(pattern) if written.contains(['*', '?', '[']) => {
-                generators::files_matching(build, &pattern.to_string_lossy(), true)
-            }
-            _ => Ok(vec![path]),
-        }
-    }
-
-    /// Argo CD's build environment, as far as the repository tells it.
-    fn expand(&self, text: &str) -> Result<String, Stop> {
-        static VARIABLE: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\$\$|\$\{(\w+)\}|\$(\w+)").expect("a valid pattern"));
-        let mut unknown = None;
-        let expanded = VARIABLE.replace_all(text, |found: &regex::Captures| {
-            match found.get(1).or(found.get(2)).map(|name| name.as_str()) {
-                None => "$",
-                Some("ARGOCD_APP_NAME") => self.name(),
-                Some("ARGOCD_APP_NAMESPACE") => self.namespace(),
-                Some(name) if name.starts_with("ARGOCD_") || name.starts_with("KUBE_") => {
-                    unknown = Some(format!("it uses ${name}, which only Argo CD knows"));
-                    ""
-                }
-                Some(_) => "",
-            }
-            .to_owned()
-        });
-        unknown.map_or(Ok(expanded.into_owned()), |reason| {
-            Err(Stop::Unavailable(reason))
-        })
-    }
-}
-
-/// `cleanSetParameters`: a comma is text, except in a list.
-fn escape_commas(value: &str) -> String {
-    if value.starts_with('{') && value.ends_with('}') {
-        return value.into();
-    }
-    value.replace("\\,", ",").replace(',', "\\,")
-}
-
-fn kustomized(build: &mut Build, settings: &Value, folder: &Path) -> Result<Vec<Document>, Stop> {
-    let tree = Tree::of(build, folder, |top| apply_settings(top, settings, folder))?;
-    kustomize::build(build, &tree)
-}
-
-/// What Argo CD does with `kustomize edit` before it builds.
-fn apply_settings(top: &mut Kustomization, settings: &Value, folder: &Path) {
-    for key in ["namePrefix", "nameSuffix", "namespace"] {
-        if let Some(value) = json::some_text(settings, key) {
-            top.insert(key.into(), value.into());
-        }
-    }
-    if settings["commonLabels"].is_object() {
-        let labels = json!({
-            "pairs": settings["commonLabels"],
-            "includeSelectors": settings["labelWithoutSelector"] != true,
-            "includeTemplates": settings["labelIncludeTemplates"] == true,
-        });
-        edit::append(top, "labels", [labels]);
-    }
-    if settings["commonAnnotations"].is_object() {
-        let annotations = top.entry("commonAnnotations").or_insert(Value::Null);
-        edit::merge(annotations, &settings["commonAnnotations"]);
-    }
-    let images = json::texts(settings, "images");
-    edit::append(top, "images", images.map(image_entry));
-    let replicas = json::items(settings, "replicas").iter().map(|entry| {
-        let count = edit::printed(&entry["count"]).parse::<u64>().ok();
-        json!({"name": entry["name"], "count": count})
-    });
-    edit::append(top, "replicas", replicas);
-    edit::append(
-        top,
-        "patches",
-        json::items(settings, "patches").iter().cloned(),
-    );
-    kustomization::add_components(top, settings, folder);
-}
-
-/// From `[OLD=]NAME[:TAG|@DIGEST]`.
-fn image_entry(written: &str) -> Value {
-    let (old, new) = written.split_once('=').unwrap_or(("", written));
-    let (name, key, version) = match (new.split_once('@'), new.rsplit_once(':')) {
-        (Some((name, digest)), _) => (name, "digest", digest),
-        (None, Some((name, tag))) if !tag.contains('/') => (name, "newTag", tag),
-        _ => (new, "newTag", ""),
-    };
-    let old = if old.is_empty() { name } else { old };
-    json!({"name": old, "newName": name, key: version})
-}
-
-/// `findManifests`. In its patterns, `*` matches a slash too.
-fn directory(build: &mut Build, settings: &Value, folder: &Path) -> Result<Vec<Document>, Stop> {
-    let pattern = |key: &str| {
-        let glob = json::some_text(settings, key).map(Glob::new).transpose();
-        let glob =
-            glob.map_err(|_| Stop::failed(format!("its directory.{key} is no valid pattern")))?;
-        Ok(glob.map(|glob| glob.compile_matcher()))
-    };
-    let (include, exclude) = (pattern("include")?, pattern("exclude")?);
-    let mut files = build.list(folder)?;
-    if settings["recurse"] == true {
-        files = build.files_below(folder)?;
-    }
-    files.retain(|file| {
-        let below = file.strip_prefix(folder).unwrap_or(file);
-        include.as_ref().is_none_or(|glob| glob.is_match(below))
-            && !exclude.as_ref().is_some_and(|glob| glob.is_match(below))
-            && !file.is_dir()
-            && !build.is_ignored(file)
-    });
-    if files
-        .iter()
-        .any(|file| file.extension().is_some_and(|ending| ending == "jsonnet"))
-    {
-        build.depends_on_files(folder);
-        return Err(Stop::Unavailable("it needs Jsonnet".into()));
-    }
-    let mut documents = Vec::new();
-    for file in files.iter().filter(|file| has_manifest_ending(file)) {
-        let text = build.read_text(file)?;
-        let looks_like_object = ["apiVersion", "kind", "metadata"]
-            .iter()
-            .all(|key| text.contains(key));
-        if looks_like_object && !text.contains("+argocd:skip-file-rendering") {
-            documents.extend(build.parse(build.name(file), text)?);
-        }
-    }
-    if build.is_for_elsewhere {
-        return Err(Stop::Elsewhere);
-    }
-    Ok(documents)
 }

@@ -93,15 +93,7 @@ impl Gate<'_> {
         let Some(secrets) = self.secrets else {
             return Sides::default();
         };
-        let Sides { old, new } = written;
-        Sides {
-            old: old
-                .map(|side| secrets.mask(side, new, outcomes.old))
-                .unwrap_or_default(),
-            new: new
-                .map(|side| secrets.mask(side, old, outcomes.new))
-                .unwrap_or_default(),
-        }
+        secrets.masks(written, outcomes)
     }
 }
 

@@ -6,7 +6,7 @@ use capiwasm_topology::parse_version;
 use serde_json::Value;
 
 use super::Kind;
-use crate::diff::Finding;
+use crate::diff::{Finding, Sides};
 
 const SKIP_COREDNS: &str = "controlplane.cluster.x-k8s.io/skip-coredns";
 const IMAGE_TAG: &str = "spec.kubeadmConfigSpec.clusterConfiguration.dns.imageTag";
@@ -27,8 +27,12 @@ pub fn check(old: &Value, new: &Value, release: CapiVersion) -> Option<Finding> 
         return None;
     }
     let known = known_versions(release);
-    let position = |version: &str| known.iter().position(|known| *known == version);
-    let fault = match (position(&from), position(&to)) {
+    let indexes = Sides {
+        old: &from,
+        new: &to,
+    }
+    .map(|version| known.iter().position(|known| known == version));
+    let problem = match (indexes.old, indexes.new) {
         (Some(from), Some(to)) if from < to => return None,
         (Some(_), Some(_)) => "CoreDNS cannot be downgraded",
         (None, _) => "it cannot migrate from this CoreDNS version",
@@ -36,7 +40,7 @@ pub fn check(old: &Value, new: &Value, release: CapiVersion) -> Option<Finding> 
     };
     let newest = known.last()?;
     let refusal = Finding::error(format!(
-        "control-plane: KubeadmControlPlane refuses this: {fault}"
+        "control-plane: KubeadmControlPlane refuses this: {problem}"
     ));
     Some(refusal.quoting(format_args!("{from} to {to}")).help(format!(
         "Cluster API {release} knows the releases of CoreDNS up to {newest}. To manage CoreDNS yourself, annotate the control plane with {SKIP_COREDNS}"

@@ -52,6 +52,7 @@ pub fn check(live: Option<&Rendered>, after: &Rendered) -> Vec<Finding> {
         if found.is_empty() {
             continue;
         }
+        // A flag that the old side has too is not this update's doing.
         let known = live.map(|live| removed_flags(live, role, false));
         for removed in found.difference(&known.unwrap_or_default()) {
             let Removed {
@@ -76,6 +77,7 @@ pub fn check(live: Option<&Rendered>, after: &Rendered) -> Vec<Finding> {
 
 fn removed_flags(side: &Rendered, role: &Role, is_new: bool) -> BTreeSet<Removed> {
     let mut found = BTreeSet::new();
+    // A machine of a running Cluster joins, and a worker runs only the kubelet.
     let (version, read) = match role {
         Role::ControlPlane(None) if is_new => ("spec.version", &ARGUMENTS[..]),
         Role::ControlPlane(None) => ("spec.version", &ARGUMENTS[1..]),

@@ -37,20 +37,9 @@ pub fn typed(kind: Kind, object: &Value) -> Value {
 fn as_stored(kind: Kind, object: &Value) -> Value {
     let mut stored = kubeadm::read_as(kind, object, Version::V1Beta2);
     if let Some(spec) = stored.get_mut("spec") {
-        drop_nulls(spec);
+        json::drop_nulls(spec);
     }
     stored
-}
-
-fn drop_nulls(value: &mut Value) {
-    match value {
-        Value::Object(members) => {
-            members.retain(|_, member| !member.is_null());
-            members.values_mut().for_each(drop_nulls);
-        }
-        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
-        _ => {}
-    }
 }
 
 /// Those of its webhook, and what its controller adds to the configuration of every machine.
@@ -64,8 +53,10 @@ fn drop_control_plane_defaults(object: &mut Value) {
     if json::at(object, "spec.replicas").is_null() {
         _ = json::set(object, "spec.replicas", 1.into());
     }
+    // `PrepareKubeadmConfigsForDiff` takes an empty one to be the same as none.
     let join = "spec.kubeadmConfigSpec.joinConfiguration.controlPlane";
     json::remove_if(object, join, |join| *join == json!({}));
+    // `DefaultFeatureGates` turns this gate on from Kubernetes 1.31 to 1.35.
     let version = parse_version(json::text(object, "spec.version"));
     if version.is_some_and(|version| version.major == 1 && (31..36).contains(&version.minor)) {
         let gate =

@@ -79,6 +79,7 @@ fn waits(role: &Role, rendered: &Rendered) -> bool {
     is_behind(&Role::ControlPlane(None), rendered) || is_behind(&role.owner(), rendered)
 }
 
+/// The real object, less the fields that none of `renders` has. The first of them is the old side's.
 fn as_managed(
     real: &LiveCluster,
     role: &Role,
@@ -179,6 +180,8 @@ pub fn baseline(
         };
         let owner = role.owner();
         let is_set_loose = is_unpaused || released.contains(&owner) && is_behind(&owner, rendered);
+        // What waited rolls out now, so all of the real object counts. Otherwise only the fields that the
+        // update changes do, since drift in the others is corrected with or without it.
         let found = if is_set_loose {
             as_managed(real, role, rendered, &[old, new])
         } else if old != new && !waits(role, rendered) {

@@ -1,13 +1,13 @@
 //! Upgrades and rollouts that are under way, and what they mean for an update.
 
-use capiwasm_manifest::{FieldPath, json};
+use capiwasm_manifest::json;
 use capiwasm_protocol::Role;
 use capiwasm_topology::{LiveCluster, Rendered, parse_version};
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::diff::Finding;
-use crate::diff::admission::SKIP_VERSION_CHECK;
+use crate::diff::admission::{SKIP_VERSION_CHECK, place_of_version};
 use crate::diff::plan::Plan;
 use crate::diff::rules::waiting::deferred_pools;
 
@@ -102,11 +102,10 @@ fn stage_of_group<'a>(
     if is_control_plane && running.is_empty() {
         return Some((Stage::Provisioning, None));
     }
-    let is_outdated = |version: &&str| match is_control_plane {
-        true => is_older(version, given),
-        false => !is_same_version(version, given),
-    };
-    if let Some(version) = running.into_iter().find(is_outdated) {
+    if let Some(version) = running
+        .into_iter()
+        .find(|version| is_outdated(role, version, given))
+    {
         return Some((Stage::Upgrading, Some(version)));
     }
     is_rolling_out(object).then_some((Stage::RollingOut, None))
@@ -123,6 +122,15 @@ fn running_versions(status: &Value) -> Vec<&str> {
     versions
 }
 
+/// Whether machines that run this version show an upgrade under way.
+fn is_outdated(role: &Role, running: &str, given: &str) -> bool {
+    if *role == Role::ControlPlane(None) {
+        is_older(running, given)
+    } else {
+        !is_same_version(running, given)
+    }
+}
+
 /// See `IsUpgrading` in Cluster API, for which another build tag counts as older too.
 fn is_older(running: &str, given: &str) -> bool {
     let (Some(running), Some(given)) = (parse_version(running), parse_version(given)) else {
@@ -131,6 +139,7 @@ fn is_older(running: &str, given: &str) -> bool {
     running.cmp_precedence(&given).is_le() && running != given
 }
 
+/// By its condition. A provider that sets none is rolling out while some replicas are not up to date.
 fn is_rolling_out(group: &Value) -> bool {
     let status = &group["status"];
     let up_to_date = status["upToDateReplicas"]
@@ -160,9 +169,7 @@ fn weigh_new_version(real: &LiveCluster, activities: &[Activity], plan: &mut Pla
     let is_checked = json::annotation(plan.applied.value(), SKIP_VERSION_CHECK).is_none();
     if let Some(first) = obstacles.first() {
         if is_checked {
-            let at = plan
-                .applied
-                .locate(&FieldPath::keys(["spec", "topology", "version"]));
+            let at = place_of_version(&plan.applied);
             let refusal =
                 Finding::error(format!("spec.topology.version cannot change while {first}"));
             return plan.refuse(refusal.at(at).help("wait until that has finished"));

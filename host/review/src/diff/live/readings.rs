@@ -1,5 +1,9 @@
 //! Stored objects that do not say which of their fields came from a file.
 
+use std::collections::BTreeSet;
+
+use capiwasm_protocol::Role;
+
 use crate::diff::{ClusterDiff, Finding, Severity, Verdict};
 
 /// `diff` holds if each doubtful field is a default and stays, and `other` if it is the file's and
@@ -15,7 +19,6 @@ pub fn combine(diff: &mut ClusterDiff, other: ClusterDiff) {
             .filter(|found| found.level == Severity::Error);
         errors.for_each(|found| found.level = Severity::Unknown);
     }
-    let at_risk = |diff: &ClusterDiff| &(&diff.replaced | &diff.removed) | &diff.unknown;
     let doubtful = &at_risk(diff) | &at_risk(&other);
     diff.replaced = &diff.replaced & &other.replaced;
     diff.removed = &diff.removed & &other.removed;
@@ -47,4 +50,9 @@ fn is_alike(one: &ClusterDiff, other: &ClusterDiff) -> bool {
         && one.removed == other.removed
         && one.unknown == other.unknown
         && one.deleted == other.deleted
+}
+
+/// The control plane and pools that lose machines, or may.
+fn at_risk(diff: &ClusterDiff) -> BTreeSet<Role> {
+    &(&diff.replaced | &diff.removed) | &diff.unknown
 }

@@ -54,12 +54,16 @@ impl Judgement {
 
     /// The more serious of the two, or itself if they are alike.
     pub fn or_worse(self, other: Self) -> Self {
-        let weight = |effect| (effect == Effect::Refused, effect);
-        if weight(other.effect) > weight(self.effect) {
+        if other.seriousness() > self.seriousness() {
             other
         } else {
             self
         }
+    }
+
+    /// A refusal costs no machine, so it is low among the effects. But it stops all the others.
+    fn seriousness(&self) -> (bool, Effect) {
+        (self.effect == Effect::Refused, self.effect)
     }
 
     pub fn saying(self, finding: Finding) -> Self {

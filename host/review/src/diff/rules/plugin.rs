@@ -59,6 +59,8 @@ impl Claim {
 
     /// `judgement`, or the claim if that is about this field and says more.
     pub fn raise(&self, role: &Role, difference: &Difference, judgement: Judgement) -> Judgement {
+        // A judgement has one effect and one reach, so the claim must not take the place of a deletion,
+        // or of an effect on other machines than its own.
         let would_hide =
             judgement.effect == Effect::Removed || !judgement.reaches.is_subset(&self.groups);
         if would_hide || self.groups.is_empty() || !self.is_about(role, difference) {
@@ -86,6 +88,7 @@ impl Claim {
             return false;
         }
         let mut field = self.consequence.field.split('[').next().unwrap_or_default();
+        // A plugin sees templates. The object that is made from one has its fields two levels higher.
         if !role.stays_a_template() {
             field = field.strip_prefix("spec.template.").unwrap_or(field);
         }

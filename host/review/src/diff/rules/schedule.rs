@@ -12,6 +12,7 @@ use crate::diff::fields::Difference;
 pub fn rollout_after(role: &Role, difference: &Difference) -> Judgement {
     let old = time(&difference.old);
     let new = time(&difference.new);
+    // `None` is less than any time, so a time that is newly set counts as a later one.
     if new.is_none() || new == old {
         Judgement::in_place()
     } else if new > old {

@@ -105,6 +105,7 @@ pub fn deferred_pools(cluster: &Cluster) -> BTreeSet<Role> {
         let Role::Worker(kind, ..) = role else {
             continue;
         };
+        // A hold also defers every later pool of the same kind.
         if json::annotation(topology, HOLD_UPGRADES).is_some() {
             held.insert(kind);
         }

@@ -1,9 +1,9 @@
 //! Why a path finds nothing.
 
-use capiwasm_manifest::Diagnostic;
+use capiwasm_manifest::{Diagnostic, json};
 use serde_json::Value;
 
-use super::{Query, as_text};
+use super::Query;
 use crate::step::Step;
 use crate::suite::listed;
 
@@ -18,20 +18,23 @@ impl Gap<'_> {
     /// Adds what is there instead.
     pub fn explain(&self, problem: Diagnostic) -> Diagnostic {
         let here = self.query.before(self.depth);
-        let items = || self.parent.as_array().into_iter().flatten();
+        let items = self.parent.as_array().into_iter().flatten();
         match self.step() {
             Step::Key(name) => problem
                 .note(format!("the keys of {here} are {}", listed(self.keys())))
                 .suggest(name, self.keys()),
-            Step::Index(_) => problem.note(format!("the length of {here} is {}", items().count())),
+            Step::Index(_) => problem.note(format!("the length of {here} is {}", items.count())),
             Step::Item { key, value } => {
-                let values = || items().filter_map(|item| item.get(key)).map(as_text);
+                let values: Vec<_> = items
+                    .filter_map(|item| item.get(key))
+                    .map(json::text_of)
+                    .collect();
                 problem
                     .note(format!(
                         "in {here}, the values of {key} are {}",
-                        listed(values())
+                        listed(&values)
                     ))
-                    .suggest(value, values())
+                    .suggest(value, &values)
             }
         }
     }

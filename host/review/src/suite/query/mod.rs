@@ -4,7 +4,7 @@ mod gap;
 
 use std::fmt;
 
-use capiwasm_manifest::{Diagnostic, MAX_DEPTH};
+use capiwasm_manifest::{Diagnostic, MAX_DEPTH, json};
 use capiwasm_protocol::Role;
 use serde::Deserialize;
 use serde_json::Value;
@@ -85,12 +85,10 @@ impl Query {
     /// that finds no item adds one.
     pub fn set(&self, object: &mut Value, value: &Value) -> Result<(), Diagnostic> {
         let last = self.steps.len() - 1;
-        if let Found::Missing(gap) = self.find(object)? {
-            let needs_item = |(_, step): &(usize, Step)| !matches!(step, Step::Key(_));
-            let is_index = matches!(self.steps[last].1, Step::Index(_));
-            if value.is_null() || is_index || self.steps[gap.depth..last].iter().any(needs_item) {
-                return Err(gap.explain(Diagnostic::error(format!("there is no {self}"))));
-            }
+        if let Found::Missing(gap) = self.find(object)?
+            && (value.is_null() || !self.can_be_made_from(gap.depth))
+        {
+            return Err(gap.explain(Diagnostic::error(format!("there is no {self}"))));
         }
         let mut slot = object;
         for (depth, (_, step)) in self.steps.iter().enumerate() {
@@ -121,6 +119,15 @@ impl Query {
         Ok(())
     }
 
+    /// Whether the steps from `depth` on can be made. Maps can, and so can a last item that is named
+    /// by a key. Any other item would have to be made up.
+    fn can_be_made_from(&self, depth: usize) -> bool {
+        let [way @ .., (_, last)] = &self.steps[depth..] else {
+            return false;
+        };
+        way.iter().all(|(_, step)| matches!(step, Step::Key(_))) && !matches!(last, Step::Index(_))
+    }
+
     /// The item of `list` that a step names.
     fn position(&self, depth: usize, list: &Value) -> Result<Option<usize>, Diagnostic> {
         let here = self.before(depth);
@@ -132,7 +139,7 @@ impl Query {
                 let mut found = (0..items.len()).filter(|index| {
                     items[*index]
                         .get(key)
-                        .is_some_and(|own| as_text(own) == *value)
+                        .is_some_and(|own| json::text_of(own) == *value)
                 });
                 match (found.next(), found.next()) {
                     (first, None) => Ok(first),
@@ -172,12 +179,6 @@ impl Query {
             &self.text[..self.steps[depth].0]
         }
     }
-}
-
-fn as_text(value: &Value) -> String {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 #[cfg(test)]

@@ -2,17 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use capiwasm_manifest::{Error, Input, real_path};
-use capiwasm_project::Config;
+use capiwasm_manifest::{Diagnostic, Error, Input, Loader, real_path};
 use capiwasm_protocol::CapiVersion;
 use capiwasm_review::suite::Inputs;
+
+use crate::{Config, Options, Session, check_builds};
 
 /// Each fleet stays in memory whole, so only those that were used last are kept.
 const KEPT: usize = 4;
 
 /// All that can make one suite's fleet differ from another's in the same run.
 #[derive(PartialEq)]
-pub struct Setup {
+struct Setup {
     config: Option<PathBuf>,
     inputs: Vec<Input>,
     capi_version: CapiVersion,
@@ -25,7 +26,7 @@ pub struct Setup {
 
 impl Setup {
     /// `config` has the suite's own keys over it.
-    pub fn new(config: &Config, inputs: &[Input]) -> Self {
+    fn new(config: &Config, inputs: &[Input]) -> Self {
         Self {
             config: config.file.as_deref().map(in_real_folder),
             inputs: inputs.iter().map(with_real_path).collect(),
@@ -62,21 +63,37 @@ fn with_real_path(input: &Input) -> Input {
 pub struct SharedInputs(Vec<(Setup, Result<Inputs, Error>)>);
 
 impl SharedInputs {
+    /// The fleet of a suite. If it is read now, `warn` gets each policy rule that matches nothing in it.
     pub fn get_or_load(
         &mut self,
-        setup: Setup,
-        load: impl FnOnce() -> Result<Inputs, Error>,
+        config: Config,
+        inputs: &[Input],
+        options: &Options,
+        warn: impl Fn(&Diagnostic),
     ) -> Result<&mut Inputs, Error> {
+        let setup = Setup::new(&config, inputs);
         let known = self.0.iter().position(|(known, _)| *known == setup);
         let entry = match known {
             Some(position) => self.0.remove(position),
             None => {
                 self.0.drain(..self.0.len().saturating_sub(KEPT - 1));
-                (setup, load())
+                let loaded = load(config, inputs, options);
+                for warning in loaded.iter().flat_map(Inputs::idle_policies) {
+                    warn(&warning);
+                }
+                (setup, loaded)
             }
         };
         self.0.push(entry);
         let (_, inputs) = self.0.last_mut().expect("one was just added");
         inputs.as_mut().map_err(|error| error.clone())
     }
+}
+
+fn load(config: Config, inputs: &[Input], options: &Options) -> Result<Inputs, Error> {
+    check_builds(&config)?;
+    let session = Session::new(config, options, Loader::default())?;
+    session.check_sources()?;
+    let policies = session.policies()?;
+    Inputs::load(inputs, session.loader, session.environment, policies)
 }

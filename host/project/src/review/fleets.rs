@@ -1,16 +1,15 @@
 //! The policies that judge whole fleets, once all of their Clusters are compared.
 
-use capiwasm_project::{Note, NoteKind, ProjectUpdate};
 use capiwasm_review::diff::{FleetUpdate, Gate, fleet_findings, idle_policies};
 
-use super::compare::secrets_of;
-use super::outcome::Outcome;
+use super::{ProjectReview, Values, secrets_of};
+use crate::{Note, NoteKind, ProjectUpdate};
 
 /// Adds to the outcome of each project the findings on `fleetchanges`, and a note for each rule that matches nothing.
-pub fn judge(projects: &[ProjectUpdate], outcomes: &mut [Outcome], show_values: bool) {
+pub fn judge(projects: &[ProjectUpdate], outcomes: &mut [ProjectReview], values: Values) {
     let secrets = projects
         .iter()
-        .map(|project| (!show_values).then(|| secrets_of(project, &project.new.fleet)));
+        .map(|project| secrets_of(project, &project.new.fleet, values));
     let secrets: Vec<_> = secrets.collect();
     let gates: Vec<_> = projects
         .iter()

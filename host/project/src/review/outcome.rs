@@ -2,46 +2,70 @@
 
 use std::collections::BTreeMap;
 
-use capiwasm_project::{Note, NoteKind};
 use capiwasm_review::diff::{ClassDiff, ClusterDiff, Finding, Totals, UsedProfile, Verdict};
 use capiwasm_review::documents::DocumentDiff;
+use capiwasm_topology::Apply;
 
-use super::ApplyArg;
+use crate::{Note, NoteKind};
 
 /// What was found in all projects.
 pub struct Review {
-    pub apply: ApplyArg,
-    pub projects: Vec<Outcome>,
+    /// How the Clusters were taken to be applied.
+    pub apply: Apply,
+    /// Each management cluster.
+    pub projects: Vec<ProjectReview>,
     /// What qualifies the verdicts of all of them.
     pub notes: Vec<Note>,
 }
 
 /// What was found in one project.
-pub struct Outcome {
+pub struct ProjectReview {
     /// Its folder within the sides, or `.`.
     pub name: String,
+    /// What messages call the old side's config, if it has one.
     pub old_config: Option<String>,
+    /// The same for the new side.
     pub new_config: Option<String>,
+    /// The selected Clusters that have a topology.
     pub clusters: Vec<ClusterDiff>,
+    /// The classes that no Cluster uses, if they have findings.
     pub classes: Vec<ClassDiff>,
+    /// The other objects that can reach machines.
     pub documents: Vec<DocumentDiff>,
+    /// The profiles that applied.
     pub profiles: Vec<UsedProfile>,
     /// Those of the policies on the update as a whole, and on Clusters without a topology.
     pub findings: Vec<Finding>,
     /// How many other documents differ.
     pub not_reviewed: usize,
+    /// What qualifies its verdicts.
     pub notes: Vec<Note>,
 }
 
+impl ProjectReview {
+    /// Leaves only names and counts, in everything that a report prints.
+    pub(super) fn hide_values(&mut self) {
+        self.clusters.iter_mut().for_each(ClusterDiff::hide_values);
+        self.classes.iter_mut().for_each(ClassDiff::hide_values);
+        self.findings.iter_mut().for_each(Finding::hide_values);
+        for document in &mut self.documents {
+            document.detail = None;
+        }
+    }
+}
+
 impl Review {
+    /// Those of every project.
     pub fn clusters(&self) -> impl Iterator<Item = &ClusterDiff> + Clone {
         self.projects.iter().flat_map(|project| &project.clusters)
     }
 
+    /// Those of every project.
     pub fn classes(&self) -> impl Iterator<Item = &ClassDiff> {
         self.projects.iter().flat_map(|project| &project.classes)
     }
 
+    /// Those of every project.
     pub fn documents(&self) -> impl Iterator<Item = &DocumentDiff> {
         self.projects.iter().flat_map(|project| &project.documents)
     }
@@ -55,6 +79,7 @@ impl Review {
             .chain(self.classes().flat_map(|diff| &diff.findings))
     }
 
+    /// How many other documents differ, in all projects.
     pub fn not_reviewed(&self) -> usize {
         self.projects
             .iter()
@@ -103,12 +128,13 @@ impl Review {
         Verdict::tally(self.clusters().map(|diff| diff.verdict))
     }
 
+    /// What the update costs in all projects together.
     pub fn machines(&self) -> Totals {
         Totals::of(self.clusters())
     }
 
     /// The most serious verdict of any Cluster, class or other object.
-    pub fn gravest(&self) -> Verdict {
+    pub fn most_serious(&self) -> Verdict {
         let clusters = self.clusters().map(|diff| diff.verdict);
         let classes = self.classes().map(|diff| diff.verdict);
         let documents = self.documents().map(|diff| diff.verdict);
