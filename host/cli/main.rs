@@ -27,8 +27,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[command(
     version,
     max_term_width = 100,
-    after_help = "Exit status: 0 fine; 1 the input was refused, a test failed or a diff crossed --fail-on; \
-                  2 wrong usage or an unreadable file.
+    after_help = "Exit status: 0 for success; 1 if the input was refused, a test failed or a diff reached --fail-on; \
+                  2 for wrong usage or an unreadable file.
 
 Examples:
   capiwasm init

@@ -17,7 +17,7 @@ pub struct PluginArgs {
     pub config: Option<PathBuf>,
 
     /// Add a plugin, or give a configured one another source: builtin:NAME@VERSION, oci://REFERENCE
-    /// or a file. May be repeated. With neither this nor a config, the bundled plugins are there
+    /// or a file. May be repeated. Without this flag or a config, the bundled plugins are available
     /// under their own names
     #[arg(long = "plugin", value_name = "[NAME=]SOURCE")]
     pub plugins: Vec<NamedSource>,

@@ -16,19 +16,19 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Registries")]
 pub struct RegistryArgs {
-    /// Take OCI plugins from the cache alone
+    /// Use only cached OCI plugins, and contact no registry
     #[arg(long)]
     offline: bool,
 
-    /// A PEM file of CAs to trust for registries, beside the system's
+    /// A PEM file of CAs to trust for registries, in addition to the system's
     #[arg(long, value_name = "FILE")]
     pub registry_ca: Option<PathBuf>,
 
-    /// Speak to this registry without TLS, its login included. One on loopback needs no flag. May be repeated
+    /// Connect to this registry without TLS, even to log in. A registry on loopback needs no flag. May be repeated
     #[arg(long, value_name = "HOST[:PORT]")]
     pub plain_http: Vec<Host>,
 
-    /// The longest that one plugin's download or upload may take [default: 1m]
+    /// The time limit for downloading or uploading one plugin [default: 1m]
     #[arg(long, value_name = "TIME", value_parser = timeout)]
     pub registry_timeout: Option<Duration>,
 }

@@ -262,7 +262,7 @@ fn a_wrong_input_is_explained() {
             "only for `flux` and `argocd`",
         ),
         ("inputs: [{kustomize: missing}]", "cannot read missing"),
-        ("ignore: ['[a']", "no valid pattern"),
+        ("ignore: ['[a']", "not a valid pattern"),
     ] {
         folder.write("capiwasm.yaml", format!("version: 1\n{keys}\n"));
         folder.run(&["render"]).expect(2, &[words]);

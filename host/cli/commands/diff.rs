@@ -25,7 +25,7 @@ use report::Report;
     mut_arg("config", |flag| flag.help("One config file for both sides [default: each side's nearest capiwasm.yaml, and those below it]")),
     mut_arg("allow_exec", |flag| flag.help("Trust the sides' files: they may run `command` inputs, read outside the repository, call new URLs, use the job's registry logins and raise limits")),
     after_help = "A side is a file, a folder, - for standard input, or git:REV[:PATH]. Each uses its own \
-capiwasm.yaml and its own plugin files. --plugin leaves the old side a plugin that it already has. \
+capiwasm.yaml and its own plugin files. --plugin changes only the new side, unless the old side has no plugin of that name. \
 The old side may also be the management cluster itself, as live: or live:CONTEXT, or an export of it.
 
 Examples:
@@ -36,10 +36,10 @@ Examples:
   capiwasm diff git:origin/main . -o markdown --hide-values > comment.md"
 )]
 pub struct Args {
-    /// What is live
+    /// The old side: what is live now
     old: PathBuf,
 
-    /// What is to be applied
+    /// The new side: what you are about to apply
     new: PathBuf,
 
     /// How the Clusters are applied. It decides whether a variable's changed default reaches them
@@ -47,7 +47,7 @@ pub struct Args {
     #[arg(long, value_name = "HOW", value_enum)]
     apply: Option<ApplyArg>,
 
-    /// What makes the exit status 1. The violation of a policy always does
+    /// Which verdicts make the exit status 1. A policy violation always does
     #[arg(long, value_name = "LEVEL", value_enum, default_value_t = FailOn::Refuse)]
     fail_on: FailOn,
 
@@ -59,7 +59,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "hide_values")]
     show_values: bool,
 
-    /// The output's format
+    /// The output format
     #[arg(short, long, value_name = "FORMAT", value_enum, default_value_t = Format::Text)]
     output: Format,
 
@@ -116,7 +116,7 @@ impl FailOn {
 enum Format {
     /// Grouped by cause, for a terminal
     Text,
-    /// The same for a pull request's comment, cut to fit one
+    /// The same report, shortened to fit a pull request comment
     Markdown,
     /// Every Cluster in full
     Json,

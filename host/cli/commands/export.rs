@@ -19,7 +19,7 @@ Examples:
   capiwasm diff /tmp/live ."
 )]
 pub struct Args {
-    /// Where to write. It must be new, empty or an earlier export, which is then replaced
+    /// The folder to write. It must be new, empty or an earlier export, which is then replaced
     folder: PathBuf,
 
     /// The kubeconfig's context [default: the current one]

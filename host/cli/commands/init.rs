@@ -85,7 +85,7 @@ fn describe(found: &Found) -> Vec<String> {
     }
     if found.unbuilt > 0 {
         lines.push(format!(
-            "  Not built, and with no sign of Cluster API: {}. A change of one is unknown, unless `ignore` has its file.",
+            "  Not built, and with no sign of Cluster API: {}. A change to any of them is unknown, unless its file is listed under `ignore`.",
             count(found.unbuilt, "part")
         ));
     }
@@ -114,7 +114,7 @@ fn write_files(root: &Path, proposal: &Proposal) -> anyhow::Result<Vec<String>> 
     for (path, text) in &proposal.files {
         let file = root.join(path);
         if file.symlink_metadata().is_ok() {
-            lines.push(format!("Kept {}, which is there already.", path.display()));
+            lines.push(format!("Kept {}, which already exists.", path.display()));
             continue;
         }
         fs::create_dir_all(file.parent().unwrap_or(root))

@@ -18,7 +18,7 @@ pub struct Args {
     /// builtin:NAME@VERSION, oci://REFERENCE or a file
     source: Source,
 
-    /// The output's format; markdown is a reference page, and profile is the YAML of the profile that it carries
+    /// The output format; markdown is a reference page, and profile is the YAML of the profile that it carries
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
 

@@ -28,11 +28,11 @@ pub struct Args {
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     image: String,
 
-    /// The name of the ExtensionConfig, which classes put after a handler's, and of the other objects
+    /// The name of the ExtensionConfig and of the other objects. A class refers to a handler as HANDLER.NAME
     #[arg(long, default_value = "capiwasm", value_parser = name)]
     name: String,
 
-    /// Where the server runs
+    /// The namespace in which the server runs
     #[arg(short, long, value_name = "NAME", default_value = DEFAULT_NAMESPACE, value_parser = label::<63>)]
     namespace: String,
 
@@ -40,7 +40,7 @@ pub struct Args {
     #[arg(long)]
     existing_namespace: bool,
 
-    /// How many servers run
+    /// The number of server replicas
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u16).range(1..))]
     replicas: u16,
 
@@ -56,7 +56,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     cache_claim: Option<String>,
 
-    /// JSON is one v1 List
+    /// The output format. JSON output is one v1 List
     #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
     output: Format,
 

@@ -12,14 +12,14 @@ use crate::print;
   capiwasm new plugins/naming --lang go
   capiwasm new --update-sdk plugins/naming")]
 pub struct Args {
-    /// The folder to make. Its last part is the plugin's name
+    /// The folder to create. Its name is the plugin's name
     name: PathBuf,
 
     /// The language
     #[arg(long, default_value = "rust")]
     lang: Lang,
 
-    /// Only replace the copy of the SDK in that existing plugin with this version's
+    /// Update the copy of the SDK in an existing plugin to this version, and change nothing else
     #[arg(long, conflicts_with = "lang")]
     update_sdk: bool,
 }

@@ -37,7 +37,7 @@ pub struct Args {
     #[arg(long = "annotation", value_name = "KEY=VALUE", value_parser = annotation)]
     annotations: Vec<(String, String)>,
 
-    /// The artifact's time, in seconds since 1970. It is fixed so that a plugin always gives the same manifest
+    /// The artifact's creation time, in seconds since 1970. The default is fixed, so that pushing a plugin twice gives the same manifest
     #[arg(
         long,
         value_name = "SECONDS",
@@ -47,7 +47,7 @@ pub struct Args {
     )]
     created: u32,
 
-    /// The output's format
+    /// The output format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: TextOrJson,
 

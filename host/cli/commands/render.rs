@@ -43,7 +43,7 @@ pub struct Args {
     #[arg(long)]
     show_values: bool,
 
-    /// The output's format [default: yaml, or with --explain a report for people]
+    /// The output format [default: yaml, or with --explain a report for people]
     #[arg(short, long, value_name = "FORMAT", value_enum)]
     output: Option<Format>,
 

@@ -26,7 +26,7 @@ use watch::Watch;
 #[derive(clap::Args)]
 #[command(
     mut_arg("config", |flag| flag.help("The config file [default: the suite's `config`, else the nearest capiwasm.yaml at or above it, else the working directory]")),
-    after_help = "A flag wins over its key in a suite, and that over its key in the config. A run in which no test is run fails.
+    after_help = "A flag overrides the same key in a suite, and a suite overrides the config. The command fails if it runs no test.
 
 Examples:
   capiwasm test
@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
 
-    /// Only tests whose names hold this text
+    /// Run only the tests whose names contain this text
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
 
@@ -51,11 +51,11 @@ pub struct Args {
     #[arg(short, long)]
     watch: bool,
 
-    /// Show sensitive values in failures. Snapshots never hold them
+    /// Show sensitive values in failures. Snapshots never contain them
     #[arg(long)]
     show_values: bool,
 
-    /// The output's format
+    /// The output format
     #[arg(short, long, value_name = "FORMAT", value_enum, default_value_t = Format::Text)]
     output: Format,
 
@@ -96,7 +96,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     loop {
         let mut watch = Watch::new(true);
         run_once(&args, &mut watch)?;
-        print::line("waiting for changes; Ctrl-C ends it");
+        print::line("waiting for changes; press Ctrl-C to stop");
         watch.wait();
         print::line("");
     }

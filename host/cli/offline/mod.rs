@@ -27,11 +27,11 @@ pub struct OfflineArgs {
     #[arg(long, value_name = "VERSION")]
     capi_version: Option<CapiVersion>,
 
-    /// Only this Cluster. May be repeated
+    /// Select only this Cluster. May be repeated
     #[arg(long = "cluster", value_name = "[NAMESPACE/]NAME")]
     clusters: Vec<String>,
 
-    /// Only Clusters with these labels, as kubectl selects them: tier=production,region in (eu,us)
+    /// Select only Clusters with these labels, as kubectl selects them: tier=production,region in (eu,us)
     #[arg(short = 'l', long, value_name = "SELECTOR")]
     selector: Vec<Selector>,
 
@@ -48,12 +48,12 @@ pub struct OfflineArgs {
     #[arg(long, value_name = "PATH")]
     crds: Vec<PathBuf>,
 
-    /// Let a patch pass, with a warning, where it needs a field that a provider's webhook may have
+    /// Warn instead of failing when a patch needs a field that a provider's webhook may have
     /// filled in
     #[arg(long)]
     assume_defaults: bool,
 
-    /// Set aside providers' profiles, and the built-in schemas, defaults, conversion and webhook
+    /// Ignore providers' profiles, and the built-in schemas, defaults, conversion and webhook
     /// rules of the kubeadm kinds
     #[arg(long)]
     as_written: bool,

@@ -195,8 +195,12 @@ fn mark_unstable(
     let repeated: HashSet<_> = again.iter().map(|(_, object)| &object.value).collect();
     for (template, object) in objects {
         let what = match instability.cause(template) {
-            Some(cause) => format!("uses `{cause}`, whose result the repository does not tell"),
-            None if !repeated.contains(&object.value) => "does not give the same each time".into(),
+            Some(cause) => {
+                format!("uses `{cause}`, whose result cannot be known from the repository")
+            }
+            None if !repeated.contains(&object.value) => {
+                "does not give the same output each time".into()
+            }
             None => continue,
         };
         object.origin.add_uncertainty(Uncertainty {

@@ -116,7 +116,7 @@ impl TryFrom<String> for Pattern {
     fn try_from(text: String) -> Result<Self, String> {
         let Some(mut parts) = parse_parts(text.strip_prefix('@').unwrap_or(&text)) else {
             return Err(format!(
-                "{text:?} is no path; write keys joined with dots, * for any item, and [\"a.b\"] for a key that has other characters"
+                "{text:?} is not a path; write keys joined with dots, * for any item, and [\"a.b\"] for a key that has other characters"
             ));
         };
         let mut anchor = Anchor::Spec;

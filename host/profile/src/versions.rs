@@ -20,7 +20,7 @@ impl FromStr for Release {
         let version = text.strip_prefix('v').unwrap_or(text).parse();
         version
             .map(Self)
-            .map_err(|_| format!("{text:?} is no release; write one such as v2.11.1"))
+            .map_err(|_| format!("{text:?} is not a release; write one such as v2.11.1"))
     }
 }
 
@@ -79,7 +79,7 @@ impl TryFrom<String> for Versions {
         match parsed {
             Ok(range) if has_operators => Ok(Self { text, range }),
             _ => Err(format!(
-                "{text:?} is no range of releases; write one such as \">=2.11.0 <2.12.0\""
+                "{text:?} is not a range of releases; write one such as \">=2.11.0 <2.12.0\""
             )),
         }
     }

@@ -37,7 +37,7 @@ impl Leftovers {
                 .filter(|one| seen.insert(&one.reason))
             {
                 let message = format!(
-                    "a {} may be applied otherwise: {}",
+                    "a {} may differ from what is really applied: {}",
                     object.kind(),
                     unknown.reason
                 );

@@ -226,6 +226,6 @@ fn check_namespaces(new: &Fleet, live: &LiveFleet, coverage: &Coverage) -> Resul
         "the new side names {outside}, and that namespace was not read"
     ));
     Err(Error::unreadable(problem.help(
-        "read it too with --live-namespace, or give objects that have no namespace theirs with --namespace",
+        "read it too with --live-namespace, or use --namespace to set the namespace of objects that have none",
     )))
 }

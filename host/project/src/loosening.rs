@@ -30,7 +30,7 @@ pub fn notes(old: &Config, new: &Config, options: &Options) -> Vec<Note> {
         edits.push("adds to `ignore`, so fewer files may be reviewed".into());
     }
     if new.repository != old.repository {
-        edits.push("edits `repository`, so other sources are taken for this one".into());
+        edits.push("edits `repository`, so different URLs count as this repository".into());
     }
     if old.sample_clusters && !new.sample_clusters {
         edits.push("turns off sampleClusters".into());

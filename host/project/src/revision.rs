@@ -152,7 +152,7 @@ impl Revision {
                 has_manifest_ending(&link) || !self.working_tree.join(&link).is_file();
             self.leave_gap(
                 link,
-                "is a symbolic link to something that the revision does not hold",
+                "is a symbolic link to something that the revision does not contain",
                 may_be_input,
             )?;
         }

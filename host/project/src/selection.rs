@@ -53,7 +53,7 @@ impl Selection {
                 .iter()
                 .flat_map(|name| [name.name.clone(), name.to_string()]);
             let problem = Diagnostic::error(format!(
-                "the inputs hold no Cluster {missing:?} with a topology"
+                "the inputs contain no Cluster {missing:?} with a topology"
             ));
             return Err(Error::refused(problem.suggest(missing, known)));
         }
@@ -69,7 +69,7 @@ impl Selection {
 
     /// The error for inputs that have no Cluster, which must not pass for a clean result.
     pub fn nothing_to_select() -> Error {
-        let problem = Diagnostic::error("the inputs hold no Cluster with a topology");
+        let problem = Diagnostic::error("the inputs contain no Cluster with a topology");
         Error::refused(problem.help("add a file with a Cluster that has spec.topology"))
     }
 }

@@ -142,7 +142,7 @@ pub fn lifted(policies: &InForce) -> BTreeSet<Note> {
             None => "drops",
         };
         let message = format!(
-            "this change {verb} the policy {}, which holds as it was until the change is merged",
+            "this change {verb} the policy {}, but its old version applies until the change is merged",
             old.name
         );
         Some(Note::new(NoteKind::Loosened, message))

@@ -196,7 +196,7 @@ fn a_bad_profile_or_pin_names_its_line() {
     folder.write("new/profile.yaml", good);
     for (line, words) in [
         ("providers: {asw: v2.11.1}", "did you mean `aws`?"),
-        ("providers: {aws: latest}", "is no release"),
+        ("providers: {aws: latest}", "is not a release"),
     ] {
         folder.write("new/capiwasm.yaml", format!("{CONFIG}{line}"));
         folder

@@ -39,7 +39,7 @@ func TestGoFaults(t *testing.T) {
 		return fmt.Sprintf("%sfaults.go:%d", inner, strings.Count(before, "\n")+1)
 	}
 
-	built := build().expect(t, 0, "init has run", "init drew from crypto/rand",
+	built := build().expect(t, 0, "init has run", "init read from crypto/rand",
 		`"derived" ignores kubebuilder markers, such as +kubebuilder:validation:Minimum=1`, place("+kubebuilder"))
 	if strings.Contains(built.stderr, `"given"`) {
 		t.Errorf("a variable with a Schema gets a warning:\n%s", built.stderr)

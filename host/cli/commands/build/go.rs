@@ -45,7 +45,7 @@ fn snapshot(module: &GoModule, limits: &Limits) -> Result<Vec<u8>, Error> {
     })?;
     if snapshot.drew_random {
         print::diagnostic(
-            &Diagnostic::warning("init drew from crypto/rand; those bytes are the same for every Cluster, and are no secret")
+            &Diagnostic::warning("init read from crypto/rand; those bytes are the same for every Cluster, and are not secret")
                 .help("keep keys in a Secret, and refer to it by name"),
         );
     }

@@ -10,7 +10,7 @@ pub struct CoverageArgs {
     #[arg(long, value_name = "KINDS", value_enum, value_delimiter = ',', num_args = 0..=1, require_equals = true)]
     coverage: Option<Vec<Kind>>,
 
-    /// Fail if a smaller share of those fired. It implies --coverage
+    /// Fail if coverage is below this percentage. It implies --coverage
     #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u8).range(0..=100))]
     min_coverage: Option<u8>,
 }

@@ -73,7 +73,7 @@ impl<'a> Pass<'a> {
             pass.round()?;
         }
         Err(Error::unreadable(Diagnostic::error(format!(
-            "the objects of Flux and Argo CD pass the limit of {MAX_DELIVERIES}, or of {MAX_ROUNDS} levels"
+            "the objects of Flux and Argo CD exceed the limit of {MAX_DELIVERIES} objects or {MAX_ROUNDS} levels"
         ))))
     }
 

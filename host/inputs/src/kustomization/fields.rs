@@ -226,7 +226,9 @@ impl Copier<'_, '_> {
                     about += &self.build.read_text(&file).unwrap_or_default();
                 }
             }
-            let reason = format!("it has kustomize inflate the chart {name}, which is not allowed");
+            let reason = format!(
+                "it asks kustomize to inflate the chart {name}, which capiwasm does not allow"
+            );
             own.omit(reason, &about);
         }
     }

@@ -18,18 +18,21 @@ fn a_bad_entry_names_its_line() {
         ("chnages: []", "did you mean `changes`?"),
         ("otherwise: replace", "did you mean `replaced`?"),
         ("contract: v1", "v1beta2"),
-        ("versions: 1.2.3", "is no range of releases"),
-        ("versions: '>=one'", "is no range of releases"),
+        ("versions: 1.2.3", "is not a range of releases"),
+        ("versions: '>=one'", "is not a range of releases"),
         ("changes: [{paths: [a]}]", "effect"),
         (
             "changes: [{paths: [], effect: refused}]",
             "`paths` is empty",
         ),
-        ("changes: [{paths: [a..b], effect: refused}]", "is no path"),
-        ("changes: [{paths: [''], effect: refused}]", "is no path"),
+        (
+            "changes: [{paths: [a..b], effect: refused}]",
+            "is not a path",
+        ),
+        ("changes: [{paths: [''], effect: refused}]", "is not a path"),
         (
             "changes: [{paths: ['a[0]'], effect: refused}]",
-            "is no path",
+            "is not a path",
         ),
         (
             "changes: [{paths: [spec.a], effect: refused}]",

@@ -245,7 +245,7 @@ impl Config {
     pub(super) fn check_ignore(&self) -> Vec<Diagnostic> {
         let problems = self.ignore.iter().filter_map(|line| {
             let problem = Patterns::default().add(&self.folder, line).err()?;
-            let problem = Diagnostic::error(format!("this is no valid pattern: {problem}"));
+            let problem = Diagnostic::error(format!("this is not a valid pattern: {problem}"));
             Some(
                 problem
                     .at(line.location())

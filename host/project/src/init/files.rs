@@ -70,7 +70,7 @@ pub fn add_shared(proposal: &mut Proposal, survey: &Survey, extras: Extras) {
         let mut patterns = Patterns::default();
         patterns.add_lines(survey.root, &read_text(&file).unwrap_or_default());
         let why =
-            "Flux applies the repository's root, and fails on YAML that is no Kubernetes object";
+            "Flux applies the repository's root, and fails on YAML that is not a Kubernetes object";
         if !file.exists() {
             proposal
                 .files

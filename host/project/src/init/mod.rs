@@ -71,7 +71,7 @@ pub struct Found {
 pub fn propose(root: &Path, extras: Extras, bundled: &[Bundled]) -> Result<Proposal, Error> {
     let _task = Task::start("Looking at the repository");
     if !root.is_dir() {
-        let problem = Diagnostic::error(format!("{} is no folder", root.display()));
+        let problem = Diagnostic::error(format!("{} is not a folder", root.display()));
         return Err(Error::unreadable(
             problem.help("give the root of a repository"),
         ));

@@ -261,7 +261,7 @@ impl<'a> Survey<'a> {
         if let Some(plan) = needy.next().filter(|_| !is_form) {
             plan.add(candidate);
         } else if is_delivered {
-            self.skip(&candidate.path, "nothing of Flux or Argo CD applies it");
+            self.skip(&candidate.path, "neither Flux nor Argo CD applies it");
         } else if is_form && !self.plans.is_empty() {
             let names: Vec<_> = candidate
                 .variables

@@ -66,7 +66,7 @@ impl Past {
 
     fn read(&mut self, place: &Place, loader: &Loader, names: &BTreeSet<&str>) -> io::Result<()> {
         let Some(log) = Log::open(&place.working_tree, &place.revision)? else {
-            return Err(io::Error::other("the revision is no commit"));
+            return Err(io::Error::other("the revision is not a commit"));
         };
         if log.shallow_end()?.is_some() {
             self.gap = Some("the clone is shallow; `git fetch --unshallow` gets the rest".into());

@@ -86,7 +86,7 @@ impl Found<'_> {
             Some(gap) => format!("a deletion is not seen, since {gap}. The new side lacks"),
         };
         (!names.is_empty())
-            .then(|| format!("{reason} these Clusters, so they are taken to stay: {named}"))
+            .then(|| format!("{reason} these Clusters, so they are assumed to stay: {named}"))
     }
 
     fn unread_kinds(&self) -> Option<String> {

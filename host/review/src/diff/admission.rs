@@ -115,7 +115,7 @@ pub fn check_class_in_use(live: &Cluster, new: &Fleet) -> Vec<Finding> {
 
 fn still_needed(name: &ClassName, conflict: &Diagnostic) -> Finding {
     Finding::error(format!(
-        "ClusterClass {name} is refused, because the live Cluster still needs what it drops"
+        "ClusterClass {name} is refused, because it drops something that the live Cluster still needs"
     ))
     .quoting(&conflict.message)
     .at(conflict.location().cloned())

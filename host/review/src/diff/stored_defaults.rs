@@ -48,7 +48,7 @@ pub fn mention_earlier(diff: &mut ClusterDiff, written: &Cluster, live: &Rendere
         .collect();
     let warnings = changed.into_iter().map(|name| {
         Finding::warning(format!(
-            "by the history, the live Cluster has stored an earlier default of {name}"
+            "according to the git history, the live Cluster has stored an earlier default of {name}"
         ))
     });
     diff.findings.extend(warnings);

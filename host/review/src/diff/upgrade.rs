@@ -203,7 +203,7 @@ fn halt_for_deferred_pools(plan: &UpgradePlan, sides: Sides<&Rendered>) -> Vec<F
         .filter(|pool| sides.old.objects.contains_key(pool))
         .map(|pool| {
             Finding::warning(format!(
-                "{pool}: its upgrade is deferred, so the control plane waits at {first} until it no longer is"
+                "{pool}: its upgrade is deferred, so the control plane waits at {first} until the pool is no longer deferred"
             ))
         })
         .collect()

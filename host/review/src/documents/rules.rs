@@ -249,7 +249,9 @@ fn extension(versions: &Versions) -> Judgement {
     if old == new {
         return Judgement::NotReviewed;
     }
-    Judgement::unknown("an extension that is called otherwise may give other patches")
+    Judgement::unknown(
+        "the extension is removed or called differently, so it may return different patches",
+    )
 }
 
 /// All of an ExtensionConfig that can alter a patch. Our own settings stand for the plugins, which

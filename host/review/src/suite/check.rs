@@ -104,7 +104,7 @@ pub fn read_all(suite: &Suite, test: &Test, problems: &mut Vec<Diagnostic>) -> V
     for written in &test.expect {
         let problem = match read_one(suite, test, written) {
             Ok(check) if is_refused && check.needs_objects() => {
-                Diagnostic::error("this cannot hold for a Cluster that is refused")
+                Diagnostic::error("this check cannot pass for a Cluster that is refused")
                     .help("move it to a test of its own")
             }
             Ok(check) => {

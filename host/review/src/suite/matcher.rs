@@ -100,7 +100,7 @@ impl Matcher {
                     .then(|| format!("does not contain {part}")),
                 (_, Some(held)) => held
                     .contains(&true)
-                    .then(|| format!("does not lack {part}")),
+                    .then(|| format!("contains {part}, and must not")),
             },
         }
     }

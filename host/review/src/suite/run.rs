@@ -222,7 +222,7 @@ impl<'a> Runner<'a> {
         if self.fleet.cluster_names().next().is_none() {
             return Err(error_at(
                 &test.name,
-                "the inputs hold no Cluster with a topology",
+                "the inputs contain no Cluster with a topology",
             ));
         }
         let found: Vec<_> = match self.suite.scope_of(test) {
@@ -245,7 +245,7 @@ impl<'a> Runner<'a> {
                 let found: Vec<_> = self.inputs.clusters_named(name).iter().collect();
                 if found.is_empty() {
                     let problem =
-                        error_at(name, format!("the inputs hold no Cluster {:?}", **name));
+                        error_at(name, format!("the inputs contain no Cluster {:?}", **name));
                     return Err(problem.suggest(name, self.inputs.names_near(name)));
                 }
                 found

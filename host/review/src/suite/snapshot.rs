@@ -106,7 +106,7 @@ impl Target {
             return Ok(Self::Folder(name));
         }
         if is_for_each_cluster {
-            let problem = Diagnostic::error("one file cannot hold the snapshot of each Cluster");
+            let problem = Diagnostic::error("one file cannot contain the snapshot of each Cluster");
             return Err(problem.help("name a folder, with `/` at its end"));
         }
         let file = name.file_name().unwrap_or_default().to_string_lossy();
@@ -274,13 +274,13 @@ fn write(
     if !first_document(&text).is_ok_and(|read| equal(&read, objects)) {
         return Err(
             cannot_write(file, "as YAML, the objects would not read back the same")
-                .help("hold a part of them, with `role` and `path`"),
+                .help("take a snapshot of only a part of them, with `role` and `path`"),
         );
     }
     // The loader substitutes before it can see that a file holds no manifest.
     if substitutes && text.contains("${") && has_manifest_ending(file) {
         let problem = Diagnostic::error(
-            "the objects hold `${`, which an env file would substitute if this folder is an input",
+            "the objects contain `${`, which an env file would substitute if this folder is an input",
         );
         return Err(problem.help("end the snapshot's name with .snap"));
     }

@@ -30,7 +30,7 @@ fn one_that_the_repository_never_held_stays_and_is_reviewed() {
         &found.stdout,
         &[
             "1 unchanged",
-            "never had these Clusters, so they are taken to stay: default/demo",
+            "never had these Clusters, so they are assumed to stay: default/demo",
         ],
     );
 

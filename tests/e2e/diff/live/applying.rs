@@ -168,7 +168,7 @@ fn a_pool_that_was_added_by_hand_stays_unless_flux_applies() {
     );
     assert_has(
         &text_of(&by_flux, &Manifests::sample()),
-        &["1 removed", edit, "the update takes it back"],
+        &["1 removed", edit, "the update reverts it"],
     );
 }
 

@@ -147,7 +147,7 @@ fn a_plugin_that_gives_other_objects_than_the_live_ones_is_unknown() {
         &found,
         "unknown",
         &[],
-        "the management cluster may run others",
+        "management cluster may run other versions",
     );
     assert_eq!(found["unknown"], json!(["control-plane"]));
 }

@@ -77,7 +77,7 @@ fn summary_of(effect: Effect, verb: &str, groups: usize, machines: Machines) -> 
         (Effect::Ignored, _) => "does not reach what is running".into(),
         (Effect::ScaledDown, _) => format!("{verb} by {machines}"),
         (Effect::Unknown, Machines::NONE) => "has an unknown effect".into(),
-        (_, Machines::NONE) => format!("{verb} what has no machines"),
+        (_, Machines::NONE) => format!("{verb} a control plane or pool that has no machines"),
         _ => format!("{verb} {machines}"),
     }
 }

@@ -130,7 +130,7 @@ fn manual_edits(reports: &Reports) -> Vec<(Line, String)> {
         .collect();
     let lines = edits.into_iter().map(|edit| {
         let fate = if edit.undone {
-            "the update takes it back"
+            "the update reverts it"
         } else {
             "it stays"
         };

@@ -52,6 +52,6 @@ pub(super) fn directory(
 fn pattern(settings: &Value, key: &str) -> Result<Option<GlobMatcher>, Stop> {
     let glob = json::some_text(settings, key).map(Glob::new).transpose();
     let glob =
-        glob.map_err(|_| Stop::failed(format!("its directory.{key} is no valid pattern")))?;
+        glob.map_err(|_| Stop::failed(format!("its directory.{key} is not a valid pattern")))?;
     Ok(glob.map(|glob| glob.compile_matcher()))
 }

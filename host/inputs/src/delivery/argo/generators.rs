@@ -181,7 +181,7 @@ fn glob(pattern: &str, stops_at_slash: bool) -> Result<GlobMatcher, Stop> {
     let glob = GlobBuilder::new(pattern)
         .literal_separator(stops_at_slash)
         .build();
-    let glob = glob.map_err(|_| Stop::failed("it has a path that is no valid pattern"))?;
+    let glob = glob.map_err(|_| Stop::failed("it has a path that is not a valid pattern"))?;
     Ok(glob.compile_matcher())
 }
 

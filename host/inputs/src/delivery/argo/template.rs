@@ -68,7 +68,7 @@ impl Renderer {
         })?;
         let rendered = template
             .render(parameters)
-            .map_err(|_| Stop::Unavailable("its template fails here".into()))?;
+            .map_err(|_| Stop::Unavailable("capiwasm cannot render its template".into()))?;
         if self.refuses_missing_keys && rendered.text.contains("<no value>") {
             return Err(Stop::failed(
                 "its template uses a parameter that a generator does not give",

@@ -124,7 +124,7 @@ impl Rollout {
             Judgement::rollout()
         } else {
             Judgement::rollout().saying(Finding::warning(
-                "control-plane: initConfiguration concerns only the Cluster's first machine, if that is still there",
+                "control-plane: initConfiguration affects only the Cluster's first machine, if that machine still exists",
             ))
         }
     }

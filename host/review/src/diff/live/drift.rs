@@ -108,7 +108,7 @@ fn why_it_may_roll(rendered: &Rendered, is_failing: bool, plan: &Plan) -> Option
     let mut patches = rendered.class().patches().iter();
     if patches.any(|patch| patch.external().is_some()) {
         let why = Finding::unknown(
-            "the live objects are not what the config's plugins and extensions give, so the management cluster may run others, and machines are replaced when it gets these",
+            "the live objects differ from what the config's plugins and extensions produce. The management cluster may run other versions, so deploying these may replace machines",
         );
         return Some(why.help(
             "compare with the revision that is deployed, to see what a change of plugin does",

@@ -39,7 +39,7 @@ pub fn combine(diff: &mut ClusterDiff, other: ClusterDiff) {
         "the stored objects have values that the files lack, and do not say whether an apply keeps them. If it does not, the verdict is {}",
         other.verdict
     ));
-    let help = "use `live:`, `capiwasm export` or `kubectl get --show-managed-fields`. If you do, write the stored values into the files, or pass --apply";
+    let help = "use `live:`, `capiwasm export` or `kubectl get --show-managed-fields`. If you already do, write the stored values into the files, or pass --apply";
     diff.findings.insert(0, why.help(help));
 }
 

@@ -90,12 +90,12 @@ impl Resize {
             Self::Written(_) | Self::Capped(_) => Judgement::of(Effect::ScaledDown),
             Self::Defaulted(size) => Judgement::of(Effect::Removed).saying(
                 Finding::warning(format!(
-                    "{owner}: replicas is taken out, so Cluster API sets it to {size} at once"
+                    "{owner}: replicas is removed, so Cluster API sets it to {size} at once"
                 ))
                 .help("write the number that you want, or set both autoscaler annotations so that the present size is between them"),
             ),
             Self::Unknown => Judgement::unknown(format!(
-                "{owner}: replicas is taken out, and its provider decides how many machines stay"
+                "{owner}: replicas is removed, and its provider decides how many machines stay"
             )),
         }
     }

@@ -68,7 +68,7 @@ impl Mask<'_> {
     /// The help of a message, given the message as it is and as it is shown.
     pub fn help(&self, help: Option<&str>, real: &str, shown: &str) -> Option<String> {
         if shown.ends_with(DETAILS_HIDDEN) {
-            return Some("they may contain a secret; --show-values shows them".into());
+            return Some("the details may contain a secret; --show-values shows them".into());
         }
         // A suggestion gives away no more than its message does.
         let help = help?;

@@ -34,7 +34,7 @@ impl Case<'_> {
         if matching.is_empty() {
             let message = "the Cluster is refused for a name that its class does not know";
             return Err(self.failing(message, report.errors(), seen).help(
-                "mend the name, or if that is the refusal to expect, give several words of it",
+                "fix the name, or, if you expect this refusal, quote several words of its message",
             ));
         }
         if self.predate_changes(&matching) {

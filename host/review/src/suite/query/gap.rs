@@ -48,7 +48,7 @@ impl Gap<'_> {
                 let problem = if self.depth == 0 {
                     format!("the object has no {name}")
                 } else if in_spec && name == "template" {
-                    "this object is no template, and has no spec.template".into()
+                    "this object is not a template, and has no spec.template".into()
                 } else if in_spec && self.keys().eq(["template"]) {
                     "this object is a template, whose fields are below spec.template".into()
                 } else {
