@@ -155,29 +155,31 @@ impl Install {
     }
 }
 
-/// None names a subresource, so a write of a status never arrives.
+/// No rule names a subresource, so a write of a status never arrives.
 fn rules(webhook: Webhook, admission: &AdmissionConfig) -> Vec<Value> {
+    if webhook != Webhook::Templates {
+        let resources = json!([webhook.name()]);
+        return vec![rule(webhook, CLUSTER_API_GROUP, "v1beta2", resources)];
+    }
+    let groups = templates_by_group(admission).into_iter();
+    groups
+        .map(|(group, resources)| rule(webhook, group, "*", json!(resources)))
+        .collect()
+}
+
+fn rule(webhook: Webhook, group: &str, version: &str, resources: Value) -> Value {
     // Cluster API's own webhook refuses to delete a class that is in use.
     let operations: &[&str] = match webhook {
         Webhook::Classes => &["CREATE", "UPDATE"],
         Webhook::Clusters | Webhook::Templates => &["CREATE", "UPDATE", "DELETE"],
     };
-    let rule = |group: &str, version: &str, resources: Value| {
-        json!({
-            "apiGroups": [group],
-            "apiVersions": [version],
-            "operations": operations,
-            "resources": resources,
-            "scope": "Namespaced",
-        })
-    };
-    if webhook != Webhook::Templates {
-        return vec![rule(CLUSTER_API_GROUP, "v1beta2", json!([webhook.name()]))];
-    }
-    let groups = templates_by_group(admission).into_iter();
-    groups
-        .map(|(group, resources)| rule(group, "*", json!(resources)))
-        .collect()
+    json!({
+        "apiGroups": [group],
+        "apiVersions": [version],
+        "operations": operations,
+        "resources": resources,
+        "scope": "Namespaced",
+    })
 }
 
 fn templates_by_group(admission: &AdmissionConfig) -> BTreeMap<&str, BTreeSet<&str>> {

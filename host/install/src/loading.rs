@@ -1,7 +1,7 @@
 //! What a Pod needs to load its plugins, beside what it needs to answer calls.
 //!
-//! The factors come from a Go plugin of 90 MiB. Its machine code has 187 MiB, and compiling that
-//! takes 1,822 MiB and two CPU-minutes.
+//! The factors come from a Go plugin of 90 MiB. Compiling it takes 1,822 MiB and two CPU-minutes.
+//! Its machine code has 187 MiB, and with its initial memory it holds 254 MiB once it has loaded.
 
 use capiwasm_plugins::PluginConfig;
 use capiwasm_sandbox::{Limits, Size, is_large};

@@ -134,14 +134,6 @@ impl Install {
     /// The Pods do not restart for a new config: a reload can reject an invalid one, and a new Pod cannot.
     pub(crate) fn deployment(&self, workload: &Workload) -> Value {
         let volumes = self.volumes(workload.config_map);
-        let spread = |key| {
-            json!({
-                "topologyKey": key,
-                "maxSkew": 1,
-                "whenUnsatisfiable": "ScheduleAnyway",
-                "labelSelector": {"matchLabels": self.labels()},
-            })
-        };
         let mut pod = json!({
             "automountServiceAccountToken": workload.has_token,
             "enableServiceLinks": false,
@@ -150,7 +142,10 @@ impl Install {
             "nodeSelector": {"kubernetes.io/os": "linux"},
             // As Cluster API's own controllers, which may run where there are no workers.
             "tolerations": [{"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}],
-            "topologySpreadConstraints": [spread("kubernetes.io/hostname"), spread("topology.kubernetes.io/zone")],
+            "topologySpreadConstraints": [
+                self.spread_over("kubernetes.io/hostname"),
+                self.spread_over("topology.kubernetes.io/zone"),
+            ],
             "securityContext": {
                 "runAsNonRoot": true,
                 "runAsUser": NON_ROOT,
@@ -185,6 +180,16 @@ impl Install {
             spec["minReadySeconds"] = workload.min_ready_seconds().into();
         }
         self.with_spec("apps/v1", "Deployment", &self.name, spec)
+    }
+
+    /// It is only a preference, so that a management cluster of one node still runs every replica.
+    fn spread_over(&self, topology_key: &str) -> Value {
+        json!({
+            "topologyKey": topology_key,
+            "maxSkew": 1,
+            "whenUnsatisfiable": "ScheduleAnyway",
+            "labelSelector": {"matchLabels": self.labels()},
+        })
     }
 
     pub(crate) fn service(&self) -> Value {

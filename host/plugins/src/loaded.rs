@@ -142,13 +142,16 @@ impl LoadedPlugin {
 
     /// The declared rules that the config leaves on, at their configured levels.
     pub fn active_rules(&self) -> Vec<Rule> {
-        let active = |rule: &Rule| {
-            Some(Rule {
-                level: self.policy.treatment(&rule.id)?.level(None)?,
-                ..rule.clone()
-            })
-        };
-        self.description.rules.iter().filter_map(active).collect()
+        let rules = self.description.rules.iter();
+        rules.filter_map(|rule| self.as_configured(rule)).collect()
+    }
+
+    /// Exceptions are for single Clusters, so they do not count here.
+    fn as_configured(&self, rule: &Rule) -> Option<Rule> {
+        Some(Rule {
+            level: self.policy.treatment(&rule.id)?.level(None)?,
+            ..rule.clone()
+        })
     }
 
     pub(crate) fn call(&self, request: &Request) -> Call {

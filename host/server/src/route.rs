@@ -15,12 +15,7 @@ pub(crate) enum Route<'a> {
 }
 
 impl<'a> Route<'a> {
-    /// Whatever precedes the API group is the ExtensionConfig's own prefix, and is ignored.
     pub fn of(path: &'a str) -> Option<Self> {
-        let is_base = |base: &str| {
-            base.strip_suffix(API_VERSION)
-                .is_some_and(|prefix| prefix.ends_with('/'))
-        };
         let (rest, last) = path.rsplit_once('/')?;
         if last == "discovery" && is_base(rest) {
             return Some(Self::Discovery);
@@ -31,6 +26,12 @@ impl<'a> Route<'a> {
             .find(|hook| hook.name().eq_ignore_ascii_case(name))?;
         is_base(base).then_some(Self::Handler(hook, last))
     }
+}
+
+/// Whatever precedes the API group is the ExtensionConfig's own prefix, and is ignored.
+fn is_base(path: &str) -> bool {
+    path.strip_suffix(API_VERSION)
+        .is_some_and(|prefix| prefix.ends_with('/'))
 }
 
 /// How long the caller will wait. Cluster API's parameter follows any in the ExtensionConfig's URL.

@@ -5,7 +5,7 @@ use std::process::{self, ExitCode};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Resource, Rlimit, getppid, getrlimit, nice, setrlimit};
+use rustix::process::{Pid, Resource, Rlimit, getppid, getrlimit, nice, setrlimit};
 use rustix::time::{ClockId, clock_gettime};
 use wasmtime::OutOfMemory;
 
@@ -51,7 +51,7 @@ fn compile_stdin(arguments: &[u64]) -> wasmtime::Result<wasmtime::Result<Vec<u8>
     let Some(target) = Target::from_argument(target) else {
         wasmtime::bail!("the compiler has no target {target}")
     };
-    end_when_late_or_orphaned(Duration::from_millis(milliseconds))?;
+    start_watchdog(Duration::from_millis(milliseconds))?;
     let mut component = vec![0; size.try_into()?];
     io::stdin().read_exact(&mut component)?;
     if is_large(component.len()) {
@@ -68,22 +68,25 @@ fn compile_stdin(arguments: &[u64]) -> wasmtime::Result<wasmtime::Result<Vec<u8>
     Ok(engine.precompile_component(&component))
 }
 
-fn end_when_late_or_orphaned(limit: Duration) -> io::Result<()> {
+fn start_watchdog(limit: Duration) -> io::Result<()> {
     let started = Instant::now();
     let parent = getppid();
-    let check = move || {
-        if is_late(started.elapsed(), limit) || getppid() != parent {
-            process::exit(OUT_OF_TIME.into());
-        }
-    };
-    check();
+    // Once in this thread, so that a limit of zero does not race with a quick compilation.
+    exit_if_late_or_orphaned(started, limit, parent);
     thread::Builder::new().spawn(move || {
         loop {
             thread::sleep(POLL);
-            check();
+            exit_if_late_or_orphaned(started, limit, parent);
         }
     })?;
     Ok(())
+}
+
+/// A server that stops does not wait for its compiler, which could run on for minutes.
+fn exit_if_late_or_orphaned(started: Instant, limit: Duration, parent: Option<Pid>) {
+    if is_late(started.elapsed(), limit) || getppid() != parent {
+        process::exit(OUT_OF_TIME.into());
+    }
 }
 
 /// Waiting for a CPU does not count. Otherwise a Pod on a busy node would give up on a good plugin
