@@ -62,10 +62,10 @@ impl<S: Service, L> Config<S, L> {
         let previous = self.serving.load_full();
         S::plugins_mut(&mut config).succeed(S::plugins(&previous));
         let config = Arc::new(config);
-        // First, so that whoever reads of a plugin in the log or the metrics can call it.
+        // In this order every call is counted, and whoever reads of a plugin in the log can call it.
+        S::follow(&config, &self.metrics);
         self.serving.store(config.clone());
         S::plugins(&config).announce(Some(S::plugins(&previous)));
-        S::follow(&config, &self.metrics);
     }
 }
 
