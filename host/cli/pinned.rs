@@ -29,7 +29,7 @@ impl Pinned {
 
     /// Ready to paste into a config.
     pub fn entry(&self) -> String {
-        let line = |key: &str, value: &str| to_yaml(&json!({key: value}));
+        // Key by key, since `to_yaml` would sort them.
         format!(
             "- {}  {}  {}",
             line("name", &self.name),
@@ -37,4 +37,8 @@ impl Pinned {
             line("sha256", self.digest.trim_start_matches("sha256:"))
         )
     }
+}
+
+fn line(key: &str, value: &str) -> String {
+    to_yaml(&json!({key: value}))
 }

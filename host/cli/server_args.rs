@@ -126,18 +126,22 @@ impl ServerArgs {
 
 /// As Go programs take them, less host names: `:9443`, `127.0.0.1:9443`, `[::1]:9443`.
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    let parse = || {
-        let (host, port) = text.rsplit_once(':')?;
-        let ip: IpAddr = match host {
-            "" => Ipv4Addr::UNSPECIFIED.into(),
-            "localhost" => Ipv4Addr::LOCALHOST.into(),
-            _ if host.starts_with('[') => host[1..].strip_suffix(']')?.parse().ok()?,
-            _ => IpAddr::V4(host.parse().ok()?),
-        };
-        Some(SocketAddr::new(ip, port.parse().ok()?))
-    };
-    parse()
+    let parts = text.rsplit_once(':');
+    let address =
+        parts.and_then(|(host, port)| Some(SocketAddr::new(ip_of(host)?, port.parse().ok()?)));
+    address
         .ok_or("give IP:PORT, such as 127.0.0.1:9443, [::1]:9443, or :9443 for every IPv4 address")
+}
+
+fn ip_of(host: &str) -> Option<IpAddr> {
+    if let Some(in_brackets) = host.strip_prefix('[') {
+        return in_brackets.strip_suffix(']')?.parse().ok();
+    }
+    match host {
+        "" => Some(Ipv4Addr::UNSPECIFIED.into()),
+        "localhost" => Some(Ipv4Addr::LOCALHOST.into()),
+        _ => host.parse().ok().map(IpAddr::V4),
+    }
 }
 
 fn buffer_memory(text: &str) -> Result<Size, String> {

@@ -70,11 +70,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     CarriedProfile::of(&config.name, &component)?;
     single_plugin::check_variables(&plugin)?;
 
-    let failed = |error: capiwasm_oci::Error| {
-        let mut problem = Diagnostic::error(format!("cannot push to {reference}: {error}"));
-        problem.help = error.help();
-        Error::unreadable(problem)
-    };
     let description = &plugin.description;
     let metadata = Metadata {
         name: &description.name,
@@ -83,11 +78,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         created: SystemTime::UNIX_EPOCH + Duration::from_secs(args.created.into()),
         annotations: &args.annotations,
     };
-    let artifact = Artifact::new(&component, &metadata).map_err(failed)?;
+    let artifact =
+        Artifact::new(&component, &metadata).map_err(|error| cannot_push(reference, error))?;
     environment
         .registries
         .push(reference, &artifact)
-        .map_err(failed)?;
+        .map_err(|error| cannot_push(reference, error))?;
 
     let pinned = Pinned::new(&description.name, &plugin, reference);
     let text = match args.output {
@@ -106,6 +102,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     io::stdout().write_all(text.as_bytes())?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn cannot_push(reference: &Reference, error: capiwasm_oci::Error) -> Error {
+    let mut problem = Diagnostic::error(format!("cannot push to {reference}: {error}"));
+    problem.help = error.help();
+    Error::unreadable(problem)
 }
 
 fn annotation(text: &str) -> Result<(String, String), &'static str> {

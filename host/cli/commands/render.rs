@@ -102,6 +102,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             let Some(text) = piece.text else {
                 return Ok(());
             };
+            // Nothing is printed until a Cluster has objects, so a run that refuses all prints no empty list.
             let before = if std::mem::replace(&mut started, true) {
                 separator
             } else {
@@ -160,6 +161,7 @@ fn piece(
     let rendered = outcome
         .rendered()
         .filter(|_| !violations.iter().any(Finding::is_violation));
+    // A mask may render the Cluster again, so it is made only if something is to be shown.
     let has_words = layout.explain || has_messages(outcome.report()) || !violations.is_empty();
     let mask = match secrets.zip(side) {
         Some((secrets, side)) if has_words => secrets.mask(side, None, outcome),

@@ -159,6 +159,7 @@ fn omit_silent_templates(
     instability: &Instability,
     objects: &[(PathBuf, Document)],
 ) {
+    // Helm names a dependency's templates by its alias, so only file names are compared.
     let heard = objects
         .iter()
         .filter(|(_, object)| signs::is_cluster_api(object));

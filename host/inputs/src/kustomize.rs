@@ -36,6 +36,7 @@ pub fn patch(
     patches: Vec<Value>,
     images: &[Value],
 ) -> Result<Vec<Document>, Stop> {
+    // Each object gets a file of its own, so that its origin says which one it was.
     let mut files = Files::new();
     let mut names = Vec::new();
     for (number, document) in documents.iter().enumerate() {

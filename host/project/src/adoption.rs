@@ -109,6 +109,7 @@ impl Later {
         config.repository.clone_from(&later.repository);
         config.namespace.clone_from(&later.namespace);
         config.extensions.clone_from(&later.extensions);
+        // A plugin that the old side has stays its own, so that a change of it shows.
         for plugin in &later.plugins {
             if config.plugins.iter().all(|own| *own.name != *plugin.name) {
                 config.plugins.push(plugin.clone());

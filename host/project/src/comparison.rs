@@ -95,6 +95,7 @@ impl Comparison {
         };
         comparison.old.leave_out_other(&comparison.new.root);
         comparison.new.leave_out_other(&comparison.old.root);
+        // The snapshot comes first, since its release of Cluster API decides how both sides are rendered.
         let snapshot = live::snapshot(&mut comparison.old, context, access)?;
         if let Some(snapshot) = &snapshot {
             live::prepare(snapshot, &mut comparison.old, &mut comparison.new);
@@ -264,6 +265,7 @@ impl Comparison {
         new: &mut Projects,
         options: &Options,
     ) -> Result<(), Error> {
+        // A config that the old side only borrows from the change grants nothing, and is restricted too.
         let (borrowed, own): (Vec<_>, Vec<_>) = old
             .iter_mut()
             .flatten()

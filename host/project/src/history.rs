@@ -153,6 +153,7 @@ impl History {
         let mut side = Side::open(Path::new(&argument), &self.options)?;
         let mut projects = projects(&mut side, &self.folders, Age::Old)?;
         for project in projects.iter_mut().flatten() {
+            // An earlier config may name a URL or a registry that is no longer trusted.
             self.grants.restrict(&mut project.config, &self.options)?;
         }
         for ((folder, later), project) in self.folders.iter().zip(&self.configs).zip(&mut projects)
@@ -234,6 +235,7 @@ impl Replay {
 
     fn apply(&mut self, fleet: &Fleet, commit: &str) {
         let gap = self.gap.take();
+        // A Cluster that this state lacks was deleted, and starts anew if it comes back.
         let mut before = std::mem::take(&mut self.clusters);
         for name in fleet.cluster_names() {
             let mut past = before.remove(name).unwrap_or_default();

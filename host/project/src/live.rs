@@ -124,6 +124,7 @@ fn only_project(mut projects: Vec<ProjectUpdate>, new: &Side) -> Result<ProjectU
         .filter(|(_, fleet)| fleet.cluster_names().next().is_some());
     let mut candidates: Vec<_> = with_clusters.map(|(position, _)| position).collect();
     if candidates.is_empty() {
+        // A repository of classes alone still changes the Clusters that are stored.
         let with_classes = fleets.filter(|(_, fleet)| fleet.class_names().next().is_some());
         candidates.extend(with_classes.map(|(position, _)| position));
     }

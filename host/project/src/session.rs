@@ -60,6 +60,7 @@ impl Session {
         }
         loader.allow_exec = options.allow_exec;
         loader.ignored = config.ignored();
+        // Only the loader of a revision shows its files under other names.
         let is_revision = loader.shown_as.is_some();
         loader.builder = Some(Arc::new(Builders {
             runs: Arc::clone(&options.runs),

@@ -75,6 +75,7 @@ impl State {
         let carried_profiles = session.carried_profiles();
         let mut state = Self::new(name, loaded, session.environment);
         state.carried_profiles = carried_profiles;
+        // Listing the files walks the folder again, and nothing asks for them if all are read.
         if !is_all {
             state.files.extend(session.loader.files(&inputs));
         }

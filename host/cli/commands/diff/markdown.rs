@@ -51,6 +51,7 @@ fn notes(notes: &[String]) -> String {
 
 fn section(entry: &Entry) -> String {
     let mut body = String::new();
+    // A long line is clipped around where it differs, which takes the other lines of its edit.
     let runs = entry
         .lines
         .chunk_by(|(a, _), (b, _)| is_edit(*a) && is_edit(*b));

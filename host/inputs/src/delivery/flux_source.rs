@@ -58,6 +58,7 @@ pub fn open(job: &Job, build: &mut Build, spec: &Value) -> Result<(), Stop> {
                     || urls::is_folder_below(&build.repository.root, path(spec)))
         }
     };
+    // The source that Flux was bootstrapped with is taken to be at hand, whatever it is pinned to.
     let pin = ["tag", "semver", "commit", "digest"]
         .into_iter()
         .find(|pin| json::some_text(&settings["ref"], pin).is_some() && key.name != BOOTSTRAP);

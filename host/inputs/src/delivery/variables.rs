@@ -114,6 +114,7 @@ impl Substitutions {
                     continue;
                 };
                 own.push(uncertainty);
+                // A variable that may be absent is left to its default, which a stand-in would override.
                 if !has_default || self.variables.contains_key(&name) {
                     stand_ins.insert(name);
                 }

@@ -44,6 +44,7 @@ struct Turn {
 pub fn states_to_read(log: &Log, inputs: &Inputs) -> io::Result<Vec<String>> {
     let mut commits = log.commits(&inputs.paths)?;
     let are_generated = inputs.are_generated || commits.iter().any(has_generator);
+    // A kustomization or a chart may read any file of the repository.
     if are_generated {
         commits = log.commits(&[PathBuf::new()])?;
     }

@@ -79,6 +79,7 @@ pub fn propose(root: &Path, extras: Extras, bundled: &[Bundled]) -> Result<Propo
     let root = real_path(root);
     let files = files_below(&root);
     let mut survey = Survey::of(&root, &files, true)?;
+    // A provider's repository may have its only Clusters among its tests.
     if survey.plans.is_empty() && survey.has_put_aside {
         survey = Survey::of(&root, &files, false)?;
     }

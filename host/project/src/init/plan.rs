@@ -147,6 +147,7 @@ impl Plan {
 /// Where each config goes. None may be in a folder that Flux applies, since Flux fails on YAML that
 /// is no Kubernetes object.
 pub fn folders(plans: &[Plan]) -> Vec<PathBuf> {
+    // The first management cluster's config goes at the root.
     let mut folders = vec![PathBuf::new()];
     for plan in plans.iter().skip(1) {
         let stem = plan.path.file_stem().unwrap_or_default().to_string_lossy();

@@ -78,6 +78,7 @@ impl Past {
         let mut telling = BTreeSet::new();
         let mut left = MAX_BYTES;
         for file in files.filter(|file| !file.is_submodule && has_manifest_ending(&file.path)) {
+            // A revert brings back a blob that was searched already.
             let Some(blob) = file.after.as_ref().filter(|blob| seen.insert(*blob)) else {
                 continue;
             };

@@ -1,5 +1,6 @@
 //! What Cluster API and the API server refuse of an update, though they would take its result as new.
 
+use capiwasm_fields::Sides;
 use capiwasm_manifest::{Diagnostic, FieldPath, Location, json};
 use capiwasm_protocol::Role;
 use capiwasm_schema::Reason;
@@ -8,7 +9,6 @@ use capiwasm_topology::{
 };
 use serde_json::Value;
 
-use super::sides::Sides;
 use super::stored::by_its_crd;
 use super::{Finding, kubeadm, profiles};
 

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 
+use capiwasm_fields::Sides;
 use capiwasm_manifest::{FieldPath, json};
 use capiwasm_protocol::Role;
 use capiwasm_topology::{Class, ExternalPatch, Patch, Rendered, Source};
@@ -12,7 +13,6 @@ use serde_json::Value;
 
 use super::comparison::Judged;
 use super::plugins;
-use super::sides::Sides;
 
 /// What was edited to make a field differ.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
+use capiwasm_fields::Sides;
 use capiwasm_topology::{Refusal, RenderOptions, Rendered, Report};
 use serde_json::Value;
 
-use super::sides::Sides;
 use super::{Change, ClassDiff, ClusterDiff, Finding, plugins};
 use crate::secrets::{HIDDEN, Mask, Outcome, Secrets, Side, is_always_visible};
 use crate::step::Step;

@@ -1,11 +1,11 @@
 //! Judged differences as the outcome lists them.
 
+use capiwasm_fields::Sides;
 use capiwasm_topology::Rendered;
 
 use super::Change;
 use super::causes::Tracer;
 use super::comparison::Judged;
-use super::sides::Sides;
 
 /// `sides` need their provenance, unless only the Cluster differs.
 pub fn with_causes(judged: &[Judged], sides: Sides<&Rendered>) -> Vec<Change> {

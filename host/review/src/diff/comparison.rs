@@ -2,17 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use capiwasm_fields::{Difference, Sides};
 use capiwasm_manifest::{FieldPath, json};
 use capiwasm_protocol::Role;
 use capiwasm_topology::{Crds, Rendered};
 use serde_json::Value;
 
-use super::fields::Difference;
 use super::rules::plugin::Claim;
 use super::rules::provider::{self, Provider};
 use super::rules::waiting::Waits;
 use super::rules::{self, Judgement, Subject};
-use super::sides::Sides;
 use super::stored::Stored;
 use super::{Effect, Finding, kubeadm};
 

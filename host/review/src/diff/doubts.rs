@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use capiwasm_fields::Sides;
 use capiwasm_manifest::json;
 use capiwasm_protocol::Role;
 use capiwasm_topology::{Doubt, Rendered};
@@ -10,7 +11,6 @@ use super::Finding;
 use super::comparison::Judged;
 use super::live::is_behind;
 use super::rules::waiting::{PAUSED, deferred_pools};
-use super::sides::Sides;
 
 /// What the files leave open about one Cluster.
 #[derive(Default)]
@@ -103,6 +103,7 @@ impl Doubts {
                 .both()
                 .iter()
                 .all(|side| side.objects.contains_key(role));
+            // An object that comes or goes is reported as a whole.
             if !is_in_both || judged.iter().any(|found| found.touches(role, field)) {
                 continue;
             }

@@ -20,6 +20,7 @@ mod violation;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+use capiwasm_fields::Sides;
 use capiwasm_policy::{InForce, Policy};
 use capiwasm_protocol::ClusterName;
 use capiwasm_topology::{ClassName, Fleet, Rendered};
@@ -28,7 +29,6 @@ pub(crate) use fleet::Share;
 pub use fleet::{FleetUpdate, fleet_findings};
 pub use idle::idle_policies;
 
-use super::sides::Sides;
 use super::update::side_of;
 use super::{ClusterDiff, Finding};
 use crate::secrets::{Secrets, Side};

@@ -31,9 +31,8 @@ mod unreviewed;
 mod update;
 mod upgrade;
 
-use capiwasm_fields::{differences as fields, sides};
-
 pub use capiwasm_fields::Path;
+pub(crate) use capiwasm_fields::Sides;
 pub use causes::Cause;
 pub(crate) use censor::Censor;
 pub use finding::{Finding, Severity};
@@ -43,5 +42,4 @@ pub use live::{Activity, LiveReport, Stage};
 pub use machines::Machines;
 pub use outcome::{Change, ClassDiff, ClusterDiff, Effect, OtherApply, Totals, Verdict};
 pub use profiles::UsedProfile;
-pub(crate) use sides::Sides;
 pub use update::Update;

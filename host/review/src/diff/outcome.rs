@@ -267,11 +267,6 @@ impl ClusterDiff {
         matches!(self.verdict, Verdict::Added | Verdict::Removed) && self.changes.is_empty()
     }
 
-    /// Whether it is refused or violates a policy.
-    pub fn is_blocked(&self) -> bool {
-        self.verdict == Verdict::Refused || self.findings.iter().any(Finding::is_violation)
-    }
-
     /// The machines of these roles together.
     pub fn machines_of<'a>(&self, roles: impl IntoIterator<Item = &'a Role>) -> Machines {
         let counts = roles.into_iter().filter_map(|role| self.machines.get(role));

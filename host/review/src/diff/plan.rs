@@ -4,6 +4,7 @@ mod outcome;
 
 use std::collections::BTreeSet;
 
+use capiwasm_fields::Sides;
 use capiwasm_manifest::Level;
 use capiwasm_protocol::{Role, UpgradePlan};
 use capiwasm_topology::{Cluster, Fleet, Refusal, RenderOptions, Rendered};
@@ -11,7 +12,6 @@ use capiwasm_topology::{Cluster, Fleet, Refusal, RenderOptions, Rendered};
 use super::comparison::{Comparison, Judged};
 use super::doubts::{Doubts, is_paused};
 use super::rules::plugin::Claim;
-use super::sides::Sides;
 use super::{Effect, Finding, Severity};
 use super::{admission, plugins, profiles, rotation, stored_defaults, upgrade};
 use crate::secrets::Outcome;
@@ -257,6 +257,7 @@ impl<'a> Plan<'a> {
         let stored = self.live.cluster();
         // Those that the update replaces or doubts anyway have nothing more to lose.
         let settled = &self.owners(|effect| effect >= Effect::Unknown) | &self.doubts.roles;
+        // There is no mixture if nothing reconciles, or if only the class changes.
         if is_paused(self.live)
             || stored.value() == after.cluster().value()
             || stored
@@ -265,6 +266,7 @@ impl<'a> Plan<'a> {
         {
             return;
         }
+        // A mixture that is refused makes the controller wait, which replaces nothing.
         let Ok(between) = self.render(stored, false) else {
             return;
         };

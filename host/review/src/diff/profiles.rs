@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use capiwasm_fields::Sides;
 use capiwasm_manifest::json;
 use capiwasm_profile::{About, Effect, Kind, Release, Update};
 use capiwasm_protocol::{ClusterName, Role};
@@ -11,7 +12,6 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Finding;
-use super::sides::Sides;
 
 /// A profile that applied to some kind of a class.
 #[derive(Clone, Debug, Serialize)]
@@ -57,6 +57,7 @@ pub fn check_edit(kind: &Kind, name: &str, templates: Sides<&Value>) -> Option<V
     );
     // Only the first key is named, since a deeper one may be sensitive.
     let mut refusals = BTreeMap::new();
+    // A profile describes only the inner spec, so an edit around that is unknown unless all are allowed.
     let mut is_known =
         kind.allows_edits() || around_spec(templates.old) == around_spec(templates.new);
     for (difference, answer) in judged {

@@ -28,6 +28,7 @@ pub fn check(
     if !may_hold_names(after, &rotated) {
         return Vec::new();
     }
+    // Each round is one reconcile: rename what rotated, render again, and see what rotates next.
     let mut state = after.clone();
     for _ in 0..LONGEST_CHAIN {
         for role in &rotated {

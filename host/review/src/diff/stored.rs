@@ -1,6 +1,6 @@
 //! An object of both sides, in the form in which the two are compared.
 
-use capiwasm_fields::{Difference, Step, differences, differences_with};
+use capiwasm_fields::{Difference, Sides, Step, differences, differences_with};
 use capiwasm_manifest::json;
 use capiwasm_profile::{Absence, Failed, Kind, Update};
 use capiwasm_protocol::Role;
@@ -9,7 +9,6 @@ use capiwasm_topology::{Crds, Rendered};
 use serde_json::Value;
 
 use super::kubeadm;
-use super::sides::Sides;
 
 /// The controller's notes to itself. A renamed template changes the first and nothing else.
 const BOOKKEEPING: [&str; 2] = [

@@ -101,6 +101,7 @@ fn made_from_unknowns(diff: &ClusterDiff, gaps: &Gaps) -> Vec<Finding> {
     if before.is_empty() && after.is_empty() {
         return Vec::new();
     }
+    // `before == after` says that the unknown values are the same ones on both sides.
     let stands = match diff.verdict {
         Verdict::Added => true,
         Verdict::Removed if new.is_empty() => true,

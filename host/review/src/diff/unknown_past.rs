@@ -5,13 +5,13 @@
 
 use std::collections::BTreeSet;
 
+use capiwasm_fields::Sides;
 use capiwasm_manifest::{Diagnostic, json};
 use capiwasm_protocol::Role;
 use capiwasm_topology::{Apply, Class, Cluster, Patch, Rendered};
 use serde_json::{Map, Value};
 
 use super::causes::written_patches;
-use super::sides::Sides;
 use super::{Cause, ClusterDiff, Effect, Finding, Verdict, plugins};
 
 /// Keywords of a schema that refuse no value.
@@ -33,6 +33,7 @@ impl Guess<'_> {
         if diff.verdict == Verdict::Refused || self.apply == Apply::Client && has_list {
             return;
         }
+        // A stored default matters only if the update overwrites it, or makes something else of it.
         let mut deciding = self.defaulted();
         deciding.retain(|name| self.is_overwritten(name) || self.is_used_differently(name));
         let overwritten = deciding.iter().filter(|name| self.is_overwritten(name));
@@ -86,6 +87,7 @@ impl Guess<'_> {
             let stored = self
                 .rendered
                 .map(|side| value_for(side.cluster(), &owner, name));
+            // A pool that drops its override falls back on the Cluster's value, which may be a stored default.
             let loses_override = own_value(self.written.old, &owner, name).is_some()
                 && own_value(self.written.new, &owner, name).is_none()
                 && owner != Role::Cluster

@@ -7,6 +7,7 @@ mod presence;
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use capiwasm_fields::Sides;
 use capiwasm_protocol::{ClusterName, Role};
 use capiwasm_topology::{
     Apply, Cluster, Fleet, LiveUpdate, Refusal, RenderOptions, Rendered, StoredDefaults,
@@ -18,7 +19,6 @@ use super::changes;
 use super::gate::Compared;
 use super::live::LiveState;
 use super::plan::Plan;
-use super::sides::Sides;
 use super::{Change, ClusterDiff};
 use crate::secrets::{Outcome, Secrets, Side};
 
@@ -153,6 +153,7 @@ impl<'a> Update<'a> {
             old: self.old,
             new: self.new,
         };
+        // The other kind of apply is only asked for its verdict, so it needs no provenance.
         let explain = apply == self.apply && live.provenance.is_some();
         let applied = new.applied_over(old, live, apply);
         let mut plan = Plan::new(fleets, live, applied, explain, self.excuses_edits);

@@ -5,12 +5,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use capiwasm_fields::Sides;
 use capiwasm_protocol::{Role, UpgradePlan};
 use capiwasm_topology::{Cluster, Fleet, Move, PlanError, RenderOptions, Rendered, Step};
 
 use super::admission::place_of_version;
 use super::rules::waiting::deferred_pools;
-use super::sides::Sides;
 use super::{Finding, Severity, admission};
 
 /// What an upgrade does on its way to the last state.
@@ -86,6 +86,7 @@ impl Walk {
                 return;
             }
             let mut findings = self.take_step(fleet, applied, sides.old, step);
+            // What the last state or an earlier step has reported is not reported again.
             findings.retain(|finding| told.insert(finding.message.clone()));
             let fails = findings.iter().any(|found| found.level == Severity::Error);
             let when = describe(step);

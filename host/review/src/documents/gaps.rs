@@ -115,6 +115,7 @@ impl<'a> Gaps<'a> {
                 .push(diff_of(gap, Edit::Removed, Verdict::Unknown, reason));
         }
         for gap in &self.same {
+            // The part itself is the same, but its Clusters would get the changed class unseen.
             if gap.is_related && has_changed_class {
                 let reason = format!(
                     "it may have Clusters of a class that changes, and is not built: {}",

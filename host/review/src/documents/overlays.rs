@@ -97,6 +97,7 @@ impl<'a> Overlays<'a> {
                 "its patches of Cluster API objects change, and capiwasm does not apply them",
             ));
         }
+        // One that is only added moves nothing that was applied before.
         let is_moved = !old.is_empty() && !placements(&old).eq(placements(&new));
         if is_moved
             && (!new_patches.is_empty()

@@ -120,6 +120,7 @@ impl<'a, 'o> Rules<'a, 'o> {
                 .iter()
                 .any(|side| side.fleet.has_topology(&cluster) == Some(true));
         }
+        // A template that a Cluster also uses directly reaches machines that no render shows.
         let is_class = name.group == kinds::CORE && name.kind == "ClusterClass";
         is_class
             || self.references.is_used_by_class(name) && self.references.users_of(name).is_none()

@@ -211,6 +211,7 @@ impl<'a> Targets<'a> {
 
 fn variables_in(text: &str) -> Vec<String> {
     let found = VARIABLE.captures_iter(text);
+    // Each `$$` is one escaped dollar, so only an odd number of them starts a variable.
     let unescaped = found.filter(|variable| variable[1].len() % 2 == 1);
     unescaped.map(|variable| variable[2].to_owned()).collect()
 }

@@ -129,6 +129,7 @@ impl<'a> Evidence<'a> {
             shown.conceal(self.fleet_wide);
             return Some(shown);
         };
+        // For these the shadow may have the real value too, so its having it proves nothing.
         let mut unproven = shadow.stuck.iter().chain(&shadow.absent);
         if let Some(secret) = unproven.find(|secret| secret.value == *real) {
             return Some(Shown::whole(&secret.text(), &secret.label));

@@ -72,6 +72,7 @@ impl Messages {
         messages
             .values
             .sort_by_key(|(text, label)| (Reverse(text.len()), text.clone(), label == HIDDEN));
+        // Of two equal values the one with a variable's name is sorted first, and stays.
         messages.values.dedup_by(|a, b| a.0 == b.0);
         let Some(shadow) = &evidence.shadow else {
             return messages;
@@ -202,6 +203,7 @@ impl Messages {
     fn scrubbed(&self, text: &str) -> String {
         let mut text = text.to_owned();
         for (value, label) in &self.values {
+            // The shorter a value is, the more likely it is in other words, so the more must match around it.
             if value.len() >= MIN_SOUGHT {
                 text = text
                     .replace(value, label)

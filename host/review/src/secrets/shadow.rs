@@ -160,6 +160,7 @@ impl<'a> Search<'a> {
         let mut choices = self.choices.clone();
         choices.extend(secrets.iter().map(|secret| (*secret, stand_in)));
         let result = self.inputs.render(&choices, self.real);
+        // A stand-in that is refused earlier than the real value would leave nothing to compare.
         let is_accepted = match (&result, self.real) {
             (Ok(_), _) => true,
             (Err(_), Outcome::Rendered(_)) => false,

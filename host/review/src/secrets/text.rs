@@ -176,6 +176,7 @@ impl Shown {
             .iter()
             .flat_map(|line| [&line.real, &line.shown])
             .collect();
+        // A secret that is new there may have taken the place of one that was written in the clear here.
         let has_new_secret = hidden.any(|line| {
             !own.contains(&line.real)
                 && !own.contains(&line.shown)

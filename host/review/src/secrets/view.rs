@@ -43,6 +43,7 @@ impl<'a> View<'a> {
             Secrecy::Public,
         );
         walk.hide_what_the_shadow_cannot_tell();
+        // Keys are looked up by text, so one that is public anywhere is public everywhere.
         walk.keys.retain(|key, _| !walk.shared_keys.contains(key));
 
         let mut view = Self {

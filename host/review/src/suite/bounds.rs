@@ -29,6 +29,7 @@ impl Bounds {
             Bound::new(&written.at_most, "at most", Ordering::is_le),
             Bound::new(&written.less_than, "less than", Ordering::is_lt),
         ];
+        // A range is empty unless each limit is within the opposite bound.
         let is_empty = lower.iter().flatten().any(|low| {
             upper
                 .iter()

@@ -125,6 +125,7 @@ impl<'a> Update<'a> {
         if is_known && found == *expected {
             return Ok(());
         }
+        // Only a failure pays for the masks, by a second comparison.
         let diff = self.shown(&self.old.cluster)?;
         if diff.verdict == Verdict::Refused {
             let errors: Vec<_> = diagnostics(&diff)

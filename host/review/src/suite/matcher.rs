@@ -35,6 +35,7 @@ impl Matcher {
         let regex = Regex::new(pattern).map_err(|error| {
             Diagnostic::error("this is not a regular expression").note(error.to_string())
         })?;
+        // A pattern that matches both no text and all characters can hardly fail.
         let every_character: String = (' '..='~').collect();
         if regex.is_match("") && regex.is_match(&every_character) {
             return Err(Diagnostic::error(format!("{pattern:?} matches any text"))

@@ -1,12 +1,12 @@
 //! The overrides that count for an update.
 
+use capiwasm_fields::Sides;
 use capiwasm_manifest::{Document, FieldPath, Location, json};
 use capiwasm_policy::{Body, OVERRIDABLE, OVERRIDE, OVERRIDE_DELETE, Override, Policy, REFUSED};
 use capiwasm_protocol::ClusterName;
 use capiwasm_topology::{ClassName, Fleet};
 
 use super::{Gate, Written};
-use crate::diff::sides::Sides;
 use crate::diff::{Finding, Severity};
 use crate::documents::DocumentDiff;
 use crate::secrets::Side;

@@ -7,13 +7,13 @@ mod files;
 
 use std::cell::OnceCell;
 
+use capiwasm_fields::Sides;
 use capiwasm_manifest::{FieldPath, Location, Segment};
 use capiwasm_protocol::Role;
 use capiwasm_topology::{Provenance, RenderOptions, Rendered, Source};
 use serde_json::Value;
 
 use super::Written;
-use crate::diff::sides::Sides;
 use crate::diff::{Cause, Change, ClusterDiff, Effect};
 use files::{Files, find_leaf, first_difference};
 

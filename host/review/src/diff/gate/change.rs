@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use capiwasm_fields::Sides;
 use capiwasm_policy::REVIEW_GROUP;
 use capiwasm_protocol::Role;
 use serde_json::{Map, Value, json};
 
-use crate::diff::sides::Sides;
 use crate::diff::{ClusterDiff, Machines, Verdict};
 use crate::documents::DocumentDiff;
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
+use capiwasm_fields::Sides;
 use capiwasm_manifest::FieldPath;
 use capiwasm_policy::{Body, Object, Write};
 use capiwasm_protocol::ClusterName;
@@ -11,7 +12,6 @@ use capiwasm_topology::{Class, ClassName, Fleet, Report};
 use super::blame::most_telling;
 use super::violation::{About, Violation, drop_repeats};
 use super::{Applied, Gate};
-use crate::diff::sides::Sides;
 use crate::diff::{ClassDiff, Finding, Verdict};
 use crate::secrets::Mask;
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use capiwasm_fields::Sides;
 use capiwasm_manifest::Location;
 use capiwasm_policy::Body;
 use capiwasm_protocol::{ClusterName, Role};
@@ -12,7 +13,6 @@ use super::blame::Blame;
 use super::evaluate::{Objects, Scene, rotated};
 use super::violation::{About, Violation, drop_repeats};
 use super::{Applied, Compared, Gate, Written, change};
-use crate::diff::sides::Sides;
 use crate::diff::{ClusterDiff, Finding, Verdict};
 use crate::secrets::{Mask, Outcome, Side};
 

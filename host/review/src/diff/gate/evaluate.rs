@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use capiwasm_fields::Sides;
 use capiwasm_policy::{AdmissionPolicy, Body, Breach, Object, PolicyPlugin, Selector, Write};
 use capiwasm_protocol::{Answer, Cause, Request, Role};
 use capiwasm_topology::Rendered;
@@ -10,7 +11,6 @@ use serde_json::Value;
 
 use super::Applied;
 use super::violation::{About, Violation};
-use crate::diff::sides::Sides;
 
 /// What one side has of a Cluster. The default is a side that lacks it.
 #[derive(Default)]

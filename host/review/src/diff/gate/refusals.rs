@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
+use capiwasm_fields::Sides;
 use capiwasm_manifest::json;
 use capiwasm_policy::REFUSED;
 use capiwasm_topology::{Fleet, RenderOptions, Rendered};
 use serde_json::Value;
 
 use super::{Gate, Written};
-use crate::diff::sides::Sides;
 use crate::diff::{ClusterDiff, Finding, Machines, Severity, Verdict};
 use crate::secrets::Side;
 

@@ -1,10 +1,10 @@
 //! An update must not slip under the old side's limits by changing what works out its cost.
 
+use capiwasm_fields::Sides;
 use capiwasm_protocol::PluginInfo;
 use capiwasm_topology::{Fleet, Rendered};
 
 use super::Gate;
-use crate::diff::sides::Sides;
 use crate::diff::{ClusterDiff, Finding, Verdict, plugins};
 
 impl Gate<'_> {

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use capiwasm_fields::Sides;
 use capiwasm_protocol::{ClusterName, Role, WorkerKind};
 use capiwasm_topology::Fleet;
 
 use super::Gate;
-use crate::diff::sides::Sides;
 use crate::diff::{ClusterDiff, Finding, Verdict};
 use crate::documents::DocumentDiff;
 use crate::secrets::Side;

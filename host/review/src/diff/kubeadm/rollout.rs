@@ -1,5 +1,6 @@
 //! Which changes make KubeadmControlPlane replace its machines. See `UpToDate` in its source.
 
+use capiwasm_fields::Difference;
 use capiwasm_manifest::json;
 use capiwasm_protocol::Role;
 use serde_json::Value;
@@ -7,7 +8,6 @@ use serde_json::Value;
 use super::Kind;
 use super::form::{self, HEALTH_CHECK_TIMEOUTS};
 use crate::diff::Finding;
-use crate::diff::fields::Difference;
 use crate::diff::rules::{Judgement, schedule};
 
 const INIT: &str = "initConfiguration";

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use capiwasm_fields::Sides;
 use capiwasm_manifest::json;
 use capiwasm_protocol::{Part, Role};
 use capiwasm_topology::{LiveCluster, Rendered};
@@ -14,7 +15,6 @@ use crate::diff::doubts::{is_paused, skipped_extensions};
 use crate::diff::machines::Size;
 use crate::diff::plan::Plan;
 use crate::diff::rules::waiting::deferred_pools;
-use crate::diff::sides::Sides;
 use crate::diff::{Change, Effect, Finding};
 use crate::secrets::{HIDDEN, is_always_visible};
 
@@ -126,6 +126,7 @@ fn why_it_may_roll(rendered: &Rendered, is_failing: bool, plan: &Plan) -> Option
 /// Doubts each control plane or pool whose machines a correction that is still due may replace.
 fn doubt_what_remains(real: &Rendered, drifted: &[Judged], why: &Finding, plan: &mut Plan) {
     let Some(after) = &plan.after else { return };
+    // A drifted field that the update brings in line with the real object needs no correction.
     let due = plan.judge_between(Sides {
         old: real,
         new: after,

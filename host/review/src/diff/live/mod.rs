@@ -11,6 +11,7 @@ mod readings;
 
 use std::collections::BTreeMap;
 
+use capiwasm_fields::Sides;
 use capiwasm_protocol::Role;
 use capiwasm_topology::{Absence, Fleet, LiveCluster, LiveUpdate, ManualEdit, Rendered};
 use serde::Serialize;
@@ -21,7 +22,6 @@ pub use progress::{Activity, Stage};
 use self::drift::Drift;
 use super::censor::Censor;
 use super::plan::Plan;
-use super::sides::Sides;
 use super::{Change, ClusterDiff, Finding};
 
 /// What only the management cluster knows of a Cluster.

@@ -12,6 +12,7 @@ pub fn combine(diff: &mut ClusterDiff, other: ClusterDiff) {
     if is_alike(diff, &other) {
         return;
     }
+    // The readings differ, so only this one is refused.
     if diff.verdict == Verdict::Refused {
         let errors = diff
             .findings

@@ -23,6 +23,7 @@ impl Plan<'_> {
         let mut diff = ClusterDiff::new(self.live.cluster().name(), Verdict::Unchanged, findings);
         diff.changes = changes;
         diff.upgrade.clone_from(&self.upgrade);
+        // A refused update does nothing, so no doubt about its effect is left to report.
         let (Some(after), false) = (&self.after, diff.verdict == Verdict::Refused) else {
             diff.findings
                 .retain(|finding| finding.level != Severity::Unknown);
@@ -44,6 +45,7 @@ impl Plan<'_> {
         let shrunk = self.owners(|effect| matches!(effect, Effect::ScaledDown | Effect::Removed));
         for role in &(&diff.replaced | &diff.unknown) | &shrunk {
             let live = Machines::of(&role, self.live);
+            // A pool that is deleted loses its machines as one that is scaled to zero does.
             let resize = if after.objects.contains_key(&role) && !self.provider_deletes(&role) {
                 Resize::of(&role, self.sides(after))
             } else {

@@ -1,7 +1,8 @@
 //! The fields of the Cluster itself.
 
+use capiwasm_fields::Difference;
+
 use super::Judgement;
-use crate::diff::fields::Difference;
 
 pub fn judge(difference: &Difference) -> Option<Judgement> {
     let path = &difference.path;

@@ -1,12 +1,12 @@
 //! Health checks. They replace only machines that fail them, unless every machine does.
 
+use capiwasm_fields::Sides;
 use capiwasm_manifest::json;
 use capiwasm_protocol::{Part, Role};
 use capiwasm_topology::Rendered;
 use serde_json::Value;
 
 use super::Judgement;
-use crate::diff::sides::Sides;
 use crate::diff::{Effect, Finding};
 
 pub const REMEDIATE: &str = "cluster.x-k8s.io/remediate-machine";

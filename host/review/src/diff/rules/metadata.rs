@@ -1,11 +1,11 @@
 //! Labels and annotations. Cluster API writes them to the objects and machines that exist, and
 //! leaves them out when it compares. The few that are orders to a controller have rules here.
 
+use capiwasm_fields::Difference;
 use capiwasm_protocol::Role;
 
 use super::waiting::PAUSED;
 use super::{Judgement, Subject, health};
-use crate::diff::fields::Difference;
 
 const MANAGED_BY: &str = "cluster.x-k8s.io/managed-by";
 const WATCH_FILTER: &str = "cluster.x-k8s.io/watch-filter";

@@ -17,15 +17,14 @@ pub mod waiting;
 
 use std::collections::BTreeSet;
 
+use capiwasm_fields::{Difference, Sides};
 use capiwasm_protocol::{Part, Role};
 use capiwasm_topology::Rendered;
 
 pub use judgement::Judgement;
 
 use self::provider::Provider;
-use super::fields::Difference;
 use super::kubeadm;
-use super::sides::Sides;
 
 /// An object that both sides have, and what the rules need to know of it.
 pub struct Subject<'a> {
@@ -66,6 +65,7 @@ impl Subject<'_> {
             return Some(self.other_api_version());
         }
         if self.role.stays_a_template() {
+            // Cluster API makes a new template only if the `spec` differs.
             let rotates = difference.path.is_under("spec");
             return rotates.then(|| provider::of_rotation(self, difference));
         }

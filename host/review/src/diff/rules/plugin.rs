@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use capiwasm_fields::{Difference, Sides};
 use capiwasm_protocol::{Consequence, Role, RuleEffect};
 use capiwasm_topology::Rendered;
 
 use super::Judgement;
 use crate::diff::comparison::Judged;
-use crate::diff::fields::Difference;
 use crate::diff::machines::Size;
-use crate::diff::sides::Sides;
 use crate::diff::{Effect, Finding};
 
 /// One finding of a rule that has an effect.

@@ -1,9 +1,9 @@
 //! The fields of a MachineDeployment or MachinePool.
 
+use capiwasm_fields::Difference;
 use capiwasm_protocol::WorkerKind;
 
 use super::{Judgement, Subject, metadata, provider, schedule, waiting};
-use crate::diff::fields::Difference;
 
 /// What `MachineTemplateUpToDate` compares.
 const COMPARED: [&str; 4] = [

@@ -5,6 +5,7 @@
 
 mod verdict;
 
+use capiwasm_fields::Difference;
 use capiwasm_manifest::json;
 use capiwasm_profile::{Anchor, Answer, Changed, Effect as Said, Judge, Update};
 use capiwasm_protocol::WorkerKind::MachinePool;
@@ -12,7 +13,6 @@ use capiwasm_protocol::{Part, Role};
 use capiwasm_topology::provider::{names_of, spec_keys, spec_of};
 
 use super::{Judgement, Subject};
-use crate::diff::fields::Difference;
 use crate::diff::stored::Stored;
 
 /// An object of a provider, with the rules for its update.
@@ -124,6 +124,7 @@ pub fn or_worse(subject: &Subject, difference: &Difference, general: Judgement) 
 pub fn of_rotation(subject: &Subject, difference: &Difference) -> Judgement {
     let own = &subject.own;
     let tried = own.answer(Update::Rotation, subject.in_spec(Anchor::Spec, difference));
+    // The provider may refuse even the trial on the old template.
     if let Some(answer) = tried.filter(|answer| answer.effect != Said::Replaced) {
         return Judgement {
             needs_rollout: answer.effect == Said::Unknown,
@@ -133,6 +134,7 @@ pub fn of_rotation(subject: &Subject, difference: &Difference) -> Judgement {
     let changed = subject
         .in_spec(Anchor::MachineTemplate, difference)
         .or_else(|| subject.changed(Anchor::MachineTemplate, &["spec"], difference));
+    // A control plane that is not kubeadm's may have its own rule for a new machine template.
     if let [control_plane] = subject.others
         && let Some(answer) = control_plane.by_rule(changed)
     {

@@ -1,13 +1,12 @@
 //! Machines that are deleted because a control plane or pool gets smaller.
 
+use capiwasm_fields::{Difference, Sides};
 use capiwasm_manifest::json;
 use capiwasm_protocol::Role;
 use capiwasm_topology::{AUTOSCALER_MAX, Rendered};
 
 use super::{Judgement, Subject};
-use crate::diff::fields::Difference;
 use crate::diff::machines::{SCALED_ELSEWHERE, Size};
-use crate::diff::sides::Sides;
 use crate::diff::{Effect, Finding, Machines};
 
 /// What an update does to the number of machines.
@@ -49,6 +48,7 @@ impl Resize {
     fn without_replicas(owner: &Role, sides: Sides<&Rendered>, old: Size, new: Size) -> Self {
         let is_known_kind =
             matches!(owner, Role::Worker(..)) || sides.new.kubeadm_kind(owner).is_some();
+        // The webhook keeps the present size up to the autoscaler's maximum. With no bounds it gives 1.
         let size = match new {
             Size::Autoscaled { min, max } => max.max(min),
             _ => 1,

@@ -1,11 +1,11 @@
 //! Rollouts that the clock starts. We never read the clock, so that a diff has one result.
 
+use capiwasm_fields::Difference;
 use capiwasm_protocol::Role;
 use chrono::{DateTime, FixedOffset};
 use serde_json::Value;
 
 use super::Judgement;
-use crate::diff::fields::Difference;
 
 /// `ShouldRolloutAfter` and `FindNewAndOldMachineSets` compare the time with each machine's age,
 /// never with the time that was set before.

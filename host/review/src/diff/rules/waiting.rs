@@ -4,14 +4,13 @@
 
 use std::collections::BTreeSet;
 
+use capiwasm_fields::{Difference, Sides};
 use capiwasm_manifest::json;
 use capiwasm_protocol::{Part, Role, WorkerKind};
 use capiwasm_topology::{Cluster, Rendered};
 
 use super::Judgement;
-use crate::diff::fields::Difference;
 use crate::diff::live::is_behind;
-use crate::diff::sides::Sides;
 use crate::diff::{Effect, Finding};
 
 pub const PAUSED: &str = "cluster.x-k8s.io/paused";
@@ -31,6 +30,7 @@ impl<'a> Waits<'a> {
     pub fn new(sides: Sides<&'a Rendered>) -> Self {
         let is_upgrade = sides.old.cluster().version() != sides.new.cluster().version();
         let mut deferred = deferred_pools(sides.new.cluster());
+        // The annotation holds back only a pool that exists and has a version to wait for.
         deferred.retain(|pool| {
             (is_upgrade || is_behind(pool, sides.old)) && sides.old.objects.contains_key(pool)
         });

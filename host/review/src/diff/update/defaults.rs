@@ -1,10 +1,10 @@
 //! How the defaults that a Cluster has stored bear on its result.
 
+use capiwasm_fields::Sides;
 use capiwasm_manifest::json;
 use capiwasm_topology::{Apply, Cluster, Rendered};
 
 use crate::diff::plan::Plan;
-use crate::diff::sides::Sides;
 use crate::diff::stored_defaults;
 use crate::diff::unknown_past::Guess;
 use crate::diff::{ClusterDiff, OtherApply, Verdict};
@@ -52,6 +52,7 @@ impl Update<'_> {
         let ClusterDiff {
             verdict, replaced, ..
         } = other.outcome(Vec::new());
+        // Two refusals are alike, whatever fields they would have changed.
         let differs = verdict != chosen_verdict
             || verdict != Verdict::Refused && other.judged != chosen.judged;
         differs.then_some(OtherApply { verdict, replaced })

@@ -128,6 +128,7 @@ impl Update<'_> {
         diff.deleted
             .retain(|_, machines| *machines != Machines::NONE);
         diff.removed = cluster.machine_groups().map(|(role, _)| role).collect();
+        // The class's webhook still sees this Cluster until its deletion has finished.
         if !admission::check_class_in_use(cluster, self.new).is_empty() {
             diff.findings.push(Finding::warning(format!(
                 "ClusterClass {} is refused until this Cluster is gone",

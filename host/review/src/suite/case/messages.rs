@@ -37,6 +37,7 @@ impl Case<'_> {
                 "fix the name, or, if you expect this refusal, quote several words of its message",
             ));
         }
+        // A refusal that the inputs have anyway says nothing about the test's changes.
         if self.predate_changes(&matching) {
             let message = "the Cluster is refused in this way without the test's changes too";
             return Err(self.failing(message, report.errors(), seen));

@@ -4,12 +4,12 @@
 
 use std::collections::BTreeSet;
 
+use capiwasm_fields::Difference;
 use capiwasm_profile::{Absence, Answer, Effect as Said, Reach, Uncertainty};
 use capiwasm_protocol::Role;
 use capiwasm_topology::Rule;
 
 use super::Provider;
-use crate::diff::fields::Difference;
 use crate::diff::machines::Size;
 use crate::diff::rules::{Judgement, Subject};
 use crate::diff::{Effect, Finding};
