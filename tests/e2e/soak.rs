@@ -203,7 +203,8 @@ fn offenders() -> Vec<(&'static str, &'static str, Guest)> {
     let megabytes = "(i32.const 0) (i32.const 3000000)";
     let grown = |step: &str| Guest::new(&format!("(drop (memory.grow (i32.const 100))) {step}"));
     vec![
-        ("fuel", "", forever("")),
+        // On a busy machine, the deadline comes before the default fuel runs out.
+        ("fuel", "fuel: 500000000", forever("")),
         (
             "deadline",
             "fuel: 1000000000000000, deadline: 1s",
