@@ -1,11 +1,11 @@
 #!/bin/sh
 # Installs an archive as docs/install.md says, and uses it away from the checkout. Each LANGUAGE is one to build a plugin in.
-# Usage: check-dist.sh ARCHIVE LANGUAGE...
+# Usage: check-dist.sh ARCHIVE [LANGUAGE...]
 set -eu
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
-[ $# -ge 2 ] || fail "usage: check-dist.sh ARCHIVE LANGUAGE..."
+[ $# -ge 1 ] || fail "usage: check-dist.sh ARCHIVE [LANGUAGE...]"
 archive=$1
 shift
 generated=$(cd "$(dirname "$capiwasm")" && pwd -P)/build

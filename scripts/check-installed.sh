@@ -1,11 +1,11 @@
 #!/bin/sh
 # Has the capiwasm in FOLDER run serve, render, diff, init, new and build, away from the checkout. Each LANGUAGE is one to
-# build a plugin in. Usage: check-installed.sh FOLDER LANGUAGE...
+# build a plugin in. Usage: check-installed.sh FOLDER [LANGUAGE...]
 set -eu
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
-[ $# -ge 2 ] || fail "usage: check-installed.sh FOLDER LANGUAGE..."
+[ $# -ge 1 ] || fail "usage: check-installed.sh FOLDER [LANGUAGE...]"
 installed=$(cd "$1" && pwd -P)
 shift
 # Where the plugins of tests/interop/authoring are built too, so that the SDK's macros compile once.

@@ -76,6 +76,8 @@ lay_out_system() {
 
 lay_out_capiwasm() {
   install -D -m 755 "$capiwasm" "$1/usr/local/bin/capiwasm"
+  # The binary looks for compiled code in ../lib/capiwasm. In a folder with no config, this compiles the bundled plugins.
+  (cd "$1" && CAPIWASM_CACHE_DIR=$work/cache usr/local/bin/capiwasm precompile usr/local/lib/capiwasm >&2)
   mkdir -p "$1/usr/share/doc/capiwasm"
   write_notices "$1/usr/share/doc/capiwasm"
 }

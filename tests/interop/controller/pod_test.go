@@ -64,12 +64,10 @@ func namedPort(t *testing.T, container corev1.Container, name string) int32 {
 	return container.Ports[i].ContainerPort
 }
 
-// runPod plays the kubelet. It lays out the Pod's volumes below a temporary root, starts the binary with the
-// container's own arguments and nothing but its environment, and waits until both probes pass.
-func runPod(t *testing.T, pod corev1.PodSpec, ip net.IP, configMap *corev1.ConfigMap, secret *corev1.Secret) {
+// writeVolumes lays out the Pod's volumes below root, at their mount paths.
+func writeVolumes(t *testing.T, root string, pod corev1.PodSpec, configMap *corev1.ConfigMap, secret *corev1.Secret) {
 	t.Helper()
-	root, container := t.TempDir(), pod.Containers[0]
-	for _, mount := range container.VolumeMounts {
+	for _, mount := range pod.Containers[0].VolumeMounts {
 		volume := pod.Volumes[slices.IndexFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })]
 		files := map[string][]byte{}
 		switch {
@@ -88,9 +86,11 @@ func runPod(t *testing.T, pod corev1.PodSpec, ip net.IP, configMap *corev1.Confi
 			must(t, os.WriteFile(filepath.Join(root, mount.MountPath, name), content, 0o400))
 		}
 	}
+}
 
-	process := exec.CommandContext(t.Context(), harness.Binary(t), container.Args...)
-	process.Dir, process.Env = filepath.Join(root, container.WorkingDir), []string{}
+// expand returns the container's arguments and environment as the kubelet would. Its volumes are below root.
+func expand(container corev1.Container, ip net.IP, root string) (arguments, environment []string) {
+	arguments, environment = slices.Clone(container.Args), []string{}
 	for _, variable := range container.Env {
 		value := variable.Value
 		if variable.ValueFrom != nil && variable.ValueFrom.FieldRef.FieldPath == "status.podIP" {
@@ -98,11 +98,29 @@ func runPod(t *testing.T, pod corev1.PodSpec, ip net.IP, configMap *corev1.Confi
 		} else if filepath.IsAbs(value) {
 			value = filepath.Join(root, value)
 		}
-		process.Env = append(process.Env, variable.Name+"="+value)
-		for i := range process.Args {
-			process.Args[i] = strings.ReplaceAll(process.Args[i], "$("+variable.Name+")", value)
+		environment = append(environment, variable.Name+"="+value)
+		for i := range arguments {
+			arguments[i] = strings.ReplaceAll(arguments[i], "$("+variable.Name+")", value)
 		}
 	}
+	return arguments, environment
+}
+
+// runPod plays the kubelet. It lays out the Pod's volumes below a temporary root, starts the binary with the
+// container's own arguments and nothing but its environment, and waits until both probes pass.
+func runPod(t *testing.T, pod corev1.PodSpec, ip net.IP, configMap *corev1.ConfigMap, secret *corev1.Secret) {
+	t.Helper()
+	root, container := t.TempDir(), pod.Containers[0]
+	writeVolumes(t, root, pod, configMap, secret)
+	arguments, environment := expand(container, ip, root)
+	process := exec.CommandContext(t.Context(), harness.Binary(t), arguments...)
+	process.Dir, process.Env = filepath.Join(root, container.WorkingDir), environment
+	startContainer(t, process, container, ip)
+}
+
+// startContainer starts a process that ends with the test, and waits until both probes pass.
+func startContainer(t *testing.T, process *exec.Cmd, container corev1.Container, ip net.IP) {
+	t.Helper()
 	var log bytes.Buffer
 	process.Stderr = &log
 	must(t, process.Start())
