@@ -19,13 +19,15 @@ impl Language {
     /// The language of the plugin in `project`.
     pub fn of(project: &Path) -> Result<Self, BuildError> {
         project.read_dir().map_err(BuildError::io(project))?;
-        match ["Cargo.toml", "go.mod"].map(|file| project.join(file).is_file()) {
-            [true, false] => Ok(Self::Rust),
-            [false, true] => Ok(Self::Go),
-            [true, true] => Err(BuildError::TwoLanguages(project.into())),
-            [false, false] if go::is_package(project) => Ok(Self::Go),
-            [false, false] if project.join(python::MAIN).is_file() => Ok(Self::Python),
-            [false, false] => Err(BuildError::NoProject(project.into())),
+        let has_cargo_toml = project.join("Cargo.toml").is_file();
+        let has_go_mod = project.join("go.mod").is_file();
+        match (has_cargo_toml, has_go_mod) {
+            (true, false) => Ok(Self::Rust),
+            (false, true) => Ok(Self::Go),
+            (true, true) => Err(BuildError::TwoLanguages(project.into())),
+            (false, false) if go::is_package(project) => Ok(Self::Go),
+            (false, false) if project.join(python::MAIN).is_file() => Ok(Self::Python),
+            (false, false) => Err(BuildError::NoProject(project.into())),
         }
     }
 }
@@ -59,12 +61,12 @@ pub struct Sources {
 /// or Go compiler writes to this process's standard error, and may leave files in `scratch`.
 pub fn build(project: &Path, scratch: &Path) -> Result<Built, BuildError> {
     let language = Language::of(project)?;
-    let [project, scratch] =
-        [project, scratch].map(|path| path.canonicalize().map_err(BuildError::io(path)));
+    let project = project.canonicalize().map_err(BuildError::io(project))?;
+    let scratch = scratch.canonicalize().map_err(BuildError::io(scratch))?;
     match language {
-        Language::Rust => rust::build(&project?),
-        Language::Go => go::build(&project?, &scratch?),
-        Language::Python => python::build(&project?, &scratch?),
+        Language::Rust => rust::build(&project),
+        Language::Go => go::build(&project, &scratch),
+        Language::Python => python::build(&project, &scratch),
     }
 }
 

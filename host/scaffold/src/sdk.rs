@@ -23,16 +23,21 @@ pub fn update_sdk(project: &Path, language: Language) -> Result<(), ScaffoldErro
     if exists && !is_untouched(&copy).map_err(ScaffoldError::io(&copy))? {
         return Err(ScaffoldError::EditedSdk(copy));
     }
-    let swap = || {
-        let work = tempfile::tempdir_in(project)?;
-        let [old, new] = ["old", "new"].map(|name| work.path().join(name));
-        write_copy(&new, language)?;
-        if exists {
-            fs::rename(&copy, &old)?;
-        }
-        fs::rename(new, &copy).inspect_err(|_| _ = fs::rename(old, &copy))
-    };
-    swap().map_err(ScaffoldError::io(&copy))
+    replace_copy(project, language, exists).map_err(ScaffoldError::io(&copy))
+}
+
+/// The new copy is written in full before the old one moves, so a failure leaves the old one.
+fn replace_copy(project: &Path, language: Language, exists: bool) -> io::Result<()> {
+    let copy = project.join(FOLDER);
+    // In the project, since a rename cannot cross file systems.
+    let work = tempfile::tempdir_in(project)?;
+    let old = work.path().join("old");
+    let new = work.path().join("new");
+    write_copy(&new, language)?;
+    if exists {
+        fs::rename(&copy, &old)?;
+    }
+    fs::rename(new, &copy).inspect_err(|_| _ = fs::rename(old, &copy))
 }
 
 pub(crate) fn write_copy(folder: &Path, language: Language) -> io::Result<()> {
