@@ -2,7 +2,7 @@
 CARGO_FLAGS := --release --locked
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/capiwasm
-TOOL_PATH := $(subst $() ,:,$(addprefix $(TOOLS)/,kubernetes/bin builders/bin oras/bin crane/bin bubblewrap/bin python/bin cargo-component/bin providers/bin prometheus/usr/bin docker-registry/usr/bin))
+TOOL_PATH := $(subst $() ,:,$(addprefix $(TOOLS)/,rust/bin kubernetes/bin builders/bin oras/bin crane/bin bubblewrap/bin python/bin cargo-component/bin providers/bin prometheus/usr/bin docker-registry/usr/bin))
 
 export CAPIWASM := $(TARGET)/release/capiwasm
 # Lets clippy and the build share one build of the bundled plugins.
@@ -115,13 +115,13 @@ fuzz: ## Fuzz what we parse ourselves; FUZZ takes [SECONDS] [TARGET]
 	@scripts/fuzz.sh $(FUZZ)
 
 bench: build ## Measure beside Cluster API's Go extension; BENCH takes the flags of tests/bench
-	CARGO_TARGET_DIR=$(TARGET)/bench/cargo $(CAPIWASM) build tests/bench/plugin --file $(TARGET)/bench/rust.wasm
-	CARGO_TARGET_DIR=$(TARGET)/bench/cargo $(CAPIWASM) build tests/bench/policy --file $(TARGET)/bench/policy.wasm
+	PATH="$(TOOL_PATH):$$PATH" CARGO_TARGET_DIR=$(TARGET)/bench/cargo $(CAPIWASM) build tests/bench/plugin --file $(TARGET)/bench/rust.wasm
+	PATH="$(TOOL_PATH):$$PATH" CARGO_TARGET_DIR=$(TARGET)/bench/cargo $(CAPIWASM) build tests/bench/policy --file $(TARGET)/bench/policy.wasm
 	scripts/lighter-handler.sh $(TARGET)/bench/lighter
 	for plugin in tests/bench/goplugin tests/bench/typed tests/bench/ported $(TARGET)/bench/lighter; do \
 		CAPIWASM_CACHE_DIR=$(TARGET)/bench/cache $(CAPIWASM) build $$plugin --file $(TARGET)/bench/$${plugin##*/}.wasm || exit; done
 	cd tests/bench && go build -o $(TARGET)/bench/ . ./peer
-	@$(TARGET)/bench/bench -checkout $(CURDIR) -capiwasm $(CAPIWASM) -peer $(TARGET)/bench/peer \
+	@PATH="$(TOOL_PATH):$$PATH" $(TARGET)/bench/bench -checkout $(CURDIR) -capiwasm $(CAPIWASM) -peer $(TARGET)/bench/peer \
 		-rust-plugin $(TARGET)/bench/rust.wasm -go-plugins $(TARGET)/bench -go-cache $(TARGET)/bench/cache \
 		-policy-plugin $(TARGET)/bench/policy.wasm -chart $(TARGET)/bench/performance.svg $(BENCH)
 

@@ -29,7 +29,8 @@ done
 PATH=$work/home/.local/bin:$PATH bash -c '. completions/capiwasm.bash && complete -p capiwasm'
 
 echo "== Look for paths of the build machine"
-LC_ALL=C tr -c '[:print:]' '\n' <capiwasm | grep -F -e "$checkout" >"$work/strings" || true
+LC_ALL=C tr -c '[:print:]' '\n' <capiwasm | grep -F -e "$checkout" -e capiwasm/rust >"$work/strings" || true
+! grep -F capiwasm/rust "$work/strings" || fail "the binary looks for the toolchain that \`make setup\` installs"
 # A panic in a dependency names its source file, which is never opened, and may be generated.
 ! awk -v checkout="$checkout" -v generated="$generated/" -v crates="${CARGO_HOME:-$HOME/.cargo}/registry/" '{
     for (rest = $0; (at = index(rest, checkout)); rest = substr(rest, at + 1)) {

@@ -32,15 +32,38 @@ oldest_rust() {
 wasm() {
   command -v cargo >/dev/null || fail "Rust 1.95 or later is needed: https://rustup.rs"
   command -v cc >/dev/null || fail "a C compiler is needed, such as the one in build-essential"
-  # host/authoring looks in these two places, in this order.
-  for sysroot in "$(rustc --print sysroot)" "$cache/rust-1.96.0"; do
-    [ ! -d "$sysroot/lib/rustlib/$target/lib" ] || return 0
+  # host/bundled/build.rs looks in these two places, in this order.
+  for rustc in rustc "$cache/rust/bin/rustc"; do
+    [ ! -d "$("$rustc" --print sysroot 2>/dev/null)/lib/rustlib/$target/lib" ] || return 0
   done
-  if [ "${WASM_TARGET_FROM:-rustup}" = rustup ] && command -v rustup >/dev/null && rustup target add "$target"; then
-    return 0
-  fi
   # conda-forge has no wasm library for Rust 1.95.
-  conda rust-1.96.0 none rust=1.96.0 "rust-std-$target=1.96.0"
+  prefix=$cache/rust-1.96.0
+  if [ ! -d "$prefix/lib/rustlib/$target/lib" ]; then
+    if [ "${WASM_TARGET_FROM:-rustup}" = rustup ] && command -v rustup >/dev/null && rustup target add "$target"; then
+      return 0
+    fi
+    conda rust-1.96.0 none rust=1.96.0 "rust-std-$target=1.96.0"
+  fi
+  expose_rust "$prefix"
+}
+
+# expose_rust PREFIX: gives conda-forge's Rust a folder that can go on PATH, without the C toolchain that comes with it.
+expose_rust() {
+  prefix=$1
+  linker=CARGO_TARGET_$("$prefix/bin/rustc" --print host-tuple | tr 'a-z-' 'A-Z_')_LINKER
+  mkdir -p "$cache/rust/bin"
+  # rustc comes last, since it marks the folder as complete.
+  for program in cargo rustc; do
+    cat >"$cache/rust/bin/$program" <<END
+#!/bin/sh
+export PATH="$prefix/bin:\$PATH"
+# Without this, conda-forge's rustc would link build scripts with conda-forge's own C compiler.
+export $linker=cc
+exec "$prefix/bin/$program" "\$@"
+END
+    chmod +x "$cache/rust/bin/$program"
+  done
+  echo "To build your own plugins with this Rust, put $cache/rust/bin first on PATH." >&2
 }
 
 # The checks of the Python SDK, in a virtual environment of their own.
@@ -97,7 +120,7 @@ cargo_component() {
   if [ -d "$libraries/$target/lib" ]; then
     [ -d "$libraries/wasm32-wasip1" ] || rustup target add wasm32-wasip1
   else
-    mkdir -p "$cache/rust-1.96.0/lib/rustlib/wasm32-wasip1"
+    mkdir -p "$("$cache/rust/bin/rustc" --print sysroot)/lib/rustlib/wasm32-wasip1"
   fi
 }
 

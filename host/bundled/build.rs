@@ -33,7 +33,7 @@ fn build() -> Result<(), Box<dyn Error>> {
     // The outer cargo holds the lock of its own target folder.
     let target = env::var_os(TARGET_DIR).map_or_else(|| out.join("target"), PathBuf::from);
 
-    let mut cargo = RustToolchain::find(&workspace)?.cargo(&workspace);
+    let mut cargo = toolchain(&workspace)?.cargo(&workspace);
     cargo
         .args([
             "build",
@@ -79,6 +79,24 @@ fn build() -> Result<(), Box<dyn Error>> {
         watch(&workspace.join(input));
     }
     Ok(())
+}
+
+/// The toolchain on PATH if it has the wasm target, else the one that `make setup` installs where
+/// rustup cannot add the target.
+fn toolchain(workspace: &Path) -> Result<RustToolchain, String> {
+    RustToolchain::on_path(workspace).or_else(|missing| {
+        let installed = user_cache().map(|cache| cache.join("capiwasm/rust/bin"));
+        installed
+            .and_then(|folder| RustToolchain::in_folder(folder, workspace).ok())
+            .ok_or_else(|| format!("{missing}, or run `make setup` in a checkout"))
+    })
+}
+
+fn user_cache() -> Option<PathBuf> {
+    env::var_os("XDG_CACHE_HOME")
+        .filter(|path| !path.is_empty())
+        .map(PathBuf::from)
+        .or_else(|| Some(env::home_dir()?.join(".cache")))
 }
 
 fn watch_package(folder: &Path) {

@@ -1,7 +1,7 @@
 //! `new` and `build`, as far as they need no compiler. `tests/interop/authoring` builds plugins.
 
-use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::{env, fs};
 
 use crate::support::{Finished, Folder, checkout};
 
@@ -89,6 +89,15 @@ fn an_update_loses_no_edit() {
     }
 }
 
+/// PATH, after the Rust that `make setup` installs where rustup cannot add the wasm target.
+fn path_with_wasm_rust() -> String {
+    let cache = env::var("XDG_CACHE_HOME")
+        .ok()
+        .filter(|path| !path.is_empty());
+    let cache = cache.unwrap_or_else(|| env::var("HOME").unwrap() + "/.cache");
+    format!("{cache}/capiwasm/rust/bin:{}", env::var("PATH").unwrap())
+}
+
 #[test]
 fn build_says_what_a_folder_lacks() {
     let folder = Folder::new();
@@ -106,7 +115,8 @@ fn build_says_what_a_folder_lacks() {
         ("both", "has both"),
         ("program", "cdylib"),
     ] {
-        folder.run(&["build", path]).expect(2, &[words]);
+        let mut command = folder.command(&["build", path]);
+        Finished::of(command.env("PATH", path_with_wasm_rust()), "").expect(2, &[words]);
     }
 }
 
@@ -116,16 +126,14 @@ fn a_missing_compiler_or_target_gets_its_command() {
     folder.write("rust/Cargo.toml", "").write("go/go.mod", "");
     let build = |project| {
         let mut command = folder.command(&["build", project]);
-        command
-            .env("PATH", folder.path().join("bin"))
-            .env("XDG_CACHE_HOME", folder.path());
+        command.env("PATH", folder.path().join("bin"));
         Finished::of(&mut command, "")
     };
     build("go").expect(2, &["https://go.dev/dl"]);
     build("rust").expect(2, &["sh.rustup.rs"]);
 
     // Like rustup, this one answers by the folder that it runs in.
-    folder.write("bin/rustc", "#!/bin/sh\necho \"$PWD\"; echo host\n");
+    folder.write("bin/rustc", "#!/bin/sh\necho \"$PWD\"\n");
     fs::set_permissions(
         folder.path().join("bin/rustc"),
         fs::Permissions::from_mode(0o755),

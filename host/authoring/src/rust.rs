@@ -8,22 +8,21 @@ use crate::component::exports_nothing;
 use crate::{BuildError, Built, Code, RUST_TARGET, RustToolchain, Sources, wrap_module};
 
 pub(crate) fn build(project: &Path) -> Result<Built, BuildError> {
-    let toolchain = RustToolchain::find(project)?;
-    let cargo = |arguments: &[&str]| run(toolchain.command(project).args(arguments));
-    let metadata = cargo(&["metadata", "--no-deps", "--format-version", "1"])?;
-    let metadata: Value = serde_json::from_slice(&metadata)
-        .map_err(io::Error::other)
-        .map_err(BuildError::io("cargo metadata"))?;
-    let folder = |key: &str| PathBuf::from(metadata[key].as_str().unwrap_or_default());
+    let toolchain = RustToolchain::on_path(project)?;
+    let metadata = metadata(&toolchain, project)?;
     let manifest = project.join("Cargo.toml");
     let (package, library) =
         library(&metadata, &manifest).ok_or_else(|| BuildError::NoLibrary(manifest.clone()))?;
 
     // Downloads what this package needs and no more. Only folders that exist can be hidden.
     let selection = ["--package", package, "--target", RUST_TARGET];
-    cargo(&[&["tree", "--edges", "no-dev"], &selection[..]].concat())?;
+    run(toolchain
+        .command(project)
+        .args(["tree", "--edges", "no-dev"])
+        .args(selection))?;
 
-    let (root, target) = (folder("workspace_root"), folder("target_directory"));
+    let root = PathBuf::from(metadata["workspace_root"].as_str().unwrap_or_default());
+    let target = PathBuf::from(metadata["target_directory"].as_str().unwrap_or_default());
     let profile = profile(&root.join("Cargo.toml"))?;
     // Cargo names the workspace's own files by relative paths, so only the target folder can show.
     // Where that is shared, flags that named the project would have cargo rebuild all of it.
@@ -52,6 +51,15 @@ pub(crate) fn build(project: &Path) -> Result<Built, BuildError> {
             ..Sources::default()
         },
     })
+}
+
+/// What cargo says of the workspace that `project` is in.
+fn metadata(toolchain: &RustToolchain, project: &Path) -> Result<Value, BuildError> {
+    let arguments = ["metadata", "--no-deps", "--format-version", "1"];
+    let printed = run(toolchain.command(project).args(arguments))?;
+    serde_json::from_slice(&printed)
+        .map_err(io::Error::other)
+        .map_err(BuildError::io("cargo metadata"))
 }
 
 /// The files in cargo's dep-info, which is one Makefile rule with `\ ` for a space in a path.

@@ -12,20 +12,9 @@ import (
 
 const wasmTarget = "wasm32-unknown-unknown"
 
-// cargo runs the cargo that `capiwasm build` uses, so that both share what they compile.
 func (f folder) cargo(t *testing.T, arguments ...string) finished {
 	t.Helper()
-	printed := f.run(t, "rustc", "--print", "sysroot", "--print", "host-tuple").expect(t, 0).stdout
-	sysroot, host, _ := strings.Cut(strings.TrimSpace(printed), "\n")
-	var environment []string
-	if _, err := os.Stat(filepath.Join(sysroot, "lib/rustlib", wasmTarget, "lib")); err != nil {
-		cache := cmp.Or(os.Getenv("XDG_CACHE_HOME"), os.Getenv("HOME")+"/.cache")
-		environment = []string{
-			"PATH=" + cache + "/capiwasm/rust-1.96.0/bin:" + os.Getenv("PATH"),
-			"CARGO_TARGET_" + strings.ToUpper(strings.ReplaceAll(host, "-", "_")) + "_LINKER=cc",
-		}
-	}
-	return f.run(t, "env", append(append(environment, "cargo"), arguments...)...)
+	return f.run(t, "cargo", arguments...)
 }
 
 // clean removes all that was compiled for WebAssembly. Macros stay, but run anew.
