@@ -32,7 +32,7 @@ pub use escape::is_reserved;
 pub use program::{CompileError, Position, Program};
 pub use rule::{RuleField, RuleProgram};
 pub use shape::{Form, ListType, Shape};
-pub use trace::{Read, Step};
+pub use trace::Read;
 pub use types::has_type;
 pub use value::Value;
 

@@ -3,17 +3,10 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use capiwasm_manifest::{FieldPath, Segment};
+
 use crate::ast::Access;
 use crate::value::{Key, Value};
-
-/// One step into a value.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Step {
-    /// A member of a map.
-    Key(String),
-    /// An item of a list.
-    Index(usize),
-}
 
 /// A field that an expression read or looked for. It may not exist.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,7 +14,7 @@ pub struct Read {
     /// The position of the variable in its environment.
     pub variable: usize,
     /// The way from the variable to the field.
-    pub path: Vec<Step>,
+    pub path: FieldPath,
     /// Whether the expression only asked if the field is there.
     pub is_presence_test: bool,
 }
@@ -31,7 +24,7 @@ type Identity = *const ();
 
 #[derive(Default)]
 pub(crate) struct Trace {
-    looked_up: Vec<(Identity, Step, Access)>,
+    looked_up: Vec<(Identity, Segment, Access)>,
 }
 
 fn identity(value: &Value) -> Option<Identity> {
@@ -46,11 +39,11 @@ fn identity(value: &Value) -> Option<Identity> {
 impl Trace {
     pub(crate) fn record(&mut self, container: &Value, key: &Value, access: Access) {
         let step = match key {
-            Value::String(name) => Some(Step::Key(name.to_string())),
+            Value::String(name) => Some(Segment::Key(name.to_string())),
             _ => key
                 .as_whole_number()
                 .and_then(|index| index.try_into().ok())
-                .map(Step::Index),
+                .map(Segment::Index),
         };
         if let Some((container, step)) = identity(container).zip(step) {
             self.looked_up.push((container, step, access));
@@ -61,7 +54,7 @@ impl Trace {
     pub(crate) fn into_reads(self, variables: &[Value]) -> Vec<Read> {
         let mut places = HashMap::new();
         for (variable, value) in variables.iter().enumerate() {
-            locate(value, variable, &mut Vec::new(), &mut places);
+            locate(value, variable, &mut FieldPath::root(), &mut places);
         }
         let reads = self
             .looked_up
@@ -70,7 +63,7 @@ impl Trace {
                 let (variable, path) = places.get(&container)?;
                 Some(Read {
                     variable: *variable,
-                    path: path.iter().cloned().chain([step]).collect(),
+                    path: path.segments().iter().cloned().chain([step]).collect(),
                     is_presence_test: access == Access::Presence,
                 })
             });
@@ -82,8 +75,8 @@ impl Trace {
 fn locate(
     value: &Value,
     variable: usize,
-    path: &mut Vec<Step>,
-    places: &mut HashMap<Identity, (usize, Vec<Step>)>,
+    path: &mut FieldPath,
+    places: &mut HashMap<Identity, (usize, FieldPath)>,
 ) {
     let Some(identity) = identity(value) else {
         return;
@@ -95,7 +88,7 @@ fn locate(
     match value {
         Value::List(list) => {
             for (index, item) in list.items.iter().enumerate() {
-                path.push(Step::Index(index));
+                path.push(Segment::Index(index));
                 locate(item, variable, path, places);
                 path.pop();
             }
@@ -103,7 +96,7 @@ fn locate(
         Value::Map(map) => {
             for (key, member) in &map.entries {
                 if let Key::String(name) = key {
-                    path.push(Step::Key(name.to_string()));
+                    path.push(Segment::Key(name.to_string()));
                     locate(member, variable, path, places);
                     path.pop();
                 }

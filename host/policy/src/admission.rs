@@ -9,8 +9,8 @@ mod request;
 
 use std::collections::HashSet;
 
-use capiwasm_cel::{self as cel, Environment, Failure, Run, Step};
-use capiwasm_manifest::{FieldPath, Location, Segment};
+use capiwasm_cel::{self as cel, Environment, Failure, Run};
+use capiwasm_manifest::{FieldPath, Location};
 use capiwasm_protocol::Level;
 use serde_json::Value;
 
@@ -141,11 +141,13 @@ impl AdmissionPolicy {
         reads.retain(|read| read.variable == 0);
         let parents = reads
             .iter()
-            .filter_map(|read| Some(read.path.split_last()?.1));
+            .filter_map(|read| Some(read.path.segments().split_last()?.1));
         let mut passed: HashSet<_> = parents.collect();
-        let ends = reads.iter().rev().filter(|read| passed.insert(&read.path));
-        ends.map(|read| read.path.iter().map(segment).collect())
-            .collect()
+        let ends = reads
+            .iter()
+            .rev()
+            .filter(|read| passed.insert(read.path.segments()));
+        ends.map(|read| read.path.clone()).collect()
     }
 
     /// Whether the `messageExpression` of a breach gives the same words for another write.
@@ -284,12 +286,5 @@ impl Breach {
             location: location.clone(),
             validation: None,
         }
-    }
-}
-
-fn segment(step: &Step) -> Segment {
-    match step {
-        Step::Key(key) => Segment::Key(key.clone()),
-        Step::Index(index) => Segment::Index(*index),
     }
 }

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+use capiwasm_manifest::json::split_api_version;
+
 use crate::bundled::BUNDLED;
 use crate::format::Entry;
 use crate::profile::object_kind;
@@ -122,7 +124,7 @@ impl Profiles {
         if self.is_off {
             return Err(Absence::TurnedOff);
         }
-        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let (group, version) = split_api_version(api_version);
         let mut absence = Absence::OfKind;
         // An entry that does not fit lets a lower layer answer. If none fits, the nearest miss is the reason.
         for layer in [&self.users[..], &self.carried, self.bundled] {

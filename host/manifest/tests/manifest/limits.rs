@@ -113,7 +113,7 @@ fn our_own_files_are_refused_in_our_words_past_their_limits() {
         (
             list(1),
             "---\na\n".repeat(2000),
-            "must hold one YAML document",
+            "must contain exactly one YAML document",
         ),
     ] {
         read(&within).unwrap();

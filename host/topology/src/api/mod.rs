@@ -8,6 +8,7 @@ mod shape;
 pub mod syntax;
 pub mod version;
 
+pub use capiwasm_manifest::json::split_api_version;
 use capiwasm_protocol::WorkerKind;
 pub use capiwasm_protocol::carried::{
     CLONED_FROM_GROUP_KIND, CLONED_FROM_NAME, CLUSTER_NAME_LABEL, OWNED_LABEL, pool_label,
@@ -49,11 +50,6 @@ pub fn pool_key(kind: WorkerKind) -> &'static str {
         WorkerKind::MachineDeployment => "machineDeployment",
         WorkerKind::MachinePool => "machinePool",
     }
-}
-
-/// The group and the version of an `apiVersion`.
-pub fn split_api_version(api_version: &str) -> (&str, &str) {
-    api_version.split_once('/').unwrap_or(("", api_version))
 }
 
 /// Removes the annotations that only tools read, and the map if nothing else is in it.

@@ -102,7 +102,7 @@
   refused: [greater than v1.33.1]
 - name: versions that leave out a minor
   set: {ClusterClass /spec/kubernetesVersions: [v1.31.0, v1.33.1]}
-  refused: [left out]
+  refused: [cannot skip]
 - name: versions that differ in their build's name
   set: {ClusterClass /spec/kubernetesVersions: [v1.33.1, v1.33.1+z, v1.33.1+a, "1.34"]}
   gives: {control-plane /spec/version: v1.33.1}
@@ -153,10 +153,10 @@
   gives: {infrastructure /spec/region: north}
 - name: an add at index 1
   set: {ClusterClass /spec/patches/0/definitions/0/jsonPatches/2/path: /spec/template/spec/1}
-  refused: [only with 0]
+  refused: [are 0 (prepend)]
 - name: a remove at an index
   set: {ClusterClass /spec/patches/0/definitions/0/jsonPatches/-: {op: remove, path: /spec/template/spec/zones/0}}
-  refused: [may not index]
+  refused: [cannot contain a list index]
 - name: both a value and a variable
   set: {ClusterClass /spec/patches/0/definitions/0/jsonPatches/1/value: 1}
   refused: [exactly one of]
@@ -210,7 +210,7 @@
       annotations:
         cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: "1"
         cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: ten
-  refused: [node-group-max-size, must be an integer]
+  refused: [node-group-max-size, 32-bit integer]
 - name: one autoscaler size alone is not read
   set:
     Cluster /spec/topology/workers/machineDeployments/0/metadata:

@@ -106,7 +106,7 @@ fn patches_see_the_structs_that_storage_adds() {
 fn patches_do_not_see_the_empty_lists_that_storage_drops() {
     let append = "{op: add, path: /spec/template/spec/files/-, value: {path: /a}}";
     let case = patching_workers(sample().set(WORKER, "{files: []}"), append);
-    case.refused(&["missing path", "storage drops the empty lists"]);
+    case.refused(&["missing path", "drops empty lists and maps"]);
     assert_eq!(
         field(&as_written(case).render(), RENDERED_WORKER),
         &yaml("files: [{path: /a}]")

@@ -39,7 +39,9 @@ fn case(operations: &[&str]) -> Case {
         documents: documents("input.yaml", include_str!("mistakes.yaml")),
         environment: Environment::default(),
     };
-    case.edit("ClusterClass /spec/patches", patches.collect())
+    // The made-up control plane has no profile, and these tests are about patches.
+    case.with(|environment| _ = environment.rules.levels.insert(Rule::GuessedContract, None))
+        .edit("ClusterClass /spec/patches", patches.collect())
 }
 
 fn printing(template: &str) -> String {
