@@ -39,8 +39,8 @@ fn render_says_what_it_guesses_until_a_profile_settles_it() {
 fn render_is_silent_where_nothing_depends_on_the_contract() {
     let hosted = other().with(
         "ClusterClass",
-        "/spec/controlPlane",
-        "machineInfrastructure: null",
+        "/spec",
+        "{controlPlane: {machineInfrastructure: null}, patches: null}",
     );
     let with_timeout = hosted.topology("controlPlane: {deletion: {nodeDrainTimeoutSeconds: 90}}");
     for (manifests, is_guess) in [

@@ -64,7 +64,7 @@ fn each_side_runs_its_own_plugin() {
         &first(&folder, &["old", "new"]),
         "refused",
         &[],
-        "nothing answers",
+        "no plugin or extension provides",
     );
     folder.write(
         "new/capiwasm.yaml",

@@ -59,7 +59,7 @@ fn a_config_or_a_kustomization_cannot_name_a_file_outside() {
     for keys in ["inputs: [.git/config]", "inputs: [job.env]"] {
         folder.write("capiwasm.yaml", format!("version: 1\n{keys}\n"));
         let run = folder.run(&[&DIFF[..], &["--env-file", "job.env"]].concat());
-        assert_refused(run, "belongs to the job");
+        assert_refused(run, "belongs to the CI job");
     }
     folder
         .write("capiwasm.yaml", "version: 1\n")

@@ -48,7 +48,7 @@ fn a_fault_of_the_inputs_is_not_the_expected_refusal() {
         "capiwasm.yaml",
         "name: kubeadm",
         "name: other",
-        "nothing answers",
+        "no plugin or extension provides",
     );
     with(
         "capiwasm.yaml",
