@@ -5,6 +5,9 @@ use serde_json::{Value, json};
 use crate::support::{Finished, Folder};
 
 const FLEET: &str = include_str!("../../host/topology/tests/topology/mistakes.yaml");
+/// Without it, the contract of the made-up control plane would be a guess, with a warning of its own.
+const PROFILE: &str = "version: 1\nprovider: example\nversions: '>=1.0.0'\n\
+    kinds: [{kind: Plane, group: example.test, apiVersions: [v1beta2], contract: v1beta2}]\n";
 const RAISED: &str = "rules: {no-value: error}";
 
 /// The fleet, with a patch that gives its workers this image.
@@ -30,7 +33,11 @@ fn fleet(image: &str) -> String {
 fn project(keys: &str) -> Folder {
     let folder = Folder::new();
     folder
-        .write("capiwasm.yaml", format!("version: 1\n{keys}\n"))
+        .write(
+            "capiwasm.yaml",
+            format!("version: 1\n{keys}\nprofiles: [profile.yaml]\n"),
+        )
+        .write("profile.yaml", PROFILE)
         .write("bad.yaml", fleet("{{ .unset }}"))
         .write("good.yaml", fleet("{{ .word }}"));
     folder

@@ -20,8 +20,9 @@ fn sample() -> String {
 #[track_caller]
 fn assert_only_the_samples_mistakes(run: &Finished) {
     let mistakes = ["warning: add-wipes-template", "warning: discarded-patch"];
-    let messages = run.expect(0, &mistakes).stderr.split_terminator("\n\n");
-    for message in messages {
+    let stderr = &run.expect(0, &mistakes).stderr;
+    let messages = stderr.trim_start_matches("config: capiwasm.yaml\n");
+    for message in messages.split_terminator("\n\n") {
         let is_known = mistakes.iter().any(|start| message.starts_with(start));
         assert!(is_known, "{message}");
     }
@@ -31,6 +32,15 @@ fn with_sample() -> Folder {
     let folder = Folder::new();
     folder.write("sample.yaml", sample());
     folder
+}
+
+/// Gives the sample's made-up control plane a profile, so that its contract is no guess.
+fn settle_contract(folder: &Folder) {
+    let profile = "version: 1\nprovider: sample\nversions: '>=1.0.0'\nkinds:\n  \
+        - {kind: SampleControlPlane, group: controlplane.cluster.x-k8s.io, apiVersions: [v1beta2], contract: v1beta2}\n";
+    folder
+        .write("profile.yaml", profile)
+        .write("capiwasm.yaml", "version: 1\nprofiles: [profile.yaml]\n");
 }
 
 /// The kubeadm plugin's example, whose class names the ExtensionConfig `capiwasm`.
@@ -68,6 +78,7 @@ fn cluster_names(run: &Finished) -> Vec<String> {
 #[test]
 fn yaml_and_json_hold_the_same_objects() {
     let folder = with_sample();
+    settle_contract(&folder);
     let (yaml, json) = (
         folder.run(&["render", "sample.yaml"]),
         folder.run(&["render", "-o", "json", "sample.yaml"]),
@@ -269,8 +280,8 @@ fn crds_and_assumed_defaults_stand_in_for_the_provider() {
             "op: replace, path: /spec/template/spec/tier",
         ),
     );
-    folder.write(
-        "crds/template.yaml",
+    settle_contract(&folder);
+    folder.write("crds/template.yaml",
         "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: sample},
           spec: {group: infrastructure.cluster.x-k8s.io, names: {kind: SampleClusterTemplate}, versions: [{name: v1beta2, schema: {openAPIV3Schema:
             {type: object, properties: {spec: {type: object, properties: {template: {type: object, x-kubernetes-preserve-unknown-fields: true,

@@ -197,7 +197,7 @@ fn an_add_that_drops_what_an_earlier_patch_wrote_names_that_patch() {
         ["add out value: {a: {b: [c]}}", "add out/a/b value: [d]"],
         ["add image value: a", "add image value: b"],
     ] {
-        let words = [r#"patch "p2" adds"#, r#"what patch "p0" wrote"#];
+        let words = [r#"patch "p2" uses `add`"#, r#"what patch "p0" wrote"#];
         let case = case(&[first, "add outer value: a", last]);
         assert_fires(&case, &["add-wipes-patch"], &words);
     }
