@@ -1,11 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
-	"fmt"
 	"log"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"time"
@@ -20,16 +17,14 @@ type policySet struct {
 }
 
 // measurePolicies reports what policies add to the CPU time of a diff that replaces the workers of 1,000 Clusters.
-// A plugin is not run again on input that it has seen, so one fleet has equal templates and the other has none.
 func measurePolicies() {
-	heading("Policies in a `diff` of 1,000 Clusters", "Policies", "Equal templates: CPU time, ms", "Added", "No two equal: CPU time, ms", "Added")
+	heading("Policies in a `diff` of 1,000 Clusters", "Policies", "CPU time, ms", "Added")
 	example := exampleOf("policies/kubeadm")
 	old, changed := example.fleet("old.yaml", 1000), example.withNewWorkers().fleet("new.yaml", 1000)
 	sets := policySets()
-	equal := diffTimes(sets, old, changed)
-	distinct := diffTimes(sets, withOwnTimeServers(old), withOwnTimeServers(changed))
+	times := diffTimes(sets, old, changed)
 	for i, set := range sets {
-		row("%s | %s | %s", set.name, timeAndShare(equal[i], equal[0]), timeAndShare(distinct[i], distinct[0]))
+		row("%s | %s | %.0f%%", set.name, figure(ms(times[i])), 100*(float64(times[i])/float64(times[0])-1))
 	}
 }
 
@@ -48,15 +43,6 @@ func policySets() []policySet {
 	}
 }
 
-// withOwnTimeServers copies a fleet, and gives each Cluster a value that reaches all of its kubeadm templates.
-func withOwnTimeServers(fleet string) string {
-	documents := bytes.SplitAfter(must(os.ReadFile(fleet)), []byte("---\n"))
-	for i, document := range documents {
-		documents[i] = bytes.ReplaceAll(document, []byte("ntp.example.com"), fmt.Appendf(nil, "ntp-%d.example.com", i))
-	}
-	return write("distinct-"+filepath.Base(fleet), bytes.Join(documents, nil))
-}
-
 // diffTimes gives the median CPU time under each set. The sets take turns, since the machine's speed drifts.
 func diffTimes(sets []policySet, old, changed string) (medians []time.Duration) {
 	times := make([][]time.Duration, len(sets))
@@ -71,10 +57,6 @@ func diffTimes(sets []policySet, old, changed string) (medians []time.Duration) 
 		medians = append(medians, median(runs))
 	}
 	return medians
-}
-
-func timeAndShare(spent, base time.Duration) string {
-	return fmt.Sprintf("%s | %.0f%%", figure(ms(spent)), 100*(float64(spent)/float64(base)-1))
 }
 
 func cpuTime(arguments ...string) time.Duration {

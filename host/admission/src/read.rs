@@ -8,14 +8,14 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use capiwasm_live::{Query, ReadError, Reader, Resource, in_parallel};
-use capiwasm_manifest::Document;
+use capiwasm_manifest::{Document, groups};
 use capiwasm_server::Unreviewed;
 use capiwasm_topology::{ClassName, Crds};
 
 use crate::Failure;
 use crate::crds::CrdCache;
 use crate::template::{Reference, TemplateId, made_resource};
-use crate::write::{CLUSTER_API_GROUP, Target, Write, class_of, name_of};
+use crate::write::{Target, Write, class_of, name_of};
 
 /// The management cluster.
 pub struct Source {
@@ -143,7 +143,7 @@ impl Source {
 }
 
 fn own_resource(plural: &str) -> Resource {
-    Resource::new(CLUSTER_API_GROUP, "v1beta2", plural)
+    Resource::new(groups::CORE, "v1beta2", plural)
 }
 
 fn that_name(mut classes: Vec<Document>, template: &TemplateId) -> Vec<Document> {

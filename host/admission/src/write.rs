@@ -1,12 +1,11 @@
 //! The request of an AdmissionReview.
 
-use capiwasm_manifest::{Document, json};
+use capiwasm_manifest::{Document, groups, json};
 use capiwasm_protocol::ClusterName;
 use serde::Deserialize;
 use serde_json::Value;
 
 pub const API_VERSION: &str = "admission.k8s.io/v1";
-pub const CLUSTER_API_GROUP: &str = "cluster.x-k8s.io";
 
 /// One create, update or delete. The objects have passed the mutating webhooks and the schema, so
 /// they are what the API server holds and would hold.
@@ -100,7 +99,7 @@ impl Write {
 
 impl Target {
     fn of(object: &Document) -> Self {
-        let is_own = json::group(&object.value) == CLUSTER_API_GROUP;
+        let is_own = json::group(&object.value) == groups::CORE;
         match object.kind() {
             "Cluster" if is_own => Self::Cluster,
             "ClusterClass" if is_own => Self::Class,

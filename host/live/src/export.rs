@@ -6,7 +6,7 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use capiwasm_manifest::{Diagnostic, Document, Error, Loaded, json, to_yaml};
+use capiwasm_manifest::{Diagnostic, Document, Error, Loaded, groups, json, to_yaml};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -187,5 +187,5 @@ fn is_stored_fleet(objects: &[Document]) -> bool {
 
 /// Other projects have a kind of this name too.
 fn is_cluster(object: &Document) -> bool {
-    json::group(&object.value) == "cluster.x-k8s.io" && object.kind() == "Cluster"
+    json::group(&object.value) == groups::CORE && object.kind() == "Cluster"
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::time::Instant;
 
 use capiwasm_manifest::Document;
+use capiwasm_manifest::groups::CORE as CORE_GROUP;
 use capiwasm_manifest::json::{self, split_api_version};
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +13,6 @@ use crate::object::{applied_version, is_of_a_topology};
 use crate::references::{Wanted, kinds_named_by, templates_of};
 use crate::{Provider, Query, ReadError, Reader, Resource, in_parallel, inventory};
 
-const CORE_GROUP: &str = "cluster.x-k8s.io";
 const CORE_VERSION: &str = "v1beta2";
 const CORE_KINDS: [&str; 5] = [
     "Cluster",

@@ -44,6 +44,18 @@ impl<'a> Items<'a> {
         }
     }
 
+    /// For a request that capiwasm has rendered, in which each uid is a role. That spares every
+    /// policy the parsing of every pool's builtin variables.
+    pub fn of_rendered(request: &'a Request) -> Result<Self, Failure> {
+        let mut items = Vec::with_capacity(request.items.len());
+        for item in &request.items {
+            let role = item.uid.parse::<Role>();
+            items.push((role.map_err(|error| bad_request(error.to_string()))?, item));
+        }
+        items.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        Ok(Self(items))
+    }
+
     /// A patch finds its template by uid.
     pub fn check_uids(&self) -> Result<(), Failure> {
         let mut seen = HashSet::with_capacity_and_hasher(self.0.len() + 1, RandomState::default());

@@ -10,6 +10,8 @@ use crate::loaded::roles;
 
 /// A plugin as a policy. It is asked about every Cluster of a fleet, so it [remembers](Memo) calls.
 /// Levels and exceptions apply to each answer afresh.
+///
+/// In the requests that it is given, each item's uid must be its role.
 pub struct PolicyRunner {
     /// The plugin.
     pub plugin: LoadedPlugin,
@@ -51,7 +53,7 @@ impl PolicyRunner {
 
     fn try_validate(&self, cluster: &Request) -> Result<Answer<()>, Failure> {
         let loaded = &self.plugin;
-        let items = Items::of(cluster)?;
+        let items = Items::of_rendered(cluster)?;
         let call = loaded.call(cluster);
         let outcome = self
             .memo
@@ -71,8 +73,8 @@ impl PolicyRunner {
         cost: &str,
     ) -> Result<Answer<()>, Failure> {
         let loaded = &self.plugin;
-        let old = Items::of(before)?;
-        let new = Items::of(after)?;
+        let old = Items::of_rendered(before)?;
+        let new = Items::of_rendered(after)?;
         let call = Call {
             cost: Some(cost.to_owned()),
             ..loaded.call(after)

@@ -2,8 +2,9 @@
 //!
 //! A guest has no input but what it reads, and the sandbox is deterministic. So if all that a call has
 //! read is the same in another input, the guest would read the same there, in the same order, and answer
-//! the same. The Clusters of a class share most of their templates, and a hook that a plugin leaves
-//! empty reads nothing at all.
+//! the same. The Clusters of a class often share their workers' specs, and a hook that a plugin leaves
+//! empty reads nothing at all. From Cluster API v1.14, the specs of the control plane and of the
+//! infrastructure have the Cluster's name in a label, so a call that reads those is never reused.
 
 use std::collections::VecDeque;
 use std::sync::{PoisonError, RwLock};

@@ -101,6 +101,7 @@ impl Rendered {
     }
 
     /// The same with only the builtin variables, for a plugin that the class does not name.
+    /// Each item's uid is its role.
     pub fn request_for_policies(&self) -> Request<'_> {
         self.templates
             .request(&self.cluster, &BTreeSet::new(), &BTreeMap::new())

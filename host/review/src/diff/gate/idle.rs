@@ -2,12 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use capiwasm_manifest::{Diagnostic, json};
+use capiwasm_manifest::{Diagnostic, groups, json};
 use capiwasm_policy::{Body, Policies, REVIEW_GROUP, resource_of};
 use capiwasm_topology::{Class, Fleet};
 use serde_json::Value;
-
-const GROUP: &str = "cluster.x-k8s.io";
 
 /// A warning for each rule of `policies` that names no kind that the fleets can render, and each selector
 /// that selects none of their Clusters. With no class in the fleets there is nothing to go by.
@@ -74,18 +72,18 @@ pub fn idle_policies(policies: &Policies, fleets: &[&Fleet]) -> Vec<Diagnostic> 
 fn kinds_of(class: &Class) -> Vec<(&str, &str)> {
     let spec = &class.value()["spec"];
     let mut kinds = vec![
-        (GROUP, "Cluster"),
-        (GROUP, "ClusterClass"),
-        (GROUP, "MachineHealthCheck"),
+        (groups::CORE, "Cluster"),
+        (groups::CORE, "ClusterClass"),
+        (groups::CORE, "MachineHealthCheck"),
     ];
     kinds.extend([&spec["infrastructure"], &spec["controlPlane"]].map(made_from));
     kinds.push(template_of(&spec["controlPlane"]["machineInfrastructure"]));
     for pool in json::items(spec, "workers.machineDeployments") {
-        kinds.push((GROUP, "MachineDeployment"));
+        kinds.push((groups::CORE, "MachineDeployment"));
         kinds.extend([&pool["bootstrap"], &pool["infrastructure"]].map(template_of));
     }
     for pool in json::items(spec, "workers.machinePools") {
-        kinds.push((GROUP, "MachinePool"));
+        kinds.push((groups::CORE, "MachinePool"));
         kinds.extend([&pool["bootstrap"], &pool["infrastructure"]].map(made_from));
     }
     kinds.retain(|(_, kind)| !kind.is_empty());
