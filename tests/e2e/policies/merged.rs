@@ -53,7 +53,7 @@ fn a_pull_request_cannot_lift_its_own_limit() {
         git(&folder, "-C repo add -A");
         git(&folder, "-C repo commit -q -m lift");
         let words = [
-            "the policy budget, which holds as it was",
+            "the policy budget, but its old version applies",
             "git:main:fleet/budget.yaml",
         ];
         assert_shows(&diff(&folder, &[]), 1, &words);
