@@ -22,7 +22,7 @@ IMAGE :=
 # Where `make check-git-install` compiles. A second run finds the dependencies there.
 INSTALL_TARGET := $(TARGET)/git-install
 
-.PHONY: build setup demo test interop verify verify-providers lint advisories generate dist image check-dist check-git-install fuzz bench soak
+.PHONY: build setup demo test interop verify verify-providers lint lint-rust lint-others advisories generate dist image check-dist check-git-install fuzz bench soak
 .NOTPARALLEL:
 
 build: setup ## Build target/release/capiwasm
@@ -34,8 +34,8 @@ setup: ## Install Rust's wasm target
 demo: build ## Serve a plugin on loopback and call it, then render and diff offline
 	@scripts/demo.sh
 
-test: setup ## Run every test that needs only Rust
-	cargo test $(CARGO_FLAGS)
+test: setup ## Run every test that needs only Rust; TEST takes the flags of `cargo test`
+	cargo test $(CARGO_FLAGS) $(TEST)
 
 interop: build ## Test against Go and a real Cluster API
 	@scripts/setup.sh interop
@@ -67,12 +67,17 @@ verify-providers: setup ## Record tests/providers again; WEBHOOKS takes the flag
 	cargo test $(CARGO_FLAGS) --test webhooks replay::
 	cargo test $(CARGO_FLAGS) --test e2e diff::rollouts::providers::
 
-lint: setup ## Check formatting, and run every linter
-	@scripts/setup.sh lint
+lint: lint-rust lint-others ## Check formatting, and run every linter
+
+lint-rust: setup
+	@scripts/setup.sh lint-rust
 	cargo fmt --all --check
 	$(TOOLS)/cargo-deny/bin/cargo-deny --locked --workspace check licenses sources
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	cargo clippy $(CARGO_FLAGS) -p capiwasm -p capiwasm-sdk -p capiwasm-fuzz --no-default-features --bins -- -D warnings
+
+lint-others:
+	@scripts/setup.sh lint-others
 	! gofmt -l $$(git ls-files '*.go') | grep .
 	cd guest/go && go vet ./... && GOOS=wasip1 GOARCH=wasm go vet ./internal/contract
 	cd tests/interop && go vet -tags shared,verify ./... capiwasm/capi/... sigs.k8s.io/cluster-api/capiwasm-bridge

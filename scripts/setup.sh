@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing, outside the checkout. Usage: setup.sh oldest-rust|wasm|crane|cargo-deny|lint|interop|verify
+# Installs what is missing, outside the checkout. Usage: setup.sh oldest-rust|wasm|crane|cargo-deny|lint-rust|lint-others|interop|verify
 set -eu
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/capiwasm
@@ -84,11 +84,14 @@ cargo_deny() {
   conda cargo-deny cargo-deny cargo-deny=0.19
 }
 
-lint() {
+lint_rust() {
   cargo_deny
-  python_tools
   cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
   cargo fmt --version >/dev/null 2>&1 || rustup component add rustfmt
+}
+
+lint_others() {
+  python_tools
   conda shellcheck shellcheck shellcheck=0.11
   conda actionlint actionlint actionlint=1.7
 }
@@ -153,8 +156,9 @@ case ${1:-} in
   wasm) wasm ;;
   crane) crane ;;
   cargo-deny) cargo_deny ;;
-  lint) lint ;;
+  lint-rust) lint_rust ;;
+  lint-others) lint_others ;;
   interop) interop ;;
   verify) verify ;;
-  *) fail "usage: setup.sh oldest-rust|wasm|crane|cargo-deny|lint|interop|verify" ;;
+  *) fail "usage: setup.sh oldest-rust|wasm|crane|cargo-deny|lint-rust|lint-others|interop|verify" ;;
 esac

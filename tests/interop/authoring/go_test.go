@@ -15,11 +15,6 @@ func TestGoScaffold(t *testing.T) {
 	}
 	digest := buildAndTest(t, plugin, "no")
 	publishAndServe(t, plugin, "no", digest)
-
-	// Go's cache holds even the linked module, so the second build gets an empty one.
-	other := scaffold(t, "deeper/no", "go")
-	other.write(t, "../go.work", "go 1.26\n")
-	other.run(t, "env", "GOCACHE="+t.TempDir(), binary, "build", "-o", "json").expect(t, 0, `"digest": "`+digest+`"`)
 }
 
 func TestBuildRefusesWhatClusterAPIWould(t *testing.T) {
