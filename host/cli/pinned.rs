@@ -1,7 +1,7 @@
 //! What `push` and `pull` say of a plugin in a registry.
 
 use capiwasm_manifest::to_yaml;
-use capiwasm_oci::Reference;
+use capiwasm_oci::{PublicKeys, Reference};
 use capiwasm_plugins::{LoadedPlugin, config_name};
 use serde::Serialize;
 use serde_json::json;
@@ -14,6 +14,8 @@ pub struct Pinned {
     source: String,
     digest: String,
     size: usize,
+    #[serde(rename = "signedBy", skip_serializing_if = "Option::is_none")]
+    signed_by: Option<PublicKeys>,
 }
 
 impl Pinned {
@@ -24,18 +26,30 @@ impl Pinned {
             source: reference.to_string(),
             digest: plugin.digest.clone(),
             size: plugin.size,
+            signed_by: None,
         }
+    }
+
+    /// With the keys of which one has signed it.
+    pub fn signed_by(mut self, keys: &PublicKeys) -> Self {
+        self.signed_by = Some(keys.clone());
+        self
     }
 
     /// Ready to paste into a config.
     pub fn entry(&self) -> String {
         // Key by key, since `to_yaml` would sort them.
-        format!(
+        let mut entry = format!(
             "- {}  {}  {}",
             line("name", &self.name),
             line("source", &self.source),
             line("sha256", self.digest.trim_start_matches("sha256:"))
-        )
+        );
+        if let Some(keys) = &self.signed_by {
+            let keys = to_yaml(&json!({"signedBy": keys}));
+            entry.extend(keys.lines().map(|line| format!("  {line}\n")));
+        }
+        entry
     }
 }
 

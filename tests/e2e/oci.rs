@@ -7,6 +7,7 @@ mod login;
 mod profile;
 mod push;
 pub mod registry;
+mod signature;
 
 use std::path::PathBuf;
 

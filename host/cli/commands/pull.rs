@@ -2,9 +2,9 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, ensure};
-use capiwasm_manifest::{to_json, write_atomically};
-use capiwasm_oci::{Digest, Reference};
+use anyhow::{Context, anyhow, ensure};
+use capiwasm_manifest::{read_text, to_json, write_atomically};
+use capiwasm_oci::{Digest, PublicKey, PublicKeys, Reference};
 use capiwasm_plugins::{CarriedProfile, PluginConfig, Source};
 use capiwasm_project::{CONFIG_FILE, Config};
 use serde_json::json;
@@ -21,7 +21,8 @@ use crate::{environment, print, single_plugin};
 
 Examples:
   capiwasm pull
-  capiwasm pull oci://registry.example.com/platform/naming:1.0.0 naming.wasm"
+  capiwasm pull oci://registry.example.com/platform/naming:1.0.0 naming.wasm
+  capiwasm pull oci://registry.example.com/platform/naming:1.0.0 --key cosign.pub"
 )]
 pub struct Args {
     /// oci://REGISTRY/REPOSITORY:TAG, or @DIGEST of the manifest [default: every OCI plugin of the config]
@@ -33,6 +34,10 @@ pub struct Args {
     /// The digest that the component must have
     #[arg(long, value_name = "DIGEST", requires = "reference", value_parser = pin)]
     sha256: Option<Digest>,
+
+    /// A public key that must have signed it with cosign. If repeated, any one of them
+    #[arg(long = "key", value_name = "FILE", requires = "reference")]
+    keys: Vec<PathBuf>,
 
     /// The config file
     #[arg(long, value_name = "FILE", conflicts_with = "reference", default_value = CONFIG_FILE)]
@@ -72,7 +77,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         } else {
             &plugin.name
         };
-        pulled.push(Pinned::new(name, &plugin, reference));
+        pulled.push(match &config.signed_by {
+            Some(keys) => {
+                let signed = environment.registries.resolve(reference)?;
+                Pinned::new(name, &plugin, &signed).signed_by(keys)
+            }
+            None => Pinned::new(name, &plugin, reference),
+        });
     }
     if pulled.is_empty() {
         let config = args.config.display();
@@ -94,8 +105,23 @@ impl Args {
         let source = Source::Oci(reference.clone());
         Ok(vec![PluginConfig {
             sha256: self.sha256.map(|pin| pin.hex().into()),
+            signed_by: self.public_keys()?,
             ..PluginConfig::new(&source.default_name(), source)
         }])
+    }
+
+    fn public_keys(&self) -> anyhow::Result<Option<PublicKeys>> {
+        if self.keys.is_empty() {
+            return Ok(None);
+        }
+        let mut keys = Vec::new();
+        for file in &self.keys {
+            let key = read_text(file)?.parse::<PublicKey>();
+            keys.push(key.map_err(|problem| anyhow!("--key {}: {problem}", file.display()))?);
+        }
+        PublicKeys::try_from(keys)
+            .map(Some)
+            .map_err(|problem| anyhow!("--key: {problem}"))
     }
 }
 

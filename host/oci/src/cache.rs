@@ -4,11 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use capiwasm_manifest::write_atomically;
+use serde_json::json;
 
-use crate::{Digest, Reference};
+use crate::{Digest, PublicKey, Reference, Signature};
 
 /// `sha256/DIGEST` holds a component or a manifest. `tags/` holds the manifest's digest that each tag
-/// last had. A fault here is a warning and a miss.
+/// last had, and `signatures/MANIFEST/KEY` a signature. A fault here is a warning and a miss.
 pub(crate) struct Cache<'a> {
     pub folder: Option<&'a Path>,
     pub warn: fn(&str),
@@ -27,6 +28,22 @@ impl Cache<'_> {
         })
     }
 
+    /// The entry is the signature itself and no verdict, so writing to the cache cannot forge one.
+    pub fn has_signature(&self, manifest: Digest, key: &PublicKey) -> bool {
+        let verified = self.signature_path(manifest, key).and_then(|path| {
+            self.read(path, |bytes| {
+                let signature: Signature = serde_json::from_slice(&bytes).ok()?;
+                signature.proves(manifest, key).then_some(())
+            })
+        });
+        verified.is_some()
+    }
+
+    pub fn put_signature(&self, manifest: Digest, key: &PublicKey, signature: &Signature) {
+        let entry = json!(signature).to_string();
+        self.write(self.signature_path(manifest, key), entry.as_bytes());
+    }
+
     pub fn put_blob(&self, bytes: &[u8]) {
         self.write(self.blob_path(Digest::of(bytes)), bytes);
     }
@@ -37,6 +54,11 @@ impl Cache<'_> {
 
     fn blob_path(&self, digest: Digest) -> Option<PathBuf> {
         Some(self.folder?.join("sha256").join(digest.hex()))
+    }
+
+    fn signature_path(&self, manifest: Digest, key: &PublicKey) -> Option<PathBuf> {
+        let folder = self.folder?.join("signatures").join(manifest.hex());
+        Some(folder.join(key.fingerprint().hex()))
     }
 
     fn tag_path(&self, reference: &Reference) -> Option<PathBuf> {

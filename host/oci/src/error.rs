@@ -47,6 +47,16 @@ pub enum Error {
     WrongPin { pin: Digest, found: Digest },
     #[error("its sha256 is the digest of a manifest, not of a component")]
     ManifestPinned { component: Digest },
+    #[error("its manifest {0} has no cosign signature")]
+    Unsigned(Digest),
+    #[error("its manifest {0} is signed, but not by any of the trusted keys")]
+    WrongSigner(Digest),
+    #[error("the cache has no signature of it by a trusted key, and --offline forbids a download")]
+    SignatureOffline,
+    #[error("its signatures cannot be read: {0}")]
+    SignatureUnreadable(Box<Self>),
+    #[error("none of the first {0} downloads was a signature by a trusted key")]
+    TooManySignatures(usize),
     #[error("a push goes to a tag, not to a digest")]
     PushToDigest,
     #[error("--offline forbids an upload")]
@@ -69,7 +79,9 @@ impl Error {
     /// What to do about it.
     pub fn help(&self) -> Option<String> {
         Some(match self {
-            Self::Offline => "run `capiwasm pull` where the registry can be reached".into(),
+            Self::Offline | Self::SignatureOffline => {
+                "run `capiwasm pull` where the registry can be reached".into()
+            }
             Self::Untrusted(_) => "name a private CA with --registry-ca".into(),
             Self::NotHttps(_) => "allow plain HTTP with --plain-http HOST:PORT".into(),
             Self::LoginNeeded(host) | Self::LoginRefused(host) => {
@@ -80,6 +92,11 @@ impl Error {
             }
             Self::NotWasm(_) => "publish plugins with `capiwasm push`".into(),
             Self::ManifestPinned { component } => format!("write `sha256: {}`", component.hex()),
+            Self::Unsigned(manifest) | Self::WrongSigner(manifest) => format!(
+                "check the key; if the plugin is yours, run `cosign sign --key cosign.key REGISTRY/REPOSITORY@{manifest}`"
+            ),
+            Self::SignatureUnreadable(cause) => return cause.help(),
+            Self::TooManySignatures(_) => "delete the signatures that are no longer needed".into(),
             _ => return None,
         })
     }

@@ -11,6 +11,7 @@ mod login;
 mod pull;
 mod reference;
 mod repository;
+mod signature;
 mod transport;
 
 use std::path::PathBuf;
@@ -21,6 +22,7 @@ pub use digest::Digest;
 pub use error::{Error, Peer};
 pub use reference::{Host, Reference};
 use repository::Repository;
+pub use signature::{PublicKey, PublicKeys, Signature};
 
 /// How to reach registries. It reads no file and opens no connection until one is needed.
 #[derive(Clone, Debug)]

@@ -8,7 +8,8 @@ use capiwasm_progress::Task;
 use crate::artifact::Layer;
 use crate::cache::Cache;
 use crate::repository::Repository;
-use crate::{Client, Digest, Error, Reference};
+use crate::signature::search;
+use crate::{Client, Digest, Error, PublicKeys, Reference};
 
 /// The manifest that each tag had when this process first asked. Were it to ask twice, the two sides
 /// of a diff could get different plugins from one source.
@@ -30,32 +31,50 @@ impl Client {
     ///
     /// `pin` is the component's digest. With it a tag is only a label: the component is asked for by
     /// digest, so a tag that has moved or gone changes nothing.
+    ///
+    /// With `keys`, one of them must have signed the reference's manifest. The component is then
+    /// always that manifest's, and is not downloaded before the signature is verified.
     pub fn pull(
         &self,
         reference: &Reference,
         pin: Option<Digest>,
+        keys: Option<&PublicKeys>,
         most: usize,
     ) -> Result<Vec<u8>, Error> {
         let _task = Task::start(format!("Pulling {reference}"));
-        let cache = Cache {
-            folder: self.cache.as_deref(),
-            warn: self.warn,
-        };
-        let mut pull = Pull {
-            client: self,
-            reference,
-            cache,
-            most,
-            repository: None,
-        };
-        match pin {
-            Some(pin) if reference.digest.is_none() => pull.by_pin(pin),
-            _ => pull.by_manifest(pin),
+        let mut pull = Pull::new(self, reference, most);
+        match (pin, keys) {
+            (Some(pin), None) if reference.digest.is_none() => pull.by_pin(pin),
+            _ => pull.by_manifest(pin, keys),
         }
+    }
+
+    /// The reference with the digest of its manifest: the same that a pull in this process reads.
+    pub fn resolve(&self, reference: &Reference) -> Result<Reference, Error> {
+        let mut resolved = reference.clone();
+        if resolved.digest.is_none() {
+            let manifest = Pull::new(self, reference, 0).tagged_manifest()?;
+            resolved.digest = Some(Digest::of(&manifest));
+        }
+        Ok(resolved)
     }
 }
 
 impl<'a> Pull<'a> {
+    fn new(client: &'a Client, reference: &'a Reference, most: usize) -> Self {
+        let cache = Cache {
+            folder: client.cache.as_deref(),
+            warn: client.warn,
+        };
+        Self {
+            client,
+            reference,
+            cache,
+            most,
+            repository: None,
+        }
+    }
+
     fn by_pin(&mut self, pin: Digest) -> Result<Vec<u8>, Error> {
         let manifest = match self.component(pin, None) {
             // The cache, like some registries, keeps manifests among its blobs.
@@ -70,12 +89,19 @@ impl<'a> Pull<'a> {
         checked_layer(&manifest, Some(pin)).and(Err(Error::NotFound))
     }
 
-    fn by_manifest(&mut self, pin: Option<Digest>) -> Result<Vec<u8>, Error> {
+    fn by_manifest(
+        &mut self,
+        pin: Option<Digest>,
+        keys: Option<&PublicKeys>,
+    ) -> Result<Vec<u8>, Error> {
         let manifest = match self.reference.digest {
             Some(digest) => self.manifest(digest)?,
             None => self.tagged_manifest()?,
         };
         let layer = checked_layer(&manifest, pin)?;
+        if let Some(keys) = keys {
+            self.verify(Digest::of(&manifest), keys)?;
+        }
         let component = self.component(layer.digest, Some(layer.size))?;
         // In this order, so that whatever the cache names is there.
         if component.starts_with(COMPONENT_PREAMBLE) {
@@ -85,6 +111,24 @@ impl<'a> Pull<'a> {
             }
         }
         Ok(component)
+    }
+
+    fn verify(&mut self, manifest: Digest, keys: &PublicKeys) -> Result<(), Error> {
+        if keys
+            .iter()
+            .any(|key| self.cache.has_signature(manifest, key))
+        {
+            return Ok(());
+        }
+        if self.client.offline {
+            return Err(Error::SignatureOffline);
+        }
+        if self.repository.is_none() {
+            self.announce()?;
+        }
+        let (signature, key) = search::find(self.repository()?, manifest, keys)?;
+        self.cache.put_signature(manifest, key, &signature);
+        Ok(())
     }
 
     fn tagged_manifest(&mut self) -> Result<Vec<u8>, Error> {

@@ -5,7 +5,7 @@
 //! tokens, and puts a server's words into its errors.
 
 use reqwest::blocking::{RequestBuilder, Response};
-use reqwest::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, LOCATION};
+use reqwest::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, LINK, LOCATION};
 use reqwest::{Method, StatusCode};
 use serde_json::Value;
 use url::Url;
@@ -37,6 +37,20 @@ const ERROR_CODES: [&str; 14] = [
     "UNSUPPORTED",
     "TOOMANYREQUESTS",
 ];
+
+const UNSUPPORTED: [StatusCode; 4] = [
+    StatusCode::BAD_REQUEST,
+    StatusCode::METHOD_NOT_ALLOWED,
+    StatusCode::NOT_ACCEPTABLE,
+    StatusCode::NOT_IMPLEMENTED,
+];
+
+/// Some of a manifest's referrers.
+pub(crate) struct Page {
+    pub index: Vec<u8>,
+    /// Always in the same registry.
+    pub next: Option<Url>,
+}
 
 /// Only the registry's own origin (scheme, host and port) is sent the login or may ask for it.
 /// Redirects and upload locations that lead elsewhere are followed without it.
@@ -87,6 +101,40 @@ impl<'a> Repository<'a> {
     /// The manifest with this digest, or else the one that the reference's tag has now.
     pub fn manifest(&mut self, digest: Option<Digest>) -> Result<Vec<u8>, Error> {
         let name = digest.map_or_else(|| self.reference.tag().to_owned(), String::from);
+        self.named_manifest(&name, digest)
+    }
+
+    /// The manifest that another tag of the repository has now.
+    pub fn tagged_manifest(&mut self, tag: &str) -> Result<Vec<u8>, Error> {
+        self.named_manifest(tag, None)
+    }
+
+    /// The first page of the artifacts whose subject is this manifest.
+    pub fn referrers(&mut self, manifest: Digest) -> Result<Page, Error> {
+        match self.page(self.url(&format!("referrers/{manifest}"))) {
+            // Not every registry that lacks this API answers 404, as the specification asks.
+            Err(Error::Status(_, status, _)) if UNSUPPORTED.contains(&status) => {
+                Err(Error::NotFound)
+            }
+            result => result,
+        }
+    }
+
+    /// A page of referrers.
+    pub fn page(&mut self, url: Url) -> Result<Page, Error> {
+        let response = self.send(Method::GET, url, |request| {
+            request.header(ACCEPT, ACCEPTED_TYPES)
+        })?;
+        let next = next_page(&response).filter(|next| next.origin() == self.root.origin());
+        let index = self.transport.body(response, MAX_MANIFEST_BYTES)?;
+        let index = index.ok_or(Error::Malformed(
+            Peer::Registry,
+            "a list of referrers of more than 4 MiB",
+        ))?;
+        Ok(Page { index, next })
+    }
+
+    fn named_manifest(&mut self, name: &str, digest: Option<Digest>) -> Result<Vec<u8>, Error> {
         let url = self.url(&format!("manifests/{name}"));
         let response = self.send(Method::GET, url, |request| {
             request.header(ACCEPT, ACCEPTED_TYPES)
@@ -255,4 +303,11 @@ fn location(response: &Response) -> Result<Url, Error> {
     location
         .and_then(|location| response.url().join(location.to_str().ok()?).ok())
         .ok_or(Error::Malformed(Peer::Registry, "no usable Location"))
+}
+
+/// The distribution specification has one form of the header: `<URL>; rel="next"`.
+fn next_page(response: &Response) -> Option<Url> {
+    let link = response.headers().get(LINK)?.to_str().ok()?;
+    let (target, _) = link.strip_prefix('<')?.split_once('>')?;
+    response.url().join(target).ok()
 }

@@ -5,9 +5,10 @@ mod checks;
 use std::collections::BTreeMap;
 
 use capiwasm_manifest::Placed;
+use capiwasm_oci::{PublicKey, PublicKeys};
 use capiwasm_sandbox::Limits;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Map, Value};
 
 pub(crate) use self::checks::MAX_NAME_LENGTH;
@@ -26,6 +27,15 @@ pub struct PluginConfig {
     /// The hash that the component must have. `serve` requires it for an OCI source.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sha256: Option<Placed<String>>,
+    /// Public keys in PEM, of which one must have signed an OCI source with cosign.
+    #[serde(
+        rename = "signedBy",
+        default,
+        deserialize_with = "keys_even_if_null",
+        skip_serializing_if = "Option::is_none"
+    )]
+    #[schemars(with = "Vec<String>")]
+    pub signed_by: Option<PublicKeys>,
     /// Wins, key by key, over the settings that Cluster API sends.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub settings: Map<String, Value>,
@@ -67,6 +77,16 @@ pub struct Exception {
     pub reason: String,
 }
 
+/// Reads `signedBy`. With nothing after it, as when its keys are commented out, it is an error.
+/// serde would take that for no `signedBy` at all, and no signature would be required.
+pub fn keys_even_if_null<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<PublicKeys>, D::Error> {
+    let keys: Option<Vec<PublicKey>> = Deserialize::deserialize(deserializer)?;
+    let keys = PublicKeys::try_from(keys.unwrap_or_default());
+    keys.map(Some).map_err(de::Error::custom)
+}
+
 fn is_default(limits: &Limits) -> bool {
     *limits == Limits::default()
 }
@@ -78,6 +98,7 @@ impl PluginConfig {
             name: name.to_owned().into(),
             source,
             sha256: None,
+            signed_by: None,
             settings: Map::new(),
             rules: BTreeMap::new(),
             exceptions: Vec::new(),

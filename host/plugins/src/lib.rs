@@ -20,8 +20,11 @@ mod source;
 mod survival;
 mod tree_size;
 
+pub use capiwasm_oci::{PublicKey, PublicKeys};
 pub use carried::{CarriedProfile, PROFILE_FILE};
-pub use config::{Exception, PluginConfig, RuleLevel, check_exceptions, check_plugins};
+pub use config::{
+    Exception, PluginConfig, RuleLevel, check_exceptions, check_plugins, keys_even_if_null,
+};
 pub use description::Description;
 pub use loaded::{Environment, LoadedPlugin};
 pub use plugins::Plugins;

@@ -76,7 +76,7 @@ pub fn config_name(name: &str) -> String {
 }
 
 impl PluginConfig {
-    /// The component, checked against the pin if there is one.
+    /// The component, checked against the pin and the signature that the entry requires.
     pub fn read_component(
         &self,
         environment: &Environment,
@@ -134,7 +134,7 @@ impl PluginConfig {
         if self.without_login {
             registries.docker_config = None;
         }
-        let pulled = registries.pull(reference, pin, most.0);
+        let pulled = registries.pull(reference, pin, self.signed_by.as_ref(), most.0);
         pulled.map_err(|error| {
             let mut problem = match error {
                 capiwasm_oci::Error::TooLarge => self.problem(Exceeded::ComponentSize(most)),

@@ -184,6 +184,10 @@ impl Config {
     pub fn with_plugin(mut self, NamedSource { name, source }: NamedSource) -> Result<Self, Error> {
         match self.plugins.iter_mut().find(|plugin| *plugin.name == name) {
             Some(plugin) if plugin.name.location().is_some() => {
+                // Whoever names a file on the command line trusts it. A registry's content is another's.
+                if !matches!(source, Source::Oci(_)) {
+                    plugin.signed_by = None;
+                }
                 (plugin.source, plugin.sha256) = (source, None)
             }
             _ => self.plugins.push(PluginConfig::new(&name, source)),

@@ -1,5 +1,7 @@
 //! The checks that a change weakens for its own review, by editing the config.
 
+mod signatures;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use capiwasm_manifest::Placed;
@@ -15,6 +17,7 @@ pub fn notes(old: &Config, new: &Config, options: &Options) -> Vec<Note> {
     for plugin in &new.plugins {
         edits.extend(of_plugin(old, plugin));
     }
+    edits.extend(signatures::edits(old, new));
     edits.extend(lowered_rules(&own_levels(old), &new.rules, ""));
     edits.extend(new_exceptions(&old.exceptions, &new.exceptions, ""));
     if drops_an_input(old, new) {

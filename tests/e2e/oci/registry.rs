@@ -31,7 +31,7 @@ type Hook = Box<dyn Fn(&Request) -> Option<Vec<u8>> + Send>;
 
 #[derive(Default)]
 struct State {
-    /// By `blobs/DIGEST`, `manifests/DIGEST` and `manifests/TAG`, whatever the repository.
+    /// By `blobs/DIGEST`, `manifests/DIGEST`, `manifests/TAG` and `referrers/DIGEST`, whatever the repository.
     content: HashMap<String, Vec<u8>>,
     requests: Vec<Request>,
     connections: usize,
@@ -112,6 +112,11 @@ impl Registry {
         digest(manifest.as_bytes())
     }
 
+    pub fn store(&self, name: &str, bytes: &[u8]) {
+        let mut state = self.state.lock().unwrap();
+        state.content.insert(name.into(), bytes.into());
+    }
+
     pub fn content(&self, name: &str) -> Option<Vec<u8>> {
         self.state.lock().unwrap().content.get(name).cloned()
     }
@@ -181,7 +186,8 @@ impl State {
             return answer;
         }
         let path = &request.path;
-        let name = &path[path.find("blobs/").or(path.find("manifests/")).unwrap_or(0)..];
+        let kinds = ["blobs/", "manifests/", "referrers/"];
+        let name = &path[kinds.iter().find_map(|kind| path.find(kind)).unwrap_or(0)..];
         match (&*request.method, path.split_once("digest=")) {
             ("POST", _) => return response(202, &["Location: /upload?state=1"], ""),
             ("PUT", Some((_, digest))) => {

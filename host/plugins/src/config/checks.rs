@@ -5,14 +5,17 @@ use std::collections::HashSet;
 use capiwasm_gostd::names::{is_dns_label, is_dns_subdomain};
 use capiwasm_manifest::{Diagnostic, Placed};
 use capiwasm_oci::Digest;
-use capiwasm_protocol::Hook;
 
 use super::{Exception, PluginConfig};
+use crate::Source;
 
-/// An ExtensionConfig's status has room for 512 handlers.
-const MAX_PLUGINS: usize = 512 / Hook::ALL.len();
+/// An ExtensionConfig's status has room for 512 handlers, and every plugin has three. Stored configs
+/// rely on this number, so a new hook must not lower it: only plugins that export that hook may get
+/// its handler.
+const MAX_PLUGINS: usize = 170;
 
-/// A handler's name is a DNS label, and the longest ends in `-variables`.
+/// A handler's name is a DNS label, and the longest ends in `-variables`. Stored configs rely
+/// on this length too, so a new hook's suffix must be no longer.
 pub(crate) const MAX_NAME_LENGTH: usize = 63 - "-variables".len();
 
 #[derive(Default)]
@@ -71,7 +74,36 @@ impl Problems {
             let message = "sha256 must be 64 hexadecimal digits".into();
             self.add(pin, message, "`capiwasm inspect SOURCE` shows the digest");
         }
+        if plugin.signed_by.is_some() {
+            self.signed_source(plugin);
+        }
         self.0.extend(check_exceptions(&plugin.exceptions));
+    }
+
+    fn signed_source(&mut self, plugin: &PluginConfig) {
+        let name = &plugin.name;
+        let Source::Oci(reference) = &plugin.source else {
+            let message = format!(
+                "plugin {} has `signedBy`, which needs an oci:// source",
+                **name
+            );
+            return self.add(
+                name,
+                message,
+                "signatures are kept in a registry; pin a file with `sha256`",
+            );
+        };
+        // A pinned plugin must outlive its tag. Once the tag has moved, nothing else would lead a new
+        // Pod to the manifest that was signed.
+        if plugin.sha256.is_some() && !reference.has_digest() {
+            let message = format!(
+                "plugin {} has `sha256` and `signedBy`, so its source must end in @sha256:MANIFEST",
+                **name
+            );
+            let help =
+                format!("`capiwasm pull {reference} --key cosign.pub` prints the whole entry");
+            self.add(name, message, &help);
+        }
     }
 }
 

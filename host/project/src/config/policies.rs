@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use capiwasm_manifest::{Diagnostic, Placed, has_manifest_ending};
 use capiwasm_plugins::{
-    Exception, PluginConfig, RuleLevel, Source, check_exceptions, check_plugins,
+    Exception, PluginConfig, PublicKeys, RuleLevel, Source, check_exceptions, check_plugins,
+    keys_even_if_null,
 };
 use capiwasm_policy::{OVERRIDABLE, Selector};
 use capiwasm_sandbox::Limits;
@@ -49,6 +50,15 @@ struct Written {
     overridable: bool,
     /// The hash that a plugin must have.
     sha256: Option<Placed<String>>,
+    /// Public keys in PEM, of which one must have signed a plugin's OCI source with cosign.
+    #[serde(
+        rename = "signedBy",
+        default,
+        deserialize_with = "keys_even_if_null",
+        skip_serializing_if = "Option::is_none"
+    )]
+    #[schemars(with = "Vec<String>")]
+    signed_by: Option<PublicKeys>,
     /// A plugin's settings.
     #[serde(default)]
     settings: Map<String, Value>,
@@ -67,6 +77,7 @@ impl From<Written> for PolicyConfig {
                     .name
                     .unwrap_or_else(|| source.with(source.default_name())),
                 sha256: written.sha256,
+                signed_by: written.signed_by,
                 settings: written.settings,
                 rules: written.rules,
                 exceptions: written.exceptions,
@@ -120,6 +131,11 @@ impl PolicyConfig {
                 format!("annotate the policy {OVERRIDABLE}: \"true\""),
             ),
             ("sha256", entry.sha256.is_some(), "remove it".to_owned()),
+            (
+                "signedBy",
+                entry.signed_by.is_some(),
+                "remove it".to_owned(),
+            ),
             (
                 "settings",
                 !entry.settings.is_empty(),
