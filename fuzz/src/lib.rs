@@ -32,14 +32,18 @@ pub fn fields(value: &Value) -> Vec<(FieldPath, &Value)> {
     found
 }
 
-/// The objects of a manifest.
-pub fn load(text: &str, variables: Option<Variables>) -> Result<Vec<Document>, Error> {
-    // Handing each input to another thread would cost more than reading it.
+/// Handing each input to another thread would cost more than reading it.
+pub fn use_one_thread() {
     static ONE_THREAD: Once = Once::new();
     ONE_THREAD.call_once(|| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(1);
         pool.use_current_thread().build_global().unwrap();
     });
+}
+
+/// The objects of a manifest.
+pub fn load(text: &str, variables: Option<Variables>) -> Result<Vec<Document>, Error> {
+    use_one_thread();
     let loader = Loader {
         variables,
         ..Loader::default()
@@ -59,6 +63,14 @@ pub fn shown(diagnostic: &Diagnostic) -> String {
     let shown = format!("{diagnostic}\n{}", diagnostic.render(false));
     assert_eq!(terminal_safe_lines(&shown), shown);
     shown
+}
+
+/// [`shown`] for each diagnostic of an error, which must have one.
+pub fn show_all(error: &Error) {
+    assert!(!error.diagnostics.is_empty());
+    for diagnostic in &error.diagnostics {
+        shown(diagnostic);
+    }
 }
 
 /// # Panics
