@@ -2,7 +2,7 @@
 CARGO_FLAGS := --release --locked
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/capiwasm
-TOOL_PATH := $(subst $() ,:,$(addprefix $(TOOLS)/,rust/bin kubernetes/bin builders/bin oras/bin crane/bin bubblewrap/bin python/bin cargo-component/bin providers/bin prometheus/usr/bin docker-registry/usr/bin))
+TOOL_PATH := $(subst $() ,:,$(addprefix $(TOOLS)/,rust/bin kubernetes/bin builders/bin oras/bin cosign/bin crane/bin bubblewrap/bin python/bin cargo-component/bin providers/bin prometheus/usr/bin docker-registry/usr/bin))
 
 export CAPIWASM := $(TARGET)/release/capiwasm
 # Lets clippy and the build share one build of the bundled plugins.
@@ -22,7 +22,7 @@ IMAGE :=
 # Where `make check-git-install` compiles. A second run finds the dependencies there.
 INSTALL_TARGET := $(TARGET)/git-install
 
-.PHONY: build setup demo test interop verify verify-providers lint lint-rust lint-others advisories generate dist image check-dist check-git-install fuzz bench soak
+.PHONY: build setup demo test interop verify verify-providers lint lint-rust lint-others advisories generate promises dist image check-dist check-git-install fuzz bench soak
 .NOTPARALLEL:
 
 build: setup ## Build target/release/capiwasm
@@ -47,7 +47,7 @@ interop: build ## Test against Go and a real Cluster API
 verify: build verify-providers check-git-install ## Run the slow checks, and record tests/rollouts again
 	@scripts/setup.sh verify
 	$(MAKE) check-dist LANGUAGES="go rust"
-	$(GO_TEST) -tags "verify $(SHARED_TAG)" -timeout 60m -run '^TestVerify' ./authoring ./controller ./policies
+	$(GO_TEST) -tags "verify $(SHARED_TAG)" -timeout 60m -run '^TestVerify' ./authoring ./controller ./oci ./policies
 	$(GO_TEST) -tags verify -timeout 60m ./upgrade
 	cd tests/interop/userdata && PATH="$(TOOLS)/readers/bin:$(TOOL_PATH):$$PATH" go test -vet=off -count=1
 	$(GO_TEST) -tags verify -timeout 120m ./updates -update -seeds $(SEEDS) -live $(LIVE_SEEDS) $(VERIFY)
@@ -98,6 +98,10 @@ advisories: ## Look for security advisories against our dependencies; needs the 
 
 generate: setup ## Rewrite the generated pages of docs/
 	UPDATE_DOCS=1 cargo test $(CARGO_FLAGS) --test e2e --test webhooks generated_
+
+promises: setup ## Record the folder of this version in tests/promises again
+	UPDATE_PROMISES=1 cargo test $(CARGO_FLAGS) --test e2e -- --test-threads=1 promises::
+	export UPDATE_PROMISES=1 && $(GO_TEST) -run 'SDK|Python' ./promises
 
 dist: build ## Pack the binary into dist/capiwasm-VERSION-TARGET.tar.gz
 	@scripts/dist.sh dist

@@ -133,6 +133,7 @@ interop() {
   python_tools
   conda builders flux kustomize=5.8 kubernetes-helm=4.2 flux=2.8
   conda oras oras oras=1
+  conda cosign cosign cosign=3
   crane
   conda bubblewrap bwrap bubblewrap=0.11
   debian prometheus promtool

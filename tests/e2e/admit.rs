@@ -1,7 +1,7 @@
 //! `capiwasm admit`, before a stand-in API server. `tests/interop/updates` has it under a real one.
 
 mod answers;
-mod api;
+pub mod api;
 mod manifests;
 mod order;
 

@@ -188,3 +188,23 @@ fn the_plugin_flag_adds_or_replaces() {
     ]);
     assert!(replaced.failure().ends_with("(limits.fuel)"));
 }
+
+/// Stored configs rely on both limits, so a new hook must fit within them.
+#[test]
+fn the_most_plugins_with_the_longest_names_fit_one_extension_config() {
+    let folder = Folder::new();
+    folder.write("test.wasm", Guest::new("").build());
+    let discover = |plugins: usize| {
+        let entry = |index| format!("- {{name: p{index:052}, source: test.wasm}}\n");
+        let entries: String = (0..plugins).map(entry).collect();
+        folder.write("capiwasm.yaml", format!("version: 1\nplugins:\n{entries}"));
+        folder.run(&["call", "discovery"])
+    };
+    let discovery = discover(170).expect(0, &[]).json();
+    let handlers = discovery["handlers"].as_array().unwrap();
+    assert!((510..=512).contains(&handlers.len()), "{}", handlers.len());
+    for handler in handlers {
+        assert!(handler["name"].as_str().unwrap().len() <= 63, "{handler}");
+    }
+    discover(171).expect(2, &["at most 170 plugins"]);
+}

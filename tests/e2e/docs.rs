@@ -53,6 +53,7 @@ fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
 #[test]
 fn generated_plugin_pages_are_current() {
     for (name, version, _) in capiwasm_bundled::PLUGINS {
+        let folder = crate::bundled::folder_of(name, *version);
         let page = Folder::new().run(&[
             "inspect",
             &format!("builtin:{name}@{version}"),
@@ -61,11 +62,11 @@ fn generated_plugin_pages_are_current() {
         ]);
         let usage = format!(
             "\nIf a value would give an unsafe patch, the plugin rejects the Cluster. Turning rules off does not change this, and the message may have an id that is not listed here.\n\
-             \n## Use\n\nIts source is `builtin:{name}@{version}`. [`policies/{name}/example`](../../../policies/{name}/example) \
+             \n## Use\n\nIts source is `builtin:{name}@{version}`. [`policies/{folder}/example`](../../../policies/{folder}/example) \
              has a class and a Cluster that use it.\n"
         );
         assert_current(
-            &format!("docs/reference/plugins/{name}.md"),
+            &format!("docs/reference/plugins/{folder}.md"),
             &format!("{}{usage}", page.expect(0, &[]).stdout),
         );
     }

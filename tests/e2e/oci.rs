@@ -7,7 +7,7 @@ mod login;
 mod profile;
 mod push;
 pub mod registry;
-mod signature;
+pub mod signature;
 
 use std::path::PathBuf;
 

@@ -1,7 +1,9 @@
 //! Today's binary keeps what each release promised. tests/promises/README.md describes the files.
 
+mod bundled;
 mod complete;
 mod matching;
+mod recording;
 mod release;
 mod server;
 
@@ -11,11 +13,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use capiwasm_manifest::first_document;
 use serde_json::{Value, json};
 
-use crate::bundled::ADDED_ERRORS;
-use crate::serving::Server;
 use crate::support::{Folder, checkout};
-use matching::assert_holds;
-use release::{Release, Stage, entries, read_json};
+use matching::{Lists, assert_holds};
+use release::{Release, Stage};
 
 /// A response's patches, with their JSON decoded.
 fn patches(response: &Value) -> Value {
@@ -28,14 +28,16 @@ fn patches(response: &Value) -> Value {
     items
 }
 
+/// What a file beside the releases' folders says of one recording.
+fn remarks(name: &str, release: &Release, file: &str) -> Value {
+    let text = fs::read_to_string(checkout(&format!("tests/promises/{name}"))).unwrap();
+    first_document(&text).unwrap()[&release.0][file].clone()
+}
+
 /// A recording with the right values in the place of its wrong ones.
 fn corrected(release: &Release, file: &str, mut recorded: Value) -> Value {
-    let corrections = first_document(include_str!("../promises/corrections.yaml")).unwrap();
-    for (pointer, right) in corrections[&release.0][file]
-        .as_object()
-        .into_iter()
-        .flatten()
-    {
+    let corrections = remarks("corrections.yaml", release, file);
+    for (pointer, right) in corrections.as_object().into_iter().flatten() {
         let value = recorded.pointer_mut(pointer).unwrap();
         assert_ne!(
             value, right,
@@ -55,7 +57,7 @@ fn assert_same(what: &str, recorded: &Value, today: &Value) {
 #[test]
 fn every_command_line_is_still_accepted() {
     let folder = Folder::new();
-    for release in Release::all() {
+    for release in Release::having("commands.txt") {
         for line in release.command_lines() {
             // What comes before `--help` is parsed, values included, and nothing runs.
             let arguments: Vec<_> = line.split(' ').chain(["--help"]).collect();
@@ -65,18 +67,35 @@ fn every_command_line_is_still_accepted() {
     }
 }
 
-/// The runs read the stored config, suite, snapshots and artifact.
+/// The runs read the stored configs, suites, snapshots, profiles, exports and artifacts.
 #[test]
 fn every_run_has_its_exit_status_and_output() {
-    for release in Release::all() {
+    for release in Release::having("runs.json") {
         let stage = Stage::of(&release);
         for case in stage.json("runs.json").as_array().unwrap() {
             let line = case["run"].as_str().unwrap();
             let run = stage.run(line);
             assert_eq!(run.status, case["status"], "{release}: {line}\n{run:#?}");
-            if let Some(file) = case["output"].as_str() {
+            let Some(file) = case["output"].as_str() else {
+                continue;
+            };
+            let today = run.json();
+            let excerpts = remarks("excerpts.yaml", &release, file);
+            let (lists, promised) = if line.starts_with("manifests ") {
+                (Lists::Growing, recording::installed(&today))
+            } else {
+                (
+                    excerpts
+                        .as_array()
+                        .map_or(Lists::Exact, |keys| Lists::ExactBut(keys)),
+                    recording::promised("", &today),
+                )
+            };
+            if release.is_being_recorded() {
+                release.record(file, &promised);
+            } else {
                 let recorded = corrected(&release, file, stage.json(file));
-                assert_holds(&format!("{release}/{file}"), &recorded, &run.json());
+                assert_holds(&format!("{release}/{file}"), lists, &recorded, &today);
             }
         }
     }
@@ -84,111 +103,36 @@ fn every_run_has_its_exit_status_and_output() {
 
 #[test]
 fn a_compiled_plugin_gives_the_same_patches() {
-    for release in Release::all() {
+    let file = "guest/patches.json";
+    for release in Release::having("guest") {
         let stage = Stage::of(&release);
-        let response = stage.run("call old-generate guest/request.json").json();
-        let what = format!("{release}/guest/patches.json");
-        assert_same(
-            &what,
-            &release.json("guest/patches.json"),
-            &patches(&response),
-        );
+        let today = patches(&stage.run("call old-generate guest/request.json").json());
+        release.record(file, &today);
+        assert_same(&format!("{release}/{file}"), &release.json(file), &today);
     }
 }
 
 /// An old plugin could still load after a change that makes its source fail to compile.
 #[test]
 fn the_contract_has_only_grown() {
-    let declarations = |wit: &str| -> Value {
-        let lines = wit.lines().map(str::trim);
-        lines
-            .filter(|line| !line.starts_with("//") && !line.starts_with("package "))
-            .filter(|line| !line.is_empty())
-            .collect()
-    };
-    let today = declarations(&fs::read_to_string(checkout("wit/plugin.wit")).unwrap());
-    for release in Release::all() {
-        let frozen = declarations(&release.text("guest/plugin.wit"));
-        assert_holds(&format!("{release}/guest/plugin.wit"), &frozen, &today);
+    let file = "guest/plugin.wit";
+    let today = fs::read_to_string(checkout("wit/plugin.wit")).unwrap();
+    for release in Release::having(file) {
+        release.record_text(file, &today);
+        let frozen = declarations(&release.text(file));
+        assert_holds(
+            &format!("{release}/{file}"),
+            Lists::Growing,
+            &frozen,
+            &declarations(&today),
+        );
     }
 }
 
-/// A schema may be reworded, and gain a field without a default. One that is required shows in `required`.
-fn remove_what_may_change(promised: &mut Value, today: &mut Value) {
-    for schema in [&mut *promised, &mut *today] {
-        schema.as_object_mut().unwrap().remove("description");
-    }
-    if let (Some(promised), Some(today)) = (promised.get_mut("items"), today.get_mut("items")) {
-        remove_what_may_change(promised, today);
-    }
-    let Some(Value::Object(fields)) = today.get_mut("properties") else {
-        return;
-    };
-    fields.retain(|name, field| match promised["properties"].get_mut(name) {
-        Some(promised) => {
-            remove_what_may_change(promised, field);
-            true
-        }
-        None => field.get("default").is_some(),
-    });
-}
-
-#[test]
-fn bundled_plugins_serve_the_same_variables_and_patches() {
-    for release in Release::all() {
-        for plugin in entries(&release.path("bundled")) {
-            let source = format!("builtin:{}", plugin.file_name().unwrap().display());
-            let folder = Folder::new();
-            let server = Server::start(&folder, &[&format!("--plugin=it={source}")]);
-            let mut promised = read_json(&plugin.join("variables.json"));
-            let mut served = server.call("it-variables", &json!({}))["variables"].take();
-            for (index, variable) in promised.as_array_mut().unwrap().iter_mut().enumerate() {
-                remove_what_may_change(
-                    &mut variable["schema"]["openAPIV3Schema"],
-                    &mut served[index]["schema"]["openAPIV3Schema"],
-                );
-            }
-            assert_same(
-                &format!("{release}: a variable of {source}"),
-                &promised,
-                &served,
-            );
-            for file in entries(&plugin.join("patches")) {
-                let recording = read_json(&file);
-                for case in recording["cases"].as_array().unwrap() {
-                    let mut request = recording["request"].clone();
-                    let variables = request["variables"].as_array_mut().unwrap();
-                    variables.extend_from_slice(case["variables"].as_array().unwrap());
-                    let today = patches(&server.call("it-generate", &request));
-                    let what = format!("{}: {}", file.display(), case["name"]);
-                    assert_same(&what, &case["patches"], &today);
-                }
-            }
-        }
-    }
-}
-
-/// A config that names an unknown rule is refused, and a new error would stop Clusters that pass today.
-/// That is right only for a value that cannot work.
-#[test]
-fn bundled_plugins_keep_their_rules_and_new_ones_only_warn_unless_listed() {
-    for release in Release::all() {
-        for plugin in entries(&release.path("bundled")) {
-            let source = format!("builtin:{}", plugin.file_name().unwrap().display());
-            let inspected = Folder::new().run(&["inspect", &source, "-o=json"]).json();
-            let (mut expected, mut today) = (read_json(&plugin.join("rules.json")), json!({}));
-            for rule in inspected["rules"].as_array().unwrap() {
-                let id = rule["id"].as_str().unwrap();
-                today[id] = rule["level"].clone();
-                let levels = expected.as_object_mut().unwrap();
-                let level = if ADDED_ERRORS.contains(&id) {
-                    "error"
-                } else {
-                    "warning"
-                };
-                levels.entry(id).or_insert(level.into());
-            }
-            assert_same(&format!("{release}: a rule of {source}"), &expected, &today);
-        }
-    }
+fn declarations(wit: &str) -> Value {
+    let lines = wit.lines().map(str::trim);
+    lines
+        .filter(|line| !line.starts_with("//") && !line.starts_with("package "))
+        .filter(|line| !line.is_empty())
+        .collect()
 }

@@ -81,8 +81,9 @@ fn assert_shows(run: &Finished, status: i32, words: &[&str]) {
 
 #[test]
 fn every_bundled_plugin_has_a_suite_that_passes_and_makes_it_fire() {
-    for (name, ..) in capiwasm_bundled::PLUGINS {
-        let example = checkout(&format!("policies/{name}/example"));
+    for (name, version, _) in capiwasm_bundled::PLUGINS {
+        let folder = crate::bundled::folder_of(name, *version);
+        let example = checkout(&format!("policies/{folder}/example"));
         let run = Folder::new().run(&[
             "test",
             "--coverage",

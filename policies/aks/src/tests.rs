@@ -173,33 +173,6 @@ fn patches_are_frozen() -> Result {
 }
 
 #[test]
-fn variants_are_frozen() -> Result {
-    let mut variants: Value = serde_json::from_str(include_str!("../golden/variants.json"))?;
-    for variant in variants.as_object_mut().unwrap().values_mut() {
-        let mut patches = json!({});
-        for (api, name) in [(Managed, "managed"), (Aso, "aso")] {
-            if variant["only"].as_str().is_none_or(|only| only == name) {
-                let outcome = api
-                    .control_plane(api.network(json!({"networkPluginMode": "overlay"})))
-                    .variable("aks", variant["aks"].clone())
-                    .variable("aksPool", variant["aksPool"].clone())
-                    .settle::<Aks>()?;
-                patches[name] = json!(outcome.patches);
-            }
-        }
-        *variant = patches;
-    }
-    testing::assert_golden("golden/patches-variants.json", variants);
-    Ok(())
-}
-
-#[test]
-fn schemas_are_frozen() -> Result {
-    testing::assert_golden("golden/schemas.json", testing::discover::<Aks>()?);
-    Ok(())
-}
-
-#[test]
 fn any_choice_of_variables_settles_and_once_unset_patches_nothing() -> Result {
     let mut random = fastrand::Rng::with_seed(1);
     for api in [Managed, Aso] {

@@ -144,22 +144,6 @@ fn ranges_are_frozen_for_every_capacity() -> Result {
 }
 
 #[test]
-fn variants_are_frozen() -> Result {
-    let mut variants: Value = serde_json::from_str(include_str!("../golden/variants.json"))?;
-    for variant in variants.as_object_mut().unwrap().values_mut() {
-        *variant = patches(variant)?;
-    }
-    testing::assert_golden("golden/patches-variants.json", variants);
-    Ok(())
-}
-
-#[test]
-fn schemas_are_frozen() -> Result {
-    testing::assert_golden("golden/schemas.json", testing::discover::<AwsNetwork>()?);
-    Ok(())
-}
-
-#[test]
 fn an_unset_variable_patches_nothing() -> Result {
     for (_, fixture) in templates() {
         assert!(settle(&fixture)?.patches.is_empty());

@@ -95,22 +95,6 @@ fn patches_are_frozen() -> Result {
 }
 
 #[test]
-fn variants_are_frozen() -> Result {
-    let mut variants: Value = serde_json::from_str(include_str!("../golden/variants.json"))?;
-    for variant in variants.as_object_mut().unwrap().values_mut() {
-        *variant = json!(settle(&with_variables(class(), variant)).patches);
-    }
-    testing::assert_golden("golden/patches-variants.json", variants);
-    Ok(())
-}
-
-#[test]
-fn schemas_are_frozen() -> Result {
-    testing::assert_golden("golden/schemas.json", testing::discover::<AzureNetwork>()?);
-    Ok(())
-}
-
-#[test]
 fn any_choice_of_variables_settles_and_once_unset_patches_nothing() -> Result {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..300 {

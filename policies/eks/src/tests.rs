@@ -177,25 +177,6 @@ fn patches_are_frozen() -> Result {
 }
 
 #[test]
-fn variants_are_frozen() -> Result {
-    let mut variants: Value = serde_json::from_str(include_str!("../golden/variants.json"))?;
-    for variant in variants.as_object_mut().unwrap().values_mut() {
-        let fixture = mixed()
-            .variable("eks", variant["eks"].take())
-            .variable("eksNode", variant["eksNode"].take());
-        *variant = json!(settle(&fixture)?.patches);
-    }
-    testing::assert_golden("golden/patches-variants.json", variants);
-    Ok(())
-}
-
-#[test]
-fn schemas_are_frozen() -> Result {
-    testing::assert_golden("golden/schemas.json", testing::discover::<Eks>()?);
-    Ok(())
-}
-
-#[test]
 fn any_choice_of_fields_settles_and_writes_nothing_empty() -> Result {
     let mut random = fastrand::Rng::with_seed(4);
     for _ in 0..100 {

@@ -113,34 +113,6 @@ fn patches_are_frozen() -> Result {
 }
 
 #[test]
-fn variants_are_frozen() -> Result {
-    let mut variants: Value = serde_json::from_str(include_str!("../golden/variants.json"))?;
-    for variant in variants.as_object_mut().unwrap().values_mut() {
-        let network = json!({"pods": ["fd00::/48"], "serviceDomain": "k8s.example.com"});
-        let outcome = Fixture::new()
-            .kubeadm("control-plane", "v1beta2", json!({}))
-            .template(
-                "infrastructure",
-                "infrastructure.cluster.x-k8s.io/v1beta1",
-                "AzureClusterTemplate",
-                json!({}),
-            )
-            .cluster(json!({"network": network}))
-            .variable("kubeadm", variant["kubeadm"].take())
-            .settle::<Kubeadm>()?;
-        *variant = json!(outcome.patches);
-    }
-    testing::assert_golden("golden/patches-variants.json", variants);
-    Ok(())
-}
-
-#[test]
-fn schemas_are_frozen() -> Result {
-    testing::assert_golden("golden/schemas.json", testing::discover::<Kubeadm>()?);
-    Ok(())
-}
-
-#[test]
 fn unset_and_empty_variables_patch_nothing() -> Result {
     let empty = json!({"registryMirrors": [], "extraSANs": [], "ntpServers": [], "users": [], "apiServerArgs": {}});
     for version in ["v1beta1", "v1beta2"] {

@@ -4,7 +4,6 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::items;
 use crate::serving::Server;
 use crate::support::{Folder, checkout, failure, patches_by_uid, request};
 
@@ -292,4 +291,8 @@ fn a_finding_names_each_pool_the_field_and_the_line() {
         assert!(message.contains(words), "{words}: {message}");
     }
     assert!(!message.contains("s3cret"), "{message}");
+}
+
+fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
 }

@@ -1,7 +1,7 @@
 //! `signedBy`, with signatures that are wrong in each way. tests/interop has the real cosign's.
 
 mod config;
-mod signer;
+pub mod signer;
 
 use std::fs;
 

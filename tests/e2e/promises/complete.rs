@@ -1,4 +1,4 @@
-//! The folder of the version that is being built leaves nothing out. Once the version is raised,
+//! The folders up to the version that is being built leave nothing out. Once the version is raised,
 //! these have nothing to check until the next release gets its folder.
 
 use std::collections::BTreeSet;
@@ -6,16 +6,10 @@ use std::fs;
 
 use serde_json::Value;
 
-use super::release::{Release, Stage, entries, read_json};
-use super::server::metrics;
+use super::release::{Release, Stage, read_json};
 use crate::support::{Folder, checkout};
 
 const ADVICE: &str = "if this version is released, raise it in Cargo.toml; else add to its folder";
-
-fn current() -> Option<Release> {
-    let is_current = |release: &Release| release.0 == env!("CARGO_PKG_VERSION");
-    Release::all().into_iter().find(is_current)
-}
 
 #[track_caller]
 fn assert_all_in(file: &str, today: BTreeSet<String>, promised: &BTreeSet<String>) {
@@ -41,9 +35,14 @@ fn keys(value: &Value, below: Option<&str>) -> BTreeSet<String> {
 
 #[test]
 fn it_has_every_command_and_flag() {
-    let Some(release) = current() else { return };
+    if Release::current().is_none() {
+        return;
+    }
     let mut promised = BTreeSet::new();
-    for line in release.command_lines() {
+    for line in Release::having("commands.txt")
+        .iter()
+        .flat_map(Release::command_lines)
+    {
         let command = line.split(' ').next().unwrap();
         promised.extend(
             line.split([' ', '='])
@@ -74,64 +73,63 @@ fn it_has_every_command_and_flag() {
     assert_all_in("commands.txt", today, &promised);
 }
 
+/// That file of each release that has one.
+fn texts(file: &str) -> Vec<String> {
+    let releases = Release::having(file).into_iter();
+    releases.map(|release| release.text(file)).collect()
+}
+
 #[test]
-fn it_has_every_key_of_a_config_and_a_suite() {
-    let Some(release) = current() else { return };
-    let stage = Stage::of(&release);
-    for (file, schema) in [
-        ("capiwasm.yaml", "config"),
-        ("every-key.test.yaml", "suite"),
+fn it_has_every_key_of_a_config_a_suite_and_a_profile() {
+    if Release::current().is_none() {
+        return;
+    }
+    for (schema, files) in [
+        ("config", &["capiwasm.yaml", "every-key.yaml"][..]),
+        ("suite", &["every-key.test.yaml.in"]),
+        ("profile", &["every-key.profile.yaml"]),
     ] {
         let schema = read_json(&checkout(&format!("schemas/{schema}.json")));
-        let document = capiwasm_manifest::first_document(&stage.text(file)).unwrap();
+        let mut promised = BTreeSet::new();
+        for text in files.iter().flat_map(|file| texts(file)) {
+            let text = text.replace("{{publicKey}}", "key");
+            promised.extend(keys(
+                &capiwasm_manifest::first_document(&text).unwrap(),
+                None,
+            ));
+        }
         assert_all_in(
-            file,
+            &files.join(" or "),
             keys(&schema, Some("properties")),
-            &keys(&document, None),
+            &promised,
         );
     }
 }
 
 #[test]
 fn it_has_the_whole_contract() {
-    let Some(release) = current() else { return };
-    let (wit, wat) = (
-        release.text("guest/plugin.wit"),
-        release.text("guest/plugin.wat"),
-    );
-    let functions = |wit: &str| -> BTreeSet<String> {
-        let declared = wit.lines().filter_map(|line| line.split_once(": func("));
-        declared.map(|(name, _)| name.trim().to_owned()).collect()
-    };
+    if Release::current().is_none() {
+        return;
+    }
     let today = functions(&fs::read_to_string(checkout("wit/plugin.wit")).unwrap());
-    assert_all_in("guest/plugin.wit", today, &functions(&wit));
-    let used = wat.split(['"', '.', '#']).map(str::to_owned).collect();
-    assert_all_in("guest/plugin.wat", functions(&wit), &used);
+    let frozen = functions(&texts("guest/plugin.wit").concat());
+    assert_all_in("guest/plugin.wit", today.clone(), &frozen);
+    let plugins = texts("guest/plugin.wat").concat();
+    let used = plugins.split(['"', '.', '#']).map(str::to_owned).collect();
+    assert_all_in("guest/plugin.wat", today, &used);
+}
+
+fn functions(wit: &str) -> BTreeSet<String> {
+    let declared = wit.lines().filter_map(|line| line.split_once(": func("));
+    declared.map(|(name, _)| name.trim().to_owned()).collect()
 }
 
 #[test]
-fn it_has_every_bundled_plugin() {
-    let Some(release) = current() else { return };
-    let plugins = capiwasm_bundled::PLUGINS.iter();
-    let today = plugins.map(|(name, version, _)| format!("{name}@{version}"));
-    let folders = entries(&release.path("bundled"));
-    let names = folders
-        .iter()
-        .map(|path| path.file_name().unwrap().display().to_string());
-    assert_all_in("bundled", today.collect(), &names.collect());
-}
-
-#[test]
-fn it_has_every_metric_and_the_artifact_as_it_is_pushed() {
-    let Some(release) = current() else { return };
+fn it_has_the_artifact_as_it_is_pushed() {
+    let Some(release) = Release::current() else {
+        return;
+    };
     let stage = Stage::of(&release);
-    let promised = keys(&stage.json("server/metrics.json"), None);
-    assert_all_in(
-        "server/metrics.json",
-        keys(&metrics(&stage.server), None),
-        &promised,
-    );
-
     let push = format!(
         "push old.wasm oci://{}/platform/old:today",
         stage.registry.host

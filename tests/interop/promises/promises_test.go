@@ -1,4 +1,4 @@
-// Package promises keeps those promises of tests/promises that need Go.
+// Package promises keeps those promises of tests/promises that need Go or Python.
 package promises
 
 import (
@@ -10,18 +10,20 @@ import (
 	"testing"
 )
 
-func eachGoPlugin(t *testing.T, test func(t *testing.T, folder string)) {
-	folders, err := filepath.Glob("../../promises/*/go")
-	if len(folders) == 0 {
+// eachGoPlugin tests the Go folder of each release that has this file.
+func eachGoPlugin(t *testing.T, file string, test func(t *testing.T, folder string)) {
+	files, err := filepath.Glob("../../promises/*/go/" + file)
+	if len(files) == 0 {
 		t.Fatalf("no release has a Go plugin: %v", err)
 	}
-	for _, folder := range folders {
+	for _, file := range files {
+		folder := filepath.Dir(file)
 		t.Run(filepath.Base(filepath.Dir(folder)), func(t *testing.T) { test(t, folder) })
 	}
 }
 
 func TestGoPluginsStillCompileAndGiveTheSamePatches(t *testing.T) {
-	eachGoPlugin(t, func(t *testing.T, folder string) {
+	eachGoPlugin(t, "plugin_test.go", func(t *testing.T, folder string) {
 		if output, err := exec.Command("go", "test", "-C", folder, "-count=1").CombinedOutput(); err != nil {
 			t.Errorf("%v\n%s", err, output)
 		}
@@ -35,7 +37,7 @@ func TestBuildTakesThemAndPrintsTheSameKeys(t *testing.T) {
 		t.Fatal("$CAPIWASM must be the absolute path of the capiwasm binary: run `make interop`")
 	}
 	t.Setenv("CAPIWASM_CACHE_DIR", t.TempDir())
-	eachGoPlugin(t, func(t *testing.T, folder string) {
+	eachGoPlugin(t, "plugin.go", func(t *testing.T, folder string) {
 		decode := func(text []byte, err error) (fields map[string]any) {
 			if err == nil {
 				err = json.Unmarshal(text, &fields)

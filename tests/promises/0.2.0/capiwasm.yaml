@@ -1,0 +1,3 @@
+version: 1
+plugins:
+  - {name: old, source: 0.2.0.wasm}

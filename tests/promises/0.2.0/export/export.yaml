@@ -1,0 +1,4 @@
+capiwasmExport: 1
+files: [objects.yaml]
+namespaces: [prod]
+objects: 6

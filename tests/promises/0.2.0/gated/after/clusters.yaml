@@ -1,0 +1,30 @@
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata:
+  name: shop
+  namespace: prod
+  labels: {tier: prod}
+spec:
+  topology:
+    classRef: {name: gated}
+    version: v1.34.0
+    controlPlane: {replicas: 3}
+    workers:
+      machineDeployments:
+        - {name: web, class: worker, replicas: 4}
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata:
+  name: lab
+  namespace: prod
+  labels: {tier: lab}
+  annotations: {capiwasm/override: "budget: the lab is idle"}
+spec:
+  topology:
+    classRef: {name: gated}
+    version: v1.34.0
+    controlPlane: {replicas: 3}
+    workers:
+      machineDeployments:
+        - {name: web, class: worker, replicas: 2}
