@@ -55,11 +55,12 @@ static POOLED: LazyLock<Option<Arc<Runtime>>> = LazyLock::new(|| {
         .max_core_instance_size(MAX_INSTANCE_BYTES)
         .max_component_instance_size(MAX_INSTANCE_BYTES)
         // Zeroing pages is cheaper than giving them back and faulting them in again. This much
-        // holds a call for thousands of pools.
-        .linear_memory_keep_resident(16 << 20)
+        // holds a call for hundreds of pools.
+        .linear_memory_keep_resident(8 << 20)
         .table_keep_resident(limits.table_elements * size_of::<usize>())
         .pagemap_scan(Enabled::Auto)
-        .max_unused_warm_slots(8);
+        // A slot that changes plugins is mapped anew, so these should outnumber the plugins in use.
+        .max_unused_warm_slots(16);
     Runtime::new(config(Layout::Wide, limits.stack).allocation_strategy(pool)).ok()
 });
 
