@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 func scalePools() {
@@ -38,9 +40,10 @@ func measurePlugins() {
 	report("The benchmark's, in Rust", "quickstart", *rustPlugin, small, large)
 	report("The benchmark's, in Go", "quickstart", byPath.source(), small, large)
 	for _, entry := range must(os.ReadDir(filepath.Join(*checkout, "policies"))) {
-		name := entry.Name()
-		e, source := exampleOf("policies/"+name), "builtin:"+name+"@1"
-		report("`"+name+"`", name, source, e.withPools(2).request(name, source), e.withPools(200).request(name, source))
+		// A later version's folder is NAME-vN.
+		name, version, _ := strings.Cut(entry.Name(), "-v")
+		e, source := exampleOf("policies/"+entry.Name()), "builtin:"+name+"@"+cmp.Or(version, "1")
+		report("`"+entry.Name()+"`", name, source, e.withPools(2).request(name, source), e.withPools(200).request(name, source))
 	}
 	report("`kubeadm`, setting `ntpServers` in the small and large requests", "kubeadm", "builtin:kubeadm@1", withNTP(small), withNTP(large))
 }
