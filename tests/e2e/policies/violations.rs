@@ -401,3 +401,43 @@ fn a_rule_that_matches_nothing_warns() {
         .expect(0, &[words]);
     assert_shows(&sides.diff(&[]), 0, &[words]);
 }
+
+#[test]
+fn an_unknown_change_of_infrastructure_may_cost_every_machine_of_its_clusters() {
+    let sides = Sides::new();
+    for file in [CLASS, TEMPLATES] {
+        sides.edit(BOTH, file, "AWSClusterTemplate", "AcmeClusterTemplate");
+    }
+    sides.edit(NEW, TEMPLATES, "eu-west-1", "eu-west-2");
+    let words = ["2 unknown", "up to 58 machines are at risk"];
+    assert_shows(&sides.diff(&[]), 1, &words);
+    sides.diff(&["--cluster", "staging"]).expect(0, &[]);
+}
+
+/// Both sides have their class in a chart that cannot be built.
+fn with_unbuilt_class() -> Sides {
+    let chart = "{apiVersion: v2, name: class, version: 1.0.0,
+        dependencies: [{name: shared, version: 1.0.0, repository: 'https://charts.example.com'}]}";
+    let sides = Sides::new();
+    sides
+        .write(BOTH, "class/Chart.yaml", chart)
+        .edit(BOTH, CONFIG, "[fleet/]", "[fleet/, {helm: {chart: class}}]")
+        .shell("for side in old new; do mkdir $side/class/templates; mv $side/fleet/class.yaml $side/class/templates; done");
+    sides
+}
+
+#[test]
+fn nothing_bounds_a_change_to_a_cluster_whose_class_is_not_built() {
+    let sides = with_unbuilt_class();
+    assert_shows(&sides.diff(&[]), 0, &["2 unknown"]);
+    sides.edit(NEW, SHOP, "v1.33.1", "v1.34.0");
+    let words = ["2 unknown", "nothing bounds the machines at risk"];
+    assert_shows(&sides.diff(&[]), 1, &words);
+}
+
+#[test]
+fn a_new_cluster_of_a_class_that_is_not_built_has_no_machines_to_lose() {
+    let sides = with_unbuilt_class();
+    sides.shell("rm old/fleet/shop.yaml");
+    assert_shows(&sides.diff(&[]), 0, &["2 unknown"]);
+}

@@ -153,12 +153,16 @@ pub struct ClusterDiff {
     /// The versions that an upgrade goes through.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub upgrade: Option<UpgradePlan>,
-    /// Whether an extension could not be asked, so that even what is listed is not certain.
+    /// Whether a part of it could not be had, such as an extension's answer, so that even what is listed is not certain.
     #[serde(skip)]
     pub is_blind: bool,
     /// Whether the update changes what works out its own cost, so that policies cannot trust its counts.
     #[serde(skip)]
     pub(super) is_repriced: bool,
+    /// All of its machines, if the effect of a change to the Cluster or its infrastructure is unknown.
+    /// Such a change names no pool, and may reach any.
+    #[serde(skip)]
+    pub(super) exposed: Option<Machines>,
     /// Whether nothing is known that could make the controller's objects differ from those compared.
     pub exact: bool,
     /// The fields that differ, by role. Those of [`Role::Cluster`] include its variables.
@@ -240,6 +244,7 @@ impl ClusterDiff {
             upgrade: None,
             is_blind: false,
             is_repriced: false,
+            exposed: None,
             exact: true,
             changes: Vec::new(),
             findings,

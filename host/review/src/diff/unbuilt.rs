@@ -1,6 +1,6 @@
 //! Takes back the verdict of a Cluster that depends on what could not be built.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use capiwasm_manifest::{Document, Uncertainty};
 use capiwasm_protocol::ClusterName;
@@ -18,7 +18,10 @@ impl ClusterDiff {
             findings = made_from_unknowns(&self, gaps);
         }
         if !findings.is_empty() {
-            return self.overruled(Verdict::Unknown, findings);
+            return Self {
+                is_blind: may_lose_machines(&self.name, gaps),
+                ..self.overruled(Verdict::Unknown, findings)
+            };
         }
         if is_unfit_sample(&self, gaps) {
             return self.of_unfit_sample(gaps);
@@ -33,6 +36,7 @@ impl ClusterDiff {
     fn overruled(&self, verdict: Verdict, findings: Vec<Finding>) -> Self {
         Self {
             exact: false,
+            live: self.live.clone(),
             ..Self::new(&self.name, verdict, findings)
         }
     }
@@ -115,6 +119,34 @@ fn made_from_unknowns(diff: &ClusterDiff, gaps: &Gaps) -> Vec<Finding> {
         .collect();
     let reasons = reasons.into_iter().filter(|_| !stands);
     reasons.map(Finding::unknown).collect()
+}
+
+/// Whether the Cluster may be running, and the update may reach it. Its machines cannot be counted
+/// then, and a budget must not take that for none.
+fn may_lose_machines(name: &ClusterName, gaps: &Gaps) -> bool {
+    let (old, new) = (gaps.sides.old.fleet, gaps.sides.new.fleet);
+    if old.is_sample(name) || new.is_sample(name) {
+        return false;
+    }
+    if old.has_topology(name).is_none() {
+        return gaps.hiding_addition().is_some();
+    }
+    let (before, after) = (objects_of(old, name), objects_of(new, name));
+    let is_untouched = are_alike(&before, &after)
+        && uncertainties(&before) == uncertainties(&after)
+        && gaps.are_unchanged()
+        && plugin_digests(old) == plugin_digests(new);
+    !is_untouched
+}
+
+/// Those of all plugins, since a class that is missing may name any.
+fn plugin_digests(fleet: &Fleet) -> BTreeMap<String, String> {
+    let Some(plugins) = &fleet.environment().extensions.plugins else {
+        return BTreeMap::new();
+    };
+    let names = plugins.plugin_names().into_iter();
+    let infos = names.filter_map(|name| plugins.plugin(name));
+    infos.map(|info| (info.name, info.patch_digest)).collect()
 }
 
 /// A sample that was never accepted says more about its made-up values than about the class.

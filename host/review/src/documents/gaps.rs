@@ -49,6 +49,11 @@ impl<'a> Gaps<'a> {
         }
     }
 
+    /// Whether both sides have the same gaps.
+    pub(crate) fn are_unchanged(&self) -> bool {
+        self.changed.is_empty() && self.former.is_empty()
+    }
+
     /// A gap into which an object that only the old side has may have gone.
     pub(crate) fn hiding_removal(&self) -> Option<&'a Gap> {
         hiding(&self.changed, &self.old_subjects)

@@ -232,3 +232,20 @@ fn the_installed_releases_choose_what_is_imitated() {
         &["the profile docker does not cover the pinned v0.1.0"],
     );
 }
+
+#[test]
+fn work_in_progress_is_listed_for_a_cluster_whose_verdict_is_taken_back() {
+    let chart = "{apiVersion: v2, name: class, version: 1.0.0,
+        dependencies: [{name: shared, version: 1.0.0, repository: 'https://charts.example.com'}]}";
+    let busy = stored().with(KCP, "", "status: {version: v1.32.0}");
+    let folder = Folder::new();
+    folder
+        .write("live.yaml", busy.text())
+        .write("new/capiwasm.yaml", "{version: 1, inputs: [{helm: {chart: fleet}}]}")
+        .write("new/fleet/Chart.yaml", chart)
+        .write("new/fleet/templates/all.yaml", Manifests::sample().text());
+    assert_has(
+        &folder.run(&["diff", "live.yaml", "new"]).stdout,
+        &["1 unknown", "Work in progress in 1 Cluster"],
+    );
+}

@@ -29,8 +29,9 @@ pub fn at_risk(diff: &ClusterDiff) -> Machines {
             .unwrap_or(Machines::UNKNOWN)
     });
     let sum: Machines = counts.sum();
+    let most = diff.exposed.unwrap_or(sum).max;
     Machines {
-        max: sum.max.filter(|_| !diff.is_repriced),
+        max: most.filter(|_| !diff.is_repriced),
         ..sum
     }
 }

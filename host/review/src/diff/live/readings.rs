@@ -9,6 +9,7 @@ use crate::diff::{ClusterDiff, Finding, Severity, Verdict};
 /// `diff` holds if each doubtful field is a default and stays, and `other` if it is the file's and
 /// goes. Only what holds either way is left certain.
 pub fn combine(diff: &mut ClusterDiff, other: ClusterDiff) {
+    diff.exposed = diff.exposed.or(other.exposed);
     if is_alike(diff, &other) {
         return;
     }

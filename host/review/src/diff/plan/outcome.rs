@@ -37,6 +37,7 @@ impl Plan<'_> {
         diff.is_blind = self.doubts.is_blind;
         diff.exact = self.live.is_exact() && after.is_exact();
         self.count_machines(&mut diff, after);
+        diff.exposed = self.doubts_whole_cluster().then(|| self.all_machines());
         diff.verdict = self.verdict(&diff);
         diff
     }
@@ -66,6 +67,18 @@ impl Plan<'_> {
         }
     }
 
+    /// Whether something is unknown that belongs to neither the control plane nor a pool.
+    fn doubts_whole_cluster(&self) -> bool {
+        let mut judged = self.judged.iter();
+        self.doubts.of_infrastructure
+            || judged.any(|judged| judged.effect == Effect::Unknown && judged.owners().is_empty())
+    }
+
+    fn all_machines(&self) -> Machines {
+        let groups = self.live.cluster().machine_groups();
+        groups.map(|(role, _)| Machines::of(&role, self.live)).sum()
+    }
+
     fn provider_deletes(&self, role: &Role) -> bool {
         let mut judged = self.judged.iter();
         judged.any(|judged| judged.effect == Effect::Removed && judged.reaches.contains(role))
@@ -91,12 +104,7 @@ impl Plan<'_> {
         if !diff.removed.is_empty() {
             return Verdict::Removed;
         }
-        // The Cluster and its infrastructure have no machines, so `diff.unknown` never lists them.
-        let has_unknown_field = self
-            .judged
-            .iter()
-            .any(|judged| judged.effect == Effect::Unknown);
-        if has_unknown_field || self.doubts.of_infrastructure || !diff.unknown.is_empty() {
+        if diff.exposed.is_some() || !diff.unknown.is_empty() {
             return Verdict::Unknown;
         }
         if self.judged.is_empty() {
