@@ -6,7 +6,7 @@ use std::fmt;
 use capiwasm_live::Resource;
 use capiwasm_manifest::{Document, json};
 use capiwasm_policy::resource_of;
-use capiwasm_protocol::{Part, Role, WorkerKind};
+use capiwasm_protocol::{Role, WorkerKind, template_refs};
 use capiwasm_topology::Fleet;
 use serde_json::{Value, json};
 
@@ -53,33 +53,10 @@ impl fmt::Display for TemplateId {
 impl Reference {
     /// Those of a class in v1beta2.
     pub fn all_of(class: &Document) -> Vec<Self> {
-        let spec = &class.value["spec"];
-        let mut holders = vec![
-            (Role::Infrastructure, &spec["infrastructure"]),
-            (Role::ControlPlane(None), &spec["controlPlane"]),
-            (
-                Role::ControlPlane(Some(Part::Machine)),
-                &spec["controlPlane"]["machineInfrastructure"],
-            ),
-        ];
-        for (kind, list) in [
-            (WorkerKind::MachineDeployment, "machineDeployments"),
-            (WorkerKind::MachinePool, "machinePools"),
-        ] {
-            for pool in spec["workers"][list].as_array().into_iter().flatten() {
-                let name = pool["class"].as_str().unwrap_or_default();
-                for (part, key) in [
-                    (Part::Bootstrap, "bootstrap"),
-                    (Part::Machine, "infrastructure"),
-                ] {
-                    holders.push((Role::Worker(kind, name.into(), Some(part)), &pool[key]));
-                }
-            }
-        }
         let namespace = class.namespace().unwrap_or_default();
-        holders
+        template_refs(&class.value)
             .into_iter()
-            .filter_map(|(slot, holder)| Self::read(slot, &holder["templateRef"], namespace))
+            .filter_map(|(slot, reference)| Self::read(slot, reference, namespace))
             .collect()
     }
 

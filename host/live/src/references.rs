@@ -2,6 +2,7 @@
 
 use capiwasm_manifest::Document;
 use capiwasm_manifest::json::{self, split_api_version};
+use capiwasm_protocol::{Role, template_refs};
 use serde_json::Value;
 
 use crate::object::is_of_a_topology;
@@ -73,48 +74,23 @@ pub struct TemplateRef<'a> {
     made: Option<Wanted>,
 }
 
-/// What a Cluster gets of a template.
-#[derive(Clone, Copy)]
-enum Use {
-    Copy,
-    Object,
-    PoolObject,
-}
-
 /// The templates of a class in v1beta2.
 pub fn templates_of(class: &Document) -> Vec<TemplateRef<'_>> {
-    let spec = &class.value["spec"];
-    let mut holders = vec![
-        (&spec["infrastructure"], Use::Object),
-        (&spec["controlPlane"], Use::Object),
-        (&spec["controlPlane"]["machineInfrastructure"], Use::Copy),
-    ];
-    for (list, usage) in [
-        ("machineDeployments", Use::Copy),
-        ("machinePools", Use::PoolObject),
-    ] {
-        for pool in spec["workers"][list].as_array().into_iter().flatten() {
-            holders.extend([
-                (&pool["bootstrap"], usage),
-                (&pool["infrastructure"], usage),
-            ]);
-        }
-    }
-    let references = holders
+    template_refs(&class.value)
         .into_iter()
-        .filter_map(|(holder, usage)| template_ref(&holder["templateRef"], usage));
-    references.collect()
+        .filter_map(|(role, reference)| template_ref(reference, &role))
+        .collect()
 }
 
-fn template_ref(reference: &Value, usage: Use) -> Option<TemplateRef<'_>> {
+fn template_ref<'a>(reference: &'a Value, role: &Role) -> Option<TemplateRef<'a>> {
     let kind = Wanted::of_reference(reference)?;
-    let made = match usage {
-        Use::Copy => None,
-        Use::Object => Some(kind.made()),
-        Use::PoolObject => Some(Wanted {
+    let made = match role {
+        _ if role.stays_a_template() => None,
+        Role::Worker(..) => Some(Wanted {
             labels: Some(OF_A_POOL),
             ..kind.made()
         }),
+        _ => Some(kind.made()),
     };
     let name = reference["name"].as_str()?;
     Some(TemplateRef { kind, name, made })

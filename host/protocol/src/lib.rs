@@ -6,6 +6,7 @@
 mod answer;
 mod bounded;
 pub mod carried;
+mod class;
 mod extension;
 mod go_json;
 mod hook;
@@ -20,6 +21,7 @@ mod version;
 pub mod wire;
 
 pub use answer::{Answer, Cause, Failure, Finding, Level, LogLevel, LogLine, Usage};
+pub use class::template_refs;
 pub use extension::{Consequence, Extension, PluginInfo, Rule, RuleEffect, RuleSetting};
 pub use hook::{API_VERSION, Hook};
 pub use json::{Json, MAX_DEPTH};

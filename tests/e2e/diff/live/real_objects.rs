@@ -241,7 +241,10 @@ fn work_in_progress_is_listed_for_a_cluster_whose_verdict_is_taken_back() {
     let folder = Folder::new();
     folder
         .write("live.yaml", busy.text())
-        .write("new/capiwasm.yaml", "{version: 1, inputs: [{helm: {chart: fleet}}]}")
+        .write(
+            "new/capiwasm.yaml",
+            "{version: 1, inputs: [{helm: {chart: fleet}}]}",
+        )
         .write("new/fleet/Chart.yaml", chart)
         .write("new/fleet/templates/all.yaml", Manifests::sample().text());
     assert_has(

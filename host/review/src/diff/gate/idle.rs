@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use capiwasm_manifest::{Diagnostic, groups, json};
 use capiwasm_policy::{Body, Policies, REVIEW_GROUP, resource_of};
+use capiwasm_protocol::{Role, template_refs};
 use capiwasm_topology::{Class, Fleet};
-use serde_json::Value;
 
 /// A warning for each rule of `policies` that names no kind that the fleets can render, and each selector
 /// that selects none of their Clusters. With no class in the fleets there is nothing to go by.
@@ -70,32 +70,21 @@ pub fn idle_policies(policies: &Policies, fleets: &[&Fleet]) -> Vec<Diagnostic> 
 
 /// The group and kind of all that a Cluster of this class can have.
 fn kinds_of(class: &Class) -> Vec<(&str, &str)> {
-    let spec = &class.value()["spec"];
     let mut kinds = vec![
         (groups::CORE, "Cluster"),
         (groups::CORE, "ClusterClass"),
         (groups::CORE, "MachineHealthCheck"),
     ];
-    kinds.extend([&spec["infrastructure"], &spec["controlPlane"]].map(made_from));
-    kinds.push(template_of(&spec["controlPlane"]["machineInfrastructure"]));
-    for pool in json::items(spec, "workers.machineDeployments") {
-        kinds.push((groups::CORE, "MachineDeployment"));
-        kinds.extend([&pool["bootstrap"], &pool["infrastructure"]].map(template_of));
+    for (role, reference) in template_refs(class.value()) {
+        if let Role::Worker(pool, ..) = role {
+            kinds.push((groups::CORE, pool.name()));
+        }
+        let template = json::text(reference, "kind");
+        let kind = match role.stays_a_template() {
+            true => template,
+            false => template.strip_suffix("Template").unwrap_or(template),
+        };
+        kinds.push((json::group(reference), kind));
     }
-    for pool in json::items(spec, "workers.machinePools") {
-        kinds.push((groups::CORE, "MachinePool"));
-        kinds.extend([&pool["bootstrap"], &pool["infrastructure"]].map(made_from));
-    }
-    kinds.retain(|(_, kind)| !kind.is_empty());
     kinds
-}
-
-fn template_of(holder: &Value) -> (&str, &str) {
-    let reference = &holder["templateRef"];
-    (json::group(reference), json::text(reference, "kind"))
-}
-
-fn made_from(holder: &Value) -> (&str, &str) {
-    let (group, kind) = template_of(holder);
-    (group, kind.strip_suffix("Template").unwrap_or(kind))
 }
