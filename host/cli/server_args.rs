@@ -25,7 +25,7 @@ const MIN_BUFFER_MEMORY: Size = Size(48 << 20);
 
 #[derive(clap::Args)]
 pub struct ServerArgs {
-    /// The address for hooks; port 0 takes a free one [default: 127.0.0.1:9443, and 0.0.0.0:9443 with --cert-dir]
+    /// The address that Cluster API calls. Port 0 picks a free port [default: 127.0.0.1:9443, and 0.0.0.0:9443 with --cert-dir]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     listen: Option<SocketAddr>,
 
@@ -33,7 +33,7 @@ pub struct ServerArgs {
     #[arg(long, value_name = "ADDR", value_parser = address)]
     health_listen: Option<SocketAddr>,
 
-    /// A folder with tls.crt and tls.key. Without it: loopback only, with a self-signed certificate
+    /// A folder with tls.crt and tls.key. Without it, the server listens only on loopback, with a self-signed certificate
     #[arg(long, value_name = "DIR")]
     cert_dir: Option<PathBuf>,
 
@@ -41,11 +41,11 @@ pub struct ServerArgs {
     #[arg(long, value_name = "FILE", conflicts_with = "cert_dir")]
     write_ca: Option<PathBuf>,
 
-    /// How many calls run at once; one plugin gets at most half [default: twice the cores, from 4 to 16]
+    /// How many calls run at once. One plugin can use at most half of them [default: twice the cores, from 4 to 16]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(2..=256))]
     workers: Option<u16>,
 
-    /// Memory for requests and responses in flight; one plugin gets at most half
+    /// The memory for requests and responses in flight. One plugin can use at most half of it
     #[arg(long, value_name = "SIZE", default_value = "256Mi", value_parser = buffer_memory)]
     buffer_memory: Size,
 
@@ -53,15 +53,15 @@ pub struct ServerArgs {
     #[arg(long, value_name = "TIME", default_value = "2m", value_parser = idle_timeout)]
     idle_timeout: Duration,
 
-    /// After SIGTERM, go unready but take calls for this long before draining
+    /// After SIGTERM, report not ready but keep accepting calls for this long
     #[arg(long, value_name = "TIME", default_value = "0s", value_parser = humantime::parse_duration)]
     shutdown_delay: Duration,
 
-    /// The log's format
+    /// The format of the log
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     log_format: LogFormat,
 
-    /// The least that is logged
+    /// The lowest level that is logged
     #[arg(long, value_name = "LEVEL", default_value = "info")]
     log_level: LogLevel,
 }

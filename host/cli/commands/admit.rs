@@ -19,9 +19,9 @@ const LOGIN_TIME: Duration = Duration::from_secs(60);
 /// Review each write of a Cluster, class or template, as a validating admission webhook
 #[derive(clap::Args)]
 #[command(
-    mut_arg("listen", |flag| flag.help("The address for the API server; port 0 takes a free one [default: 127.0.0.1:9443, and 0.0.0.0:9443 with --cert-dir]")),
-    mut_arg("workers", |flag| flag.help("How many reviews run at once; one webhook gets at most half [default: twice the cores, from 4 to 16]")),
-    mut_arg("buffer_memory", |flag| flag.help("Memory for requests and responses in flight; one webhook gets at most half")),
+    mut_arg("listen", |flag| flag.help("The address that the API server calls. Port 0 picks a free port [default: 127.0.0.1:9443, and 0.0.0.0:9443 with --cert-dir]")),
+    mut_arg("workers", |flag| flag.help("How many reviews run at once. One webhook can use at most half of them [default: twice the cores, from 4 to 16]")),
+    mut_arg("buffer_memory", |flag| flag.help("The memory for requests and responses in flight. One webhook can use at most half of it")),
     mut_arg("idle_timeout", |flag| flag.help("Close a connection after this long without a request")),
     after_help = "It only warns, unless the config has `admission: {mode: enforce}`. `manifests` prints its Deployment, \
 RBAC and webhooks. It starts, reloads and stops as `serve` does.

@@ -14,8 +14,8 @@ use crate::server_args::{ServerArgs, announce};
 /// Serve plugins to Cluster API as a Runtime Extension
 #[derive(clap::Args)]
 #[command(
-    after_help = "Once every plugin has loaded or failed to, it prints one line of JSON with its url, healthUrl and caFile. The log goes to stderr.
-Changed files are reloaded, as they are on SIGHUP. SIGTERM drains.
+    after_help = "When every plugin has loaded or failed, the server prints one line of JSON with its url, healthUrl and caFile. The log goes to stderr.
+It reloads when one of its files changes, and on SIGHUP. On SIGTERM it finishes the calls in progress, and exits.
 
 Examples:
   capiwasm serve
@@ -30,11 +30,11 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     client_ca: Option<PathBuf>,
 
-    /// Keep the latest failed requests here, for `call` to replay. They hold variables' values
+    /// Save the latest failed requests here, so that `call` can replay them. They contain the values of variables
     #[arg(long, value_name = "DIR")]
     record_failures: Option<PathBuf>,
 
-    /// Also log plugins' own words: errors, panics, findings and log lines. They may quote variables' values
+    /// Also log the text of plugins' errors, panics, findings and log lines, which may quote the values of variables
     #[arg(long)]
     log_plugin_messages: bool,
 
