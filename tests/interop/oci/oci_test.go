@@ -127,7 +127,7 @@ func TestALoginIsNeededAndMustBeRight(t *testing.T) {
 
 func TestTheDocumentedCommands(t *testing.T) {
 	registry := Start(t, someone)
-	sh := newShell(t, registry, someone)
+	sh := newCosignShell(t, registry, someone)
 	entry := sh.run("capiwasm push builtin:kubeadm oci://$REPOSITORY:seed")
 	must(t, os.WriteFile(filepath.Join(sh.folder, "capiwasm.yaml"), []byte("version: 1\nplugins:\n"+entry), 0o600))
 	sh.run("capiwasm pull oci://$REPOSITORY:seed naming.wasm")
@@ -135,7 +135,8 @@ func TestTheDocumentedCommands(t *testing.T) {
 	page, err := os.ReadFile("../../../docs/reference/oci.md")
 	must(t, err)
 	local := strings.NewReplacer(
-		"registry.example.com", registry.Host, "mirror.example.com", registry.Host, "oras push", "oras push --plain-http")
+		"registry.example.com", registry.Host, "mirror.example.com", registry.Host, "oras push", "oras push --plain-http",
+		"cosign sign ", "cosign sign"+privately, "sha256:4b1e…", "$(oras resolve --plain-http $REPOSITORY:1.0.0)")
 	blocks := strings.Split(string(page), "```sh\n")[1:]
 	if len(blocks) == 0 {
 		t.Fatal("the page shows no commands")
