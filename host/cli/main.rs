@@ -69,9 +69,10 @@ enum Command {
 
 fn main() -> ExitCode {
     let command = usage::parse::<Cli>().command;
-    // A server's stderr is its log.
+    // A server's stderr is its log, and its memory must fit a Pod's limit.
     if !matches!(command, Command::Serve(_) | Command::Admit(_)) {
         capiwasm_progress::show_on_terminal();
+        capiwasm_sandbox::keep_plugins_mapped();
     }
     let result = match command {
         Command::Serve(args) => commands::serve::run(args),

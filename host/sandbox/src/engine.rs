@@ -1,6 +1,7 @@
 //! All of wasmtime's tuning, with the reason beside each number.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
@@ -18,6 +19,10 @@ pub(crate) const TICK: Duration = Duration::from_millis(25);
 
 /// Far more calls than can run at once. Each slot costs address space, not memory.
 const POOL_SLOTS: u32 = 1024;
+
+/// How many idle slots keep their plugin mapped and their pages. A slot that changes plugins is mapped
+/// anew, which costs a small call more than all else. This default bounds what an idle server holds.
+static WARM_SLOTS: AtomicU32 = AtomicU32::new(16);
 
 /// Several times what a component at the limit of `tableElements` needs.
 const MAX_INSTANCE_BYTES: usize = 16 << 20;
@@ -59,10 +64,18 @@ static POOLED: LazyLock<Option<Arc<Runtime>>> = LazyLock::new(|| {
         .linear_memory_keep_resident(8 << 20)
         .table_keep_resident(limits.table_elements * size_of::<usize>())
         .pagemap_scan(Enabled::Auto)
-        // A slot that changes plugins is mapped anew, so these should outnumber the plugins in use.
-        .max_unused_warm_slots(16);
+        .max_unused_warm_slots(WARM_SLOTS.load(Ordering::Relaxed));
     Runtime::new(config(Layout::Wide, limits.stack).allocation_strategy(pool)).ok()
 });
+
+/// Lets every idle slot keep its plugin. It is for a command that soon exits, and must come before
+/// the first plugin loads.
+///
+/// wasmtime divides the warm slots among the cores, and takes the one that has been idle the longest.
+/// A review calls each policy in turn on every core, so with too few it would never find its own.
+pub fn keep_plugins_mapped() {
+    WARM_SLOTS.store(POOL_SLOTS, Ordering::Relaxed);
+}
 
 /// Engines without a pool, by stack size, which wasmtime fixes for a whole engine.
 static UNPOOLED: LazyLock<Mutex<HashMap<Size, Arc<Runtime>>>> = LazyLock::new(Mutex::default);

@@ -25,6 +25,7 @@ mod wasi;
 
 pub use call::{Call, Outcome};
 pub use compiler::{Compiler, is_large, run_compiler};
+pub use engine::keep_plugins_mapped;
 pub use error::{CallError, LoadError};
 pub use exports::{CONTRACT_VERSION, Interface};
 pub use host::{Output, Patch, Report, Template, Topology};
