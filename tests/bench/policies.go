@@ -5,6 +5,7 @@ import (
 	"log"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -43,10 +44,11 @@ func policySets() []policySet {
 	}
 }
 
-// diffTimes gives the median CPU time under each set. The sets take turns, since the machine's speed drifts.
-func diffTimes(sets []policySet, old, changed string) (medians []time.Duration) {
+// diffTimes gives the least CPU time under each set, since a virtual machine's neighbours only ever add to it.
+// The sets take turns.
+func diffTimes(sets []policySet, old, changed string) (least []time.Duration) {
 	times := make([][]time.Duration, len(sets))
-	for range 5 {
+	for range 7 {
 		for i, set := range sets {
 			served := []object{{"name": "kubeadm", "source": "builtin:kubeadm@1"}}
 			config := write("policies.json", must(json.Marshal(object{"version": 1, "plugins": served, "policies": set.policies})))
@@ -54,9 +56,9 @@ func diffTimes(sets []policySet, old, changed string) (medians []time.Duration) 
 		}
 	}
 	for _, runs := range times {
-		medians = append(medians, median(runs))
+		least = append(least, slices.Min(runs))
 	}
-	return medians
+	return least
 }
 
 func cpuTime(arguments ...string) time.Duration {
