@@ -177,13 +177,18 @@ func tryOneByOne(t *testing.T, admission *harness.Admission, mode harness.ApplyM
 			expectWarning(t, answer, refusalWarning, false)
 			return
 		}
+		// The webhook may not read that kind, so it cannot tell whether the template exists.
+		if warns(answer, "is not in admission.templates") {
+			expectWarning(t, answer, doubtWarning, true)
+			return
+		}
 		expectAgreement(t, answer, predicted)
 
 		applied = with(applied, object)
 		outcome := running.UpdateOnly(object)
 		cluster, hasStopped := predicted.Clusters[0], outcome.Refused != "" || outcome.Endless
-		if cluster.Verdict != "unknown" {
-			expectWarning(t, answer, refusalWarning, hasStopped)
+		if cluster.Verdict != "unknown" && warns(answer, refusalWarning) != hasStopped {
+			t.Errorf("the outcome of %s %s is %+v, and the warnings are %q", object.GetKind(), object.GetName(), outcome, answer.Warnings)
 		}
 		if hasStopped {
 			return
