@@ -2,6 +2,7 @@
 
 mod contract;
 mod documents;
+mod emptied;
 pub mod git;
 mod history;
 mod live;

@@ -13,7 +13,7 @@ use crate::{Reason, Violation, defaults, depth, lists, metadata, openapi, prune,
 ///
 /// Each takes a whole object, with its `apiVersion`, `kind` and `metadata`.
 #[derive(Debug)]
-pub struct CrdSchema(Schema);
+pub struct CrdSchema(pub(crate) Schema);
 
 impl CrdSchema {
     /// Reads a version's `schema.openAPIV3Schema`. Patterns and CEL rules are compiled when a

@@ -70,7 +70,7 @@ fn crd_keyword(key: &str) -> Option<Shape> {
         "items" | "not" => CRD_SCHEMA,
         "allOf" | "anyOf" | "oneOf" => Shape::List(&CRD_SCHEMA),
         "enum" => Shape::List(&Shape::Any),
-        "x-kubernetes-list-type" => Shape::Text,
+        "x-kubernetes-list-type" | "x-kubernetes-map-type" => Shape::Text,
         "x-kubernetes-list-map-keys" => Shape::List(&Shape::Text),
         "x-kubernetes-validations" => Shape::List(&RULE),
         _ => return shared_keyword(key),

@@ -9,6 +9,7 @@ mod crd;
 mod decode;
 mod defaults;
 mod depth;
+mod emptied;
 mod lists;
 mod metadata;
 mod numbers;
@@ -22,6 +23,7 @@ mod variable;
 mod violation;
 
 pub use crd::CrdSchema;
+pub use emptied::{Emptied, emptied_objects};
 pub use path::as_printed;
 pub use variable::Variable;
 pub use violation::{Reason, Violation};

@@ -61,6 +61,8 @@ pub(crate) struct Schema {
     pub list_type: ListType,
     #[serde(rename = "x-kubernetes-list-map-keys")]
     pub list_map_keys: Vec<String>,
+    #[serde(rename = "x-kubernetes-map-type")]
+    pub map_type: String,
     #[serde(rename = "x-kubernetes-validations")]
     pub rules: Vec<Rule>,
 

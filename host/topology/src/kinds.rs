@@ -8,8 +8,8 @@ use std::collections::HashSet;
 use capiwasm_manifest::{Diagnostic, FieldPath};
 use capiwasm_profile as profile;
 use capiwasm_protocol::Role;
-use capiwasm_schema::{Reason, Violation};
-use serde_json::Value;
+use capiwasm_schema::{Emptied, Reason, Violation, emptied_objects};
+use serde_json::{Map, Value};
 
 use crate::api::{self, split_api_version};
 use crate::crds::Schema;
@@ -69,6 +69,18 @@ impl Environment {
             .filter(|(_, objection)| !matches!(objection, Objection::Unchecked(_)))
             .map(|(path, _)| path)
             .collect()
+    }
+
+    /// The objects that become null when `new` is applied server-side over `old`.
+    pub fn emptied(&self, old: &Value, new: &Value) -> Vec<Emptied> {
+        // Fields are taken away in the old version, and conversion then drops the null. Most objects
+        // have nothing empty, and so need no schema.
+        if old["apiVersion"] != new["apiVersion"] || !has_empty_object(&new["spec"]) {
+            return Vec::new();
+        }
+        let rules = self.rules_for(new).and_then(Result::ok);
+        let schema = rules.as_ref().map(|rules| rules.schema_for(new).compiled);
+        emptied_objects(schema, old, new)
     }
 
     /// `None` if nothing is known of the object's kind.
@@ -255,6 +267,10 @@ impl Rules<'_> {
         }
         problem
     }
+}
+
+fn has_empty_object(value: &Value) -> bool {
+    value.as_object().is_some_and(Map::is_empty) || json::children(value).any(has_empty_object)
 }
 
 /// Does what the provider's mutating webhook does.

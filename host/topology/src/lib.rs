@@ -22,6 +22,7 @@ mod class;
 mod cluster;
 mod crds;
 mod desired;
+mod emptied;
 mod environment;
 mod extensions;
 mod fleet;

@@ -93,7 +93,7 @@ func edited(t *testing.T, objects []*harness.Object, patches map[string]any) (co
 }
 
 func TestAdmissionAgreesOnTheRandomEdits(t *testing.T) {
-	drawer, recorded := newDrawer(t), readTable(t)
+	drawer, recorded := newDrawer(t), readTable(t, randomTable)
 	admission := admit(t, management, "warn", "", slices.Concat(drawer.bases["v1beta1"].objects(), drawer.bases["v1beta2"].objects())...)
 	for _, seed := range chosenSeeds(recorded) {
 		// The table has another update for a seed whose old side Cluster API refuses.

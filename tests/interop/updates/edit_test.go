@@ -16,6 +16,8 @@ const (
 	reorder action = "reorder"
 	// spoil writes a value that is probably a mistake.
 	spoil action = "spoil"
+	// empty leaves an object with no fields.
+	empty action = "empty"
 )
 
 // An edit is one action on one field of one document.
@@ -51,6 +53,8 @@ func (e edit) perform(v values, side documents) {
 		switch {
 		case e.action == spoil:
 			return v.odd(e.field)
+		case e.action == empty:
+			return map[string]any{}
 		case e.action == reorder && isList:
 			slices.Reverse(list)
 			return list

@@ -247,8 +247,12 @@ pub fn check_objects(
             continue;
         }
         findings.extend(profiles::check_regenerated(after.class(), role, new));
+        let is_kubeadm = after.kubeadm_kind(role).is_some();
+        if is_kubeadm {
+            findings.extend(kubeadm::machines::check(role, old, new, environment));
+        }
         let Some(old) = old else { continue };
-        if after.kubeadm_kind(role).is_some() {
+        if is_kubeadm {
             findings.extend(kubeadm::check(role, old, new));
             findings.extend(kubeadm::coredns::check(old, new, release));
         }

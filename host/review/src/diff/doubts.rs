@@ -30,6 +30,16 @@ impl Doubts {
         self.findings.push(why);
     }
 
+    /// About the machines that an object describes, or about the infrastructure cluster.
+    pub fn about_object(&mut self, role: &Role, why: Finding) {
+        if *role == Role::Infrastructure {
+            self.of_infrastructure = true;
+            self.findings.push(why);
+        } else {
+            self.about(role.owner(), why);
+        }
+    }
+
     pub fn about_all(&mut self, live: &Rendered, why: Finding) {
         let groups = live.cluster().machine_groups();
         self.roles.extend(groups.map(|(role, _)| role));
@@ -109,12 +119,7 @@ impl Doubts {
             }
             let finding = Finding::unknown(format!("{role}: on one side only, {why}"))
                 .help("add the default to a profile, or pass the provider's CRDs with --crds");
-            if *role == Role::Infrastructure {
-                self.of_infrastructure = true;
-                self.findings.push(finding);
-            } else {
-                self.about(role.owner(), finding);
-            }
+            self.about_object(role, finding);
         }
     }
 

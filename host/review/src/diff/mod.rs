@@ -12,6 +12,7 @@ mod censor;
 mod changes;
 mod comparison;
 mod doubts;
+mod emptied;
 mod finding;
 mod gate;
 mod kubeadm;

@@ -7,13 +7,13 @@ use std::collections::BTreeSet;
 use capiwasm_fields::Sides;
 use capiwasm_manifest::Level;
 use capiwasm_protocol::{Role, UpgradePlan};
-use capiwasm_topology::{Cluster, Fleet, Refusal, RenderOptions, Rendered};
+use capiwasm_topology::{Cluster, Fleet, Refusal, RenderOptions, Rendered, Report};
 
 use super::comparison::{Comparison, Judged};
 use super::doubts::{Doubts, is_paused};
 use super::rules::plugin::Claim;
 use super::{Effect, Finding, Severity};
-use super::{admission, plugins, profiles, rotation, stored_defaults, upgrade};
+use super::{admission, emptied, plugins, profiles, rotation, stored_defaults, upgrade};
 use crate::secrets::Outcome;
 
 pub struct Plan<'a> {
@@ -168,6 +168,7 @@ impl<'a> Plan<'a> {
             let (of_plugins, claims) = self.ask_plugins(after);
             self.judged = self.judge(self.sides(after), &claims, &mut findings);
             self.weigh_claims(claims);
+            findings.extend(self.check_emptied(after));
             findings
                 .retain_mut(|finding| plugins::adopt(finding, after.class(), self.applied.name()));
             findings.retain_mut(|finding| self.apply_level(finding));
@@ -194,6 +195,24 @@ impl<'a> Plan<'a> {
         self.doubts.weigh_pause(sides, objects_differ);
         self.doubts.weigh_paused_class(sides);
         self.doubts.weigh_deferred_pools(sides);
+    }
+
+    fn check_emptied(&mut self, after: &Rendered) -> Vec<Finding> {
+        let sides = Sides {
+            old: self.live,
+            new: after,
+        };
+        emptied::check(
+            sides,
+            &self.judged,
+            self.fleet.environment(),
+            &mut self.doubts,
+        )
+    }
+
+    /// Adds what the API server has to say of the Cluster.
+    pub fn note(&mut self, report: &Report) {
+        self.findings.extend(Finding::of_report(report, None));
     }
 
     /// Gives a finding of one of capiwasm's own rules the config's level. False if the rule is off.

@@ -4,6 +4,7 @@ use capiwasm_fields::{Difference, Sides, Step, differences, differences_with};
 use capiwasm_manifest::json;
 use capiwasm_profile::{Absence, Failed, Kind, Update};
 use capiwasm_protocol::Role;
+use capiwasm_topology::kubeadm::keep_timeouts;
 use capiwasm_topology::provider::{names_of, spec_keys, spec_of};
 use capiwasm_topology::{Crds, Rendered};
 use serde_json::Value;
@@ -38,6 +39,9 @@ impl<'a> Stored<'a> {
             objects = objects.map(|object| by_its_crd(object, crds));
         }
         let is_kubeadm = sides.new.kubeadm_kind(&role).is_some();
+        if is_kubeadm {
+            keep_timeouts(&objects.old, &mut objects.new);
+        }
         let objects = Sides {
             old: comparable(&role, objects.old, sent.new, is_kubeadm, crds),
             new: comparable(&role, objects.new, sent.old, is_kubeadm, crds),

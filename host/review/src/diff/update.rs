@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use capiwasm_fields::Sides;
 use capiwasm_protocol::{ClusterName, Role};
 use capiwasm_topology::{
-    Apply, Cluster, Fleet, LiveUpdate, Refusal, RenderOptions, Rendered, StoredDefaults,
+    Apply, Cluster, Fleet, LiveUpdate, Refusal, RenderOptions, Rendered, Report, StoredDefaults,
 };
 
 use self::presence::old_is_refused;
@@ -155,8 +155,9 @@ impl<'a> Update<'a> {
         };
         // The other kind of apply is only asked for its verdict, so it needs no provenance.
         let explain = apply == self.apply && live.provenance.is_some();
-        let applied = new.applied_over(old, live, apply);
+        let (applied, said) = self.applied(written, live, apply);
         let mut plan = Plan::new(fleets, live, applied, explain, self.excuses_edits);
+        plan.note(&said);
         plan.blame_stored_defaults(new);
         // An unchanged file writes nothing under server-side apply, so there is no order to get wrong.
         let rewrites_cluster = apply == Apply::Client || old.value() != new.value();
@@ -164,6 +165,22 @@ impl<'a> Update<'a> {
             plan.weigh_order();
         }
         plan
+    }
+
+    /// The new Cluster as its webhook receives it, with warnings of where that is not as it is written.
+    pub(crate) fn applied(
+        &self,
+        written: Sides<&Cluster>,
+        live: &Rendered,
+        apply: Apply,
+    ) -> (Cluster, Report) {
+        let mut applied = written.new.applied_over(written.old, live, apply);
+        // Against a management cluster this was done when the sides were read, by who owns each field.
+        let said = match (apply, self.live) {
+            (Apply::Server, None) => applied.null_emptied_values(written.old),
+            _ => Report::default(),
+        };
+        (applied, said)
     }
 
     /// Whether the live Cluster is sure to give the same objects on the new side.

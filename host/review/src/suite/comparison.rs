@@ -93,7 +93,10 @@ impl<'a> Update<'a> {
 
     fn over(&self, old: &Cluster) -> Result<(Rendered, Compared), Refusal> {
         let new = self.new.fleet.read(self.new.cluster)?;
-        let applied = new.applied_over(old, &self.old.live, self.model.apply);
+        let written = Sides { old, new: &new };
+        let (applied, _) = self
+            .model
+            .applied(written, &self.old.live, self.model.apply);
         let after = self.new.fleet.render(
             &applied,
             RenderOptions {

@@ -1,6 +1,7 @@
 //! The crate against tables computed with Kubernetes itself, and where it has limits or differs.
 
 mod differences;
+mod emptied;
 mod limits;
 mod tables;
 

@@ -9,13 +9,18 @@ pub mod syntax;
 pub mod version;
 
 pub use capiwasm_manifest::json::split_api_version;
+use capiwasm_manifest::{FieldPath, Segment};
 use capiwasm_protocol::WorkerKind;
 pub use capiwasm_protocol::carried::{
     CLONED_FROM_GROUP_KIND, CLONED_FROM_NAME, CLUSTER_NAME_LABEL, OWNED_LABEL, pool_label,
 };
 
+use serde_json::Value;
+
 pub use resource::{Field, Resource};
-pub use shape::{is_converted_from_v1beta1, null_fields, suggest_field, template_ref_faults};
+pub use shape::{
+    emptied, is_converted_from_v1beta1, null_fields, suggest_field, template_ref_faults,
+};
 
 pub const GROUP: &str = "cluster.x-k8s.io";
 pub const API_VERSION: &str = "cluster.x-k8s.io/v1beta2";
@@ -52,10 +57,19 @@ pub fn pool_key(kind: WorkerKind) -> &'static str {
     }
 }
 
+/// The value at a path that was found in `object`, to be replaced.
+pub fn slot<'a>(object: &'a mut Value, path: &FieldPath) -> &'a mut Value {
+    let steps = path.segments().iter();
+    steps.fold(object, |value, segment| match segment {
+        Segment::Key(key) => &mut value[key],
+        Segment::Index(index) => &mut value[index],
+    })
+}
+
 /// Removes the annotations that only tools read, and the map if nothing else is in it.
-pub fn drop_tool_annotations(object: &mut serde_json::Value) {
+pub fn drop_tool_annotations(object: &mut Value) {
     let annotations = crate::json::get_mut(object, "metadata.annotations");
-    if let Some(annotations) = annotations.and_then(serde_json::Value::as_object_mut) {
+    if let Some(annotations) = annotations.and_then(Value::as_object_mut) {
         annotations.remove(LAST_APPLIED);
         annotations.remove(CONVERSION_DATA);
     }

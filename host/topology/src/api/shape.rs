@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use capiwasm_gostd::names::METADATA_FIELDS;
 use capiwasm_manifest::{Diagnostic, FieldPath, Segment};
-use capiwasm_schema::{CrdSchema, Reason, Violation};
+use capiwasm_schema::{CrdSchema, Emptied, Reason, Violation, emptied_objects};
 use serde_json::{Value, json};
 
 use super::{Resource, split_api_version};
@@ -175,6 +175,12 @@ pub fn null_fields(object: &Value) -> Vec<FieldPath> {
     nulls::not_allowed(object, || {
         &shape(json::text(object, "kind"), version).compiled
     })
+}
+
+/// The objects of a Cluster or class that lose their last field. Both sides are in one version.
+pub fn emptied(old: &Value, new: &Value) -> Vec<Emptied> {
+    let shape = Version::of(new).map(|version| shape(json::text(new, "kind"), version));
+    emptied_objects(shape.map(|shape| &shape.compiled), old, new)
 }
 
 /// What the v1beta2 schemas say against a reference to a template.

@@ -7,12 +7,13 @@ pub(crate) mod variables;
 
 use std::collections::BTreeMap;
 
-use capiwasm_manifest::{Document, FieldPath, Location, Segment};
+use capiwasm_manifest::{Document, FieldPath, Location};
 use capiwasm_protocol::{ClusterName, Role};
 use serde_json::Value;
 
 pub use stored::{Stored, StoredDefaults};
 pub use update::Apply;
+pub(crate) use update::keep_unowned;
 
 use crate::api::{self, Field, Resource};
 use crate::class::pools_of;
@@ -164,14 +165,7 @@ impl Cluster {
     /// Replaces one of [`variable_lists`](Self::variable_lists).
     pub(crate) fn set_variables(&mut self, list: &FieldPath, variables: Vec<Value>) {
         if !variables.is_empty() {
-            let slot = list
-                .segments()
-                .iter()
-                .fold(&mut self.resource.value, |value, segment| match segment {
-                    Segment::Key(key) => &mut value[key],
-                    Segment::Index(index) => &mut value[index],
-                });
-            *slot = variables.into();
+            *api::slot(&mut self.resource.value, list) = variables.into();
         }
     }
 }

@@ -6,7 +6,7 @@ use capiwasm_protocol::Role;
 use serde_json::{Value, json};
 
 use super::variables::{pairs, values_by_role};
-use crate::{Cluster, Rendered};
+use crate::{Cluster, Rendered, Report, emptied};
 
 /// How a Cluster's file reaches the API server.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,6 +38,16 @@ impl Cluster {
     #[must_use]
     pub fn applied_over(&self, old: &Cluster, stored: &Rendered, apply: Apply) -> Self {
         self.merged_over(old, stored.cluster(), apply)
+    }
+
+    /// Does what a server-side apply over `old` does to values that lose their last field, and warns of
+    /// each. Call it on the result of [`applied_over`](Self::applied_over).
+    pub fn null_emptied_values(&mut self, old: &Cluster) -> Report {
+        let mut report = Report::default();
+        for path in emptied::null_in_variables(old.value(), &mut self.resource.value) {
+            report.add(emptied::warning_of_variable(&path).at(self.locate(&path)));
+        }
+        report
     }
 
     pub(super) fn merged_over(&self, old: &Cluster, stored: &Cluster, apply: Apply) -> Self {
@@ -75,7 +85,7 @@ impl Cluster {
 }
 
 /// Objects merge by key; lists and scalars are replaced.
-fn keep_unowned(new: &mut Value, old: &Value, stored: &Value) {
+pub fn keep_unowned(new: &mut Value, old: &Value, stored: &Value) {
     let (Value::Object(new), Value::Object(stored)) = (new, stored) else {
         return;
     };

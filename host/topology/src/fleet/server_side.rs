@@ -2,7 +2,7 @@
 
 mod kept;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use capiwasm_manifest::{Diagnostic, Document, FieldPath};
 use capiwasm_protocol::ClusterName;
@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::{Fleet, TemplateKey};
 use crate::api::{self, V1BETA1};
-use crate::{Class, ClassName, Report};
+use crate::{Class, ClassName, ObjectKey, Report, emptied};
 
 /// What a server-side apply of one fleet over another does that other kinds of apply do not.
 #[derive(Debug, Default)]
@@ -32,6 +32,45 @@ struct Said<'a> {
 impl Fleet {
     /// Applies this fleet over `old`.
     pub fn apply_server_side(&self, old: &Self) -> ServerSide {
+        let namespace = &self.environment.namespace;
+        let before: HashMap<_, _> = old
+            .documents()
+            .map(|file| (ObjectKey::of(file, namespace), &file.value))
+            .collect();
+        let mut applied = self.apply_fields(old);
+        self.report_on_files(&mut applied.reports, |file| {
+            let old = before.get(&ObjectKey::of(file, namespace));
+            old.map(|old| emptied::refusals(file, old, &file.value, &self.environment))
+                .unwrap_or_default()
+        });
+        applied
+    }
+
+    /// Adds to each Cluster's report what there is to say of its file, and of its class and templates.
+    pub(crate) fn report_on_files(
+        &self,
+        reports: &mut BTreeMap<ClusterName, Report>,
+        of_file: impl Fn(&Document) -> Vec<Diagnostic>,
+    ) {
+        let of_files = |files: &[Document]| files.iter().flat_map(&of_file).collect();
+        let mut said = Said::default();
+        for (name, files) in &self.clusters {
+            note(&mut said.clusters, name, of_files(files));
+        }
+        for (name, entry) in &self.classes {
+            note(&mut said.classes, name, of_files(&entry.documents));
+        }
+        for (key, files) in &self.templates {
+            note(&mut said.templates, key, of_files(files));
+        }
+        for (name, report) in said.by_cluster(self) {
+            let known = reports.entry(name).or_default();
+            known.diagnostics.extend(report.diagnostics);
+        }
+    }
+
+    /// The rules for nulls and for required fields, which need not know who owns a field.
+    pub(crate) fn apply_fields(&self, old: &Self) -> ServerSide {
         let mut stored = None;
         let mut said = Said::default();
         for (name, documents) in &self.clusters {

@@ -119,6 +119,26 @@ pub fn in_short(kind: Kind, object: &Value, version: Version) -> Value {
     short
 }
 
+/// Gives `new` the timeouts that it leaves out and `old` has, if both are v1beta1. No update in that
+/// version removes one, since `RestoreKubeadmConfigSpec` takes it back from an annotation.
+pub fn keep_timeouts(old: &Value, new: &mut Value) {
+    let config_of = |object| {
+        let is_v1beta1 = Version::of(object) == Some(Version::V1Beta1);
+        Kind::of(object).filter(|_| is_v1beta1).map(Kind::config)
+    };
+    let Some((from, to)) = config_of(old).zip(config_of(new)) else {
+        return;
+    };
+    for (field, _) in CONFIG_MOVES {
+        let place = format!("{to}.{field}");
+        if let Some(timeout) = json::get(old, &format!("{from}.{field}"))
+            && json::at(new, &place).is_null()
+        {
+            put(new, &place, timeout.clone());
+        }
+    }
+}
+
 /// Where a field of the [typed] object is in v1beta1.
 pub fn v1beta1_path(kind: Kind, path: FieldPath) -> FieldPath {
     let Some(spec) = kind.control_plane().map(json::field_path) else {

@@ -15,9 +15,12 @@ mod webhooks;
 use serde_json::Value;
 
 pub(crate) use accepted::Fingerprint;
-pub use conversion::{in_short, read_as, typed};
+pub use conversion::{in_short, keep_timeouts, read_as, typed};
 pub(crate) use schema::{schema_for, whole_schema};
-pub use webhooks::{control_plane_update_faults, drop_previous_defaults, template_is_edited};
+pub use webhooks::{
+    control_plane_update_faults, drop_previous_defaults, lacks_previous_defaults,
+    template_is_edited,
+};
 pub(crate) use webhooks::{default_control_plane, faults};
 
 use crate::api::split_api_version;

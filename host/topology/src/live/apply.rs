@@ -1,13 +1,13 @@
 //! One file, and what is stored before and after it is applied.
 
-use capiwasm_manifest::Document;
+use capiwasm_manifest::{Diagnostic, Document};
 use serde_json::{Value, json};
 
 use super::merge::{CONTROLLER_FIELDS, Field, FilledIn, Merge};
 use super::ownership::{Method, Owners};
 use super::{ManualEdit, ObjectKey, marks, versions};
 use crate::api::{self, Resource, WORKER_KINDS, pool_list};
-use crate::{Apply, Environment, Report, json, provider};
+use crate::{Apply, Environment, Report, emptied, json, provider};
 
 pub struct Applied {
     /// `None` if the object is new.
@@ -16,6 +16,8 @@ pub struct Applied {
     /// What is stored if each doubtful field came from the file. In `after`, none did.
     pub other_reading: Option<Document>,
     pub edits: Vec<ManualEdit>,
+    /// What comes of the objects that a server-side apply empties.
+    pub of_emptied: Vec<Diagnostic>,
 }
 
 /// One way to read a stored object whose past is not fully known.
@@ -59,6 +61,7 @@ impl Applied {
             after: file,
             other_reading: None,
             edits: Vec::new(),
+            of_emptied: Vec::new(),
         }
     }
 
@@ -92,8 +95,18 @@ impl Applied {
         let owners = Owners::of(&stored.value, &wanted);
         let defaults = Defaults::of(&wanted, environment);
         let object = ObjectKey::of(stored, namespace).to_string();
-        let [(after, edits), (other, _)] = readings(&owners, &before.value, apply, defaults)
-            .map(|reading| reading.merge(&object, &before.value, &wanted, &owners));
+        let [(mut after, edits), (mut other, _)] =
+            readings(&owners, &before.value, apply, defaults)
+                .map(|reading| reading.merge(&object, &before.value, &wanted, &owners));
+
+        let mut of_emptied = Vec::new();
+        if is_server_side(&owners, apply) {
+            of_emptied = emptied::refusals(&file, &before.value, &after, environment);
+            emptied::null_in_variables(&before.value, &mut other);
+            for path in emptied::null_in_variables(&before.value, &mut after) {
+                of_emptied.push(emptied::warning_of_variable(&path).at(file.locate(&path)));
+            }
+        }
 
         let is_unchanged = after == before.value;
         let other_reading = (other != after).then(|| with_value(&file, other, &wanted));
@@ -104,6 +117,7 @@ impl Applied {
             after,
             other_reading,
             edits,
+            of_emptied,
         }
     }
 
@@ -113,6 +127,7 @@ impl Applied {
             after,
             other_reading: None,
             edits: Vec::new(),
+            of_emptied: Vec::new(),
         }
     }
 }
@@ -142,6 +157,14 @@ impl Reading {
         marks::remove(&mut merged, |_| false);
         (merged, merge.edits)
     }
+}
+
+/// Helm 3 and `kubectl edit` keep others' fields too, but leave no null.
+fn is_server_side(owners: &Owners, apply: Option<Apply>) -> bool {
+    let last = owners.applier.as_ref().map(|applier| applier.method);
+    apply.map_or(last == Some(Method::ServerSide), |apply| {
+        apply == Apply::Server
+    })
 }
 
 /// The reading that keeps most of the stored object, and the one that keeps least.

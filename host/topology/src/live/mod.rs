@@ -165,6 +165,7 @@ impl LiveFleet {
         let mut other_reading = Vec::new();
         let mut has_other_reading = false;
         let mut edits = BTreeMap::new();
+        let mut of_emptied = BTreeMap::new();
         let mut seen = BTreeSet::new();
         for file in files {
             let key = ObjectKey::of(&file, namespace);
@@ -179,8 +180,13 @@ impl LiveFleet {
             has_other_reading |= applied.other_reading.is_some();
             other_reading.push(applied.other_reading);
             written.after.push(applied.after);
+            of_emptied.insert(key.clone(), applied.of_emptied);
             edits.insert(key, applied.edits);
         }
+        as_written.report_on_files(&mut reports, |file| {
+            let said = of_emptied.get(&ObjectKey::of(file, namespace));
+            said.cloned().unwrap_or_default()
+        });
         for (key, absence) in &absences {
             let stored = &self.written[key];
             // The controller does nothing more for an object that is being deleted.
@@ -234,8 +240,7 @@ impl LiveFleet {
             .written
             .values()
             .filter_map(versions::as_applied_in_v1beta1);
-        let server_side =
-            as_written.apply_server_side(&Fleet::new(in_v1beta1, environment.clone()));
+        let server_side = as_written.apply_fields(&Fleet::new(in_v1beta1, environment.clone()));
         if let Some(completed) = &server_side.fleet {
             let by_key: BTreeMap<_, _> = completed
                 .documents()

@@ -224,3 +224,26 @@ fn a_cluster_that_was_written_in_v1beta1_is_not_held_to_v1beta2() {
         "",
     );
 }
+
+#[test]
+fn empty_labels_are_refused_only_if_the_applier_takes_the_last_one_away() {
+    let labelled = stored().replacing(
+        r#"{"class":"worker","name":"md-1""#,
+        r#"{"class":"worker","metadata":{"labels":{"team":"shop"}},"name":"md-1""#,
+    );
+    let pool = r#""k:{\"name\":\"md-1\"}":{"#;
+    let label = r#""f:metadata":{"f:labels":{"f:team":{}}},"#;
+    let owned = labelled.replacing(pool, &format!("{pool}{label}"));
+    let files = Manifests::sample().pool(1, "metadata: {labels: {}}");
+    let words = "metadata.labels loses its last field";
+    assert_outcome(&review(&owned, &files), "refused", &[], words);
+
+    let by_helm = owned.replacing(
+        r#""manager":"kubectl","operation":"Apply""#,
+        r#""manager":"helm","operation":"Update""#,
+    );
+    for stored in [labelled, by_helm] {
+        let found = review(&stored, &files);
+        assert_ne!(found["verdict"], "refused", "{found:#}");
+    }
+}

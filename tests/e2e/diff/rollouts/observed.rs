@@ -175,9 +175,9 @@ fn replay(line: &str) -> Graded {
     Graded::of(&name, &run, &row["outcome"])
 }
 
-#[test]
-fn random_edits_give_no_false_safe_and_no_false_refusal() {
-    let table = fs::read_to_string(checkout("tests/rollouts/random/outcomes.jsonl")).unwrap();
+/// Grades every row of a table in `tests/rollouts/random`, and returns how many there are.
+fn replay_table(name: &str) -> usize {
+    let table = fs::read_to_string(checkout(&format!("tests/rollouts/random/{name}"))).unwrap();
     let lines: Vec<_> = table.lines().collect();
     let workers = thread::available_parallelism().unwrap().get();
     let all: Vec<Graded> = thread::scope(|scope| {
@@ -192,7 +192,7 @@ fn random_edits_give_no_false_safe_and_no_false_refusal() {
     });
     let count = |grade| all.iter().filter(|graded| graded.grade == grade).count();
     println!(
-        "{} edits: {} false \"safe\", {} false refusals, {} unknown, {} false alarms",
+        "{name}, {} edits: {} false \"safe\", {} false refusals, {} unknown, {} false alarms",
         all.len(),
         count(Grade::FalseSafe),
         count(Grade::FalseRefusal),
@@ -200,8 +200,18 @@ fn random_edits_give_no_false_safe_and_no_false_refusal() {
         count(Grade::FalseAlarm),
     );
     assert_none_is_wrong(&all);
-    assert!(all.len() >= 500);
     assert!(count(Grade::Unknown) * 10 < all.len());
+    all.len()
+}
+
+#[test]
+fn random_edits_give_no_false_safe_and_no_false_refusal() {
+    assert!(replay_table("outcomes.jsonl") >= 500);
+}
+
+#[test]
+fn emptied_objects_give_no_false_safe_and_no_false_refusal() {
+    assert!(replay_table("emptied.jsonl") >= 100);
 }
 
 fn replay_case(case: &Path) -> Graded {

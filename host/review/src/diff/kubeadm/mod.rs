@@ -3,6 +3,7 @@
 pub mod coredns;
 pub mod flags;
 mod form;
+pub mod machines;
 mod rollout;
 mod webhooks;
 

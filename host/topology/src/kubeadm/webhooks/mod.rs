@@ -12,7 +12,10 @@ use capiwasm_manifest::FieldPath;
 use serde_json::Value;
 
 pub use control_plane::default as default_control_plane;
-pub use update::{control_plane_update_faults, drop_previous_defaults, template_is_edited};
+pub use update::{
+    control_plane_update_faults, drop_previous_defaults, lacks_previous_defaults,
+    template_is_edited,
+};
 
 use super::codec::Codec;
 use super::conversion::{typed, v1beta1_path};

@@ -81,17 +81,26 @@ fn immutable_part(template: &Value) -> Value {
     json::take(&mut typed, "spec.template").unwrap_or_default()
 }
 
+/// What `ApplyPreviousKubeadmConfigDefaults` fills in.
+#[rustfmt::skip]
+const PREVIOUS_DEFAULTS: [(&str, &str); 3] = [
+    ("format", "cloud-config"),
+    ("initConfiguration.nodeRegistration.imagePullPolicy", "IfNotPresent"),
+    ("joinConfiguration.nodeRegistration.imagePullPolicy", "IfNotPresent"),
+];
+
+/// Whether `ApplyPreviousKubeadmConfigDefaults` has something to fill in.
+pub fn lacks_previous_defaults(kind: Kind, object: &Value) -> bool {
+    let config = json::at(object, kind.config());
+    let mut fields = PREVIOUS_DEFAULTS.iter();
+    fields.any(|(field, _)| json::text(config, field).is_empty())
+}
+
 /// Leaves out the defaults that `ApplyPreviousKubeadmConfigDefaults` fills in on both sides of a
 /// comparison, and each parent that holds nothing else.
 pub fn drop_previous_defaults(kind: Kind, object: &mut Value) {
     let config = kind.config();
-    #[rustfmt::skip]
-    let defaults = [
-        ("format", "cloud-config"),
-        ("initConfiguration.nodeRegistration.imagePullPolicy", "IfNotPresent"),
-        ("joinConfiguration.nodeRegistration.imagePullPolicy", "IfNotPresent"),
-    ];
-    for (field, default) in defaults {
+    for (field, default) in PREVIOUS_DEFAULTS {
         let field = format!("{config}.{field}");
         // Filling it in first makes an empty parent equal to none.
         if !has(object, &field) {
