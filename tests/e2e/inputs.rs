@@ -181,21 +181,20 @@ fn what_is_not_built_is_unknown_if_it_changes_and_never_absent() {
     assert_eq!(verdicts(&folder), "eu=unchanged Application/eu=unknown");
 }
 
+/// A `Chart.yaml` that cannot be built, since its dependency is not in the repository.
+pub const REMOTE_CHART: &str = "{apiVersion: v2, name: class, version: 1.0.0,
+    dependencies: [{name: shared, version: 1.0.0, repository: 'https://charts.example.com'}]}";
+
 #[test]
 fn a_class_from_a_remote_chart_leaves_its_clusters_unknown() {
     let folder = Folder::new();
-    let dependencies =
-        "dependencies: [{name: shared, version: 1.0.0, repository: 'https://charts.example.com'}]";
     folder
         .write(
             "capiwasm.yaml",
             "version: 1\ninputs: [eu.yaml, {helm: {chart: class}}]\n",
         )
         .write("eu.yaml", cluster("eu", "node-1"))
-        .write(
-            "class/Chart.yaml",
-            format!("apiVersion: v2\nname: class\nversion: 1.0.0\n{dependencies}\n"),
-        )
+        .write("class/Chart.yaml", REMOTE_CHART)
         .write("class/templates/class.yaml", class());
     commit(&folder);
     assert_eq!(verdicts(&folder), "eu=unknown");

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::*;
+use crate::inputs::REMOTE_CHART;
 
 const CLUSTERS: &str = "clusters.cluster.x-k8s.io";
 const MACHINES: &str = "awsmachinetemplates.infrastructure.cluster.x-k8s.io";
@@ -249,6 +250,18 @@ fn a_change_has_the_cost_that_the_json_reports() {
 }
 
 #[test]
+fn a_cluster_that_was_refused_cannot_shrink_its_way_under_a_budget() {
+    let sides = Sides::new();
+    let rule = "validations: [{expression: has(object.atRisk.max)}]";
+    sides.policy(BOTH, "clusterchanges.review.capiwasm", "CREATE", rule);
+    sides.edit(OLD, STAGING, "class: worker", "class: missing");
+    assert_shows(&sides.diff(&[]), 0, &["1 unknown"]);
+    sides.edit(OLD, STAGING, "replicas: 4", "replicas: 99");
+    let findings = sides.findings(1);
+    assert!(findings.iter().any(|found| found["policy"] == "extra"));
+}
+
+#[test]
 fn a_budget_counts_all_clusters_but_the_excepted_and_never_trusts_a_missing_bound() {
     let sides = Sides::new();
     assert_shows(
@@ -416,11 +429,9 @@ fn an_unknown_change_of_infrastructure_may_cost_every_machine_of_its_clusters() 
 
 /// Both sides have their class in a chart that cannot be built.
 fn with_unbuilt_class() -> Sides {
-    let chart = "{apiVersion: v2, name: class, version: 1.0.0,
-        dependencies: [{name: shared, version: 1.0.0, repository: 'https://charts.example.com'}]}";
     let sides = Sides::new();
     sides
-        .write(BOTH, "class/Chart.yaml", chart)
+        .write(BOTH, "class/Chart.yaml", REMOTE_CHART)
         .edit(BOTH, CONFIG, "[fleet/]", "[fleet/, {helm: {chart: class}}]")
         .shell("for side in old new; do mkdir $side/class/templates; mv $side/fleet/class.yaml $side/class/templates; done");
     sides

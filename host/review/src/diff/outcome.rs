@@ -160,7 +160,7 @@ pub struct ClusterDiff {
     #[serde(skip)]
     pub(super) is_repriced: bool,
     /// All of its machines, if the effect of a change to the Cluster or its infrastructure is unknown.
-    /// Such a change names no pool, and may reach any.
+    /// Such a change names no pool, and may reach any. It has no bound if the old side's sizes are not known.
     #[serde(skip)]
     pub(super) exposed: Option<Machines>,
     /// Whether nothing is known that could make the controller's objects differ from those compared.

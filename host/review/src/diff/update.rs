@@ -98,7 +98,8 @@ impl<'a> Update<'a> {
                 compared
             }
             Err(refusal) => {
-                let mut compared = self.over_unknown_state(old_is_refused(&refusal), new);
+                let mut compared =
+                    self.over_unknown_state(old_is_refused(&refusal), Some(old), new);
                 censor.apply_without_plan(&mut compared.diff);
                 compared
             }

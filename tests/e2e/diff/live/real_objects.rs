@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{Manifests, POOL, assert_has, review, stored, text_of};
 use crate::diff::{assert_outcome, diff};
+use crate::inputs::REMOTE_CHART;
 use crate::support::Folder;
 
 const KCP: &str = "KubeadmControlPlane";
@@ -235,8 +236,6 @@ fn the_installed_releases_choose_what_is_imitated() {
 
 #[test]
 fn work_in_progress_is_listed_for_a_cluster_whose_verdict_is_taken_back() {
-    let chart = "{apiVersion: v2, name: class, version: 1.0.0,
-        dependencies: [{name: shared, version: 1.0.0, repository: 'https://charts.example.com'}]}";
     let busy = stored().with(KCP, "", "status: {version: v1.32.0}");
     let folder = Folder::new();
     folder
@@ -245,7 +244,7 @@ fn work_in_progress_is_listed_for_a_cluster_whose_verdict_is_taken_back() {
             "new/capiwasm.yaml",
             "{version: 1, inputs: [{helm: {chart: fleet}}]}",
         )
-        .write("new/fleet/Chart.yaml", chart)
+        .write("new/fleet/Chart.yaml", REMOTE_CHART)
         .write("new/fleet/templates/all.yaml", Manifests::sample().text());
     assert_has(
         &folder.run(&["diff", "live.yaml", "new"]).stdout,

@@ -1,6 +1,6 @@
 //! Clusters that have no objects on one side: they are added, removed, adopted or unreadable.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use capiwasm_manifest::json;
 use capiwasm_protocol::{ClusterName, Role};
@@ -59,7 +59,7 @@ impl Update<'_> {
         match (Presence::of(self.old, new.name()), old) {
             (Presence::Absent, _) => self.added(new),
             (Presence::WithTopology, Err(refusal)) => {
-                self.over_unknown_state(old_is_refused(refusal), new)
+                self.over_unknown_state(old_is_refused(refusal), None, new)
             }
             _ => self.adopted(new),
         }
@@ -72,7 +72,7 @@ impl Update<'_> {
             return refused(cluster.name(), why).into();
         }
         let why = "the Cluster had no topology, so its live objects are not known";
-        self.over_unknown_state(Finding::unknown(why), cluster)
+        self.over_unknown_state(Finding::unknown(why), None, cluster)
     }
 
     /// The Cluster as if it were new, and its objects unless it is refused.
@@ -108,11 +108,21 @@ impl Update<'_> {
         Compared::with_renders(diff, None, rendered)
     }
 
-    pub(super) fn over_unknown_state(&self, why: Finding, cluster: &Cluster) -> Compared {
+    /// `old` is the old side's Cluster, if its topology can be read.
+    pub(super) fn over_unknown_state(
+        &self,
+        why: Finding,
+        old: Option<&Cluster>,
+        cluster: &Cluster,
+    ) -> Compared {
         let (mut diff, rendered) = self.created(cluster, Verdict::Unknown);
         diff.unknown = count_machines(&mut diff, rendered.as_ref());
         if rendered.is_some() {
             diff.findings.insert(0, why);
+            // The counts are the new side's, and a budget is about the machines that exist.
+            if !old.is_some_and(|old| keeps_sizes(old, cluster)) {
+                diff.exposed = Some(Machines::UNKNOWN);
+            }
         }
         Compared::with_renders(diff, None, rendered)
     }
@@ -141,6 +151,17 @@ impl Update<'_> {
 
 fn refused(name: &ClusterName, why: &str) -> ClusterDiff {
     ClusterDiff::new(name, Verdict::Refused, vec![Finding::error(why)])
+}
+
+/// Whether the control plane and each pool stay, with their replicas and the autoscaler's annotations.
+fn keeps_sizes(old: &Cluster, new: &Cluster) -> bool {
+    let new: BTreeMap<_, _> = new.machine_groups().collect();
+    old.machine_groups().all(|(role, old)| {
+        new.get(&role).is_some_and(|new| {
+            old["replicas"] == new["replicas"]
+                && old["metadata"]["annotations"] == new["metadata"]["annotations"]
+        })
+    })
 }
 
 /// Counts the machines of a whole Cluster, and returns its control plane and pools.
