@@ -1,9 +1,9 @@
 //! What a class's plugins know of their providers' updates.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use capiwasm_protocol::{Cause, ClusterName, Consequence, Level, PluginInfo, RuleSetting};
-use capiwasm_topology::{Class, ExternalPatch, Handler, Patch, Rendered};
+use capiwasm_topology::{Class, ExternalPatch, Fleet, Handler, Patch, Rendered};
 
 use super::{Finding, Severity};
 
@@ -97,4 +97,16 @@ pub fn adopt(finding: &mut Finding, class: &Class, cluster: &ClusterName) -> boo
         (RuleSetting::Silenced, _) => return false,
     };
     true
+}
+
+/// The digest of what decides the patches of each `wanted` plugin, by its name.
+pub fn digests(fleet: &Fleet, wanted: impl Fn(&str) -> bool) -> BTreeMap<String, String> {
+    let Some(plugins) = &fleet.environment().extensions.plugins else {
+        return BTreeMap::new();
+    };
+    let names = plugins.plugin_names().into_iter();
+    let infos = names
+        .filter(|name| wanted(name))
+        .filter_map(|name| plugins.plugin(name));
+    infos.map(|info| (info.name, info.patch_digest)).collect()
 }

@@ -1,12 +1,12 @@
 //! Takes back the verdict of a Cluster that depends on what could not be built.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use capiwasm_manifest::{Document, Uncertainty};
 use capiwasm_protocol::ClusterName;
 use capiwasm_topology::{ClassName, Fleet, RenderOptions};
 
-use super::{ClassDiff, ClusterDiff, Finding, Severity, Verdict};
+use super::{ClassDiff, ClusterDiff, Finding, Severity, Verdict, plugins};
 use crate::documents::Gaps;
 
 impl ClusterDiff {
@@ -135,18 +135,9 @@ fn may_lose_machines(name: &ClusterName, gaps: &Gaps) -> bool {
     let is_untouched = are_alike(&before, &after)
         && uncertainties(&before) == uncertainties(&after)
         && gaps.are_unchanged()
-        && plugin_digests(old) == plugin_digests(new);
+        // A class that is missing may name any plugin.
+        && plugins::digests(old, |_| true) == plugins::digests(new, |_| true);
     !is_untouched
-}
-
-/// Those of all plugins, since a class that is missing may name any.
-fn plugin_digests(fleet: &Fleet) -> BTreeMap<String, String> {
-    let Some(plugins) = &fleet.environment().extensions.plugins else {
-        return BTreeMap::new();
-    };
-    let names = plugins.plugin_names().into_iter();
-    let infos = names.filter_map(|name| plugins.plugin(name));
-    infos.map(|info| (info.name, info.patch_digest)).collect()
 }
 
 /// A sample that was never accepted says more about its made-up values than about the class.

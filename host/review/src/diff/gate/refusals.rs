@@ -1,6 +1,6 @@
 //! The refusals that do not block: those that an update leaves as they were, and those that it overrides.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use capiwasm_fields::Sides;
 use capiwasm_manifest::json;
@@ -9,7 +9,7 @@ use capiwasm_topology::{Fleet, RenderOptions, Rendered};
 use serde_json::Value;
 
 use super::{Gate, Written};
-use crate::diff::{ClusterDiff, Finding, Machines, Severity, Verdict};
+use crate::diff::{ClusterDiff, Finding, Machines, Severity, Verdict, plugins};
 use crate::secrets::Side;
 
 impl Gate<'_> {
@@ -84,10 +84,7 @@ fn sources_of(side: Side<'_>) -> Vec<&Value> {
 }
 
 /// The name and digest of each plugin that the class names. A class that is refused has no handlers to ask.
-fn plugins_of(fleet: &Fleet, class: &[&Value]) -> Vec<(String, String)> {
-    let Some(plugins) = &fleet.environment().extensions.plugins else {
-        return Vec::new();
-    };
+fn plugins_of(fleet: &Fleet, class: &[&Value]) -> BTreeMap<String, String> {
     let patches = class
         .iter()
         .flat_map(|document| json::items(document, "spec.patches"));
@@ -95,11 +92,9 @@ fn plugins_of(fleet: &Fleet, class: &[&Value]) -> Vec<(String, String)> {
         .filter_map(|patch| patch["external"].as_object())
         .flatten();
     let handlers: Vec<_> = fields.filter_map(|(_, field)| field.as_str()).collect();
-    let mut names = plugins.plugin_names();
-    names.retain(|name| handlers.iter().any(|handler| handler.starts_with(name)));
-    names.sort_unstable();
-    let infos = names.into_iter().filter_map(|name| plugins.plugin(name));
-    infos.map(|info| (info.name, info.patch_digest)).collect()
+    plugins::digests(fleet, |name| {
+        handlers.iter().any(|handler| handler.starts_with(name))
+    })
 }
 
 /// Why one side by itself is refused, if it is.
