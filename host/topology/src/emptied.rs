@@ -30,7 +30,7 @@ pub fn refusals(
     } else if file.api_version() == V1BETA1 && was_v1beta1 {
         (in_v1beta1(&file.value, old, merged), MOVE_TO_V1BETA2)
     } else if file.api_version() == old["apiVersion"] {
-        (refused(api::emptied(old, merged)), LEAVE_OUT)
+        (refused_nulls(api::emptied(old, merged)), LEAVE_OUT)
     } else {
         // The fields are taken away in the old version, and conversion then drops the null.
         return Vec::new();
@@ -51,7 +51,7 @@ const MOVE_TO_V1BETA2: &str =
     "make this change in v1beta2 or with client-side apply, or keep one field";
 
 /// The paths at which a schema refuses the null.
-pub fn refused(emptied: Vec<Emptied>) -> Vec<FieldPath> {
+pub fn refused_nulls(emptied: Vec<Emptied>) -> Vec<FieldPath> {
     let refused = emptied.into_iter().filter(|found| found.is_refused);
     refused.map(|found| found.path).collect()
 }
@@ -64,7 +64,7 @@ fn in_template(old: &Value, merged: &Value, environment: &Environment) -> Vec<Fi
     // In v1beta1 an object is read with empty ones inside that no file wrote, and those stay.
     let mut merged = merged.clone();
     keep_unowned(&mut merged, old, &kubeadm::read_as(kind, old, version));
-    refused(environment.emptied(old, &merged))
+    refused_nulls(environment.emptied(old, &merged))
 }
 
 /// The API server finds out what to take away by converting to v1beta2 and back, which drops empty

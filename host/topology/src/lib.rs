@@ -47,6 +47,7 @@ pub use api::{AUTOSCALER_MAX, AUTOSCALER_MIN};
 pub use class::{Class, ClassName, ExternalPatch, Patch};
 pub use cluster::{Apply, Cluster, Stored, StoredDefaults};
 pub use crds::Crds;
+pub use emptied::refused_nulls;
 pub use environment::Environment;
 pub use extensions::{Extensions, Handler};
 pub use fleet::{Fleet, ServerSide, Skipped};

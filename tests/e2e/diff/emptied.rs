@@ -8,7 +8,7 @@ use super::{CONTROL_PLANE, Manifests, assert_outcome, diff, outcome};
 const TEMPLATE_SPEC: &str = "/spec/template/spec";
 
 #[test]
-fn empty_labels_are_refused_at_their_line_by_server_side_apply_only() {
+fn empty_labels_are_refused_in_their_file_by_server_side_apply_only() {
     let old = Manifests::sample().pool(1, "metadata: {labels: {team: shop}}");
     let new = old.pool(1, "metadata: {labels: {team: null}}");
     let found = outcome(&old, &new);

@@ -4,16 +4,18 @@
 //! the Cluster then stops reconciling.
 
 use capiwasm_fields::Sides;
-use capiwasm_manifest::{FieldPath, json};
+use capiwasm_manifest::{FieldPath, groups, json};
 use capiwasm_protocol::Role;
 use capiwasm_protocol::carried::CLONED_FROM_NAME;
 use capiwasm_topology::kubeadm::{self, Kind, Version};
-use capiwasm_topology::{Environment, Rendered};
+use capiwasm_topology::{Environment, Rendered, refused_nulls};
 use serde_json::Value;
 
 use super::Finding;
 use super::comparison::Judged;
 use super::doubts::Doubts;
+
+const LEAVE_OUT: &str = "leave the object out, instead of writing `{}`";
 
 /// One role's object on both sides of an update.
 struct Applied<'a> {
@@ -56,7 +58,7 @@ pub fn check(
 
 /// The controller makes these itself, and leaves out what is empty.
 fn is_written_from_go_types(object: &Value) -> bool {
-    json::group(object) == "cluster.x-k8s.io"
+    json::group(object) == groups::CORE
 }
 
 impl Applied<'_> {
@@ -84,11 +86,7 @@ impl Applied<'_> {
     }
 
     fn refused(&self, old: &Value, new: &Value) -> Vec<FieldPath> {
-        let emptied = self.environment.emptied(old, new).into_iter();
-        emptied
-            .filter(|found| found.is_refused)
-            .map(|found| found.path)
-            .collect()
+        refused_nulls(self.environment.emptied(old, new))
     }
 
     /// A template with another `spec` is only tried in a dry run, and then made anew. In that dry run its
@@ -125,7 +123,7 @@ impl Applied<'_> {
         finding.help(if Version::of(self.objects.new) == Some(Version::V1Beta1) {
             "move the template to v1beta2 and leave the object out, or keep one of its fields"
         } else {
-            "leave the object out, instead of writing `{}`"
+            LEAVE_OUT
         })
     }
 
@@ -141,7 +139,7 @@ impl Applied<'_> {
                 "{}: an object in its spec loses its last field, which the controller's server-side apply turns into null. Unless the provider's webhook removes that, the Cluster stops reconciling",
                 self.role
             );
-            let why = Finding::unknown(why).help("leave the object out, instead of writing `{}`");
+            let why = Finding::unknown(why).help(LEAVE_OUT);
             doubts.about_object(self.role, why);
         }
     }
