@@ -246,7 +246,36 @@ impl Item<'_> {
     }
 }
 
+impl HolderReference<'_> {
+    /// The same, without a copy.
+    pub fn borrowed(&self) -> HolderReference<'_> {
+        HolderReference {
+            api_version: Cow::Borrowed(&self.api_version),
+            kind: Cow::Borrowed(&self.kind),
+            namespace: Cow::Borrowed(&self.namespace),
+            name: Cow::Borrowed(&self.name),
+            field_path: Cow::Borrowed(&self.field_path),
+        }
+    }
+}
+
 impl Object<'_> {
+    /// The same, without a copy.
+    pub fn borrowed(&self) -> Object<'_> {
+        let metadata = &self.metadata;
+        Object {
+            api_version: Cow::Borrowed(&self.api_version),
+            kind: Cow::Borrowed(&self.kind),
+            metadata: Metadata {
+                name: Cow::Borrowed(&metadata.name),
+                namespace: Cow::Borrowed(&metadata.namespace),
+                labels: metadata.labels.as_ref().map(Json::borrowed),
+                annotations: metadata.annotations.as_ref().map(Json::borrowed),
+            },
+            spec: self.spec.as_ref().map(Json::borrowed),
+        }
+    }
+
     /// Its JSON.
     pub fn to_json(&self) -> String {
         // Growing to the size of a large spec would take twice the memory.
@@ -266,9 +295,9 @@ impl Object<'_> {
     }
 }
 
-impl<'a> From<&'a Value> for Object<'a> {
-    fn from(template: &'a Value) -> Self {
-        let text = |value: &'a Value| Cow::Borrowed(value.as_str().unwrap_or_default());
+impl From<&Value> for Object<'_> {
+    fn from(template: &Value) -> Self {
+        let text = |value: &Value| Cow::Owned(value.as_str().unwrap_or_default().to_owned());
         let metadata = &template["metadata"];
         Self {
             api_version: text(&template["apiVersion"]),

@@ -88,7 +88,7 @@ impl Run<'_> {
     /// After each patch the controller takes only some fields, and only those that are still there.
     /// See `applyPatchToRequest`.
     pub(super) fn keep_only_carried_fields(&self, before: Value, item: &mut Item) {
-        let mut patched = std::mem::replace(&mut item.template, before);
+        let mut patched = std::mem::replace(&mut *item.template, before);
         let carried: &[&str] = match self.context.environment.capi_version {
             CapiVersion::V1_13 => &["spec"],
             CapiVersion::V1_14 => &["spec", "metadata.labels", "metadata.annotations"],

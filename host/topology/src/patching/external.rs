@@ -80,7 +80,7 @@ impl Run<'_> {
         item: &mut Item,
         patcher: &mut Patcher,
     ) -> Result<(), Diagnostic> {
-        let before = item.template.clone();
+        let before = item.template.to_value();
         match patch.patch_type {
             PatchType::Json => {
                 for operation in Operation::parse_all(&patch.patch)

@@ -92,7 +92,7 @@ impl Run<'_> {
             .operations
             .iter()
             .all(|operation| operation.pointer.starts_with("/spec/"));
-        let before = (!stays_in_spec).then(|| item.template.clone());
+        let before = (!stays_in_spec).then(|| item.template.to_value());
         for (position, written) in definition.operations.iter().enumerate() {
             let (value, artifacts) = self
                 .operand(written, variables, item)

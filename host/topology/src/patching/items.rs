@@ -6,11 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use capiwasm_protocol::{
     self as protocol, CapiVersion, HolderReference, Json, Part, Request, Role,
 };
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::builtin;
 use super::mistakes::Watch;
 use super::recording::Change;
+use super::sent::{Builtin, Template};
 use crate::api::{self, SECTIONS};
 use crate::cluster::variables::pairs;
 use crate::desired::{Drafts, reference_field};
@@ -22,13 +23,13 @@ pub struct Templates {
     /// Sorted by role.
     pub items: Vec<Item>,
     pub scopes: Vec<Scope>,
-    builtin_cluster: Value,
+    builtin_cluster: Builtin,
 }
 
 #[derive(Clone, Debug)]
 pub struct Item {
     pub role: Role,
-    pub template: Value,
+    pub template: Template,
     /// The index of its [`Scope`].
     pub scope: usize,
     /// What patches did to it, if that is recorded.
@@ -44,7 +45,7 @@ pub struct Item {
 pub struct Scope {
     pub pool_class: String,
     overrides: Value,
-    builtin: Option<(&'static str, Value)>,
+    builtin: Option<Builtin>,
 }
 
 impl Item {
@@ -52,7 +53,7 @@ impl Item {
         let template = context.class.template_for(&role, pool_class);
         let capi = context.environment.capi_version;
         Self {
-            template: prepare(&template.value, &role, &drafts[&role].value, capi),
+            template: Template::new(prepare(&template.value, &role, &drafts[&role].value, capi)),
             holder: holder_of(&role, context.class, drafts),
             role,
             scope,
@@ -119,14 +120,16 @@ impl Templates {
             scopes.push(Scope {
                 pool_class: pool_class.to_owned(),
                 overrides: topology["variables"]["overrides"].clone(),
-                builtin: Some(builtin::group(context, drafts, &role, topology)),
+                builtin: Some(Builtin::new(builtin::group(
+                    context, drafts, &role, topology,
+                ))),
             });
         }
         items.sort_by(|a, b| a.role.cmp(&b.role));
         Self {
             items,
             scopes,
-            builtin_cluster: builtin::cluster(context, drafts),
+            builtin_cluster: Builtin::new(("cluster", builtin::cluster(context, drafts))),
         }
     }
 
@@ -153,10 +156,8 @@ impl Templates {
             .chain(pairs(&scope.overrides))
             .collect();
         let values = values.into_iter().filter(|(name, _)| visible(name));
-        let mut builtin = json!({"cluster": self.builtin_cluster});
-        if let Some((key, value)) = &scope.builtin {
-            builtin[key] = value.clone();
-        }
+        let sections = [&self.builtin_cluster].into_iter().chain(&scope.builtin);
+        let builtin = sections.map(Builtin::to_section).collect();
         values
             .map(|(name, value)| (name.to_owned(), value.clone()))
             .chain([("builtin".into(), builtin)])
@@ -172,18 +173,17 @@ impl Templates {
     ) -> Request<'a> {
         let items = self.items.iter().map(|item| {
             let scope = &self.scopes[item.scope];
-            let builtin = scope.builtin.as_ref().map(|(key, value)| (*key, value));
             protocol::Item {
                 uid: item.role.to_string().into(),
-                holder_reference: item.holder.clone(),
-                object: (&item.template).into(),
-                variables: sent_variables(&scope.overrides, visible, builtin),
+                holder_reference: item.holder.borrowed(),
+                object: item.template.as_sent(),
+                variables: sent_variables(&scope.overrides, visible, scope.builtin.as_ref()),
             }
         });
         let values = cluster.topology().get("variables").value;
         Request {
             settings: settings.clone(),
-            variables: sent_variables(values, visible, Some(("cluster", &self.builtin_cluster))),
+            variables: sent_variables(values, visible, Some(&self.builtin_cluster)),
             items: items.collect(),
             ..Request::default()
         }
@@ -195,9 +195,9 @@ impl Templates {
 fn sent_variables<'a>(
     list: &'a Value,
     visible: &BTreeSet<String>,
-    builtin: Option<(&str, &Value)>,
+    builtin: Option<&'a Builtin>,
 ) -> Vec<protocol::Variable<'a>> {
-    let builtin = builtin.map(|(key, value)| ("builtin", Json::from(&json!({key: value}))));
+    let builtin = builtin.map(|builtin| ("builtin", builtin.as_sent()));
     pairs(list)
         .filter(|(name, _)| visible.contains(*name))
         .map(|(name, value)| (name, Json::from(value)))

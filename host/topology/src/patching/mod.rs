@@ -10,6 +10,7 @@ mod items;
 mod lookup;
 mod mistakes;
 mod recording;
+mod sent;
 
 use capiwasm_manifest::Diagnostic;
 use capiwasm_protocol::Role;

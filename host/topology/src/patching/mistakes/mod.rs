@@ -133,7 +133,7 @@ impl Item {
                 pointer: String::new(),
             },
             before: Some(before.clone()),
-            after: Some(self.template.clone()),
+            after: Some(self.template.to_value()),
         });
     }
 }
