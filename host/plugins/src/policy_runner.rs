@@ -2,6 +2,7 @@
 
 use capiwasm_protocol::{Answer, Failure, Request};
 use capiwasm_sandbox::{Call, Interface, Memo};
+use serde_json::Value;
 
 use crate::LoadedPlugin;
 use crate::answer::flatten;
@@ -15,14 +16,19 @@ use crate::loaded::roles;
 pub struct PolicyRunner {
     /// The plugin.
     pub plugin: LoadedPlugin,
+    /// The JSON of its settings. No class names it, so it has only those of the config.
+    settings: String,
     memo: Memo,
 }
 
 impl PolicyRunner {
     /// One that remembers nothing yet.
     pub fn new(plugin: LoadedPlugin) -> Self {
-        let memo = Memo::default();
-        Self { plugin, memo }
+        Self {
+            settings: Value::Object(plugin.settings.clone()).to_string(),
+            plugin,
+            memo: Memo::default(),
+        }
     }
 
     /// Runs `validation`.
@@ -51,10 +57,18 @@ impl PolicyRunner {
         flatten(self.try_review(before.unwrap_or(&absent), after.unwrap_or(&absent), cost))
     }
 
+    fn call(&self, request: &Request, cost: Option<&str>) -> Call {
+        Call {
+            settings: self.settings.clone(),
+            cost: cost.map(str::to_owned),
+            deadline: request.deadline,
+        }
+    }
+
     fn try_validate(&self, cluster: &Request) -> Result<Answer<()>, Failure> {
         let loaded = &self.plugin;
         let items = Items::of_rendered(cluster)?;
-        let call = loaded.call(cluster);
+        let call = self.call(cluster, None);
         let outcome = self
             .memo
             .validate(&loaded.plugin, &call, items.topology(cluster));
@@ -75,10 +89,7 @@ impl PolicyRunner {
         let loaded = &self.plugin;
         let old = Items::of_rendered(before)?;
         let new = Items::of_rendered(after)?;
-        let call = Call {
-            cost: Some(cost.to_owned()),
-            ..loaded.call(after)
-        };
+        let call = self.call(after, Some(cost));
         let outcome = self.memo.compare(
             &loaded.plugin,
             &call,
@@ -98,7 +109,6 @@ impl PolicyRunner {
 /// a policy can read the Cluster's name and labels from either, and its exceptions apply.
 fn without_templates<'a>(other: Option<&Request<'a>>) -> Request<'a> {
     other.map_or_else(Request::default, |other| Request {
-        settings: other.settings.clone(),
         variables: other.variables.clone(),
         deadline: other.deadline,
         ..Request::default()

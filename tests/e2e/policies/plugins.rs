@@ -121,6 +121,60 @@ fn changes_reads_the_cost_of_an_update_a_creation_and_a_deletion() {
     }
 }
 
+/// On one thread, 60 Clusters are judged seven at a time. On eight, they are judged one by one.
+#[test]
+fn clusters_that_are_judged_together_keep_their_own_findings() {
+    let sides = Sides::new();
+    sides
+        .write(BOTH, "rules.wasm", quoting_the_cost())
+        .list(BOTH, "source: rules.wasm");
+    let staging = fs::read_to_string(sides.0.path().join("old").join(STAGING)).unwrap();
+    let mut expected = Vec::new();
+    for number in 10..68 {
+        let name = format!("copy-{number}");
+        let file = format!("fleet/{name}.yaml");
+        let cluster = staging.replace("name: staging", &format!("name: {name}"));
+        let (on, verdict) = [
+            (BOTH, "unchanged"),
+            (BOTH, "replaced"),
+            (NEW, "added"),
+            (OLD, "removed"),
+        ][number % 4];
+        sides.write(on, &file, cluster);
+        if verdict == "replaced" {
+            sides.edit(NEW, &file, "c7i.large", "c7i.xlarge");
+        }
+        if verdict != "unchanged" {
+            expected.push(format!("{name}: {name} is {verdict}"));
+        }
+    }
+
+    let [together, one_by_one] = ["1", "8"].map(|threads| {
+        let mut diff = sides.0.command(&["diff", "old", "new", "-o", "json"]);
+        let run = Finished::of(diff.env("RAYON_NUM_THREADS", threads), "");
+        run.expect(1, &[]).json()
+    });
+    assert_eq!(together, one_by_one);
+    let mut quoted = Vec::new();
+    for cluster in together["clusters"].as_array().unwrap() {
+        for finding in cluster["findings"].as_array().unwrap() {
+            let message = finding["message"].as_str().unwrap();
+            if let Some(cost) = message.strip_prefix("rules/T1b: ") {
+                let cost: Value = serde_json::from_str(cost).unwrap();
+                let [owner, name, verdict] = [
+                    &cluster["name"],
+                    &cost["metadata"]["name"],
+                    &cost["verdict"],
+                ]
+                .map(|text| text.as_str().unwrap());
+                quoted.push(format!("{owner}: {name} is {verdict}"));
+            }
+        }
+    }
+    quoted.sort();
+    assert_eq!(quoted, expected);
+}
+
 #[test]
 fn it_yields_only_if_its_entry_says_so_and_holds_when_it_is_dropped() {
     let sides = Sides::new();

@@ -1,6 +1,7 @@
 //! The review of one project's classes, and of its Clusters that have a topology.
 
 use capiwasm_progress::Task;
+use capiwasm_protocol::ClusterName;
 use capiwasm_review::diff::{ClusterDiff, Gate, Update, UsedProfile};
 use capiwasm_review::documents::Gaps;
 use capiwasm_topology::{Apply, ServerSide, StoredDefaults};
@@ -36,15 +37,19 @@ pub fn review(
         classes.retain(|class| class.stands_despite(&gaps));
     }
     let task = Task::of(names.len(), "Clusters");
-    let clusters = names.par_iter().map(|name| {
+    let compare = |name: &&ClusterName| {
         let mut compared = update.compared(name);
         compared.diff = compared
             .diff
             .after_apply(server_side.reports.get(*name))
             .despite(&gaps);
-        gate.cluster(compared)
-    });
-    let clusters: Vec<ClusterDiff> = clusters.inspect(|_| task.advance(1)).collect();
+        compared
+    };
+    let batches = names.par_chunks(batch_size(&gate, names.len()));
+    let clusters: Vec<ClusterDiff> = batches
+        .flat_map_iter(|batch| gate.clusters(batch.iter().map(compare).collect()))
+        .inspect(|_| task.advance(1))
+        .collect();
 
     let mut notes = project.notes.clone();
     notes.extend(notes::not_exact(&clusters));
@@ -61,6 +66,12 @@ pub fn review(
         findings: Vec::new(),
         not_reviewed: 0,
     }
+}
+
+/// A small fleet gets small batches, so that no core waits long for another.
+fn batch_size(gate: &Gate, clusters: usize) -> usize {
+    let for_each_core = clusters / rayon::current_num_threads();
+    (for_each_core / 8).clamp(1, gate.batch_size())
 }
 
 /// What the API server makes of the new side's files. Against a management cluster they were applied

@@ -6,6 +6,7 @@
 
 mod approvals;
 mod blame;
+mod case;
 mod change;
 mod classes;
 mod cluster;
@@ -21,7 +22,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use capiwasm_fields::Sides;
-use capiwasm_policy::{InForce, Policy};
+use capiwasm_policy::{Body, InForce, Policy};
 use capiwasm_protocol::ClusterName;
 use capiwasm_topology::{ClassName, Fleet, Rendered};
 
@@ -137,6 +138,26 @@ impl<'a> Gate<'a> {
     pub fn cluster(&self, compared: Compared) -> ClusterDiff {
         let written = self.written(&compared.diff.name);
         self.judge(compared, written)
+    }
+
+    /// [`cluster`](Self::cluster) for each, in the same order.
+    pub fn clusters(&self, batch: Vec<Compared>) -> Vec<ClusterDiff> {
+        let names = batch.iter().map(|compared| &compared.diff.name);
+        let written: Vec<_> = names.map(|name| self.written(name)).collect();
+        self.judge_batch(batch, &written)
+    }
+
+    /// The most Clusters that are worth giving to [`clusters`](Self::clusters) at once.
+    ///
+    /// A plugin's call is short, and a render between two calls would push its code and memory out of
+    /// the CPU's caches. Larger batches gain no more, and all renders of a batch are held at once.
+    pub fn batch_size(&self) -> usize {
+        let mut bodies = self.applied().map(|applied| &applied.policy.body);
+        if bodies.any(|body| matches!(body, Body::Plugin { .. })) {
+            16
+        } else {
+            1
+        }
     }
 
     /// The violations of the policies on `fleetchanges`, given the diffs of all Clusters.

@@ -70,7 +70,7 @@ impl<'a> Objects<'a> {
 pub struct Scene<'a> {
     pub sides: Sides<&'a Objects<'a>>,
     /// The templates that the controller replaces with new ones.
-    rotated: &'a BTreeSet<Role>,
+    pub rotated: &'a BTreeSet<Role>,
     /// The `clusterchanges` object, unless nothing changes.
     change: Option<Object<'a>>,
     /// What plugins are given. It is made once for all of them.
@@ -117,15 +117,19 @@ impl<'a> Scene<'a> {
     ) -> Vec<Violation<'p>> {
         let mut found = Vec::new();
         for applied in policies {
-            match &applied.policy.body {
-                Body::Admission { policy, .. } => self.admit(applied, policy, &mut found),
-                Body::Plugin { plugin, selector } if self.is_selected(selector) => {
-                    self.ask(applied, plugin.as_ref(), &mut found);
-                }
-                Body::Plugin { .. } => {}
-            }
+            self.add_violations(applied, &mut found);
         }
         found
+    }
+
+    pub fn add_violations<'p>(&self, applied: Applied<'p>, found: &mut Vec<Violation<'p>>) {
+        match &applied.policy.body {
+            Body::Admission { policy, .. } => self.admit(applied, policy, found),
+            Body::Plugin { plugin, selector } if self.is_selected(selector) => {
+                self.ask(applied, plugin.as_ref(), found);
+            }
+            Body::Plugin { .. } => {}
+        }
     }
 
     /// The write to the object of a role, as `policy` is to see it.
