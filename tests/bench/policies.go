@@ -19,14 +19,24 @@ type policySet struct {
 
 // measurePolicies reports what policies add to the CPU time of a diff that replaces the workers of 1,000 Clusters.
 func measurePolicies() {
-	heading("Policies in a `diff` of 1,000 Clusters", "Policies", "CPU time, ms", "Added")
+	heading("Policies in a `diff` of 1,000 Clusters", "Policies", "CPU time, ms", "Added", "Range")
 	example := exampleOf("policies/kubeadm")
 	old, changed := example.fleet("old.yaml", 1000), example.withNewWorkers().fleet("new.yaml", 1000)
 	sets := policySets()
 	times := diffTimes(sets, old, changed)
-	for i, set := range sets {
-		row("%s | %s | %.0f%%", set.name, figure(ms(times[i])), 100*(float64(times[i])/float64(times[0])-1))
+	row("%s | %s | |", sets[0].name, figure(ms(median(times[0]))))
+	for i := 1; i < len(sets); i++ {
+		added := percentsAdded(times[0], times[i])
+		row("%s | %s | %.0f%% | %.0f%% to %.0f%%", sets[i].name, figure(ms(median(times[i]))), median(added), slices.Min(added), slices.Max(added))
 	}
+}
+
+// percentsAdded compares the runs of each round, since a virtual machine's speed drifts from one minute to the next.
+func percentsAdded(without, with []time.Duration) (added []float64) {
+	for round := range with {
+		added = append(added, 100*(float64(with[round])/float64(without[round])-1))
+	}
+	return added
 }
 
 func policySets() []policySet {
@@ -44,21 +54,17 @@ func policySets() []policySet {
 	}
 }
 
-// diffTimes gives the least CPU time under each set, since a virtual machine's neighbours only ever add to it.
-// The sets take turns.
-func diffTimes(sets []policySet, old, changed string) (least []time.Duration) {
+// diffTimes gives each set's CPU time in each round. The sets take turns.
+func diffTimes(sets []policySet, old, changed string) [][]time.Duration {
 	times := make([][]time.Duration, len(sets))
-	for range 7 {
+	for range 11 {
 		for i, set := range sets {
 			served := []object{{"name": "kubeadm", "source": "builtin:kubeadm@1"}}
 			config := write("policies.json", must(json.Marshal(object{"version": 1, "plugins": served, "policies": set.policies})))
 			times[i] = append(times[i], cpuTime("diff", "--allow-exec", "--config", config, old, changed))
 		}
 	}
-	for _, runs := range times {
-		least = append(least, slices.Min(runs))
-	}
-	return least
+	return times
 }
 
 func cpuTime(arguments ...string) time.Duration {
