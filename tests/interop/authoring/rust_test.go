@@ -23,12 +23,9 @@ func TestRustScaffold(t *testing.T) {
 		t.Error("the component names cargo's home")
 	}
 
-	t.Run("a mistyped path fails the suite, and so does a build that is out of date", func(t *testing.T) {
-		const edit = "kubeadm::set_kubelet_args("
-		plugin.replace(t, "src/lib.rs", edit, `kubeadm::set_args(template, "joinConfiguration.kubletExtraArgs", [("v", "2")])?;`+edit)
+	t.Run("a build that is out of date fails the suite", func(t *testing.T) {
+		plugin.write(t, "src/lib.rs", plugin.read(t, "src/lib.rs")+"// An edit.\n")
 		plugin.run(t, binary, "test").expect(t, 1, "is older than its source: src/lib.rs has changed")
-		plugin.run(t, binary, "build").expect(t, 0)
-		plugin.run(t, binary, "test").expect(t, 1, "kubletExtraArgs")
 	})
 
 	if plugin.read(t, "Cargo.lock") != lock {

@@ -51,6 +51,14 @@ func TestVerifyTheRustScaffold(t *testing.T) {
 		changed.run(t, binary, "build").expect(t, 1, "write `export!(TYPE);`")
 	})
 
+	t.Run("a mistyped path fails the suite", func(t *testing.T) {
+		changed := scaffold(t, "pod-limit", "rust")
+		const edit = "kubeadm::set_kubelet_args("
+		changed.replace(t, "src/lib.rs", edit, `kubeadm::set_args(template, "joinConfiguration.kubletExtraArgs", [("v", "2")])?;`+edit)
+		changed.run(t, binary, "build").expect(t, 0)
+		changed.run(t, binary, "test").expect(t, 1, "kubletExtraArgs")
+	})
+
 	t.Run("unit tests and clippy", func(t *testing.T) {
 		// A release build for a named target has the macros already, and need not optimise anything else.
 		quickly := []string{"--release", "--target=host-tuple", "--config=profile.release.opt-level=0", "--config=profile.release.lto=false"}
