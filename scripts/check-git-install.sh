@@ -15,6 +15,8 @@ cd "$work"
 echo "== Install from git"
 # A user has no such variable, and the build would replace the checkout's bundled plugins in that folder.
 unset CAPIWASM_GUEST_TARGET_DIR
+# cargo takes a git source never to change, so it would reuse our crates as an earlier commit built them.
+rm -rf "$target"/release/.fingerprint/capiwasm-*
 cargo install --locked --git "file://$checkout" --rev "$(git -C "$checkout" rev-parse HEAD)" \
   --root "$work/installed" --target-dir "$target" capiwasm
 
