@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use capiwasm_manifest::{Document, Piece, Segment, mark, names_a_secret};
+use capiwasm_manifest::{Document, Piece, mark, names_a_secret};
 use serde_json::Value;
 
 use crate::signs;
@@ -73,14 +73,7 @@ impl Marks {
         let mut object = document.value.clone();
         let substitutions = document.origin.substitutions();
         for found in substitutions.into_iter().flat_map(|(_, found)| found) {
-            let mut field = Some(&mut object).filter(|_| !found.in_key);
-            for segment in found.path.segments() {
-                field = field.and_then(|value| match segment {
-                    Segment::Key(key) => value.get_mut(key),
-                    Segment::Index(index) => value.get_mut(index),
-                });
-            }
-            match field {
+            match found.path.get_mut(&mut object).filter(|_| !found.in_key) {
                 Some(Value::String(text)) => {
                     let marked = self.pieces(&found.pieces);
                     if self.is_marking {

@@ -86,6 +86,22 @@ impl FieldPath {
                 Segment::Index(index) => value.get(index),
             })
     }
+
+    /// The field of `value` at this path, to change it.
+    pub fn get_mut<'a>(&self, value: &'a mut Value) -> Option<&'a mut Value> {
+        self.0
+            .iter()
+            .try_fold(value, |value, segment| match segment {
+                Segment::Key(key) => value.get_mut(key),
+                Segment::Index(index) => value.get_mut(index),
+            })
+    }
+
+    /// The last step, and the path of the map or list in which it is taken. The root has none.
+    pub fn split_last(&self) -> Option<(&Segment, Self)> {
+        let (last, parent) = self.0.split_last()?;
+        Some((last, Self(parent.to_vec())))
+    }
 }
 
 impl From<&str> for Segment {

@@ -61,14 +61,10 @@ fn walk(
 
 /// Removes a field that [`unknown_fields`] found in `value`.
 pub(crate) fn remove(value: &mut Value, field: &FieldPath) {
-    let Some((Segment::Key(name), way)) = field.segments().split_last() else {
+    let Some((Segment::Key(name), way)) = field.split_last() else {
         return;
     };
-    let parent = way.iter().try_fold(value, |value, segment| match segment {
-        Segment::Key(key) => value.get_mut(key),
-        Segment::Index(index) => value.get_mut(index),
-    });
-    if let Some(Value::Object(members)) = parent {
+    if let Some(Value::Object(members)) = way.get_mut(value) {
         members.remove(name);
     }
 }

@@ -71,7 +71,7 @@ pub fn review(
 /// A small fleet gets small batches, so that no core waits long for another.
 fn batch_size(gate: &Gate, clusters: usize) -> usize {
     let for_each_core = clusters / rayon::current_num_threads();
-    (for_each_core / 8).clamp(1, gate.batch_size())
+    (for_each_core / 8).clamp(1, gate.largest_batch())
 }
 
 /// What the API server makes of the new side's files. Against a management cluster they were applied

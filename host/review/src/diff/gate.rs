@@ -151,7 +151,7 @@ impl<'a> Gate<'a> {
     ///
     /// A plugin's call is short, and a render between two calls would push its code and memory out of
     /// the CPU's caches. Larger batches gain no more, and all renders of a batch are held at once.
-    pub fn batch_size(&self) -> usize {
+    pub fn largest_batch(&self) -> usize {
         let mut bodies = self.applied().map(|applied| &applied.policy.body);
         if bodies.any(|body| matches!(body, Body::Plugin { .. })) {
             16

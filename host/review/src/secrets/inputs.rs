@@ -74,13 +74,8 @@ impl Spot {
     }
 
     fn replace(&self, document: &mut Value, choices: &Choices) -> Option<()> {
-        let (last, above) = self.path.segments().split_last()?;
-        let parent = above
-            .iter()
-            .try_fold(document, |value, segment| match segment {
-                Segment::Key(key) => value.get_mut(key),
-                Segment::Index(index) => value.get_mut(index),
-            })?;
+        let (last, above) = self.path.split_last()?;
+        let parent = above.get_mut(document)?;
         match (last, self.value(choices)) {
             (Segment::Key(key), new) => {
                 let members = parent.as_object_mut()?;

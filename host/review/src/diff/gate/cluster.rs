@@ -54,7 +54,8 @@ impl Gate<'_> {
         }
     }
 
-    /// One policy runs on every case before the next starts: see [`batch_size`](Self::batch_size).
+    /// One policy runs on every case before the next starts: see
+    /// [`largest_batch`](Self::largest_batch).
     fn findings_of(&self, cases: &[Case]) -> Vec<Vec<Finding>> {
         let evidence: Vec<_> = cases.iter().map(Case::evidence).collect();
         let mut trials: Vec<_> = cases
