@@ -58,27 +58,26 @@ impl Install {
     /// cannot be is an error.
     pub fn objects(&self, config: &Config, environment: &Environment) -> Result<Vec<Value>, Error> {
         let files = Files::of(self, config, environment)?;
-        let namespace = (!self.existing_namespace).then(|| self.namespace());
         let mut config_map = self.object("v1", "ConfigMap", &self.name);
         files.fill(&mut config_map);
-        let admission = config.admission.as_ref();
-        let admission = admission.map(|admission| self.admission(config, admission, &files));
-        Ok(namespace
-            .into_iter()
-            .chain(self.certificates())
-            .chain([
+        let mut objects = Vec::from_iter((!self.existing_namespace).then(|| self.namespace()));
+        if is_only_for_admission(config) {
+            objects.push(config_map);
+        } else {
+            let workload = Workload::of_hooks(&self.name, config, &files.hooks_loading);
+            objects.extend(self.certificates());
+            objects.extend([
                 config_map,
-                self.deployment(&Workload::of_hooks(
-                    &self.name,
-                    config,
-                    &files.hooks_loading,
-                )),
+                self.deployment(&workload),
                 self.service(),
                 self.disruption_budget(),
                 self.extension_config(&files),
-            ])
-            .chain(admission.transpose()?.unwrap_or_default())
-            .collect())
+            ]);
+        }
+        if let Some(admission) = &config.admission {
+            objects.extend(self.admission(config, admission, &files)?);
+        }
+        Ok(objects)
     }
 
     fn namespace(&self) -> Value {
@@ -97,7 +96,7 @@ impl Install {
             name, namespace, ..
         } = self;
         let secret = format!("{namespace}/{}", self.tls_secret());
-        json!({
+        let mut extension = json!({
             "apiVersion": "runtime.cluster.x-k8s.io/v1beta2",
             "kind": "ExtensionConfig",
             "metadata": {
@@ -111,9 +110,13 @@ impl Install {
             "spec": {
                 "clientConfig": {"service": {"name": name, "namespace": namespace, "port": SERVICE_PORT}},
                 "namespaceSelector": {},
-                "settings": files.patch_digests,
             },
-        })
+        });
+        // A server-side apply of `{}` over earlier settings leaves a null, which the CRD refuses.
+        if !files.patch_digests.is_empty() {
+            extension["spec"]["settings"] = json!(files.patch_digests);
+        }
+        extension
     }
 
     /// Also the Pods' selector, which can never change.
@@ -134,4 +137,10 @@ impl Install {
         object["spec"] = spec;
         object
     }
+}
+
+/// Cluster API's manager cannot start while a registered extension is down, so a team that has only
+/// policies is given none.
+fn is_only_for_admission(config: &Config) -> bool {
+    config.admission.is_some() && config.plugins.is_empty()
 }

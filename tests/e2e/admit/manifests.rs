@@ -31,13 +31,14 @@ fn objects(config: &str) -> Manifests {
 
 #[test]
 fn the_webhook_only_reads_and_leaves_the_hooks_as_they_were() {
-    let all = objects(ENFORCE);
+    let plugins = "plugins: [{name: kubeadm, source: 'builtin:kubeadm@1'}]\n";
+    let all = objects(&format!("{ENFORCE}{plugins}"));
     let mut hooks = all.clone();
     let data = &mut hooks.object("ConfigMap")["data"];
     data.as_object_mut()
         .unwrap()
         .retain(|file, _| file == "capiwasm.yaml");
-    let alone = objects("version: 1\n");
+    let alone = objects(&format!("version: 1\n{plugins}"));
     assert_eq!(hooks.0[..alone.0.len()], alone.0);
 
     let pod = &last(&all, "Deployment")["spec"]["template"]["spec"];
@@ -78,6 +79,23 @@ fn the_webhook_only_reads_and_leaves_the_hooks_as_they_were() {
             json!([[policy, 10], [policy, 25], [policy, 25]])
         );
     }
+}
+
+#[test]
+fn a_config_without_plugins_gets_the_webhook_and_no_runtime_extension() {
+    let all = objects(ENFORCE);
+    let is_the_webhooks = |object: &&Value| {
+        let name = object["metadata"]["name"].as_str().unwrap();
+        name.starts_with("capiwasm-admit")
+    };
+    let others = all.0.iter().filter(|object| !is_the_webhooks(object));
+    let kinds: Vec<_> = others.map(|object| &object["kind"]).collect();
+    assert_eq!(kinds, ["Namespace", "ConfigMap"]);
+    let pod = &last(&all, "Deployment")["spec"]["template"]["spec"];
+    assert_eq!(
+        pod["volumes"][0]["configMap"]["name"],
+        last(&all, "ConfigMap")["metadata"]["name"]
+    );
 }
 
 #[test]

@@ -37,14 +37,28 @@ type installation struct {
 	service    corev1.Service
 }
 
-// install applies the manifests. The ExtensionConfig is only a dry run, as nothing here resolves a Service's name.
-func install(t *testing.T, arguments ...string) *installation {
+func printManifests(t *testing.T, arguments ...string) string {
 	t.Helper()
-	command := exec.Command(harness.Binary(t), "manifests", "--image=registry.example.com/capiwasm:1", "--plugin=builtin:kubeadm")
+	command := exec.Command(harness.Binary(t), "manifests", "--image=registry.example.com/capiwasm:1")
 	command.Args, command.Stderr = append(command.Args, arguments...), os.Stderr
 	printed, err := command.Output()
 	must(t, err)
-	in := &installation{printed: string(printed), objects: harness.ParseManifests(t, string(printed))}
+	return string(printed)
+}
+
+// register applies the ExtensionConfig of the manifests server-side, with a URL in the place of its Service.
+func register(t *testing.T, manifests, url string) {
+	t.Helper()
+	extension := firstOfKind(t, "ExtensionConfig", harness.ParseManifests(t, manifests))
+	must(t, unstructured.SetNestedMap(extension.Object, map[string]any{"url": url}, "spec", "clientConfig"))
+	must(t, management.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(extension), client.FieldOwner("kubectl")))
+}
+
+// install applies the manifests. The ExtensionConfig is only a dry run, as nothing here resolves a Service's name.
+func install(t *testing.T, arguments ...string) *installation {
+	t.Helper()
+	printed := printManifests(t, append(arguments, "--plugin=builtin:kubeadm")...)
+	in := &installation{printed: printed, objects: harness.ParseManifests(t, printed)}
 	for _, object := range in.objects {
 		options := []client.ApplyOption{client.FieldOwner("kubectl")}
 		if object.GetKind() == "ExtensionConfig" {
@@ -107,11 +121,8 @@ func TestManifestsInstallARestrictedServerThatClusterAPIDiscovers(t *testing.T) 
 	secret, url := in.start(t)
 
 	printed := firstOfKind(t, "ExtensionConfig", in.objects)
-	extension := &runtimev1.ExtensionConfig{
-		ObjectMeta: metav1.ObjectMeta{Name: printed.GetName(), Annotations: printed.GetAnnotations()},
-		Spec:       runtimev1.ExtensionConfigSpec{ClientConfig: runtimev1.ClientConfig{URL: url}},
-	}
-	must(t, management.Client.Create(t.Context(), extension))
+	register(t, in.printed, url)
+	extension := &runtimev1.ExtensionConfig{ObjectMeta: metav1.ObjectMeta{Name: printed.GetName()}}
 	t.Cleanup(func() { must(t, management.Client.Delete(context.Background(), extension)) })
 	management.Namespace(t).WaitForCondition(extension.Name, extension, runtimev1.ExtensionConfigDiscoveredCondition, metav1.ConditionTrue)
 	// Cluster API writes the condition first, and the rest of the status after it.
@@ -130,6 +141,14 @@ func TestManifestsInstallARestrictedServerThatClusterAPIDiscovers(t *testing.T) 
 	expectMentions(t, metrics, fmt.Sprintf(`capiwasm_patch_digest_info{plugin="kubeadm",digest=%q} 1`, settings["capiwasm/patch-digest.kubeadm"]))
 	expectEqual(t, "first handler", extension.Status.Handlers[0].Name, "kubeadm-generate.capiwasm")
 	in.followTheGuide(t)
+
+	// The guide also removes plugins, and one of them is the last.
+	config := filepath.Join(t.TempDir(), "capiwasm.yaml")
+	must(t, os.WriteFile(config, []byte("version: 1\n"), 0o600))
+	register(t, printManifests(t, "--config="+config), url)
+	stored := &runtimev1.ExtensionConfig{}
+	must(t, management.Client.Get(t.Context(), client.ObjectKeyFromObject(extension), stored))
+	expectEqual(t, "settings without plugins", len(stored.Spec.Settings), 0)
 }
 
 func TestManifestsWithARegistrySecretAreRestrictedToo(t *testing.T) {
