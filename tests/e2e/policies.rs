@@ -1,5 +1,6 @@
 //! Policies in `render`, `test` and `diff`, over copies of the starter policies and their fleet.
 
+mod batches;
 mod blame;
 mod configs;
 mod loading;

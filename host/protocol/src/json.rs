@@ -22,6 +22,10 @@ impl Json<'_> {
     pub fn borrowed(&self) -> Json<'_> {
         Json(Cow::Borrowed(&self.0))
     }
+
+    pub(crate) fn into_owned(self) -> Json<'static> {
+        Json(Cow::Owned(self.0.into_owned()))
+    }
 }
 
 impl From<&Value> for Json<'_> {

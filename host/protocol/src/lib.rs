@@ -11,6 +11,7 @@ mod extension;
 mod go_json;
 mod hook;
 mod json;
+mod owned;
 mod patch;
 mod patch_digest;
 mod request;

@@ -4,7 +4,7 @@ use super::*;
 use crate::support::Guest;
 
 /// Its `validate` is `code`, which has `$last`: the last template by role, a pool's machine template.
-fn validating(code: &str) -> Vec<u8> {
+pub(super) fn validating(code: &str) -> Vec<u8> {
     let validate = format!(
         r#"(func (export "capiwasm:plugin/validation@1.0.0#validate") (param $cluster i32) (result i32) (local $last i32)
             (call $templates (local.get $cluster) (i32.const 16))
@@ -18,14 +18,14 @@ fn validating(code: &str) -> Vec<u8> {
         .build()
 }
 
-fn objecting() -> Vec<u8> {
+pub(super) fn objecting() -> Vec<u8> {
     validating(
         "(call $report `T1a` (i32.const 1) (local.get $last) `spec.template.spec.instanceType` `too large`)",
     )
 }
 
 /// It reports the cost as its message.
-fn quoting_the_cost() -> Vec<u8> {
+pub(super) fn quoting_the_cost() -> Vec<u8> {
     let code = "(call $cost (i32.const 32))
         (call $report `T1b` (i32.const 0) (i32.const 0) `` (i32.load (i32.const 36)) (i32.load (i32.const 40)))";
     Guest::comparing(code).needing_1_1().build()
@@ -119,60 +119,6 @@ fn changes_reads_the_cost_of_an_update_a_creation_and_a_deletion() {
         );
         assert_eq!(cost["atRisk"]["max"], at_risk);
     }
-}
-
-/// On one thread, 60 Clusters are judged seven at a time. On eight, they are judged one by one.
-#[test]
-fn clusters_that_are_judged_together_keep_their_own_findings() {
-    let sides = Sides::new();
-    sides
-        .write(BOTH, "rules.wasm", quoting_the_cost())
-        .list(BOTH, "source: rules.wasm");
-    let staging = fs::read_to_string(sides.0.path().join("old").join(STAGING)).unwrap();
-    let mut expected = Vec::new();
-    for number in 10..68 {
-        let name = format!("copy-{number}");
-        let file = format!("fleet/{name}.yaml");
-        let cluster = staging.replace("name: staging", &format!("name: {name}"));
-        let (on, verdict) = [
-            (BOTH, "unchanged"),
-            (BOTH, "replaced"),
-            (NEW, "added"),
-            (OLD, "removed"),
-        ][number % 4];
-        sides.write(on, &file, cluster);
-        if verdict == "replaced" {
-            sides.edit(NEW, &file, "c7i.large", "c7i.xlarge");
-        }
-        if verdict != "unchanged" {
-            expected.push(format!("{name}: {name} is {verdict}"));
-        }
-    }
-
-    let [together, one_by_one] = ["1", "8"].map(|threads| {
-        let mut diff = sides.0.command(&["diff", "old", "new", "-o", "json"]);
-        let run = Finished::of(diff.env("RAYON_NUM_THREADS", threads), "");
-        run.expect(1, &[]).json()
-    });
-    assert_eq!(together, one_by_one);
-    let mut quoted = Vec::new();
-    for cluster in together["clusters"].as_array().unwrap() {
-        for finding in cluster["findings"].as_array().unwrap() {
-            let message = finding["message"].as_str().unwrap();
-            if let Some(cost) = message.strip_prefix("rules/T1b: ") {
-                let cost: Value = serde_json::from_str(cost).unwrap();
-                let [owner, name, verdict] = [
-                    &cluster["name"],
-                    &cost["metadata"]["name"],
-                    &cost["verdict"],
-                ]
-                .map(|text| text.as_str().unwrap());
-                quoted.push(format!("{owner}: {name} is {verdict}"));
-            }
-        }
-    }
-    quoted.sort();
-    assert_eq!(quoted, expected);
 }
 
 #[test]

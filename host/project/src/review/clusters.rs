@@ -37,17 +37,17 @@ pub fn review(
         classes.retain(|class| class.stands_despite(&gaps));
     }
     let task = Task::of(names.len(), "Clusters");
-    let compare = |name: &&ClusterName| {
+    let compare = |name: &ClusterName| {
         let mut compared = update.compared(name);
         compared.diff = compared
             .diff
-            .after_apply(server_side.reports.get(*name))
+            .after_apply(server_side.reports.get(name))
             .despite(&gaps);
         compared
     };
     let batches = names.par_chunks(batch_size(&gate, names.len()));
     let clusters: Vec<ClusterDiff> = batches
-        .flat_map_iter(|batch| gate.clusters(batch.iter().map(compare).collect()))
+        .flat_map_iter(|batch| gate.clusters(batch, compare))
         .inspect(|_| task.advance(1))
         .collect();
 

@@ -5,6 +5,7 @@
 //! It is a [`Finding`] and never changes a verdict, so a report still says what the update costs.
 
 mod approvals;
+mod batch;
 mod blame;
 mod case;
 mod change;
@@ -13,16 +14,18 @@ mod cluster;
 mod evaluate;
 mod fleet;
 mod idle;
+mod question;
 mod refusals;
 mod repricing;
 mod unrendered;
 mod violation;
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Mutex, OnceLock};
 
 use capiwasm_fields::Sides;
-use capiwasm_policy::{Body, InForce, Policy};
+use capiwasm_policy::{InForce, Policy};
 use capiwasm_protocol::ClusterName;
 use capiwasm_topology::{ClassName, Fleet, Rendered};
 
@@ -74,6 +77,8 @@ pub struct Gate<'a> {
     secrets: Option<&'a Secrets<'a>>,
     /// The findings of each class, which all of its Clusters share.
     classes: BTreeMap<&'a ClassName, OnceLock<Vec<classes::ClassFinding>>>,
+    /// For each plugin that a class has named so far, whether the update changes its say in the cost.
+    repriced: Mutex<BTreeMap<String, bool>>,
 }
 
 struct Slot {
@@ -81,6 +86,8 @@ struct Slot {
     set: Option<usize>,
     index: usize,
     age: Age,
+    /// Whether it has objected to a Cluster of some batch. No result depends on this.
+    has_objected: AtomicBool,
 }
 
 /// Which sides have a policy.
@@ -131,6 +138,7 @@ impl<'a> Gate<'a> {
                 .class_names()
                 .map(|name| (name, OnceLock::new()))
                 .collect(),
+            repriced: Mutex::default(),
         }
     }
 
@@ -138,26 +146,6 @@ impl<'a> Gate<'a> {
     pub fn cluster(&self, compared: Compared) -> ClusterDiff {
         let written = self.written(&compared.diff.name);
         self.judge(compared, written)
-    }
-
-    /// [`cluster`](Self::cluster) for each, in the same order.
-    pub fn clusters(&self, batch: Vec<Compared>) -> Vec<ClusterDiff> {
-        let names = batch.iter().map(|compared| &compared.diff.name);
-        let written: Vec<_> = names.map(|name| self.written(name)).collect();
-        self.judge_batch(batch, &written)
-    }
-
-    /// The most Clusters that are worth giving to [`clusters`](Self::clusters) at once.
-    ///
-    /// A plugin's call is short, and a render between two calls would push its code and memory out of
-    /// the CPU's caches. Larger batches gain no more, and all renders of a batch are held at once.
-    pub fn largest_batch(&self) -> usize {
-        let mut bodies = self.applied().map(|applied| &applied.policy.body);
-        if bodies.any(|body| matches!(body, Body::Plugin { .. })) {
-            16
-        } else {
-            1
-        }
     }
 
     /// The violations of the policies on `fleetchanges`, given the diffs of all Clusters.
@@ -201,6 +189,7 @@ fn slots(policies: &InForce) -> Vec<Slot> {
             set: None,
             index,
             age,
+            has_objected: AtomicBool::new(false),
         });
     }
     for (set, old) in policies.old.iter().enumerate() {
@@ -210,6 +199,7 @@ fn slots(policies: &InForce) -> Vec<Slot> {
                     set: Some(set),
                     index,
                     age: Age::Lifted,
+                    has_objected: AtomicBool::new(false),
                 });
             }
         }

@@ -28,23 +28,6 @@ pub struct Case<'a> {
     diff: Option<&'a ClusterDiff>,
 }
 
-/// What the policies are shown of a [`Case`].
-pub struct Evidence<'a> {
-    objects: Sides<Objects<'a>>,
-    rotated: BTreeSet<Role>,
-    change: Option<Value>,
-}
-
-impl Evidence<'_> {
-    pub fn scene(&self) -> Scene<'_> {
-        let sides = Sides {
-            old: &self.objects.old,
-            new: &self.objects.new,
-        };
-        Scene::new(sides, &self.rotated, self.change.as_ref())
-    }
-}
-
 impl<'a> Case<'a> {
     pub fn of_creation(gate: &'a Gate<'a>, side: Side<'a>, rendered: &'a Rendered) -> Self {
         Self {
@@ -81,41 +64,27 @@ impl<'a> Case<'a> {
         }
     }
 
-    pub fn is_subject_to(&self, applied: Applied) -> bool {
-        !applied.policy.excepts(self.name)
-    }
-
     fn is_touched(&self) -> bool {
         self.diff
             .is_none_or(|diff| diff.verdict != Verdict::Unchanged)
     }
 
-    pub fn evidence(&self) -> Evidence<'_> {
-        let mut old = objects_of(self.renders.old, self.unrendered.old.as_ref());
-        let new = objects_of(self.renders.new, self.unrendered.new.as_ref());
-        if self.written.new.is_some() && new.get(&Role::Cluster).is_none() {
-            // With no new objects to judge, the old ones must not look deleted.
-            old = Objects::default();
-        }
-        Evidence {
-            rotated: rotated(Sides {
-                old: &old,
-                new: &new,
-            }),
-            change: self.change(self.written.map(|side| Some(&side?.cluster.value))),
-            objects: Sides { old, new },
-        }
-    }
+    /// What a report says of the violations that `find` sees in the Cluster's scene.
+    pub fn findings<'p>(&self, find: impl FnOnce(&Scene) -> Vec<Violation<'p>>) -> Vec<Finding> {
+        let Sides { old, new } = &self.objects();
+        let sides = Sides { old, new };
+        let rotated = rotated(sides);
+        let change = self.change(self.written.map(|side| Some(&side?.cluster.value)));
+        let scene = Scene::new(sides, &rotated, change.as_ref());
 
-    /// What a report says of the `violations` that were found in `scene`.
-    pub fn findings(&self, mut violations: Vec<Violation>, scene: &Scene) -> Vec<Finding> {
+        let mut violations = find(&scene);
         violations
             .iter_mut()
             .for_each(|violation| self.name_if_unlisted(violation));
-        self.forgive(&mut violations, scene);
+        self.forgive(&mut violations, &scene);
         violations.retain(Violation::is_reported);
 
-        let mut findings = self.report(&violations, scene);
+        let mut findings = self.report(&violations, &scene);
         if let Some(rendered) = self.renders.new {
             findings.extend(
                 self.gate
@@ -124,6 +93,16 @@ impl<'a> Case<'a> {
         }
         drop_repeats(&mut findings);
         findings
+    }
+
+    fn objects(&self) -> Sides<Objects<'_>> {
+        let mut old = objects_of(self.renders.old, self.unrendered.old.as_ref());
+        let new = objects_of(self.renders.new, self.unrendered.new.as_ref());
+        if self.written.new.is_some() && new.get(&Role::Cluster).is_none() {
+            // With no new objects to judge, the old ones must not look deleted.
+            old = Objects::default();
+        }
+        Sides { old, new }
     }
 
     /// A report lists no Cluster that lacks a topology, so the message must say which one it is about.

@@ -1,10 +1,13 @@
-//! Takes Clusters through the gate, one by one or in batches.
+//! Takes one Cluster through the gate.
 
 use capiwasm_fields::Sides;
+use capiwasm_protocol::ClusterName;
 use capiwasm_topology::{Rendered, Report};
 
 use super::case::{Case, borrowed};
-use super::{Compared, Gate, Written};
+use super::evaluate::Scene;
+use super::violation::Violation;
+use super::{Applied, Compared, Gate, Written};
 use crate::diff::{ClusterDiff, Finding, Verdict};
 use crate::secrets::{Mask, Outcome, Side};
 
@@ -14,65 +17,42 @@ impl Gate<'_> {
         if self.applied.is_empty() {
             return Vec::new();
         }
-        let case = Case::of_creation(self, side, rendered);
-        self.findings_of(&[case]).remove(0)
+        Case::of_creation(self, side, rendered)
+            .findings(|scene| scene.violations(self.applied_to(rendered.cluster().name())))
     }
 
     /// Like [`cluster`](Self::cluster), for a Cluster that the fleets need not have as it is `written`.
     pub(crate) fn judge(&self, compared: Compared, written: Written) -> ClusterDiff {
-        self.judge_batch(vec![compared], &[written]).remove(0)
+        let policies = self.applied_to(&compared.diff.name);
+        self.judge_by(compared, written, |scene| scene.violations(policies))
     }
 
-    pub(super) fn judge_batch(
+    /// `find` runs the policies. It is not called if there are none.
+    pub(super) fn judge_by<'p>(
         &self,
-        mut batch: Vec<Compared>,
-        written: &[Written],
-    ) -> Vec<ClusterDiff> {
-        for (Compared { diff, renders }, &written) in batch.iter_mut().zip(written) {
-            if diff.verdict == Verdict::Refused {
-                self.reconsider(diff, written, renders.old.as_ref());
-            }
+        mut compared: Compared,
+        written: Written,
+        find: impl FnOnce(&Scene) -> Vec<Violation<'p>>,
+    ) -> ClusterDiff {
+        if compared.diff.verdict == Verdict::Refused {
+            self.reconsider(&mut compared.diff, written, compared.renders.old.as_ref());
         }
-        if !self.applied.is_empty() {
-            self.add_violations(&mut batch, written);
+        if self.applied.is_empty() {
+            return compared.diff;
         }
-        batch.into_iter().map(|compared| compared.diff).collect()
+        self.weigh_repricing(&mut compared.diff, borrowed(&compared.renders));
+        let findings = Case::of_update(self, &compared, written).findings(find);
+        let mut diff = compared.diff;
+        diff.findings.extend(findings);
+        diff.findings.sort_by_key(|finding| finding.level);
+        diff
     }
 
-    fn add_violations(&self, batch: &mut [Compared], written: &[Written]) {
-        for Compared { diff, renders } in batch.iter_mut() {
-            self.weigh_repricing(diff, borrowed(renders));
-        }
-        let updates = batch.iter().zip(written);
-        let cases: Vec<_> = updates
-            .map(|(compared, &written)| Case::of_update(self, compared, written))
-            .collect();
-        let findings = self.findings_of(&cases);
-        for (Compared { diff, .. }, findings) in batch.iter_mut().zip(findings) {
-            diff.findings.extend(findings);
-            diff.findings.sort_by_key(|finding| finding.level);
-        }
-    }
-
-    /// One policy runs on every case before the next starts: see
-    /// [`largest_batch`](Self::largest_batch).
-    fn findings_of(&self, cases: &[Case]) -> Vec<Vec<Finding>> {
-        let evidence: Vec<_> = cases.iter().map(Case::evidence).collect();
-        let mut trials: Vec<_> = cases
-            .iter()
-            .zip(&evidence)
-            .map(|(case, evidence)| (case, evidence.scene(), Vec::new()))
-            .collect();
-        for applied in self.applied() {
-            for (case, scene, violations) in &mut trials {
-                if case.is_subject_to(applied) {
-                    scene.add_violations(applied, violations);
-                }
-            }
-        }
-        let trials = trials.into_iter();
-        trials
-            .map(|(case, scene, violations)| case.findings(violations, &scene))
+    /// The policies that do not except the Cluster.
+    pub(super) fn applied_to(&self, cluster: &ClusterName) -> Vec<Applied<'_>> {
+        let policies = self.applied();
+        policies
+            .filter(|applied| !applied.policy.excepts(cluster))
             .collect()
     }
 

@@ -4,12 +4,13 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use capiwasm_fields::Sides;
-use capiwasm_policy::{AdmissionPolicy, Body, Breach, Object, PolicyPlugin, Selector, Write};
-use capiwasm_protocol::{Answer, Cause, Request, Role};
+use capiwasm_policy::{AdmissionPolicy, Body, Breach, Object, Selector, Write};
+use capiwasm_protocol::Role;
 use capiwasm_topology::Rendered;
 use serde_json::Value;
 
 use super::Applied;
+use super::question::Question;
 use super::violation::{About, Violation};
 
 /// What one side has of a Cluster. The default is a side that lacks it.
@@ -73,9 +74,7 @@ pub struct Scene<'a> {
     pub rotated: &'a BTreeSet<Role>,
     /// The `clusterchanges` object, unless nothing changes.
     change: Option<Object<'a>>,
-    /// What plugins are given. It is made once for all of them.
-    requests: OnceCell<Sides<Option<Request<'a>>>>,
-    cost: OnceCell<String>,
+    question: OnceCell<Question<'a>>,
 }
 
 /// The templates whose `spec` differs. The controller never edits one: it creates another.
@@ -106,30 +105,25 @@ impl<'a> Scene<'a> {
             sides,
             rotated,
             change: change.map(Object::new),
-            requests: OnceCell::new(),
-            cost: OnceCell::new(),
+            question: OnceCell::new(),
         }
     }
 
     pub fn violations<'p>(
         &self,
-        policies: impl Iterator<Item = Applied<'p>>,
+        policies: impl IntoIterator<Item = Applied<'p>>,
     ) -> Vec<Violation<'p>> {
         let mut found = Vec::new();
         for applied in policies {
-            self.add_violations(applied, &mut found);
+            match &applied.policy.body {
+                Body::Admission { policy, .. } => self.admit(applied, policy, &mut found),
+                Body::Plugin { plugin, selector } if self.is_selected(selector) => {
+                    found.extend(self.question().ask(applied, plugin.as_ref()));
+                }
+                Body::Plugin { .. } => {}
+            }
         }
         found
-    }
-
-    pub fn add_violations<'p>(&self, applied: Applied<'p>, found: &mut Vec<Violation<'p>>) {
-        match &applied.policy.body {
-            Body::Admission { policy, .. } => self.admit(applied, policy, found),
-            Body::Plugin { plugin, selector } if self.is_selected(selector) => {
-                self.ask(applied, plugin.as_ref(), found);
-            }
-            Body::Plugin { .. } => {}
-        }
     }
 
     /// The write to the object of a role, as `policy` is to see it.
@@ -186,6 +180,11 @@ impl<'a> Scene<'a> {
             .is_some_and(|write| policy.says_the_same(breach, &write))
     }
 
+    /// Whether the policy is a plugin that selects the Cluster.
+    pub fn asks(&self, applied: Applied) -> bool {
+        matches!(&applied.policy.body, Body::Plugin { selector, .. } if self.is_selected(selector))
+    }
+
     /// Either side's labels count, so an update cannot escape a policy by dropping one.
     fn is_selected(&self, selector: &Selector) -> bool {
         let clusters = self
@@ -199,56 +198,14 @@ impl<'a> Scene<'a> {
             .any(|object| selector.selects(object))
     }
 
-    fn ask<'p>(
-        &self,
-        applied: Applied<'p>,
-        plugin: &dyn PolicyPlugin,
-        found: &mut Vec<Violation<'p>>,
-    ) {
-        let Sides { old, new } = self.requests.get_or_init(|| {
-            self.sides
-                .map(|side| side.rendered.map(Rendered::request_for_policies))
-        });
-        if let Some(new) = new {
-            take(applied, &plugin.validate(new), about_a_field, found);
-        }
-        if let Some(change) = &self.change {
-            // A side that cannot be rendered must not pass for one that lacks the Cluster. The cost still tells.
-            let before = old
-                .as_ref()
-                .or(new.as_ref().filter(|_| self.sides.old.is_unrendered()));
-            let after = new
-                .as_ref()
-                .or(old.as_ref().filter(|_| self.sides.new.is_unrendered()));
-            let cost = self.cost.get_or_init(|| change.json.to_string());
-            let answer = plugin.review(before, after, cost);
-            take(applied, &answer, |_, _| About::Change, found);
-        }
-    }
-}
-
-fn about_a_field(role: Option<&Role>, field: &str) -> About {
-    About::Field(role.cloned(), field.to_owned())
-}
-
-/// Adds the violations in a plugin's answer. A refusal only repeats the findings, if there are any.
-fn take<'p>(
-    applied: Applied<'p>,
-    answer: &Answer<()>,
-    about: fn(Option<&Role>, &str) -> About,
-    found: &mut Vec<Violation<'p>>,
-) {
-    for finding in &answer.findings {
-        let about = about(finding.role.as_ref(), &finding.field);
-        found.push(Violation::of_plugin(applied, finding, about));
-    }
-    if let Err(failure) = &answer.result
-        && (failure.cause != Cause::Refused || answer.findings.is_empty())
-    {
-        found.push(Violation::of_plugin_failure(
-            applied,
-            failure,
-            about(None, ""),
-        ));
+    /// What every plugin is asked.
+    pub fn question(&self) -> &Question<'a> {
+        self.question.get_or_init(|| Question {
+            requests: self
+                .sides
+                .map(|side| side.rendered.map(Rendered::request_for_policies)),
+            is_unrendered: self.sides.map(Objects::is_unrendered),
+            cost: self.change.as_ref().map(|change| change.json.to_string()),
+        })
     }
 }

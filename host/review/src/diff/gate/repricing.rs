@@ -1,5 +1,7 @@
 //! An update must not slip under the old side's limits by changing what works out its cost.
 
+use std::sync::PoisonError;
+
 use capiwasm_fields::Sides;
 use capiwasm_protocol::PluginInfo;
 use capiwasm_topology::{Fleet, Rendered};
@@ -46,13 +48,26 @@ impl Gate<'_> {
             .into_iter()
             .flat_map(|side| plugins::plugins_of(side.class()));
         let mut names = handlers.filter_map(|(_, handler)| handler.plugin.as_ref());
+        let mut known = self.repriced.lock().unwrap_or_else(PoisonError::into_inner);
         let name = names.find(|name| {
-            let old = self.old.and_then(|fleet| info_of(fleet, name));
-            let new = info_of(self.new, name);
-            old.iter().chain(&new).any(has_a_say)
-                && (old != new || self.policies.repricing.plugins.contains(name))
+            *known
+                .entry((*name).clone())
+                .or_insert_with(|| self.is_repriced(name))
         })?;
         Some(format!("the plugin {name}"))
+    }
+
+    fn is_repriced(&self, plugin: &str) -> bool {
+        let old = self.old.and_then(|fleet| info_of(fleet, plugin));
+        let new = info_of(self.new, plugin);
+        old.iter().chain(&new).any(has_a_say)
+            && (old != new
+                || self
+                    .policies
+                    .repricing
+                    .plugins
+                    .iter()
+                    .any(|name| name == plugin))
     }
 }
 
