@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"log"
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -49,9 +50,18 @@ func policySets() []policySet {
 		{"None", []object{}},
 		{"Ten ValidatingAdmissionPolicies", []object{{"source": must(filepath.Abs(filepath.Join(*checkout, "tests/bench/policies.yaml")))}}},
 		{"The same ten as plugins", small},
+		{"The same, and one objects to every tenth Cluster", withObjections(small, "7")},
+		{"The same, and one objects to every Cluster", withObjections(small, "")},
 		{"`builtin:kubeadm@1`", bundled[:1]},
 		{"Ten copies of `builtin:kubeadm@1`", bundled},
 	}
+}
+
+// withObjections makes the last policy object to the Clusters whose names have this end. It does so on both sides, so diff passes.
+func withObjections(policies []object, end string) []object {
+	last := maps.Clone(policies[len(policies)-1])
+	last["settings"] = object{"check": last["name"], "objectsTo": end}
+	return append(slices.Clone(policies[:len(policies)-1]), last)
 }
 
 // diffTimes gives each set's CPU time in each round. The sets take turns.

@@ -11,6 +11,9 @@ const BROKEN: Rule = Rule::error("BEN01", "The configured check holds");
 #[derive(Deserialize)]
 struct Settings {
     check: Check,
+    /// It also objects to each Cluster whose name ends so, to measure what findings cost.
+    #[serde(rename = "objectsTo")]
+    objects_to: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -35,7 +38,11 @@ impl Plugin for Policy {
     const RULES: &[Rule] = &[BROKEN];
 
     fn validate(topology: &Topology) -> Result {
-        let holds = match topology.settings::<Settings>()?.check {
+        let settings: Settings = topology.settings()?;
+        if let Some(end) = &settings.objects_to {
+            report_unless(!topology.cluster()?.name.ends_with(end), topology);
+        }
+        let holds = match settings.check {
             Check::LeastVersion => has_least_version(topology)?,
             Check::OddControlPlane => replicas(topology, "control-plane")? % 2 == 1,
             Check::NamedPatches => has_plain_class_name(topology)?,
