@@ -64,14 +64,17 @@ func withObjections(policies []object, end string) []object {
 	return append(slices.Clone(policies[:len(policies)-1]), last)
 }
 
-// diffTimes gives each set's CPU time in each round. The sets take turns.
+// diffTimes gives each set's CPU time in each round. The sets take turns. A first round, which fills the cache of compiled plugins, is left out.
 func diffTimes(sets []policySet, old, changed string) [][]time.Duration {
 	times := make([][]time.Duration, len(sets))
-	for range 11 {
+	for round := range 12 {
 		for i, set := range sets {
 			served := []object{{"name": "kubeadm", "source": "builtin:kubeadm@1"}}
 			config := write("policies.json", must(json.Marshal(object{"version": 1, "plugins": served, "policies": set.policies})))
-			times[i] = append(times[i], cpuTime("diff", "--allow-exec", "--config", config, old, changed))
+			took := cpuTime("diff", "--allow-exec", "--config", config, old, changed)
+			if round > 0 {
+				times[i] = append(times[i], took)
+			}
 		}
 	}
 	return times
