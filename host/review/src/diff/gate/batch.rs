@@ -112,8 +112,7 @@ impl Gate<'_> {
         ask: Ask,
     ) -> (Vec<Violation<'_>>, BTreeSet<usize>) {
         let (mut violations, mut later) = (Vec::new(), BTreeSet::new());
-        let policies = self.applied().enumerate();
-        for (position, applied) in policies.filter(|(_, one)| !one.policy.excepts(name)) {
+        for (position, applied) in self.applied_to(name) {
             let has_objected = &self.applied[position].has_objected;
             let is_quiet = !has_objected.load(Ordering::Relaxed);
             if ask == Ask::QuietOnesLater && is_quiet && scene.asks(applied) {

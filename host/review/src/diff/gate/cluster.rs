@@ -18,13 +18,13 @@ impl Gate<'_> {
             return Vec::new();
         }
         Case::of_creation(self, side, rendered)
-            .findings(|scene| scene.violations(self.applied_to(rendered.cluster().name())))
+            .findings(|scene| self.run_all(rendered.cluster().name(), scene))
     }
 
     /// Like [`cluster`](Self::cluster), for a Cluster that the fleets need not have as it is `written`.
     pub(crate) fn judge(&self, compared: Compared, written: Written) -> ClusterDiff {
-        let policies = self.applied_to(&compared.diff.name);
-        self.judge_by(compared, written, |scene| scene.violations(policies))
+        let name = compared.diff.name.clone();
+        self.judge_by(compared, written, |scene| self.run_all(&name, scene))
     }
 
     /// `find` runs the policies. It is not called if there are none.
@@ -48,12 +48,17 @@ impl Gate<'_> {
         diff
     }
 
-    /// The policies that do not except the Cluster.
-    pub(super) fn applied_to(&self, cluster: &ClusterName) -> Vec<Applied<'_>> {
-        let policies = self.applied();
-        policies
-            .filter(|applied| !applied.policy.excepts(cluster))
-            .collect()
+    fn run_all(&self, cluster: &ClusterName, scene: &Scene) -> Vec<Violation<'_>> {
+        scene.violations(self.applied_to(cluster).map(|(_, applied)| applied))
+    }
+
+    /// The policies that do not except the Cluster, each with its position among all.
+    pub(super) fn applied_to(
+        &self,
+        cluster: &ClusterName,
+    ) -> impl Iterator<Item = (usize, Applied<'_>)> {
+        let policies = self.applied().enumerate();
+        policies.filter(|(_, applied)| !applied.policy.excepts(cluster))
     }
 
     /// A text from the Cluster's or its class's files, as it may be shown.

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use capiwasm_fields::Sides;
-use capiwasm_policy::{AdmissionPolicy, Body, Breach, Object, Selector, Write};
+use capiwasm_policy::{AdmissionPolicy, Body, Breach, Object, Write};
 use capiwasm_protocol::Role;
 use capiwasm_topology::Rendered;
 use serde_json::Value;
@@ -117,7 +117,7 @@ impl<'a> Scene<'a> {
         for applied in policies {
             match &applied.policy.body {
                 Body::Admission { policy, .. } => self.admit(applied, policy, &mut found),
-                Body::Plugin { plugin, selector } if self.is_selected(selector) => {
+                Body::Plugin { plugin, .. } if self.asks(applied) => {
                     found.extend(self.question().ask(applied, plugin.as_ref()));
                 }
                 Body::Plugin { .. } => {}
@@ -181,12 +181,12 @@ impl<'a> Scene<'a> {
     }
 
     /// Whether the policy is a plugin that selects the Cluster.
-    pub fn asks(&self, applied: Applied) -> bool {
-        matches!(&applied.policy.body, Body::Plugin { selector, .. } if self.is_selected(selector))
-    }
-
+    ///
     /// Either side's labels count, so an update cannot escape a policy by dropping one.
-    fn is_selected(&self, selector: &Selector) -> bool {
+    pub fn asks(&self, applied: Applied) -> bool {
+        let Body::Plugin { selector, .. } = &applied.policy.body else {
+            return false;
+        };
         let clusters = self
             .sides
             .both()
